@@ -1,0 +1,75 @@
+// Bundles the CLI as CommonJS, which starts faster than ES modules. Each heavy library gets a
+// file of its own, so that a command reads and compiles only the libraries it uses.
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+
+const LAZY_LIBRARIES = [
+  'csv-parse/sync',
+  'csv-stringify/sync',
+  'execa',
+  'pg',
+  'pg-copy-streams',
+  'picomatch',
+  'undici',
+  'wrap-ansi',
+];
+const fileOf = (library) => `vendor/${library.replace('/', '-')}.cjs`;
+
+const common = {
+  bundle: true,
+  minify: true,
+  platform: 'node',
+  target: 'node20',
+  format: 'cjs',
+  // PGlite finds its WebAssembly beside its own source, so it cannot be bundled.
+  external: ['@electric-sql/*', 'pg-native'],
+  supported: { 'dynamic-import': false },
+  logLevel: 'warning',
+};
+
+const lazyLibraries = {
+  name: 'lazy-libraries',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^[a-z]/ }, ({ path }) =>
+      LAZY_LIBRARIES.includes(path) ? { path: `./${fileOf(path)}`, external: true } : undefined,
+    );
+  },
+};
+
+// js-yaml loads a whole JavaScript parser for `!!js/function`, a type that safe loading never accepts.
+const withoutEsprima = {
+  name: 'without-esprima',
+  setup(plugin) {
+    plugin.onLoad({ filter: /js-yaml.type.js.function\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace("_require('esprima')", 'undefined'),
+    }));
+  },
+};
+
+rmSync('dist', { recursive: true, force: true });
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/warden.cjs',
+    banner: { js: '#!/usr/bin/env node' },
+    define: { 'import.meta.dirname': '__dirname' },
+    plugins: [lazyLibraries, withoutEsprima],
+  }),
+  ...LAZY_LIBRARIES.map((library) =>
+    build({
+      ...common,
+      // The names of error classes reach users.
+      keepNames: true,
+      stdin: {
+        contents: `const library = require('${library}'); module.exports = library.__esModule && library.default ? library.default : library;`,
+        resolveDir: '.',
+      },
+      outfile: `dist/${fileOf(library)}`,
+    }),
+  ),
+]);
+chmodSync('dist/warden.cjs', 0o755);

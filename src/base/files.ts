@@ -1,0 +1,89 @@
+import {
+  closeSync,
+  fstatSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { isAbsolute, relative } from 'node:path';
+import { codeOf, UserError } from './errors.ts';
+
+const utf8 = new TextDecoder('utf-8', { fatal: true });
+
+/** A file that a person wrote, without its BOM and with LF line ends. */
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
+  try {
+    return utf8.decode(bytes).replace(/\r\n?/g, '\n');
+  } catch {
+    throw notUtf8(path);
+  }
+}
+
+export function notUtf8(path: string): UserError {
+  return new UserError(`${displayPath(path)} is not UTF-8 text; save it with that encoding`);
+}
+
+export function isDirectory(path: string): boolean {
+  return ifPresent(() => statSync(path, { throwIfNoEntry: false }))?.isDirectory() ?? false;
+}
+
+export function listDirectory(path: string): string[] {
+  return ifPresent(() => readdirSync(path)) ?? [];
+}
+
+/** The result of reading something, or undefined if it does not exist. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT' || codeOf(error) === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+/** Readers see the old file or the new one, never a part. */
+export function replaceFile(path: string, write: (temporary: string) => void): void {
+  const temporary = `${path}.${process.pid}.tmp`;
+  try {
+    write(temporary);
+    renameSync(temporary, path);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  }
+}
+
+export function replaceText(path: string, text: string): void {
+  replaceFile(path, (temporary) => writeFileSync(temporary, text));
+}
+
+/** The last lines of a file of any size. */
+export function tailOf(path: string, count: number): string[] {
+  const fd = ifPresent(() => openSync(path, 'r'));
+  if (fd === undefined) return [];
+  try {
+    const { size } = fstatSync(fd);
+    const buffer = Buffer.alloc(Math.min(size, 64 * 1024));
+    readSync(fd, buffer, 0, buffer.length, size - buffer.length);
+    return buffer.toString().trimEnd().split('\n').slice(-count);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+export function isInside(folder: string, path: string): boolean {
+  const route = relative(folder, path);
+  return route !== '..' && !route.startsWith('../') && !isAbsolute(route);
+}
+
+/** The path as the user would type it from the working folder. */
+export function displayPath(path: string): string {
+  const here = process.cwd();
+  return here !== '/' && path.startsWith(`${here}/`) ? path.slice(here.length + 1) : path;
+}

@@ -1,0 +1,23 @@
+import { dirname, join } from 'node:path';
+import { codeOf, messageOf, UserError } from './errors.ts';
+
+/** The package's folder; the bundle runs from its dist/. */
+export const PACKAGE_ROOT: string = dirname(import.meta.dirname);
+export const SHELL_DIR: string = join(PACKAGE_ROOT, 'src', 'shell');
+
+/** The exit status of shell/require-bash.sh, which prints the version it found. */
+export const OLD_BASH_STATUS = 44;
+
+export function bashTooOld(version: string): UserError {
+  return new UserError(
+    `warden needs bash 4.4 or later, and the first bash on PATH is ${version.trim()}. On macOS: brew install bash`,
+  );
+}
+
+export function bashNotStarted(error: unknown): UserError {
+  return new UserError(
+    codeOf(error) === 'ENOENT'
+      ? 'warden needs bash 4.4 or later, and found none on PATH'
+      : `cannot start bash: ${messageOf(error)}`,
+  );
+}
