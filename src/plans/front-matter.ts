@@ -1,0 +1,124 @@
+import { distance } from 'fastest-levenshtein';
+import matter from 'gray-matter';
+import { nearest } from '../base/nearest.ts';
+import { escapeRegExp, shorten } from '../base/text.ts';
+import { isLabel, LABELS, type Label, outranks, type Tiering, tieringOf } from './tiers.ts';
+
+export interface Problem {
+  line: number;
+  message: string;
+}
+
+export interface FrontMatter {
+  /** Present when there are no problems. */
+  tiering?: Tiering;
+  problems: Problem[];
+  /** What the author evidently meant, where that is clear. */
+  corrected?: Tiering;
+  /** How many lines it takes; 0 if the plan has none. */
+  length: number;
+}
+
+const BLOCK = /^---([^\n]*)\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
+
+// gray-matter evaluates JavaScript front matter unless its engine is replaced.
+const refuseCode = (): never => {
+  throw new Error('front matter must be YAML');
+};
+const DATA_ONLY = { engines: { js: refuseCode, javascript: refuseCode } };
+
+/** Most plans of a home share a few blocks, and YAML is slow to parse. */
+const checked = new Map<string, FrontMatter>();
+
+export function readFrontMatter(text: string): FrontMatter {
+  const block = BLOCK.exec(text);
+  if (!block) return { problems: [{ line: 1, message: whyMissing(text) }], length: 0 };
+  const [whole, language = '', yaml = ''] = block;
+  const known = checked.get(whole) ?? { ...checkBlock(language.trim(), yaml), length: yaml.split('\n').length + 1 };
+  checked.set(whole, known);
+  return known;
+}
+
+function whyMissing(text: string): string {
+  if (text.startsWith('---')) return 'the front matter is never closed by a line of ---';
+  if (/^\s+---/.test(text)) return 'the front matter must start on the first line, with nothing before its ---';
+  return 'no front matter: a plan starts with its tier and requires between two lines of ---';
+}
+
+function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'> {
+  const invalid = (line: number, message: string): { problems: Problem[] } => ({ problems: [{ line, message }] });
+  if (language && !/^ya?ml$/i.test(language))
+    return invalid(1, `front matter must be YAML, not ${shorten(language, 40)}`);
+  let data: unknown;
+  try {
+    data = matter(`---\n${yaml}---\n`, DATA_ONLY).data;
+  } catch (error) {
+    const { reason, mark } = error as { reason?: string; mark?: { line: number } };
+    return invalid((mark?.line ?? 0) + 1, `the front matter is not valid YAML: ${reason ?? 'it cannot be parsed'}`);
+  }
+  if (typeof data !== 'object' || data === null || Array.isArray(data)) {
+    return invalid(2, 'the front matter must be the two lines `tier: LABEL` and `requires: [LABELS]`');
+  }
+  return checkKeys(data as Record<string, unknown>, ['---', ...yaml.split('\n')]);
+}
+
+function checkKeys(data: Record<string, unknown>, lines: readonly string[]): Omit<FrontMatter, 'length'> {
+  const problems: Problem[] = [];
+  const lineOf = (pattern: string, from: number = 1): number => {
+    const wanted = new RegExp(pattern);
+    return lines.findIndex((line, index) => index >= from - 1 && wanted.test(line)) + 1 || from;
+  };
+  const keyLine = (key: string): number => lineOf(`^\\s*["']?${escapeRegExp(key)}["']?\\s*:`);
+  const unknown = (value: unknown): string => `${describe(value)} is not a label; the labels are ${LABELS.join(', ')}`;
+  const { tier, requires } = data;
+
+  for (const key of Object.keys(data).filter((name) => name !== 'tier' && name !== 'requires')) {
+    problems.push({
+      line: keyLine(key),
+      message: `unknown key ${describe(key)}: the front matter is exactly tier and requires`,
+    });
+  }
+  if (!('tier' in data)) problems.push({ line: 1, message: 'tier is missing' });
+  else if (!isLabel(tier)) problems.push({ line: keyLine('tier'), message: `tier: ${unknown(tier)}` });
+
+  if (!('requires' in data)) problems.push({ line: 1, message: 'requires is missing; for none, write requires: []' });
+  else if (!Array.isArray(requires))
+    problems.push({ line: keyLine('requires'), message: 'requires must be a list, such as [] or [needs-postgres]' });
+  else {
+    for (const label of requires) {
+      const line = typeof label === 'string' ? lineOf(escapeRegExp(label), keyLine('requires')) : keyLine('requires');
+      if (!isLabel(label)) problems.push({ line, message: `requires: ${unknown(label)}` });
+      else if (label === tier) problems.push({ line, message: `requires repeats the plan's own tier, ${tier}` });
+      else if (isLabel(tier) && outranks(label, tier)) {
+        problems.push({
+          line,
+          message: `requires has ${label}, which outranks the tier ${tier}; the most restrictive label is the tier`,
+        });
+      }
+    }
+  }
+  if (problems.length === 0) return { tiering: { tier: tier as Label, requires: requires as Label[] }, problems };
+  return { problems: problems.sort((a, b) => a.line - b.line), corrected: correct(data) };
+}
+
+function correct(data: Record<string, unknown>): Tiering | undefined {
+  const valuesOf = (wanted: string): unknown[] =>
+    Object.entries(data)
+      .flatMap(([key, value]) => (distance(key.toLowerCase(), wanted) <= 1 && value !== null ? value : []))
+      .flatMap((value) => (typeof value === 'string' ? value.split(/\s*[,;]\s*/) : [value]));
+  const meant = [...valuesOf('tier'), ...valuesOf('requires')].map(meantLabel);
+  return meant.length > 0 && meant.every(isLabel) ? tieringOf(meant) : undefined;
+}
+
+function meantLabel(value: unknown): Label | undefined {
+  if (typeof value !== 'string') return undefined;
+  const text = value.toLowerCase();
+  const label = nearest(text, LABELS) as Label;
+  return label === `needs-${text}` || distance(text, label) <= 2 ? label : undefined;
+}
+
+/** Nested values are never printed: YAML aliases can make them enormous. */
+function describe(value: unknown): string {
+  if (value === null) return 'nothing';
+  return typeof value === 'object' ? 'a list or mapping' : `'${shorten(String(value), 60)}'`;
+}

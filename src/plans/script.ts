@@ -1,0 +1,127 @@
+import type { Token } from 'markdown-it';
+import type { Problem } from './front-matter.ts';
+import { parseBlocks } from './markdown.ts';
+
+/** The lines of one fence's code, counted from 1. */
+export interface Block {
+  first: number;
+  last: number;
+}
+
+export interface Script {
+  /** The bash that runs, each line where the markdown has it and the other lines blank. */
+  code: string;
+  blocks: Block[];
+  /** Reasons why none of it may run. */
+  problems: Problem[];
+}
+
+const OPENER = /^[ \t>]*(`{3,}|~{3,})(.*)$/;
+const ASSERTION = /^[^#]*?\bwarden_(pass|fail|skip|assert|halt|api_status_eq|psql_row_exists|hurl_test)\b/;
+
+export function extractScript(markdown: string): Script {
+  const source = markdown.split('\n');
+  const code: string[] = source.map(() => '');
+  const blocks: Block[] = [];
+  const problems: Problem[] = [];
+  for (const token of parseBlocks(markdown)) {
+    if (!token.map) continue;
+    const [start, end] = token.map;
+    const problem = findProblem(token, source, start, end);
+    if (problem) problems.push(problem);
+    if (token.type !== 'fence' || token.level > 0 || languageOf(token.info) !== 'bash') continue;
+    const lines = contentLines(token);
+    for (const [index, line] of lines.entries()) code[start + 1 + index] = line;
+    blocks.push({ first: start + 2, last: start + 1 + lines.length });
+  }
+  return { code: code.slice(0, blocks.at(-1)?.last ?? 0).join('\n'), blocks, problems };
+}
+
+/** The language in lower case; nothing for a fence marked `no-run`. */
+function languageOf(info: string): string | undefined {
+  const attributes = info.replace(/"[^"]*"|'[^']*'/g, '').toLowerCase();
+  return /(^|[\s,{.])no[-_]?run(?![\w-])/.test(attributes) ? undefined : /^\s*\{?\s*\.?([\w+-]+)/.exec(attributes)?.[1];
+}
+
+function contentLines({ content }: Token): string[] {
+  return content === '' ? [] : content.replace(/\n$/, '').split('\n');
+}
+
+/** The ways in which bash that the author meant to run would silently not. */
+function findProblem(token: Token, source: readonly string[], start: number, end: number): Problem | undefined {
+  const find = (from: number, test: (line: string) => boolean): number | undefined => {
+    for (let index = from; index < end; index++) if (test(source[index] ?? '')) return index + 1;
+    return undefined;
+  };
+  const bashOpener = (from: number, markup: string = ''): number | undefined =>
+    find(from, (line) => {
+      const [, fence = '', info = ''] = OPENER.exec(line) ?? [];
+      return fence.startsWith(markup) && languageOf(info) === 'bash';
+    });
+  const idleAssertion = (from: number | undefined, where: string, fix: string): Problem | undefined => {
+    const line = from === undefined ? undefined : find(from, (text) => ASSERTION.test(text));
+    const message = `this assertion never runs, as its fence (line ${from}) is ${where}; ${fix}, or mark it \`bash no-run\``;
+    return line ? { line, message } : undefined;
+  };
+
+  switch (token.type) {
+    case 'unclosed_comment': {
+      const hidden = bashOpener(start);
+      return hidden
+        ? { line: start + 1, message: `this HTML comment is never closed, and hides the bash block at line ${hidden}` }
+        : undefined;
+    }
+    case 'code_block':
+    case 'inline':
+      return idleAssertion(bashOpener(start), 'indented too far to be a fence', 'remove the indentation');
+    case 'fence':
+      break;
+    default:
+      return undefined;
+  }
+
+  const language = languageOf(token.info);
+  if (token.level > 0) {
+    const isShell = language === 'bash' || language === 'sh' || language === 'shell';
+    return isShell
+      ? idleAssertion(start + 1, 'nested in a list or quote', 'move it to the top level as `bash`')
+      : undefined;
+  }
+  const isClosed = end - start - 2 === contentLines(token).length;
+  // A fence quotes only shorter fences, or ones of the other character, and only if it is closed.
+  const swallowed = bashOpener(start + 1, isClosed ? token.markup : '');
+  if (language === 'bash' && (swallowed || !isClosed)) {
+    const message = swallowed
+      ? `this bash fence is not closed before the next opens at line ${swallowed}; if that line is heredoc text, use a longer fence here`
+      : 'this bash fence is never closed (unclosed fence)';
+    return { line: start + 1, message };
+  }
+  if (swallowed) {
+    return {
+      line: start + 1,
+      message: `this stray fence swallows the bash block at line ${swallowed}; close it, or make it longer to quote that block`,
+    };
+  }
+  return language === 'sh' || language === 'shell'
+    ? idleAssertion(start + 1, `tagged ${language}`, 'tag it `bash`')
+    : undefined;
+}
+
+/** The blocks that seem to end inside a heredoc. Only bash can say for sure. */
+export function blocksWithOpenHeredoc({ code, blocks }: Script): Block[] {
+  if (!code.includes('<<')) return [];
+  const lines = code.split('\n');
+  return blocks.filter(({ first, last }) => {
+    const awaited: string[] = [];
+    for (const line of lines.slice(first - 1, last)) {
+      if (awaited.length > 0) {
+        if (line.replace(/^\t+/, '') === awaited[0]) awaited.shift();
+      } else if (line.includes('<<')) {
+        for (const [, word = ''] of line.matchAll(/(?<!<)<<-?[ \t]*((?:'[^']*'|"[^"]*"|[^\s;&|<>()'"])+)/g)) {
+          if (!/^[\d$]/.test(word)) awaited.push(word.replace(/['"\\]/g, ''));
+        }
+      }
+    }
+    return awaited.length > 0;
+  });
+}
