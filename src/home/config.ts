@@ -1,0 +1,70 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { UserError } from '../base/errors.ts';
+import { displayPath } from '../base/files.ts';
+import { switchSetting, type Variables } from '../base/settings.ts';
+import { indent } from '../base/text.ts';
+import type { Workspace } from '../base/workspace.ts';
+import { Masker } from '../secrets/masker.ts';
+import { secretsIn } from '../secrets/rules.ts';
+import type { Home } from './locate.ts';
+import { changedDeclarations, changedScalars, sourceFiles } from './snapshot.ts';
+
+export const CONFIG_NAME = 'warden.config.sh';
+
+export interface Config {
+  /** The environment with the config applied; everything it set is exported. */
+  variables: Variables;
+  /** Bash that declares its arrays and functions, which no environment can carry. */
+  declarations: string;
+  phases: string[];
+  preflight: string[];
+  runtimeChecks: string[];
+  /** Every run needs consent. */
+  destructive: boolean;
+  /** What it printed. */
+  output: string;
+}
+
+export function loadConfig(home: Home, inherited: Variables, workspace: Workspace): Config {
+  const path = join(home.dir, CONFIG_NAME);
+  // Only this home's config may set these, not the config of a run around this one.
+  const { DESTRUCTIVE, PREFLIGHT, RUNTIME_CHECKS, ...base } = inherited;
+  if (!existsSync(path))
+    return {
+      variables: base,
+      declarations: '',
+      phases: [],
+      preflight: [],
+      runtimeChecks: [],
+      destructive: false,
+      output: '',
+    };
+
+  const { snapshots, output } = sourceFiles([path], home.root, base, workspace);
+  const [before, after] = snapshots;
+  if (!before || !after) {
+    const cause = new Masker(secretsIn(base)).mask(withoutSourceLines(output)) || 'it exits before its end';
+    throw new UserError(
+      `${displayPath(path)} does not source cleanly:\n${indent(cause, '  ')}\nFix that line; if it may fail, end it with \`|| true\`.`,
+    );
+  }
+  const variables = { ...base, ...changedScalars(before, after) };
+  const items = (name: string): string[] => after.items.get(name)?.filter(Boolean) ?? [];
+  return {
+    variables,
+    declarations: changedDeclarations(before, after),
+    phases: after.arrays.has('WARDEN_PHASES')
+      ? items('WARDEN_PHASES')
+      : items('WARDEN_PHASES').flatMap((list) => list.trim().split(/\s+/)),
+    preflight: items('PREFLIGHT'),
+    runtimeChecks: items('RUNTIME_CHECKS'),
+    destructive: switchSetting(variables, 'DESTRUCTIVE'),
+    output,
+  };
+}
+
+/** Bash quotes the line of a syntax error, and that line may hold a secret not yet known as one. */
+export function withoutSourceLines(output: string): string {
+  return output.replace(/\n.*:\d+: `.*'$/gm, '');
+}

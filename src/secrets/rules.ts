@@ -1,0 +1,52 @@
+import type { Variables } from '../base/settings.ts';
+
+const SECRET_NAME = /_(KEY|TOKEN|SECRET)$|PASSWORD/i;
+const OWN_SETTING = /^WARDEN_(NLI_|CR2[45]_|AUTH_|SEED_|SERVER_LOG|TIMEOUT|SECRETS_FILE|ALLOW_WIPE|EMBEDDED_DB)/;
+const OWN_SECRET = /^WARDEN_(NLI_API_KEY|AUTH_(TOKEN|BASIC|PASSWORD))$/;
+const URL_WITH_PASSWORD = /:\/\/([^\s/:@]*):(\S+)@/;
+
+/** Masking these would blank out ordinary words and protect nothing. */
+const COMMON_WORDS = new Set(
+  `postgres postgresql password changeme secret localhost 127.0.0.1 0.0.0.0 default example testing development
+   production staging enabled disabled public require`.split(/\s+/),
+);
+
+export function isWeak(value: string): boolean {
+  return value.trim().length < 4 || /^([A-Za-z]{4,5}|\d{4,5})$/.test(value) || COMMON_WORDS.has(value.toLowerCase());
+}
+
+export function hasSecretName(name: string): boolean {
+  return OWN_SECRET.test(name) || (SECRET_NAME.test(name) && !/^WARDEN_AUTH_\w+_FIELD$/.test(name));
+}
+
+/** What to mask of one variable. Every value in the secrets file counts, whatever its name. */
+export function secretsOf(name: string, value: string, fromSecretsFile: boolean = false): string[] {
+  const [, user, password] = URL_WITH_PASSWORD.exec(value) ?? [];
+  const found: string[] = [];
+  if (password) {
+    found.push(`://${user}:${password}@`);
+    // A password that repeats the user's name is as weak as a common word.
+    if (password !== user) found.push(password, percentDecoded(password));
+  }
+  const isWhollySecret =
+    hasSecretName(name) || (fromSecretsFile && !OWN_SETTING.test(name) && !(password && !value.includes('?')));
+  if (isWhollySecret) found.push(value);
+  return found;
+}
+
+export function secretsIn(variables: Variables, secretsFileNames: ReadonlySet<string> = new Set()): string[] {
+  return Object.entries(variables).flatMap(([name, value]) =>
+    value ? secretsOf(name, value, secretsFileNames.has(name)) : [],
+  );
+}
+
+function percentDecoded(text: string): string {
+  return new URLSearchParams(`v=${text.replace(/[+&]/g, encodeURIComponent)}`).get('v') ?? text;
+}
+
+/** The variables with the names of secrets that a script sets itself. */
+export function secretNamesSetBy(script: string): string[] {
+  if (!/_KEY|_TOKEN|_SECRET|PASSWORD/.test(script)) return [];
+  const assigned = script.matchAll(/(?<![\w$-])([A-Z_][A-Z0-9_]*):?=|\bread\s+(?:-\w+\s+)*([A-Z_][A-Z0-9_]*)/g);
+  return [...new Set(Array.from(assigned, (match) => match[1] ?? match[2] ?? ''))].filter(hasSecretName);
+}
