@@ -1,0 +1,42 @@
+import { writeFileSync } from 'node:fs';
+import { type Bytes, fromBytes, oneLine, shellQuote, shorten } from '../base/text.ts';
+import type { Launch, Supervisor } from './supervisor.ts';
+
+const KEPT_OUTPUT = 64 * 1024;
+
+/** Runs a `PREFLIGHT` or `RUNTIME_CHECKS` command as a plan's bash would, and says how it failed, if it did. */
+export async function runCheck(
+  command: string,
+  supervisor: Supervisor,
+  launch: Pick<Launch, 'cwd' | 'env' | 'timeoutMs'>,
+  { declarations, mask }: { declarations: string; mask(text: string): string },
+): Promise<string | undefined> {
+  const channel = supervisor.newChannel();
+  writeFileSync(`${channel}.sh`, `${declarations}\nsource "$WARDEN_ENV_FILE"\neval ${shellQuote(command)}\n`);
+  let output: Bytes = '';
+  let recordedFailure = false;
+  const { status, signal, cause } = await supervisor.launch({
+    ...launch,
+    owner: command,
+    channel,
+    listener: {
+      output: (bytes) => {
+        output = (output + bytes).slice(-KEPT_OUTPUT);
+      },
+      message: ([kind, reply]) => {
+        recordedFailure ||= kind === 'fail';
+        // A check has no state to read, and must not wait for it.
+        if (kind === 'ask')
+          writeFileSync(
+            channel.replace(/[^/]*$/, () => reply),
+            'n',
+          );
+      },
+      caughtUp: () => {},
+    },
+  }).ended;
+  if (status === 0 && !cause && !recordedFailure) return undefined;
+  const lastLines = mask(fromBytes(output)).replaceAll(`${channel}.sh`, 'bash').trim().split('\n').slice(-3).join('\n');
+  const how = cause === 'timeout' ? 'timed out' : `failed (${signal ?? `status ${status}`})`;
+  return `\`${command}\` ${how}${lastLines && `: ${shorten(oneLine(lastLines), 400)}`}`;
+}

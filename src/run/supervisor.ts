@@ -1,0 +1,195 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { bashNotStarted } from '../base/installation.ts';
+import type { Variables } from '../base/settings.ts';
+import type { Bytes } from '../base/text.ts';
+import type { Workspace } from '../base/workspace.ts';
+import { DAMAGED, FrameReader, type Message } from '../events/frames.ts';
+import { makeFifos, Pipe } from './pipes.ts';
+import { GRACE_MS, type Process, processesOf, signal, signalAll, terminate } from './processes.ts';
+
+/** Time for a `> >(tee …)` to deliver its last lines, before the pipe is taken to be a server's. */
+const LINGER_MS = 50;
+
+export interface ShellListener {
+  output(bytes: Bytes): void;
+  message(message: Message): void;
+  /** All that has arrived is delivered; with `isLast`, no output will follow. */
+  caughtUp(isLast: boolean): void;
+}
+
+export interface Launch {
+  /** Whom to name for what it leaves running. */
+  owner: string;
+  /** From `newChannel`; the script is at this path plus `.sh`. */
+  channel: string;
+  cwd: string;
+  env: Variables;
+  timeoutMs: number;
+  listener: ShellListener;
+}
+
+export interface Ending {
+  status: number | null;
+  signal: NodeJS.Signals | null;
+  /** Set if warden ended it. */
+  cause?: 'timeout' | 'interrupt';
+}
+
+export interface Shell {
+  pid: number | undefined;
+  ended: Promise<Ending>;
+}
+
+/** Owns every process and pipe of a run. */
+export class Supervisor {
+  private readonly token: string = Math.random().toString(36).slice(2, 10).padEnd(8, '0');
+  private readonly listeners = new Map<string, ShellListener>();
+  /** How to stop each bash that has not exited. */
+  private readonly running = new Map<number, (name: NodeJS.Signals) => void>();
+  /** Plans that have exited and left something behind. */
+  private readonly lingering = new Map<number, { owner: string; pipe: Pipe }>();
+  /** Takes the messages of processes that outlive their plan. */
+  private readonly late: Pipe;
+  private readonly sweeper: NodeJS.Timeout;
+  private channels = 0;
+
+  /** `onError` hears of a listener that threw, as one does when the disk is full. */
+  constructor(
+    private readonly workspace: Workspace,
+    shells: number,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    makeFifos(workspace.dir, ['late', ...Array.from({ length: shells }, (_, index) => this.token + index)]);
+    this.late = this.openPipe('late', undefined);
+    // An id must be forgotten before the system can give it to a stranger.
+    this.sweeper = setInterval(() => this.forgetFinished(), 1000).unref();
+  }
+
+  newChannel(): string {
+    return this.workspace.path(this.token + this.channels++);
+  }
+
+  launch({ owner, channel, cwd, env, timeoutMs, listener }: Launch): Shell {
+    const tag = channel.slice(this.workspace.dir.length + 1);
+    this.listeners.set(tag, listener);
+    const pipe = this.openPipe(tag, listener);
+    const bash = spawn('bash', [`${channel}.sh`], {
+      cwd,
+      env: { ...env, WARDEN_CHANNEL: channel },
+      detached: true,
+      stdio: ['ignore', pipe.writer, pipe.writer],
+    });
+    const ended = this.watch(bash, timeoutMs).then(async (ending) => {
+      if (!pipe.isReachable()) listener.message(DAMAGED);
+      pipe.redirect('late');
+      pipe.release();
+      this.lingering.set(bash.pid as number, { owner, pipe });
+      if (!pipe.hasEnded) await within(LINGER_MS, pipe.ended);
+      this.forgetIfFinished(bash.pid as number, pipe);
+      this.late.drain();
+      return ending;
+    });
+    return { pid: bash.pid, ended };
+  }
+
+  /** Passes a signal on to the running plans, and sees to it that they end. */
+  interrupt(name: NodeJS.Signals): void {
+    for (const stop of this.running.values()) stop(name);
+  }
+
+  /** Stops what the plans left running, reads their last words, and returns what it stopped. */
+  async finish(): Promise<(Process & { owner: string })[]> {
+    clearInterval(this.sweeper);
+    this.forgetFinished();
+    const leaders = [...this.lingering.keys()];
+    const left = leaders.length > 0 ? processesOf(leaders) : [];
+    if (left.length > 0) await terminate(leaders);
+    for (const pipe of [...Array.from(this.lingering.values(), (entry) => entry.pipe), this.late]) {
+      pipe.drain();
+      pipe.close();
+    }
+    for (const leader of leaders) this.workspace.releaseGroup(leader);
+    return left.map((found) => ({ ...found, owner: this.lingering.get(found.leader)?.owner ?? '' }));
+  }
+
+  private async watch(bash: ChildProcess, timeoutMs: number): Promise<Ending> {
+    const exited = new Promise<Ending>((resolve, reject) => {
+      bash
+        .once('exit', (status, name) => resolve({ status, signal: name }))
+        .once('error', (error) => reject(bashNotStarted(error)));
+    });
+    const { pid } = bash;
+    if (pid === undefined) return exited;
+    let cause: Ending['cause'];
+    let stopped: Promise<void> | undefined;
+    const stop = async (name: NodeJS.Signals): Promise<void> => {
+      if (name !== 'SIGTERM') {
+        signalAll([pid], name);
+        await within(GRACE_MS, exited);
+      }
+      await terminate([pid]);
+    };
+    this.workspace.adoptGroup(pid);
+    this.running.set(pid, (name) => {
+      cause ??= 'interrupt';
+      if (name === 'SIGKILL') signalAll([pid], name);
+      else stopped ??= stop(name);
+    });
+    const expire = (): void => {
+      cause ??= 'timeout';
+      stopped ??= stop('SIGTERM');
+    };
+    const timer = timeoutMs > 0 ? setTimeout(expire, timeoutMs) : undefined;
+    const ending = await exited;
+    clearTimeout(timer);
+    await stopped;
+    this.running.delete(pid);
+    return { ...ending, cause };
+  }
+
+  private openPipe(name: string, owner: ShellListener | undefined): Pipe {
+    const frames = new FrameReader(this.token, this.workspace.dir, {
+      output: (bytes) => owner?.output(bytes),
+      message: (tag, message) => {
+        const listener = owner ?? this.listeners.get(tag);
+        listener?.message(message);
+        if (!owner) listener?.caughtUp(false);
+      },
+    });
+    const deliver = (read: () => void, isLast: boolean): void => {
+      try {
+        read();
+        owner?.caughtUp(isLast);
+      } catch (error) {
+        this.onError(error);
+      }
+    };
+    return new Pipe(
+      this.workspace.path(name),
+      (bytes) => deliver(() => frames.push(bytes), false),
+      () => deliver(() => frames.end(), true),
+    );
+  }
+
+  private forgetFinished(): void {
+    for (const [leader, { pipe }] of this.lingering) this.forgetIfFinished(leader, pipe);
+  }
+
+  private forgetIfFinished(leader: number, pipe: Pipe): void {
+    if (!pipe.hasEnded || signal(-leader, 0)) return;
+    this.lingering.delete(leader);
+    this.workspace.releaseGroup(leader);
+  }
+}
+
+/** Waits for `event`, but no longer than `ms`. */
+async function within(ms: number, event: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([
+    event,
+    new Promise((resolve) => {
+      timer = setTimeout(resolve, ms);
+    }),
+  ]);
+  clearTimeout(timer);
+}

@@ -1,0 +1,13 @@
+# Reads NUL-terminated paths on stdin. For each, prints what bash has against it and a NUL.
+# A subshell that stops executing parses a file as `bash -n` does, without starting a program.
+
+source "${BASH_SOURCE[0]%/*}/require-bash.sh"
+# Plans may turn extglob on before they use it.
+shopt -s extglob
+# Every script starts with `source PRELUDE`.
+source() { set -n; }
+while IFS='' read -r -d '' script; do
+  # shellcheck source=/dev/null
+  (. "$script") 2>&1
+  printf '\0'
+done

@@ -1,0 +1,6 @@
+# Assertions, observations and state. A plan has them already, so sourcing this again is free.
+if [[ ${_warden_loaded-} != "$$" || ${1-} == --again ]]; then
+  _warden_loaded=$$
+  source "${BASH_SOURCE[0]%/*}/../channel.sh"
+  source "${BASH_SOURCE[0]%/*}/../recording.sh"
+fi

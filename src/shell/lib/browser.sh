@@ -1,0 +1,51 @@
+# A browser through agent-browser, whose session lasts from one plan to the next.
+source "${BASH_SOURCE[0]%/*}/assert.sh"
+
+# npx adds a Node start to every call, so an installed copy is called directly.
+_warden_browser() {
+  if [[ -x $PROJECT_ROOT/node_modules/.bin/agent-browser ]]; then
+    "$PROJECT_ROOT/node_modules/.bin/agent-browser" "$@"
+  elif command -v agent-browser >/dev/null; then
+    agent-browser "$@"
+  else
+    npx agent-browser "$@"
+  fi
+}
+
+# Prints a JavaScript expression for any text, so that the text cannot become code.
+_warden_js_text() {
+  printf 'new TextDecoder().decode(Uint8Array.from(atob("%s"), c => c.charCodeAt(0)))' \
+    "$(printf '%s' "$1" | base64 | tr -d '\n')"
+}
+
+# warden_browser_wait selector [ms]
+warden_browser_wait() { _warden_browser wait "$1" --state attached --timeout "${2:-8000}" >/dev/null; }
+
+# warden_browser_open url [selector] [ms]
+warden_browser_open() { _warden_browser open "$1" >/dev/null && warden_browser_wait "${2:-body}" "${3:-8000}"; }
+
+# warden_browser_login url email password [ms]: succeeds once the password field has gone.
+warden_browser_login() {
+  local _warden_email='input[type=email], input[name=email]' _warden_password='input[type=password]'
+  _warden_conceal "$3"
+  warden_browser_open "$1" "$_warden_password" "${4:-8000}" || return
+  {
+    _warden_browser fill "$_warden_email" "$2" &&
+      _warden_browser fill "$_warden_password" "$3" &&
+      if warden_browser_query_exists '[type=submit]'; then
+        _warden_browser click '[type=submit]'
+      else
+        _warden_browser press Enter
+      fi &&
+      _warden_browser wait "$_warden_password" --state hidden --timeout "${4:-8000}"
+  } >/dev/null
+}
+
+# warden_browser_eval_true expression: only the value true is true, not "true" or 1.
+warden_browser_eval_true() { [[ $(printf '%s' "$1" | _warden_browser eval --stdin) == true ]]; }
+
+# warden_browser_query_exists selector
+warden_browser_query_exists() { warden_browser_eval_true "document.querySelector($(_warden_js_text "$1")) !== null"; }
+
+# warden_browser_text_exists text
+warden_browser_text_exists() { warden_browser_eval_true "document.body.innerText.includes($(_warden_js_text "$1"))"; }

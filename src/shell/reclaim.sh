@@ -1,0 +1,12 @@
+# Loaded into every bash of a plan when the project still has the bash warden's lib/assert.sh.
+# Sourcing that file by its path replaces the recording functions; this puts ours back.
+
+_warden_shell=${BASH_SOURCE[0]%/*}
+
+_warden_reclaim() {
+  if [[ $1 == 'source '* || $1 == '. '* ]]; then
+    # shellcheck source=lib/assert.sh
+    source "$_warden_shell/lib/assert.sh" --again
+  fi
+}
+trap '_warden_reclaim "$BASH_COMMAND"' RETURN

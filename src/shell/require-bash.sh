@@ -1,0 +1,5 @@
+# Written so that bash 3.2, which macOS ships, can read it.
+if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 404)); then
+  echo "$BASH_VERSION"
+  exit 44
+fi
