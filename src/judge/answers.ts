@@ -1,0 +1,65 @@
+import type { Answer, Judge, Pair } from './types.ts';
+
+/** A pair's identity: 128 bits of its two hashes, small enough to keep millions of. */
+export function pairKey(premiseSha256: string, hypothesisSha256: string): string {
+  return Buffer.from(premiseSha256.slice(0, 16) + hypothesisSha256.slice(0, 16), 'hex').toString('latin1');
+}
+
+/** Keeps one object for all the answers that say the same. */
+export class AnswerPool {
+  private readonly answers = new Map<string, Answer>();
+
+  share(answer: Answer): Answer {
+    const key = Object.values(answer).join('\0');
+    if (!this.answers.has(key)) this.answers.set(key, answer);
+    return this.answers.get(key) as Answer;
+  }
+}
+
+/** Asks the judge once for each distinct pair, and keeps count of what came back. */
+export class Answers {
+  /** Distinct pairs with an answer, errors and reused verdicts included. */
+  pairs = 0;
+  errors = 0;
+  reused = 0;
+  readonly models = new Set<string>();
+  readonly providers = new Set<string>();
+  /** The first few reasons for errors, and how often each came. */
+  readonly reasons = new Map<string, number>();
+  private readonly known = new Map<string, Answer | Promise<Answer | undefined>>();
+  private readonly pool = new AnswerPool();
+
+  /** `earlier` holds the verdicts of the measurement that this one continues. */
+  constructor(
+    private readonly judge: Judge,
+    private readonly earlier: Map<string, Answer> = new Map(),
+  ) {}
+
+  to(key: string, pair: () => Pair): Answer | Promise<Answer | undefined> {
+    const known = this.known.get(key);
+    if (known) return known;
+    const reusable = this.earlier.get(key);
+    if (reusable) {
+      this.earlier.delete(key);
+      this.reused++;
+      return this.keep(key, reusable);
+    }
+    const asked = this.judge.ask(pair).then((answer) => answer && this.keep(key, answer));
+    this.known.set(key, asked);
+    return asked;
+  }
+
+  private keep(key: string, answer: Answer): Answer {
+    this.pairs++;
+    this.known.set(key, this.pool.share(answer));
+    if (answer.verdict === 'ERROR') {
+      this.errors++;
+      const count = this.reasons.get(answer.error) ?? 0;
+      if (count > 0 || this.reasons.size < 3) this.reasons.set(answer.error, count + 1);
+    } else {
+      if (answer.model) this.models.add(answer.model);
+      if (answer.provider) this.providers.add(answer.provider);
+    }
+    return answer;
+  }
+}

@@ -1,0 +1,161 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { duration } from '../base/text.ts';
+import { Limiter } from './limiter.ts';
+import { type Message, messagesFor, PROBE, parseVerdict } from './prompt.ts';
+import type { Completion, Failure } from './reply.ts';
+import { RetryBudget } from './retry.ts';
+import { withoutEchoes } from './scrub.ts';
+import { type JudgeSettings, missingKey } from './settings.ts';
+import { Transport } from './transport.ts';
+import type { Answer, Judge, Pair, Usage } from './types.ts';
+
+const ATTEMPTS = 10;
+const PROBE_ATTEMPTS = 4;
+/** At temperature 0, asking again seldom changes a reply. */
+const ATTEMPTS_FOR_A_VERDICT = 3;
+/** Calls in flight are paid for, so they get this long to land after a stop. */
+const LANDING_MS = 2000;
+/** After this many questions in a row have run out of retries, a probe decides whether to go on. */
+const OUTAGE_SIGNS = 8;
+const HOPELESS = { errors: 64, share: 0.8 };
+const NO_PAIR: Pair = { premise: '', hypothesis: '' };
+
+/** A model behind an OpenAI-compatible server. */
+export class ModelJudge implements Judge {
+  readonly usage: Usage = { promptTokens: 0, completionTokens: 0, retries: 0 };
+  stopped?: string;
+  private readonly transport: Transport;
+  private readonly limiter: Limiter;
+  private readonly stopping = new AbortController();
+  private verdicts = 0;
+  private errors = 0;
+  private exhaustedInARow = 0;
+
+  constructor(private readonly settings: JudgeSettings) {
+    this.transport = new Transport(settings);
+    this.limiter = new Limiter(settings.concurrency);
+    setMaxListeners(0, this.stopping.signal);
+  }
+
+  async probe(): Promise<string | undefined> {
+    const missing = missingKey(this.settings);
+    if (missing) return missing;
+    const budget = new RetryBudget(PROBE_ATTEMPTS, this.settings.retryMs);
+    while (!this.stopped) {
+      const outcome = await this.send(PROBE);
+      if (outcome.kind === 'completion') return outcome.content.trim() ? undefined : this.outOfTokens().what;
+      const pause = isFinal(outcome) ? undefined : budget.pauseAfter(outcome);
+      if (pause === undefined) return this.reasonOf(outcome, NO_PAIR);
+      await this.pause(pause);
+    }
+    return this.stopped;
+  }
+
+  async ask(pair: () => Pair): Promise<Answer | undefined> {
+    const budget = new RetryBudget(ATTEMPTS, this.settings.retryMs);
+    let verdictsBefore = this.verdicts;
+    let nonVerdicts = 0;
+    for (let attempt = 0; ; attempt++) {
+      await this.limiter.acquire(attempt > 0);
+      if (this.stopped) return void this.limiter.release();
+      if (attempt > 0) this.usage.retries++;
+      const { epoch } = this.limiter;
+      const outcome = await this.send(messagesFor(pair()));
+      const verdict = outcome.kind === 'completion' ? parseVerdict(outcome.content) : undefined;
+      if (outcome.kind === 'completion' && verdict) {
+        this.succeeded();
+        return { verdict, model: outcome.model, provider: outcome.provider };
+      }
+      const failure = outcome.kind === 'completion' ? this.nonVerdict(outcome, ++nonVerdicts) : outcome;
+      if (failure.kind === 'throttled') {
+        this.limiter.lower(epoch);
+        // While other questions get through, this one is only waiting its turn.
+        if (this.verdicts > verdictsBefore) budget.renew();
+        verdictsBefore = this.verdicts;
+      }
+      const pause = isFinal(failure) ? undefined : budget.pauseAfter(failure);
+      if (pause === undefined) {
+        const answer = this.giveUp(failure, pair());
+        this.limiter.release();
+        return answer;
+      }
+      // A wait that the server asked for keeps its slot, so that no other question takes its place.
+      if (failure.waitMs) await this.pause(pause);
+      this.limiter.release();
+      if (!failure.waitMs) await this.pause(pause);
+    }
+  }
+
+  stop(reason: string): void {
+    if (this.stopped) return;
+    this.stopped = reason;
+    this.stopping.abort();
+    setTimeout(() => this.transport.abort(), LANDING_MS).unref();
+  }
+
+  private async send(messages: Message[]): Promise<Completion | Failure> {
+    const { outcome, spent } = await this.transport.send(messages);
+    this.usage.promptTokens += spent?.promptTokens ?? 0;
+    this.usage.completionTokens += spent?.completionTokens ?? 0;
+    if (spent?.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + spent.cost;
+    return outcome;
+  }
+
+  private succeeded(): void {
+    this.verdicts++;
+    this.exhaustedInARow = 0;
+    this.limiter.raise();
+    this.limiter.release();
+  }
+
+  private nonVerdict({ content, ranOutOfTokens }: Completion, count: number): Failure {
+    // Some servers put the reasoning in the content.
+    if (ranOutOfTokens && (!content.trim() || /^\s*<think/.test(content))) return this.outOfTokens();
+    const cut = ranOutOfTokens ? ', and ran out of tokens (WARDEN_NLI_MAX_TOKENS)' : '';
+    return {
+      kind: count < ATTEMPTS_FOR_A_VERDICT ? 'transient' : 'refused',
+      what: `the reply was not a verdict${cut}`,
+    };
+  }
+
+  private outOfTokens(): Failure {
+    return {
+      kind: 'refused',
+      what: `the model used up all ${this.settings.maxTokens} tokens on reasoning before it answered; raise WARDEN_NLI_MAX_TOKENS`,
+    };
+  }
+
+  /** The question's error; or nothing, if the failure ends the whole measurement. */
+  private giveUp(failure: Failure, pair: Pair): Answer | undefined {
+    if (this.stopped) return undefined;
+    const reason = this.reasonOf(failure, pair);
+    if (failure.kind === 'fatal' || this.waitsTooLong(failure)) return void this.stop(reason);
+    if (++this.errors >= HOPELESS.errors && this.errors > HOPELESS.share * (this.errors + this.verdicts))
+      this.stop(`nearly every call fails: ${reason}`);
+    else if (!isFinal(failure) && ++this.exhaustedInARow % OUTAGE_SIGNS === 0) {
+      void this.probe().then((problem) => problem && this.stop(`the judge has stopped answering: ${problem}`));
+    }
+    return { verdict: 'ERROR', error: reason };
+  }
+
+  private waitsTooLong({ waitMs = 0 }: Failure): boolean {
+    return waitMs > this.settings.retryMs;
+  }
+
+  private reasonOf(failure: Failure, pair: Pair): string {
+    const said = failure.said && withoutEchoes(failure.said, pair);
+    const wait = this.waitsTooLong(failure)
+      ? `; the server asks for a wait of ${duration(failure.waitMs ?? 0)}, over WARDEN_NLI_RETRY_SECONDS`
+      : '';
+    return `${failure.what}${said ? `: ${said}` : ''}${wait}`;
+  }
+
+  private async pause(ms: number): Promise<void> {
+    await sleep(ms, undefined, { signal: this.stopping.signal }).catch(() => {});
+  }
+}
+
+function isFinal({ kind }: Failure): boolean {
+  return kind === 'fatal' || kind === 'refused';
+}

@@ -1,0 +1,126 @@
+// What a chat-completions reply means, whatever its status says.
+
+/** The fields that we read. A server may send anything, so each is checked where it is used. */
+interface Body {
+  error?: ErrorBody | string;
+  choices?: { error?: ErrorBody; finish_reason?: unknown; message?: { content?: unknown } }[];
+  model?: unknown;
+  provider?: unknown;
+  usage?: { prompt_tokens?: unknown; completion_tokens?: unknown; cost?: unknown };
+}
+
+interface ErrorBody {
+  code?: unknown;
+  message?: unknown;
+  metadata?: { raw?: unknown; limit_source?: unknown; headers?: Record<string, unknown> };
+}
+
+export interface Response {
+  status: number;
+  headers: Record<string, unknown>;
+  text: string;
+}
+
+export interface Completion {
+  kind: 'completion';
+  content: string;
+  ranOutOfTokens: boolean;
+  model?: string;
+  provider?: string;
+}
+
+export interface Failure {
+  /** `refused` is final for the one question, `fatal` for all of them. */
+  kind: 'transient' | 'throttled' | 'refused' | 'fatal';
+  /** In our own words. */
+  what: string;
+  /** In the server's words, which may echo the question. */
+  said?: string;
+  /** How long the server asked us to wait. */
+  waitMs?: number;
+}
+
+export interface Reply {
+  outcome: Completion | Failure;
+  spent?: { promptTokens: number; completionTokens: number; cost?: number };
+}
+
+const ADVICE: Record<number, string> = {
+  401: 'the key was refused',
+  402: 'the credit is spent',
+  404: 'no endpoint serves the model',
+};
+
+export function readReply(response: Response): Reply {
+  let body: Body | undefined;
+  try {
+    body = JSON.parse(response.text) ?? undefined;
+  } catch {
+    // Padding, or a gateway's error page: the status decides.
+  }
+  const usage = body?.usage;
+  const spent = usage && {
+    promptTokens: Number(usage.prompt_tokens) || 0,
+    completionTokens: Number(usage.completion_tokens) || 0,
+    cost: typeof usage.cost === 'number' ? usage.cost : undefined,
+  };
+  return { outcome: outcomeOf(response, body), spent: spent || undefined };
+}
+
+function outcomeOf({ status, headers }: Response, body: Body | undefined): Completion | Failure {
+  const choice = body?.choices?.[0];
+  const reported = body?.error ?? choice?.error;
+  const error = typeof reported === 'string' ? { message: reported } : reported;
+  if (status < 200 || status > 299)
+    return failureOf(status, `HTTP ${status}`, error ?? (body as ErrorBody | undefined) ?? {}, headers);
+  if (error || choice?.finish_reason === 'error') {
+    const code = Number(error?.code);
+    return code >= 400 && code < 600
+      ? failureOf(code, `error ${code} in a 200`, error ?? {}, headers)
+      : failureOf(500, 'an error in a 200', error ?? {}, headers);
+  }
+  if (!choice) return { kind: 'transient', what: 'the reply held no completion' };
+  if (choice.finish_reason === 'content_filter')
+    return { kind: 'refused', what: "the provider's content filter stopped the reply" };
+  const content = typeof choice.message?.content === 'string' ? choice.message.content : '';
+  const ranOutOfTokens = choice.finish_reason === 'length';
+  if (!content.trim() && !ranOutOfTokens) return { kind: 'transient', what: 'the reply was empty' };
+  return { kind: 'completion', content, ranOutOfTokens, model: nameIn(body?.model), provider: nameIn(body?.provider) };
+}
+
+function failureOf(
+  code: number,
+  label: string,
+  { message, metadata }: ErrorBody,
+  headers: Record<string, unknown>,
+): Failure {
+  // A 403's metadata is the flagged input.
+  const said = [message, code === 403 ? undefined : metadata?.raw]
+    .filter((part) => typeof part === 'string')
+    .join(': ');
+  const retryAfterMs = secondsOrDate(headers['retry-after']);
+  if (code === 429) {
+    if (metadata?.limit_source === 'openrouter_free_tier_daily')
+      return { kind: 'fatal', what: `${label}, the daily quota is spent`, said };
+    const [, inBody] =
+      Object.entries(metadata?.headers ?? {}).find(([name]) => name.toLowerCase() === 'x-ratelimit-reset') ?? [];
+    const untilReset = Number(headers['x-ratelimit-reset'] ?? inBody) - Date.now();
+    return { kind: 'throttled', what: label, said, waitMs: retryAfterMs ?? (untilReset > 0 ? untilReset : undefined) };
+  }
+  if (code === 408 || code >= 500 || (code === 402 && retryAfterMs !== undefined))
+    return { kind: 'transient', what: label, said, waitMs: retryAfterMs };
+  if (code < 400) return { kind: 'fatal', what: `${label}, a redirect; check WARDEN_NLI_BASE_URL` };
+  return ADVICE[code]
+    ? { kind: 'fatal', what: `${label}, ${ADVICE[code]}`, said }
+    : { kind: 'refused', what: label, said };
+}
+
+function secondsOrDate(header: unknown): number | undefined {
+  if (typeof header !== 'string') return undefined;
+  const ms = /^[\d.]+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+}
+
+function nameIn(value: unknown): string | undefined {
+  return typeof value === 'string' && value ? value.slice(0, 200) : undefined;
+}

@@ -1,0 +1,21 @@
+import type { Estimate } from './bootstrap.ts';
+
+/** Four decimals as C's printf gives them: an exact half goes to the even digit, where toFixed goes up. */
+export function fourDecimals(value: number): string {
+  // Only odd multiples of 1/32 lie exactly halfway.
+  const isHalfway = Math.abs(value * 32) % 2 === 1;
+  return (isHalfway ? (2 * Math.round(value * 5000)) / 10_000 : value).toFixed(4);
+}
+
+/** For JSON: the number at four decimals, or null where there is none. */
+export function rounded(value: number | undefined): number | null {
+  return value !== undefined && Number.isFinite(value) ? Number(fourDecimals(value)) : null;
+}
+
+export function roundedInterval({ interval }: Estimate): (number | null)[] | null {
+  return interval?.map(rounded) ?? null;
+}
+
+export function describeInterval({ interval }: Estimate): string {
+  return interval ? `95% interval ${interval.map(fourDecimals).join(' to ')}` : 'no interval from a single wiki';
+}
