@@ -1,0 +1,82 @@
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { PGlite } from '@electric-sql/pglite';
+import { codeOf, UserError } from '../base/errors.ts';
+import { displayPath, ifPresent } from '../base/files.ts';
+import type { Variables } from '../base/settings.ts';
+import type { Workspace } from '../base/workspace.ts';
+
+const APPLICATION = 'warden-embedded';
+
+/**
+ * Does work with `DATABASE_URL`, or, where only `WARDEN_EMBEDDED_DB` is set, with an embedded
+ * Postgres on that folder. Its socket is in the private workspace, so no other user can reach it.
+ */
+export async function withDatabase<T>(
+  variables: Variables,
+  root: string,
+  workspace: Workspace,
+  work: (url: string | undefined) => Promise<T>,
+): Promise<T> {
+  const { DATABASE_URL, WARDEN_EMBEDDED_DB } = variables;
+  if (DATABASE_URL || !WARDEN_EMBEDDED_DB) return work(DATABASE_URL || undefined);
+  const folder = resolve(root, WARDEN_EMBEDDED_DB);
+  const unlock = lock(folder);
+  try {
+    const db = await open(folder);
+    const { PGLiteSocketServer } = await import('@electric-sql/pglite-socket');
+    const server = new PGLiteSocketServer({ db, path: workspace.path('.s.PGSQL.5432'), maxConnections: 16 });
+    await server.start();
+    try {
+      return await work(
+        `postgres://postgres@${encodeURIComponent(workspace.dir)}:5432/postgres?sslmode=disable&application_name=${APPLICATION}`,
+      );
+    } finally {
+      await server.stop();
+      await db.close();
+    }
+  } finally {
+    unlock();
+  }
+}
+
+export function isEmbedded(url: string): boolean {
+  return url.endsWith(`application_name=${APPLICATION}`);
+}
+
+async function open(folder: string): Promise<PGlite> {
+  const { PGlite } = await import('@electric-sql/pglite');
+  if (!existsSync(folder)) {
+    // Made aside, so that a start that is cut short leaves no broken database.
+    const partial = `${folder}.new`;
+    rmSync(partial, { recursive: true, force: true });
+    await (await PGlite.create(partial)).close();
+    renameSync(partial, folder);
+  }
+  return PGlite.create(folder);
+}
+
+/** Two processes on one folder would corrupt it. */
+function lock(folder: string): () => void {
+  const path = `${folder}.lock`;
+  const holder = Number(ifPresent(() => readFileSync(path, 'utf8')));
+  const busy = new UserError(
+    `the embedded database is in use by another warden; wait for it, or if there is none delete ${displayPath(path)}`,
+  );
+  if (holder && isRunning(holder)) throw busy;
+  if (!Number.isNaN(holder)) rmSync(path, { force: true });
+  try {
+    writeFileSync(path, String(process.pid), { flag: 'wx' });
+  } catch (error) {
+    throw codeOf(error) === 'EEXIST' ? busy : error;
+  }
+  return () => rmSync(path, { force: true });
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return codeOf(error) === 'EPERM';
+  }
+}
