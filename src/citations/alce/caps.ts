@@ -1,0 +1,44 @@
+import { UserError } from '../../base/errors.ts';
+import type { Variables } from '../../base/settings.ts';
+import type { Corpus, Declaration } from '../corpus/types.ts';
+
+/** Infinity is no cap. */
+export interface Caps {
+  declarations: number;
+  citations: number;
+}
+
+export const SMOKE_CAPS: Caps = { declarations: 12, citations: 6 };
+export const NO_CAPS: Caps = { declarations: Number.POSITIVE_INFINITY, citations: Number.POSITIVE_INFINITY };
+
+export function readCaps(env: Variables, defaults: Caps): Caps {
+  const read = (name: string, fallback: number): number => {
+    const text = env[name]?.trim();
+    if (!text) return fallback;
+    if (text.toLowerCase() === 'all') return Number.POSITIVE_INFINITY;
+    if (/^\d+$/.test(text) && Number(text) > 0) return Number(text);
+    throw new UserError(`${name} must be a whole number of at least 1, or all, not '${text}'`);
+  };
+  return {
+    declarations: read('WARDEN_CR25_MAX_DECLS', defaults.declarations),
+    citations: read('WARDEN_CR25_MAX_CITATIONS', defaults.citations),
+  };
+}
+
+export function describeCap(cap: number): string {
+  return Number.isFinite(cap) ? String(cap) : 'all';
+}
+
+/** The corpus's first declarations, up to the cap. */
+export async function* firstDeclarations(
+  corpus: Corpus,
+  caps: Caps,
+  shouldStop: () => boolean = () => false,
+): AsyncGenerator<Declaration> {
+  let taken = 0;
+  for await (const declaration of corpus.read()) {
+    if (shouldStop()) return;
+    yield declaration;
+    if (++taken >= caps.declarations) return;
+  }
+}

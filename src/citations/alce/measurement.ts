@@ -1,0 +1,119 @@
+import { messageOf } from '../../base/errors.ts';
+import { inOrder } from '../../base/in-order.ts';
+import { duration } from '../../base/text.ts';
+import { Answers } from '../../judge/answers.ts';
+import type { JudgeSettings } from '../../judge/settings.ts';
+import type { Answer, Judge, Usage } from '../../judge/types.ts';
+import type { JudgmentRecord, JudgmentWriter } from '../../trail/judgments.ts';
+import type { Corpus, Declaration } from '../corpus/types.ts';
+import { type Caps, firstDeclarations } from './caps.ts';
+import { type Question, Questions } from './questions.ts';
+import { type Judgment, type Score, score } from './score.ts';
+import { type Outline, Tally } from './tally.ts';
+
+/** Enough open declarations that the judge's slots stay full while some wait to retry. */
+const DECLARATIONS_PER_SLOT = 8;
+const PROGRESS_EVERY_MS = 500;
+
+export interface Setup {
+  corpus: Corpus;
+  caps: Caps;
+  judge: Judge;
+  settings: Pick<JudgeSettings, 'model' | 'concurrency'>;
+  writer: Pick<JudgmentWriter, 'arrive' | 'settle' | 'finish'>;
+  /** The verdicts of the measurement that this one continues. */
+  earlier?: Map<string, Answer>;
+  onProgress(text: string): void;
+}
+
+export interface Measurement {
+  tally: Tally;
+  answers: Answers;
+  usage: Usage;
+  /** Why it ended before the corpus did. */
+  stopped?: string;
+  /** Every judgment has its verdict. */
+  isComplete: boolean;
+}
+
+/** Judges a corpus. Whatever goes wrong on the way stops the judge, and comes back as `stopped`. */
+export async function runMeasurement({
+  corpus,
+  caps,
+  judge,
+  settings,
+  writer,
+  earlier,
+  onProgress,
+}: Setup): Promise<Measurement> {
+  const tally = new Tally();
+  const answers = new Answers(judge, earlier);
+  const stop = (error: unknown): void => judge.stop(messageOf(error));
+  let done = 0;
+
+  const judgeOne = async (declaration: Declaration): Promise<[Outline, Score?]> => {
+    const { statement, sources, ...outline } = declaration;
+    if (outline.unresolved) {
+      done++;
+      return [{ ...outline, isTruncated: false, fingerprint: '' }];
+    }
+    const questions = new Questions(declaration, caps.citations);
+    let fingerprint = '';
+    const ask = async (question: Question): Promise<Judgment | undefined> => {
+      fingerprint ||= question.premiseSha256 + question.hypothesisSha256;
+      const answer = await answers.to(question.key, question.pair);
+      return (
+        answer && {
+          verdict: answer.verdict,
+          line: writer.arrive(recordOf(declaration, question, answer, settings.model)),
+        }
+      );
+    };
+    const scored = await score(questions, ask, () => {
+      done += 1 / (1 + questions.sources.length);
+    });
+    return [{ ...outline, isTruncated: sources.length > caps.citations, fingerprint }, scored];
+  };
+
+  const total = Math.min(corpus.declarations, caps.declarations);
+  const startedAt = Date.now();
+  const ticker = setInterval(
+    () => onProgress(describeProgress(done, total, answers, Date.now() - startedAt)),
+    PROGRESS_EVERY_MS,
+  );
+  const declarations = firstDeclarations(corpus, caps, () => judge.stopped !== undefined);
+  const settle = ([outline, scored]: [Outline, Score?]): void => {
+    tally.add(outline, scored);
+    writer.settle(scored?.lines ?? '');
+  };
+  await inOrder(declarations, settings.concurrency * DECLARATIONS_PER_SLOT, judgeOne, settle, stop);
+  clearInterval(ticker);
+
+  if (!judge.stopped) await corpus.confirm().catch(stop);
+  const { stopped, usage } = judge;
+  const isComplete = !stopped && answers.errors === 0;
+  if (!stopped) writer.finish(isComplete);
+  return { tally, answers, usage, stopped, isComplete };
+}
+
+function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Answer, model: string): JudgmentRecord {
+  const { kind, index, premiseSha256, hypothesisSha256 } = question;
+  const answered = answer.verdict === 'ERROR' ? {} : { answered_model: answer.model, provider: answer.provider };
+  return {
+    wiki,
+    anchor,
+    kind,
+    index,
+    verdict: answer.verdict,
+    model,
+    premise_sha256: premiseSha256,
+    hypothesis_sha256: hypothesisSha256,
+    ...answered,
+  };
+}
+
+function describeProgress(done: number, total: number, { pairs, reused, errors }: Answers, ms: number): string {
+  const rate = (((pairs - reused) * 1000) / ms).toFixed(1);
+  const left = done > 0 ? `, about ${duration((ms * (total - done)) / done)} left` : '';
+  return `${Math.floor((100 * done) / total)}% of ${total} declarations, ${pairs} judgments${errors > 0 ? ` (${errors} failed)` : ''}, ${rate} calls/s${left}`;
+}

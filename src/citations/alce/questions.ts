@@ -1,0 +1,59 @@
+import { sha256 } from '../../base/hash.ts';
+import { pairKey } from '../../judge/answers.ts';
+import type { Pair } from '../../judge/types.ts';
+import type { Kind } from '../../trail/judgments.ts';
+import type { Declaration } from '../corpus/types.ts';
+
+export interface Question {
+  kind: Kind;
+  index: string;
+  premiseSha256: string;
+  hypothesisSha256: string;
+  key: string;
+  /** Built again on demand: kept, the premises of one section would grow with the square of its citations. */
+  pair(): Pair;
+}
+
+/** The questions that ALCE may ask of one declaration, byte for byte as `cr25-nli-v1` defines them. */
+export class Questions {
+  readonly sources: readonly string[];
+  readonly hypothesisSha256: string;
+  private readonly hypothesis: string;
+
+  constructor({ statement, sources }: Declaration, citationCap: number) {
+    this.sources = sources.slice(0, citationCap);
+    this.hypothesis = withoutFinalNewlines(statement);
+    this.hypothesisSha256 = sha256(this.hypothesis);
+  }
+
+  /** Do all the sources together support the statement? */
+  recall(): Question {
+    return this.question('recall', 'all', () =>
+      this.sources.map((source, index) => `[${index + 1}] ${source}`).join('\n\n'),
+    );
+  }
+
+  alone(index: number): Question {
+    return this.question('precision_alone', String(index), () => this.sources[index] ?? '');
+  }
+
+  /** Do the other sources support it without this one? There is no such question for a lone source. */
+  rest(index: number): Question | undefined {
+    if (this.sources.length < 2) return undefined;
+    return this.question('precision_rest', String(index), () => this.sources.toSpliced(index, 1).join('\n\n'));
+  }
+
+  private question(kind: Kind, index: string, premise: () => string): Question {
+    const { hypothesis, hypothesisSha256 } = this;
+    const pair = (): Pair => ({ premise: withoutFinalNewlines(premise()), hypothesis });
+    const premiseSha256 = sha256(pair().premise);
+    return { kind, index, premiseSha256, hypothesisSha256, key: pairKey(premiseSha256, hypothesisSha256), pair };
+  }
+}
+
+/** As bash's `$(…)` leaves a text. */
+function withoutFinalNewlines(text: string): string {
+  let end = text.length;
+  while (text[end - 1] === '\n') end--;
+  return text.slice(0, end);
+}

@@ -1,0 +1,71 @@
+import { UserError } from '../../base/errors.ts';
+import { didYouMean } from '../../base/nearest.ts';
+import { AnswerPool, pairKey } from '../../judge/answers.ts';
+import { PROMPT_VERSION } from '../../judge/prompt.ts';
+import type { JudgeSettings } from '../../judge/settings.ts';
+import type { Answer } from '../../judge/types.ts';
+import type { MeasurementInfo, Measurements } from '../../trail/judgments.ts';
+
+export interface Resumption {
+  /** The unfinished measurement, if there is one to continue. */
+  from?: { id: string; info: MeasurementInfo };
+  verdicts: Map<string, Answer>;
+  /** What to tell the user. */
+  note: string;
+}
+
+/** Finds what can be reused of the named measurement, or with `true` of the latest unfinished one that `fits`. */
+export function resume(
+  measurements: Measurements,
+  wanted: string | true,
+  settings: JudgeSettings,
+  fits: (info: MeasurementInfo) => boolean,
+): Resumption {
+  const infos = new Map(measurements.ids().map((id) => [id, measurements.info(id)]));
+  const successors = new Map([...infos].map(([id, info]) => [info?.resumed_from, id]));
+  const afresh = (why: string): Resumption => ({ verdicts: new Map(), note: `Nothing is reused: ${why}.` });
+  if (wanted !== true && !infos.has(wanted))
+    throw new UserError(`there is no measurement ${wanted} to resume.${didYouMean(wanted, infos.keys())}`);
+
+  // A measurement that was resumed lives on in its successor.
+  const id =
+    wanted === true
+      ? [...infos].findLast(([id, info]) => info && !info.complete && !successors.has(id) && fits(info))?.[0]
+      : chain(wanted, (link) => successors.get(link)).at(-1);
+  if (id === undefined) return afresh('there is no unfinished measurement');
+  const info = infos.get(id);
+  if (!info) return afresh(`measurement ${id} does not record its endpoint and prompt`);
+  if (info.complete) return afresh(`measurement ${id} is finished`);
+
+  const verdicts = new Map<string, Answer>();
+  const pool = new AnswerPool();
+  // One that was cut short early may not have recorded again all that it took over.
+  for (const link of chain(id, (later) => infos.get(later)?.resumed_from).reverse()) {
+    if (differences(infos.get(link), settings).length > 0) continue;
+    measurements.scan(link, ({ verdict, premise_sha256, hypothesis_sha256, answered_model, provider }) => {
+      if (verdict !== 'ERROR')
+        verdicts.set(
+          pairKey(premise_sha256, hypothesis_sha256),
+          pool.share({ verdict, model: answered_model, provider }),
+        );
+    });
+  }
+  const changed = differences(info, settings);
+  const note =
+    changed.length > 0
+      ? `The verdicts of ${id} are not reused: it had another ${changed.join(' and ')}.`
+      : `Resuming ${id}, with ${verdicts.size} verdicts on disk.`;
+  return { from: { id, info }, verdicts, note };
+}
+
+function chain(start: string, next: (id: string) => string | undefined): string[] {
+  const links = new Set([start]);
+  for (const link of links) links.add(next(link) ?? link);
+  return [...links];
+}
+
+function differences(info: MeasurementInfo | undefined, { endpoint, model }: JudgeSettings): string[] {
+  return Object.entries({ endpoint, model, prompt: PROMPT_VERSION }).flatMap(([name, value]) =>
+    info?.[name as keyof MeasurementInfo] === value ? [] : [name],
+  );
+}

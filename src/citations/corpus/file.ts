@@ -1,0 +1,38 @@
+import { createReadStream, createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import * as z from 'zod/mini';
+import { messageOf, UserError } from '../../base/errors.ts';
+import { displayPath } from '../../base/files.ts';
+import { readJsonLines } from '../../base/json-lines.ts';
+import { type Corpus, type Declaration, isBlank } from './types.ts';
+
+const LINE = z.object({ wiki: z.string(), anchor: z.string(), statement: z.string(), sources: z.array(z.string()) });
+const SHAPE = '{"wiki": text, "anchor": text, "statement": text, "sources": [text, …]}';
+
+/** Checks every line first. It reads from a copy at `spool`, so the file may be a pipe, or change meanwhile. */
+export async function openFileCorpus(path: string, spool: string): Promise<Corpus> {
+  const description = displayPath(path);
+  try {
+    await pipeline(path === '/dev/stdin' ? process.stdin : createReadStream(path), createWriteStream(spool));
+  } catch (error) {
+    throw new UserError(`cannot read the corpus ${description}: ${messageOf(error)}`);
+  }
+  async function* read(): AsyncGenerator<Declaration> {
+    for await (const line of readJsonLines(createReadStream(spool), description, LINE, SHAPE)) {
+      const unresolved = isBlank(line.statement)
+        ? 'the statement is empty'
+        : line.sources.length === 0
+          ? 'it has no sources'
+          : undefined;
+      yield { ...line, dangling: [], unresolved };
+    }
+  }
+  const wikis = new Set<string>();
+  let declarations = 0;
+  for await (const { wiki } of read()) {
+    wikis.add(wiki);
+    declarations++;
+  }
+  if (declarations === 0) throw new UserError(`the corpus ${description} is empty; each line must be ${SHAPE}`);
+  return { description, declarations, wikis: wikis.size, read, confirm: async () => {}, close: async () => {} };
+}

@@ -1,0 +1,38 @@
+import { UserError } from '../../base/errors.ts';
+
+/** A section of a wiki, and the sources that it cites. */
+export interface Declaration {
+  wiki: string;
+  anchor: string;
+  statement: string;
+  sources: string[];
+  /** The signal id of each source, where the corpus has ids. */
+  sourceIds?: string[];
+  /** Cited ids that name no live signal. They are left out of `sources`. */
+  dangling: string[];
+  /** Why it cannot be judged, if so. */
+  unresolved?: string;
+}
+
+export interface Corpus {
+  /** For people, such as `database robin_ci on 127.0.0.1:5433`. */
+  readonly description: string;
+  readonly declarations: number;
+  readonly wikis: number;
+  /** Every declaration in order, from the same snapshot each time. */
+  read(): AsyncIterable<Declaration>;
+  /** Throws if the source was lost since it was opened. */
+  confirm(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** There is no corpus to measure yet: for CR-25 a pending skip, for anything else an error. */
+export class CorpusUnavailable extends UserError {}
+
+export function placeOf({ wiki, anchor }: Pick<Declaration, 'wiki' | 'anchor'>): string {
+  return `${wiki}#${anchor}`;
+}
+
+export function isBlank(text: string): boolean {
+  return !/[^ \t\n\v\f\r]/.test(text);
+}

@@ -1,0 +1,45 @@
+// When a measurement may become the floor. A dry run and a real one ask the same questions.
+import { LEXICAL } from '../../judge/settings.ts';
+import type { Task } from './task.ts';
+
+export const FEWEST_JUDGED = 5;
+
+export interface Coverage {
+  /** Declarations in the corpus. */
+  total: number;
+  sampled: number;
+  unresolved: number;
+  truncated: number;
+}
+
+export interface MeasureTask extends Task {
+  rebind: boolean;
+}
+
+/** The plan's 20% rule, for unresolved declarations and for failed calls. */
+export function isOverAFifth(part: number, whole: number): boolean {
+  return part * 5 > whole;
+}
+
+/** Which caps kept part of the corpus from the judge, and how to lift them. */
+export function describeTruncation({ caps }: Task, { total, sampled, truncated }: Coverage): string | undefined {
+  const bitten = [
+    sampled < total && [`${sampled}/${total} declarations sampled`, 'WARDEN_CR25_MAX_DECLS=all'],
+    truncated > 0 && [`${truncated} citation-truncated at ${caps.citations}`, 'WARDEN_CR25_MAX_CITATIONS=all'],
+  ].filter((cap) => cap !== false);
+  if (bitten.length === 0) return undefined;
+  return `caps truncated the dataset (${bitten.map(([what]) => what).join(', ')}); set ${bitten.map(([, fix]) => fix).join(' and ')}, or pass --all`;
+}
+
+/** Why a complete measurement of this coverage is only advisory. */
+export function obstacleTo(task: MeasureTask, coverage: Coverage): string | undefined {
+  const judged = coverage.sampled - coverage.unresolved;
+  const truncation = describeTruncation(task, coverage);
+  if (judged < FEWEST_JUDGED)
+    return `only ${judged} declarations judged (<${FEWEST_JUDGED}), a corpus too thin for a floor; ${truncation ?? 'restore the full seed'}`;
+  if (isOverAFifth(coverage.unresolved, coverage.sampled))
+    return `${coverage.unresolved}/${coverage.sampled} declarations are unresolved (>20%)`;
+  if (truncation) return truncation;
+  if (task.settings.model === LEXICAL && !task.rebind) return 'the lexical baseline binds a floor only under --rebind';
+  return undefined;
+}

@@ -1,0 +1,178 @@
+// CR-25: measures the corpus, and binds the floor if nothing stands against it.
+import { displayPath } from '../../base/files.ts';
+import { listSome } from '../../base/text.ts';
+import type { Sink, Status } from '../../events/types.ts';
+import { PROMPT_VERSION } from '../../judge/prompt.ts';
+import { describeModel } from '../../judge/settings.ts';
+import type { Figures } from '../alce/tally.ts';
+import { type Corpus, CorpusUnavailable, placeOf } from '../corpus/types.ts';
+import {
+  type Coverage,
+  describeTruncation,
+  FEWEST_JUDGED,
+  isOverAFifth,
+  type MeasureTask,
+  obstacleTo,
+} from './binding.ts';
+import { bindFloor, describeValues, readFloor, valuesOf } from './floor.ts';
+import { describeSummary, observe, type Summary, summaryDocument } from './summary.ts';
+import { conduct, describeGap, describeMixedModels } from './task.ts';
+
+interface Names {
+  corpus: string;
+  resolve: string;
+  verdict: string;
+  observations: string;
+}
+
+const CR25: Names = {
+  corpus: 'CR-25 — corpus carries wiki bodies with citation declarations',
+  resolve: 'CR-25 — sampled declarations resolve to sections and cited signals',
+  verdict: 'CR-25 — ALCE citation-fidelity floor measured and recorded',
+  observations: 'cr25',
+};
+
+/** A file's figures are not the floor's, so they stay out of its history. */
+const FILE: Names = {
+  corpus: 'the corpus file has declarations',
+  resolve: "the corpus file's declarations have statements and sources",
+  verdict: 'ALCE citation fidelity of the corpus file measured',
+  observations: 'corpus',
+};
+
+interface Outcome {
+  status: Status;
+  detail: string;
+  bound?: boolean;
+}
+
+/** Reports through the sink, and returns the same for programs. */
+export async function measureFloor(
+  task: MeasureTask,
+  corpus: Corpus | CorpusUnavailable,
+  sink: Sink,
+  signal: AbortSignal,
+): Promise<object> {
+  const names = task.file ? FILE : CR25;
+  const conclude = ({ status, detail, bound = false }: Outcome, document: object = { complete: false }): object => {
+    sink.result(status, names.verdict, detail);
+    return { run: sink.run, status, detail, bound, ...document };
+  };
+  if (corpus instanceof CorpusUnavailable) {
+    sink.result('skip', names.corpus, corpus.message);
+    return conclude({ status: 'skip', detail: `pending: ${corpus.message}` });
+  }
+  sink.result('pass', names.corpus, `${corpus.declarations} declarations with >=1 cited signalId`);
+
+  const measured = await conduct(task, corpus, sink, signal);
+  if ('unavailable' in measured) return conclude({ status: 'skip', detail: `pending: ${measured.unavailable}` });
+  const { tally } = measured;
+  const hasFigures = measured.isComplete && tally.totals.judged >= (task.file ? 1 : FEWEST_JUDGED);
+  const summary: Summary = {
+    task,
+    corpus,
+    measured,
+    figures: hasFigures ? tally.figures() : undefined,
+    floor: task.file ? undefined : readFloor(task.measurements.runs),
+  };
+  observe(sink, names.observations, summary);
+  if (hasFigures && !task.file)
+    sink.observe('cr25_human_check_frame', measured.judgmentsPath, 'for the 20% human check: warden citations review');
+  sink.note(describeSummary(summary));
+  if (!measured.stopped) reportResolution(sink, names.resolve, summary);
+  return conclude(
+    weighErrors(summary) ?? (task.file ? decideFile(summary) : decideFloor(task, summary, sink)),
+    summaryDocument(summary),
+  );
+}
+
+function reportResolution(sink: Sink, name: string, { measured: { tally } }: Summary): void {
+  const { count, first } = tally.unresolved;
+  const named = listSome(
+    first.map((unresolved) => `${placeOf(unresolved)} (${unresolved.reason})`),
+    10,
+    count,
+  );
+  if (isOverAFifth(count, tally.sampled)) sink.result('fail', name, `${count}/${tally.sampled} unresolved: ${named}`);
+  else
+    sink.result(
+      'pass',
+      name,
+      `${tally.sampled - count}/${tally.sampled} resolved${count > 0 ? `; left out: ${named}` : ''}`,
+    );
+}
+
+function weighErrors({ measured }: Summary): Outcome | undefined {
+  const gap = describeGap(measured);
+  if (!gap) return undefined;
+  if (measured.stopped) return { status: 'fail', detail: gap };
+  const { errors, pairs } = measured.answers;
+  if (isOverAFifth(errors, pairs))
+    return { status: 'fail', detail: `over 20% of the calls failed, and nothing is persisted. ${gap}` };
+  return { status: 'skip', detail: `advisory only, floor NOT persisted: judgments are missing. ${gap}` };
+}
+
+function describeFigures({ task, measured }: Summary, figures: Figures): string {
+  const { judged, citations } = measured.tally.totals;
+  return `${describeValues(valuesOf(figures))} over ${judged} declarations / ${citations} citations, judge ${describeModel(task.settings.model)}`;
+}
+
+function coverageOf({ corpus, measured: { tally } }: Summary): Coverage {
+  return {
+    total: corpus.declarations,
+    sampled: tally.sampled,
+    unresolved: tally.totals.unresolved,
+    truncated: tally.truncated,
+  };
+}
+
+function decideFile(summary: Summary): Outcome {
+  if (!summary.figures) return { status: 'skip', detail: 'no declaration could be judged' };
+  const measured = describeFigures(summary, summary.figures);
+  const caveat = describeTruncation(summary.task, coverageOf(summary)) ?? describeMixedModels(summary.measured);
+  return caveat
+    ? { status: 'skip', detail: `advisory only: ${caveat}. Measured ${measured}` }
+    : { status: 'pass', detail: measured };
+}
+
+function decideFloor(task: MeasureTask, summary: Summary, sink: Sink): Outcome {
+  const { figures, floor, measured } = summary;
+  const failedPlan = sink.failedDestructivePlan();
+  const obstacle =
+    obstacleTo(task, coverageOf(summary)) ??
+    describeMixedModels(measured) ??
+    (failedPlan &&
+      `the destructive plan ${failedPlan} failed earlier in this run, so the corpus may not be the intended one`);
+  if (obstacle || !figures) {
+    return {
+      status: 'skip',
+      detail: `advisory only, floor NOT persisted: ${obstacle}${figures ? `. Measured ${describeFigures(summary, figures)}` : ''}`,
+    };
+  }
+  const now = describeFigures(summary, figures);
+  const before =
+    floor &&
+    `${describeValues(floor.values)} (run ${floor.provenance.run ?? 'unknown'}, judge ${describeModel(floor.provenance.model ?? 'unknown')})`;
+  if (floor && !task.rebind) {
+    sink.note('The floor is kept as it was; --rebind or WARDEN_CR25_REBIND=1 replaces it.');
+    return { status: 'pass', detail: `${now}; the existing floor is kept: ${before}` };
+  }
+
+  const { tally, answers } = measured;
+  const from = task.resumption?.from;
+  bindFloor(task.measurements.runs, figures, {
+    run: measured.id,
+    model: task.settings.model,
+    n_decl: String(tally.totals.judged),
+    n_cit: String(tally.totals.citations),
+    prompt: PROMPT_VERSION,
+    n_unresolved: String(tally.totals.unresolved),
+    corpus: tally.digest(),
+    answered: [...answers.models][0],
+    provider: [...answers.providers].sort().join(','),
+    ...(from && { resumed_from: from.id, reused: String(answers.reused) }),
+  });
+  const detail = `${now}; bound as the floor${before ? `, in place of ${before}` : ''}`;
+  sink.note(`Bound as the floor, in ${displayPath(task.measurements.runs)}/state.`);
+  return { status: 'pass', detail, bound: true };
+}

@@ -1,0 +1,143 @@
+// A measurement as observations, as text for a person, and as a document for programs.
+
+import type { Examples } from '../../base/examples.ts';
+import { displayPath } from '../../base/files.ts';
+import { alignColumns, listSome, plural } from '../../base/text.ts';
+import type { Sink } from '../../events/types.ts';
+import { PROMPT_VERSION } from '../../judge/prompt.ts';
+import { describeModel, LEXICAL } from '../../judge/settings.ts';
+import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
+import { describeCap } from '../alce/caps.ts';
+import { FIGURES, type Figure, type Figures, type Tally } from '../alce/tally.ts';
+import { type Corpus, placeOf } from '../corpus/types.ts';
+import { type Floor, figureObservation } from './floor.ts';
+import type { Conducted, Task } from './task.ts';
+
+const SHOWN = 5;
+
+export interface Summary {
+  task: Task;
+  corpus: Corpus;
+  measured: Conducted;
+  /** Absent unless the measurement is complete: a figure is exact or it is not given. */
+  figures?: Figures;
+  /** The floor as it was before. */
+  floor?: Floor;
+}
+
+/** Each name starts with `prefix`, such as `cr25`. */
+export function observe(sink: Sink, prefix: string, { task, corpus, measured, figures }: Summary): void {
+  const { tally, answers, usage } = measured;
+  const { judged, unresolved } = tally.totals;
+  const model = describeModel(task.settings.model);
+  if (!measured.stopped) {
+    sink.observe(
+      `${prefix}_sampled_declarations`,
+      String(tally.sampled),
+      `of ${corpus.declarations} in corpus (cap ${describeCap(task.caps.declarations)}); ${unresolved} unresolved (anchor/sources), ${judged} judged, ` +
+        `${tally.truncated} citation-truncated at ${describeCap(task.caps.citations)}; ${plural(tally.dangling, 'dangling signal')}`,
+    );
+  }
+  const resumed = task.resumption?.from ? `; ${answers.reused} reused from ${task.resumption.from.id}` : '';
+  sink.observe(
+    `${prefix}_nli_calls`,
+    String(answers.pairs),
+    `${answers.errors} errors; model ${model}, prompt ${PROMPT_VERSION}; ${usage.retries} retries${resumed}`,
+  );
+  const tokens = usage.promptTokens + usage.completionTokens;
+  if (tokens > 0)
+    sink.observe(
+      `${prefix}_nli_tokens`,
+      String(tokens),
+      `${usage.promptTokens} prompt, ${usage.completionTokens} completion; the probe and retries included`,
+    );
+  if (usage.cost !== undefined)
+    sink.observe(`${prefix}_nli_cost`, usage.cost.toFixed(6), 'as the server reports it; US dollars on OpenRouter');
+  if (!figures) return;
+  for (const figure of FIGURES) {
+    const note = `${basisOf(figure, tally)}; ${describeInterval(figures[figure])}; judge ${model}`;
+    sink.observe(figureObservation(prefix, figure), fourDecimals(figures[figure].value), note);
+  }
+}
+
+function basisOf(figure: Figure, { totals }: Tally): string {
+  return {
+    recall: `${totals.supported}/${totals.judged} sections supported by their full citation set`,
+    precision: `${totals.irrelevant}/${totals.citations} citations irrelevant (ALCE rule)`,
+    strict_precision: `${totals.earned}/${totals.citations} citations relevant on a supported section`,
+  }[figure];
+}
+
+export function describeSummary({ task, measured, figures, floor }: Summary): string {
+  const { tally, answers, usage } = measured;
+  const answered = [...answers.models].filter((model) => model !== task.settings.model);
+  const facts = [
+    plural(answers.pairs, 'distinct pair'),
+    answers.reused > 0 && `${answers.reused} reused`,
+    usage.promptTokens > 0 && `${usage.promptTokens + usage.completionTokens} tokens`,
+    usage.cost !== undefined && `$${usage.cost.toFixed(4)}`,
+    answered.length > 0 && `answered by ${listSome(answered, SHOWN)}`,
+    answers.providers.size > 0 && `through ${listSome([...answers.providers], SHOWN)}`,
+  ];
+  const row = (figure: Figure, { [figure]: estimate }: Figures): string[] => [
+    figure.replace('_', ' '),
+    fourDecimals(estimate.value),
+    describeInterval(estimate),
+    floor ? `floor ${floor.values[figure] ?? 'none'}` : '',
+  ];
+  const list = <T>(title: string, examples: Examples<T>, describe: (example: T) => string): string | false =>
+    examples.count > 0 &&
+    `${title} (${examples.count}): ${listSome(examples.first.map(describe), SHOWN, examples.count)}`;
+  return [
+    `Judge ${describeModel(task.settings.model)}: ${facts.filter(Boolean).join(', ')}`,
+    ...(figures ? alignColumns(FIGURES.map((figure) => row(figure, figures))) : []),
+    figures &&
+      floor &&
+      `The floor is from run ${floor.provenance.run ?? 'unknown'}, judge ${describeModel(floor.provenance.model ?? 'unknown')}.`,
+    list('Unsupported sections', tally.unsupported, placeOf),
+    list('Idle citations', tally.idle, (idle) => `${placeOf(idle)} [${idle.signal ?? idle.index + 1}]`),
+    list('Unresolved declarations', tally.unresolved, (unresolved) => `${placeOf(unresolved)} (${unresolved.reason})`),
+    tally.dangling > 0 &&
+      `Left out: ${plural(tally.dangling, 'dangling signal')}; \`warden citations check\` names them.`,
+    `Judgments: ${displayPath(measured.judgmentsPath)}`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+export function summaryDocument({ task, corpus, measured, figures, floor }: Summary): Record<string, unknown> {
+  const { tally, answers, usage } = measured;
+  const { judged, supported, unresolved, citations, irrelevant, earned } = tally.totals;
+  const byFigure = (value: (figure: Figure) => unknown): Record<string, unknown> =>
+    Object.fromEntries(FIGURES.map((figure) => [figure, value(figure)]));
+  return {
+    complete: measured.isComplete,
+    ...byFigure((figure) => rounded(figures?.[figure].value)),
+    intervals: byFigure((figure) => (figures ? roundedInterval(figures[figure]) : null)),
+    model: task.settings.model,
+    baseline: task.settings.model === LEXICAL,
+    prompt: PROMPT_VERSION,
+    answered_models: [...answers.models],
+    providers: [...answers.providers],
+    declarations: {
+      total: corpus.declarations,
+      sampled: tally.sampled,
+      judged,
+      supported,
+      unresolved,
+      truncated: tally.truncated,
+    },
+    citations: { total: citations, irrelevant, earned, dangling: tally.dangling },
+    calls: { distinct: answers.pairs, errors: answers.errors, reused: answers.reused, retries: usage.retries },
+    usage: { prompt_tokens: usage.promptTokens, completion_tokens: usage.completionTokens, cost: usage.cost ?? null },
+    unsupported: tally.unsupported.first,
+    idle: tally.idle.first,
+    unresolved: tally.unresolved.first,
+    floor: floor
+      ? { ...byFigure((figure) => rounded(Number(floor.values[figure]))), provenance: floor.provenance }
+      : null,
+    judgments: displayPath(measured.judgmentsPath),
+    resumed_from: task.resumption?.from?.id ?? null,
+    resume: measured.isComplete ? null : measured.resumeCommand,
+  };
+}

@@ -1,0 +1,88 @@
+// What the floor's measurement and the gate's have in common.
+import { relative } from 'node:path';
+import { displayPath } from '../../base/files.ts';
+import { listSome, shellQuote } from '../../base/text.ts';
+import type { Sink } from '../../events/types.ts';
+import { openJudge } from '../../judge/open.ts';
+import { PROMPT_VERSION } from '../../judge/prompt.ts';
+import { describeModel, type JudgeSettings } from '../../judge/settings.ts';
+import { JudgmentWriter, type Measurements } from '../../trail/judgments.ts';
+import type { Caps } from '../alce/caps.ts';
+import { type Measurement, runMeasurement } from '../alce/measurement.ts';
+import type { Resumption } from '../alce/resume.ts';
+import type { Corpus } from '../corpus/types.ts';
+
+export interface Task {
+  measurements: Measurements;
+  /** The project's root. */
+  root: string;
+  settings: JudgeSettings;
+  caps: Caps;
+  /** The corpus file; absent for the database. */
+  file?: string;
+  resumption?: Resumption;
+  /** The command line up to its `--resume`. */
+  command: string[];
+  /** A private path, for a file of its own. */
+  scratch(): string;
+}
+
+export interface Conducted extends Measurement {
+  id: string;
+  judgmentsPath: string;
+  resumeCommand: string;
+}
+
+/** Probes the judge and measures; or says why the judge cannot be used. */
+export async function conduct(
+  task: Task,
+  corpus: Corpus,
+  sink: Sink,
+  signal: AbortSignal,
+): Promise<Conducted | { unavailable: string }> {
+  const { settings, caps, file, resumption } = task;
+  const judge = await openJudge(settings);
+  if (signal.aborted) judge.stop(signal.reason);
+  signal.addEventListener('abort', () => judge.stop(signal.reason));
+  const problem = await judge.probe();
+  if (problem) return { unavailable: `the judge ${describeModel(settings.model)} is unavailable: ${problem}` };
+
+  if (resumption) sink.note(resumption.note);
+  if (settings.provider && !settings.isOpenRouter)
+    sink.note('WARDEN_NLI_PROVIDER has no effect, since only OpenRouter routes by provider.');
+  const info = {
+    endpoint: settings.endpoint,
+    model: settings.model,
+    prompt: PROMPT_VERSION,
+    max_declarations: Number.isFinite(caps.declarations) ? caps.declarations : null,
+    max_citations: Number.isFinite(caps.citations) ? caps.citations : null,
+    corpus: file && relative(task.root, file),
+    resumed_from: resumption?.from?.id,
+  };
+  const writer = new JudgmentWriter(task.measurements, sink.run, info, task.scratch());
+  const measurement = await runMeasurement({
+    corpus,
+    caps,
+    judge,
+    settings,
+    writer,
+    earlier: resumption?.verdicts,
+    onProgress: (text) => sink.progress(text),
+  });
+  const words = [...task.command, ...(file ? ['--corpus', displayPath(file)] : []), '--resume', writer.id];
+  return { ...measurement, id: writer.id, judgmentsPath: writer.path, resumeCommand: words.map(shellQuote).join(' ') };
+}
+
+/** Why it lacks judgments, and how to get them; undefined if it is complete. */
+export function describeGap({ stopped, answers, resumeCommand }: Conducted): string | undefined {
+  const resumeWith = `The ${answers.pairs - answers.errors} verdicts so far are kept; continue with: ${resumeCommand}`;
+  if (stopped) return `stopped: ${stopped}\n${resumeWith}`;
+  if (answers.errors === 0) return undefined;
+  const reasons = Array.from(answers.reasons, ([reason, count]) => `${reason} (${count}×)`).join('; ');
+  return `${answers.errors}/${answers.pairs} NLI calls failed: ${reasons}\n${resumeWith}`;
+}
+
+export function describeMixedModels({ answers: { models } }: Conducted): string | undefined {
+  if (models.size < 2) return undefined;
+  return `more than one model answered (${listSome([...models], 5)}); name one exact model in WARDEN_NLI_MODEL`;
+}

@@ -1,0 +1,77 @@
+import { UserError } from '../../base/errors.ts';
+import { sha256 } from '../../base/hash.ts';
+import { didYouMean } from '../../base/nearest.ts';
+import type { Verdict } from '../../judge/types.ts';
+import { type JudgmentRecord, type MeasurementInfo, Measurements } from '../../trail/judgments.ts';
+import type { OnDamage } from '../../trail/scan.ts';
+import { readFloor } from '../floor/floor.ts';
+
+export interface Item extends JudgmentRecord {
+  id: string;
+  verdict: Verdict;
+}
+
+/** The judgments of one measurement, from which the human check draws. */
+export interface Frame {
+  id: string;
+  info?: MeasurementInfo;
+  items: Item[];
+  isFloor: boolean;
+  /** Which other measurement an item's id belongs to, if it has that form and is not of this one. */
+  otherRunOf(itemId: string): string | undefined;
+}
+
+/** The named measurement; else the floor's; else the latest, a finished one first. */
+export function loadFrame(runs: string, wanted: string | undefined, onDamage: OnDamage): Frame {
+  const [floors, gates] = [new Measurements(runs, 'cr25'), new Measurements(runs, 'cr24')];
+  const [floorIds, gateIds] = [floors.ids(), gates.ids()];
+  const ids = [...floorIds, ...gateIds];
+  const floorRun = readFloor(runs)?.provenance.run;
+  const id =
+    wanted ?? floorRun ?? floorIds.findLast((known) => floors.info(known)?.complete !== false) ?? floorIds.at(-1);
+  if (id === undefined)
+    throw new UserError('there is no measurement to check; make one: warden citations measure --all');
+  if (!ids.includes(id))
+    throw new UserError(
+      `runs/ has no judgments of ${wanted ? 'run' : "the floor's run"} ${id}.${didYouMean(id, ids.toReversed())}`,
+    );
+
+  const measurements = floorIds.includes(id) ? floors : gates;
+  const tag = tagOf(id);
+  const items: Item[] = [];
+  const taken = new Set<string>();
+  const add = (record: JudgmentRecord): void => {
+    if (record.verdict === 'ERROR') return;
+    // No part of an id depends on the verdict. A declaration that stands twice gets two.
+    let seed = [
+      record.wiki,
+      record.anchor,
+      record.kind,
+      record.index,
+      record.premise_sha256,
+      record.hypothesis_sha256,
+    ].join('\0');
+    let itemId: string;
+    do {
+      seed = sha256(seed);
+      itemId = `${tag}-${seed.slice(0, 12)}`;
+    } while (taken.has(itemId));
+    taken.add(itemId);
+    items.push(Object.assign(record, { id: itemId }) as Item);
+  };
+  measurements.scan(id, add, onDamage);
+  if (items.length === 0) throw new UserError(`measurement ${id} has no verdicts to check`);
+
+  const otherRunOf = (itemId: string): string | undefined => {
+    const found = /^(j[0-9a-f]{6})-[0-9a-f]{12}$/.exec(itemId)?.[1];
+    return found && found !== tag
+      ? (ids.find((other) => tagOf(other) === found) ?? 'one that is not in runs/')
+      : undefined;
+  };
+  return { id, info: measurements.info(id), items, isFloor: id === floorRun, otherRunOf };
+}
+
+/** Starts with a letter, so that no spreadsheet takes an id for a number or a date. */
+function tagOf(measurement: string): string {
+  return `j${sha256(measurement).slice(0, 6)}`;
+}

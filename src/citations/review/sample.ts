@@ -1,0 +1,91 @@
+import { sha256 } from '../../base/hash.ts';
+import { compareText } from '../../base/text.ts';
+import type { Pair } from '../../judge/types.ts';
+import { NO_CAPS, SMOKE_CAPS } from '../alce/caps.ts';
+import { type Question, Questions } from '../alce/questions.ts';
+import type { Corpus, Declaration } from '../corpus/types.ts';
+import type { Frame, Item } from './frame.ts';
+
+export interface Draw {
+  fraction: number;
+  seed: string;
+}
+
+export interface Row {
+  item: Item;
+  pair: Pair;
+}
+
+export interface Sample {
+  rows: Row[];
+  /** Drawn, but the corpus no longer gives the text that was judged. Others stand in where there are any. */
+  changed: Item[];
+}
+
+/** Draws in proportion across kind and verdict, with the texts rebuilt from the corpus. */
+export async function drawSample(frame: Frame, corpus: Corpus, { fraction, seed }: Draw): Promise<Sample> {
+  const strata = new Map<string, Item[]>();
+  for (const item of shuffled(frame.items, `draw ${seed}`)) {
+    const name = `${item.kind} ${item.verdict}`;
+    if (!strata.get(name)?.push(item)) strata.set(name, [item]);
+  }
+  // The rounding keeps 0.2 × 15 from counting as a little over 3.
+  const quotaOf = (stratum: Item[]): number => Math.ceil(Number((stratum.length * fraction).toFixed(6)));
+  const drawn = [...strata.values()].flatMap((stratum) => stratum.slice(0, quotaOf(stratum)));
+  const pairs = new Map<Item, Pair>();
+  const keepPair = (item: Item, question: Question): void => void pairs.set(item, question.pair());
+  await rebuild(frame, corpus, drawn, keepPair);
+
+  const changed = drawn.filter((item) => !pairs.has(item));
+  if (changed.length > 0) {
+    const intact = new Set<Item>();
+    await rebuild(frame, corpus, frame.items, (item) => intact.add(item));
+    const chosen = [...strata.values()].flatMap((stratum) =>
+      stratum.filter((item) => intact.has(item)).slice(0, quotaOf(stratum)),
+    );
+    await rebuild(frame, corpus, chosen, keepPair);
+  }
+  // In the order of the draw, an item's place would tell the size of its stratum.
+  return {
+    rows: shuffled([...pairs.keys()], `order ${seed}`).map((item) => ({ item, pair: pairs.get(item) as Pair })),
+    changed,
+  };
+}
+
+function shuffled(items: readonly Item[], seed: string): Item[] {
+  return items
+    .map((item) => ({ item, rank: Number.parseInt(sha256(`${seed} ${item.id}`).slice(0, 13), 16) }))
+    .sort((a, b) => a.rank - b.rank || compareText(a.item.id, b.item.id))
+    .map(({ item }) => item);
+}
+
+/** Visits each item whose two hashes the corpus still gives. */
+async function rebuild(
+  { info }: Frame,
+  corpus: Corpus,
+  items: readonly Item[],
+  visit: (item: Item, question: Question) => void,
+): Promise<void> {
+  const keyOf = ({ wiki, anchor }: Item | Declaration): string => `${wiki}\0${anchor}`;
+  const wanted = new Map<string, Item[]>();
+  for (const item of items) if (!wanted.get(keyOf(item))?.push(item)) wanted.set(keyOf(item), [item]);
+  // The bash plan recorded no cap, and always had the smoke budget's.
+  const caps = info ? [info.max_citations ?? NO_CAPS.citations] : [SMOKE_CAPS.citations, NO_CAPS.citations];
+  for await (const declaration of corpus.read()) {
+    const own = wanted.get(keyOf(declaration));
+    if (!own) continue;
+    for (const questions of caps.map((cap) => new Questions(declaration, cap))) {
+      for (const item of own) {
+        const index = Number(item.index);
+        const question =
+          item.kind === 'recall'
+            ? questions.recall()
+            : item.kind === 'precision_alone'
+              ? questions.alone(index)
+              : questions.rest(index);
+        if (question?.premiseSha256 === item.premise_sha256 && question.hypothesisSha256 === item.hypothesis_sha256)
+          visit(item, question);
+      }
+    }
+  }
+}
