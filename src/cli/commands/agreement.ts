@@ -1,0 +1,36 @@
+import { plural } from '../../base/text.ts';
+import { measureAgreement } from '../../citations/review/agreement.ts';
+import { reportAgreement } from '../../citations/review/findings.ts';
+import { loadFrame } from '../../citations/review/frame.ts';
+import { LabelFile } from '../../trail/labels.ts';
+import { openContext } from '../context.ts';
+import type { GlobalOptions } from '../define.ts';
+import { warnOfDamage } from '../output.ts';
+import { reporting } from '../reporting.ts';
+
+interface AgreementFlags extends GlobalOptions {
+  labels?: string[];
+  json?: boolean;
+}
+
+export async function agreement(flags: AgreementFlags, run: string | undefined): Promise<number> {
+  const context = openContext(flags, 'optional');
+  const { runs } = context.home;
+  const frame = loadFrame(runs, run, warnOfDamage);
+  const file = new LabelFile(runs, frame.id);
+  const labels = file.read(warnOfDamage);
+  const given = flags.labels ? (await import('../../citations/review/sheet.ts')).readLabels(flags.labels, frame) : [];
+  const fresh = [...given]
+    .filter(([item, label]) => labels.get(item.id) !== label)
+    .map(([item, label]) => ({ ...item, label }));
+  const replaced = fresh.filter(({ id }) => (labels.get(id) ?? 'SKIPPED') !== 'SKIPPED');
+  file.add(fresh);
+  for (const { id, label } of fresh) labels.set(id, label);
+  return reporting(context, { command: 'citations agreement', json: flags.json }, (sink) => {
+    if (flags.labels)
+      sink.note(
+        `Stored ${plural(fresh.length, 'new label')}${replaced.length > 0 ? `, ${replaced.length} in place of the opposite one` : ''}.`,
+      );
+    return reportAgreement(sink, runs, frame, measureAgreement(frame.items, labels));
+  });
+}

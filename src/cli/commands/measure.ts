@@ -1,0 +1,53 @@
+import { EXIT, UserError } from '../../base/errors.ts';
+import { switchSetting } from '../../base/settings.ts';
+import { printable } from '../../base/text.ts';
+import { type Caps, NO_CAPS, readCaps, SMOKE_CAPS } from '../../citations/alce/caps.ts';
+import { forecast } from '../../citations/floor/dry-run.ts';
+import { measureFloor } from '../../citations/floor/measure.ts';
+import type { MeasurementInfo } from '../../trail/judgments.ts';
+import { openContext } from '../context.ts';
+import { withCorpus, withCorpusIfAny } from '../corpus.ts';
+import { mask, print } from '../output.ts';
+import { printMasked, reporting } from '../reporting.ts';
+import { readTask, type TaskFlags } from '../task.ts';
+
+interface MeasureFlags extends TaskFlags {
+  all?: boolean;
+  rebind?: boolean;
+  dryRun?: boolean;
+}
+
+export function measure(flags: MeasureFlags): Promise<number> {
+  if (flags.rebind && flags.corpus)
+    throw new UserError('a corpus file never touches the floor, so --rebind cannot go with --corpus');
+  const context = openContext(flags, flags.dryRun ? 'optional' : 'required');
+  const rebind = flags.rebind ?? switchSetting(process.env, 'WARDEN_CR25_REBIND');
+  const common = readTask(context, 'cr25', flags, [
+    'measure',
+    ...(flags.all ? ['--all'] : []),
+    ...(rebind && !flags.corpus ? ['--rebind'] : []),
+  ]);
+  const caps = flags.all ? NO_CAPS : readCaps(process.env, capsOf(common.resumption?.from?.info));
+  const task = { ...common, caps, rebind };
+  if (flags.dryRun) {
+    return withCorpus(context, task.file, async (corpus) => {
+      const { text, document } = await forecast(task, corpus);
+      if (flags.json) printMasked(document);
+      else print(printable(mask(text)));
+      return EXIT.passed;
+    });
+  }
+  const options = { command: 'citations measure', json: flags.json, interruptible: true };
+  return withCorpusIfAny(context, task.file, (corpus) =>
+    reporting(context, options, (sink, signal) => measureFloor(task, corpus, sink, signal)),
+  );
+}
+
+/** A resumed measurement keeps its caps unless they are set anew. */
+function capsOf(resumed: MeasurementInfo | undefined): Caps {
+  if (!resumed) return SMOKE_CAPS;
+  return {
+    declarations: resumed.max_declarations ?? NO_CAPS.declarations,
+    citations: resumed.max_citations ?? NO_CAPS.citations,
+  };
+}

@@ -1,0 +1,62 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { EXIT, UserError } from '../../base/errors.ts';
+import { displayPath, isInside } from '../../base/files.ts';
+import { didYouMean } from '../../base/nearest.ts';
+import { oneLine } from '../../base/text.ts';
+import { requireHome } from '../../home/locate.ts';
+import { planText } from '../../home/scaffold.ts';
+import { discoverPlans } from '../../plans/discover.ts';
+import { formatFrontMatter, isLabel, LABELS, type Label, tieringOf } from '../../plans/tiers.ts';
+import type { GlobalOptions } from '../define.ts';
+import { locate } from '../home.ts';
+import { print } from '../output.ts';
+
+interface NewFlags extends GlobalOptions {
+  tier: string;
+  requires?: string[];
+  phase?: string;
+}
+
+export function newPlan(flags: NewFlags, name: string): number {
+  const home = requireHome(locate(flags).home);
+  const tiering = tieringOf(
+    [flags.tier, ...(flags.requires ?? []).flatMap((list) => list.split(/[\s,]+/).filter(Boolean))].map(asLabel),
+  );
+  if (tiering.tier !== flags.tier)
+    throw new UserError(`${tiering.tier} outranks ${flags.tier}, so it has to be the tier: --tier ${tiering.tier}`);
+  const title = name.replace(/\.md$/i, '');
+  const slug = title
+    .toLowerCase()
+    .match(/[\p{L}\p{N}]+/gu)
+    ?.join('-');
+  if (!slug || name.includes('/'))
+    throw new UserError(`'${name}' cannot name a plan; use words, such as checkout-flow, and --phase for a folder`);
+  const folder = join(home.plans, flags.phase ?? '');
+  if (!isInside(home.plans, folder)) throw new UserError(`--phase names a folder inside plans/, not ${flags.phase}`);
+
+  const numbers = discoverPlans(home.plans).flatMap((file) => /^\d+/.exec(file.name)?.[0] ?? []);
+  const next = String(Math.max(0, ...numbers.map(Number)) + 1).padStart(
+    Math.max(2, ...numbers.map((number) => number.length)),
+    '0',
+  );
+  const path = join(folder, `${next}-${slug}.md`);
+  const environment = tiering.tier === 'hermetic' ? '' : 'source "$WARDEN_ENV_FILE"\n\n';
+  mkdirSync(folder, { recursive: true });
+  writeFileSync(
+    path,
+    planText(
+      formatFrontMatter(tiering),
+      oneLine(title),
+      `${environment}warden_skip "${slug}" "pending: the plan has no checks yet"`,
+    ),
+    { flag: 'wx' },
+  );
+  print(displayPath(path));
+  return EXIT.passed;
+}
+
+function asLabel(text: string): Label {
+  if (isLabel(text)) return text;
+  throw new UserError(`'${text}' is not a label.${didYouMean(text, LABELS)} The labels are ${LABELS.join(', ')}`);
+}

@@ -1,0 +1,34 @@
+import { messageOf, UserError } from '../../base/errors.ts';
+import { displayPath } from '../../base/files.ts';
+import { plural } from '../../base/text.ts';
+import { Database } from '../../database/connect.ts';
+import { isEmbedded, withDatabase } from '../../database/embedded.ts';
+import { restoreDump } from '../../database/restore.ts';
+import { openContext } from '../context.ts';
+import type { GlobalOptions } from '../define.ts';
+import { reporting } from '../reporting.ts';
+
+const ASSERTION = 'the seed dump is restored';
+
+export function restore(flags: GlobalOptions & { destructive?: boolean }, dump: string): Promise<number> {
+  if (!flags.destructive)
+    throw new UserError('refused: a restore wipes the database at DATABASE_URL. Add --destructive to allow it.');
+  const context = openContext(flags, 'required');
+  return withDatabase(process.env, context.home.root, context.workspace, (url) => {
+    if (!url) throw new UserError('DATABASE_URL is not set, so there is no database to restore into');
+    const database = new Database(url);
+    const target = isEmbedded(url) ? 'the embedded database' : database.description;
+    return reporting(context, { command: 'db restore' }, async (sink) => {
+      sink.note(`Restoring ${displayPath(dump)} into ${target}`);
+      try {
+        const tables = await restoreDump(database, dump, {
+          allowWipe: process.env.WARDEN_ALLOW_WIPE,
+          takesCopy: !isEmbedded(url),
+        });
+        sink.result('pass', ASSERTION, `${plural(tables, 'table')} in ${target}`);
+      } catch (error) {
+        sink.result('fail', ASSERTION, `${messageOf(error)}\nThe database is as it was.`);
+      }
+    });
+  });
+}

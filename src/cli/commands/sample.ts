@@ -1,0 +1,27 @@
+import { EXIT } from '../../base/errors.ts';
+import { plural, shellQuote } from '../../base/text.ts';
+import { requireReplaceable, writeSheet } from '../../citations/review/sheet.ts';
+import { writing } from '../../trail/append.ts';
+import { openContext } from '../context.ts';
+import { print, warn } from '../output.ts';
+import { loadSample, type SampleFlags } from '../sampling.ts';
+
+const LONGEST_EXCEL_CELL = 32_767;
+
+export async function sample(flags: SampleFlags & { out: string }, run: string | undefined): Promise<number> {
+  const { out } = flags;
+  requireReplaceable(out);
+  const { frame, rows } = await loadSample(openContext(flags, 'optional'), flags, run);
+  writing(out, () => writeSheet(out, rows));
+  const tooLong = rows.filter(({ pair }) => Math.max(pair.premise.length, pair.hypothesis.length) > LONGEST_EXCEL_CELL);
+  if (tooLong.length > 0)
+    warn(
+      `${plural(tooLong.length, 'row')} hold a text longer than an Excel cell; label those with \`warden citations review\`.`,
+    );
+  const share = ((100 * rows.length) / frame.items.length).toFixed(1);
+  print(`Wrote ${rows.length} of the ${frame.items.length} judgments of run ${frame.id} (${share}%) to ${out}.
+In its label column write SUPPORTED where the premise fully supports every factual claim in the
+hypothesis, and NOT_SUPPORTED otherwise. Then:
+  warden citations agreement ${frame.id} --labels ${shellQuote(out)}`);
+  return EXIT.passed;
+}

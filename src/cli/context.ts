@@ -1,0 +1,31 @@
+import { Workspace } from '../base/workspace.ts';
+import { ChannelClient } from '../events/client.ts';
+import { type Home, requireHome } from '../home/locate.ts';
+import type { Masker } from '../secrets/masker.ts';
+import { applyToProcess, configure, type Environment, joinPlan, provision } from '../session/environment.ts';
+import type { GlobalOptions } from './define.ts';
+import { locate } from './home.ts';
+import { maskWith } from './output.ts';
+
+/** Where a command works: inside a plan, or alone in an environment of its own. */
+export type Context = { home: Home; masker: Masker; workspace: Workspace } & (
+  | { plan: ChannelClient; environment?: undefined }
+  | { plan?: undefined; environment: Environment }
+);
+
+/** Finds the home, and gives this process the variables that a plan would see. */
+export function openContext(options: GlobalOptions, secretsAre: 'required' | 'optional'): Context {
+  const located = locate(options);
+  const home = requireHome(located.home);
+  if (located.channel) {
+    const masker = joinPlan(located.channel);
+    maskWith(masker);
+    const plan = new ChannelClient(located.channel, process.env.WARDEN_RUN_ID ?? '');
+    return { home, masker, plan, workspace: new Workspace(home.root) };
+  }
+  const environment = provision(configure(home), secretsAre);
+  const { config, envFile, masker, workspace } = environment;
+  applyToProcess({ ...config.variables, ...envFile.variables });
+  maskWith(masker);
+  return { home, masker, workspace, environment };
+}

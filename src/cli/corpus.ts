@@ -1,0 +1,51 @@
+import { resolve } from 'node:path';
+import { type Corpus, CorpusUnavailable } from '../citations/corpus/types.ts';
+import { withDatabase } from '../database/embedded.ts';
+import type { Context } from './context.ts';
+
+export interface CorpusFlag {
+  corpus?: string;
+}
+
+export function corpusFile({ corpus }: CorpusFlag): string | undefined {
+  if (corpus === '') throw new CorpusUnavailable('--corpus needs the name of a file');
+  return corpus && resolve(corpus);
+}
+
+/** Opens the file, or else the database, for some work; which also hears if there is no corpus. */
+export function withCorpusIfAny<T>(
+  context: Context,
+  file: string | undefined,
+  work: (corpus: Corpus | CorpusUnavailable) => Promise<T>,
+): Promise<T> {
+  const using = async (opening: Promise<Corpus>): Promise<T> => {
+    const corpus = await opening.catch((error: unknown) =>
+      error instanceof CorpusUnavailable ? error : Promise.reject(error),
+    );
+    try {
+      return await work(corpus);
+    } finally {
+      if (!(corpus instanceof CorpusUnavailable)) await corpus.close();
+    }
+  };
+  const { home, workspace } = context;
+  if (file)
+    return using(
+      import('../citations/corpus/file.ts').then(({ openFileCorpus }) =>
+        openFileCorpus(file, workspace.path('corpus.jsonl')),
+      ),
+    );
+  return withDatabase(process.env, home.root, workspace, async (url) =>
+    using((await import('../citations/corpus/database.ts')).openDatabaseCorpus(url)),
+  );
+}
+
+export function withCorpus<T>(
+  context: Context,
+  file: string | undefined,
+  work: (corpus: Corpus) => Promise<T>,
+): Promise<T> {
+  return withCorpusIfAny(context, file, (corpus) =>
+    corpus instanceof CorpusUnavailable ? Promise.reject(corpus) : work(corpus),
+  );
+}

@@ -1,0 +1,17 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { findHome, type Home, homeAt } from '../home/locate.ts';
+import type { GlobalOptions } from './define.ts';
+
+export interface Located {
+  home?: Home;
+  /** The channel of the plan that this command runs in, if it works on that plan's home. */
+  channel?: string;
+}
+
+/** The home of any command but `warden run`, which never takes the home of a plan around it. */
+export function locate({ home: given }: GlobalOptions): Located {
+  const { WARDEN_CHANNEL: channel, WARDEN_DIR: dir } = process.env;
+  if (!channel || !dir || !existsSync(channel)) return { home: findHome(given) };
+  const home = given === undefined ? undefined : findHome(given);
+  return home && realpathSync(home.dir) !== realpathSync(dir) ? { home } : { home: homeAt(dir), channel };
+}

@@ -1,0 +1,99 @@
+import type { Command } from 'commander';
+import { type Define, numberOption, withExamples } from './define.ts';
+
+const CORPUS = ['--corpus <file>', 'read {wiki, anchor, statement, sources} lines instead of DATABASE_URL'] as const;
+const RESUME = ['--resume [run]', 'continue an unfinished measurement, the latest by default'] as const;
+const JSON_OUTPUT = ['--json', 'print the result for programs'] as const;
+
+export function defineCitations(program: Command, define: Define): void {
+  const citations = program
+    .command('citations')
+    .description('measure how well citations support wikis, and hold later work to it');
+  withExamples(citations, ['warden citations measure --dry-run --all']);
+
+  define(citations, 'measure', {
+    summary: 'measure ALCE recall and precision, and bind the CR-25 floor',
+    examples: [
+      'warden citations measure --all --dry-run',
+      'warden citations measure --all',
+      'warden citations measure --resume',
+    ],
+    load: async () => (await import('./commands/measure.ts')).measure,
+  })
+    .option('--all', 'lift the caps of 12 declarations and 6 citations')
+    .option('--rebind', 'replace a floor that exists')
+    .option('--dry-run', 'show the calls and tokens it would take, without a request')
+    .option(...RESUME)
+    .option(...CORPUS)
+    .option(...JSON_OUTPUT);
+
+  define(citations, 'check', {
+    summary: 'check that every anchor resolves and no signal id dangles',
+    examples: ['warden citations check'],
+    load: async () => (await import('./commands/check.ts')).check,
+  }).option(...CORPUS);
+
+  withSampleOptions(
+    define(citations, 'sample [run]', {
+      summary: "write a blind sample of a run's judgments for a person to label",
+      examples: ['warden citations sample --out sample.csv'],
+      load: async () => (await import('./commands/sample.ts')).sample,
+    }).requiredOption('--out <file>', 'the CSV file to write'),
+  );
+
+  withSampleOptions(
+    define(citations, 'review [run]', {
+      summary: 'label the same sample in the terminal',
+      examples: ['warden citations review'],
+      load: async () => (await import('./commands/review.ts')).review,
+    }),
+  );
+
+  define(citations, 'agreement [run]', {
+    summary: "store a person's labels, and compare them with the judge's",
+    examples: ['warden citations agreement --labels sample.csv'],
+    load: async () => (await import('./commands/agreement.ts')).agreement,
+  })
+    .option('--labels <files...>', 'labelled CSV files to store first')
+    .option(...JSON_OUTPUT);
+
+  define(citations, 'gate', {
+    summary: 'measure a candidate in full, and fail if it is below the floor',
+    examples: ['warden citations gate --corpus renders.jsonl', 'warden citations gate --margin 0.05'],
+    load: async () => (await import('./commands/gate.ts')).gate,
+  })
+    .option(...CORPUS)
+    .option(
+      '--margin <share>',
+      'test non-inferiority with this margin instead',
+      numberOption('--margin', { min: 0, max: 1 }),
+    )
+    .option('--allow-smaller', "accept a candidate with under half the floor's sections")
+    .option(...RESUME)
+    .option(...JSON_OUTPUT);
+
+  define(program, 'judge', {
+    summary: 'turn {premise, hypothesis} lines on stdin into verdict lines, in order',
+    examples: [`echo '{"premise":"It rained all day.","hypothesis":"It rained."}' | warden judge`],
+    load: async () => (await import('./commands/judge.ts')).judge,
+  });
+
+  const db = program.command('db').description('work on the database at DATABASE_URL');
+  define(withExamples(db, ['warden db restore --destructive seed.dump']), 'restore <dump>', {
+    summary: 'replace its contents with a plain or custom-format dump, all or nothing',
+    examples: ['warden db restore --destructive seed.dump'],
+    load: async () => (await import('./commands/restore.ts')).restore,
+  }).option('--destructive', 'confirm that the database may be wiped');
+}
+
+function withSampleOptions(command: Command): void {
+  command
+    .option(
+      '--fraction <share>',
+      'the share of judgments to draw',
+      numberOption('--fraction', { min: 0.0001, max: 1 }),
+      0.2,
+    )
+    .option('--seed <text>', 'draw another sample', '1')
+    .option(...CORPUS);
+}

@@ -1,0 +1,128 @@
+import { Command, Option } from 'commander';
+import { version } from '../../package.json';
+import { type Define, definer, numberOption, repeatable, withExamples } from './define.ts';
+import { defineCitations } from './program-citations.ts';
+
+const SELECTORS = `
+Selectors:
+  NAME        NAME.md and NAME-*.md at any depth; may be a glob
+  PATH        a plan file, or a folder under plans/
+  phase:X     the plans in plans/X/
+  tier:LABEL  the plans with that label as their tier or in requires`;
+
+export function buildProgram(finish: (status: number) => void): Command {
+  const program = new Command('warden')
+    .description('Runs acceptance-test plans written as markdown with bash, and keeps a trail of every assertion.')
+    .version(version)
+    .option('--home <dir>', 'the folder with plans/ and runs/ (default: the nearest .warden/)')
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError('Add --help for the options and an example.')
+    .exitOverride();
+  const define = definer(finish);
+  for (const defineGroup of [defineRunning, defineStarting, defineTrail, defineCitations]) defineGroup(program, define);
+  return withExamples(program, ['warden demo', 'warden init && warden run']);
+}
+
+function defineRunning(program: Command, define: Define): void {
+  define(program, 'run [selectors...]', {
+    summary: 'run plans, all of them by default',
+    examples: ['warden run tier:hermetic --jobs 8', 'warden run --destructive 16-corpus-evals 26-cr-25'],
+    load: async () => (await import('./commands/run.ts')).run,
+  })
+    .option('--destructive', 'allow destructive plans (also spelt --yes and --force)')
+    .addOption(new Option('--yes').hideHelp().implies({ destructive: true }))
+    .addOption(new Option('--force').hideHelp().implies({ destructive: true }))
+    .option('--strict', 'stop after the first failing plan, or a failing preflight')
+    .option('--exclude <selector>', 'leave these plans out; may be repeated', repeatable)
+    .option('--failed', 'only the plans that failed or were not reached last time')
+    .option('--fail-on-skip', 'fail the run if anything is skipped')
+    .option('--dry-run', 'show the order, what is withheld and what must be up')
+    .option(
+      '-j, --jobs <n>',
+      'plans at once, where their tiers allow',
+      numberOption('--jobs', { min: 1, whole: true }),
+      1,
+    )
+    .option('--shard <i/n>', 'run one of n parts, for a CI matrix')
+    .option('--timeout <seconds>', 'limit for each plan, 0 for none (default: WARDEN_TIMEOUT, or 3600)')
+    .option('-v, --verbose', "stream the plans' output")
+    .option('--junit <file>', 'also write a JUnit report')
+    .addOption(new Option('--reporter <name>', 'what goes to stdout').choices(['console', 'json']).default('console'))
+    .addHelpText('after', SELECTORS);
+
+  define(program, 'list [selectors...]', {
+    summary: 'list plans, in the order they would run',
+    examples: ['warden list tier:needs-postgres --exclude tier:destructive --json'],
+    load: async () => (await import('./commands/list.ts')).list,
+  })
+    .option('--exclude <selector>', 'leave these plans out; may be repeated', repeatable)
+    .option('--json', 'print an array of {name, path, tier, requires}')
+    .addHelpText('after', SELECTORS);
+
+  define(program, 'check-tiers [files...]', {
+    summary: "check each plan's tier and requires",
+    examples: ['warden check-tiers --strict', 'warden check-tiers --table TIERS.md'],
+    load: async () => (await import('./commands/check-tiers.ts')).checkTiers,
+  })
+    .option('--strict', 'fail on a plan that evidently does more than it declares')
+    .option('--table [file]', 'print the plans and counts as markdown, or keep them current in a file');
+}
+
+function defineStarting(program: Command, define: Define): void {
+  define(program, 'demo [dir]', {
+    summary: 'measure a bundled corpus in a new home, with no set-up',
+    examples: ['warden demo', 'warden demo ./warden-demo'],
+    load: async () => (await import('./commands/demo.ts')).demo,
+  });
+
+  define(program, 'init', {
+    summary: 'make a .warden/ with a passing plan; overwrites nothing',
+    examples: ['warden init && warden run'],
+    load: async () => (await import('./commands/init.ts')).init,
+  });
+
+  define(program, 'new <name>', {
+    summary: 'make the next numbered plan',
+    examples: ['warden new checkout --tier needs-server --requires needs-postgres'],
+    load: async () => (await import('./commands/new.ts')).newPlan,
+  })
+    .option('--tier <label>', "the plan's most restrictive label", 'hermetic')
+    .option('--requires <labels>', 'its other labels, with commas between; may be repeated', repeatable)
+    .option('--phase <folder>', 'put it in this folder of plans/');
+
+  define(program, 'doctor', {
+    summary: 'check the config, secrets, plans, trail, tools and services',
+    examples: ['warden doctor'],
+    load: async () => (await import('./commands/doctor.ts')).doctor,
+  });
+}
+
+function defineTrail(program: Command, define: Define): void {
+  define(program, 'report [run]', {
+    summary: 'compare a run, the latest by default, with those before it',
+    examples: ['warden report', 'warden report 20260831T100000 --html report.html'],
+    load: async () => (await import('./commands/report.ts')).report,
+  })
+    .option('--json', 'print it for programs')
+    .option('--html <file>', 'write it as one self-contained page');
+
+  define(program, 'history <name>', {
+    summary: 'show one assertion or observation over time',
+    examples: ['warden history cr25_alce_citation_recall'],
+    load: async () => (await import('./commands/history.ts')).history,
+  })
+    .option('--plan <name>', 'only in this plan')
+    .option('--limit <n>', 'how many runs to show', numberOption('--limit', { min: 1, whole: true }), 50)
+    .option('--json', 'print it for programs');
+
+  define(program, 'state [action] [key] [value]', {
+    summary: 'list, get, set or unset the keys of runs/state',
+    examples: [
+      'warden state',
+      'warden state get cr25_alce_recall_floor',
+      'warden state set offset -- -n',
+      'warden state unset offset',
+    ],
+    load: async () => (await import('./commands/state.ts')).state,
+  }).option('--json', 'list the keys as one JSON object');
+}

@@ -1,0 +1,44 @@
+import { resolve } from 'node:path';
+import { displayPath } from '../base/files.ts';
+import { parseSwitch } from '../base/settings.ts';
+import { resume } from '../citations/alce/resume.ts';
+import type { Task } from '../citations/floor/task.ts';
+import { readJudgeSettings } from '../judge/settings.ts';
+import { type Criterion, type MeasurementInfo, Measurements } from '../trail/judgments.ts';
+import type { Context } from './context.ts';
+import { type CorpusFlag, corpusFile } from './corpus.ts';
+import type { GlobalOptions } from './define.ts';
+
+export interface TaskFlags extends GlobalOptions, CorpusFlag {
+  resume?: string | true;
+  json?: boolean;
+}
+
+/** What `measure` and `gate` take from their flags and variables. `words` are the command's own. */
+export function readTask(
+  context: Context,
+  criterion: Criterion,
+  flags: TaskFlags,
+  words: string[],
+): Omit<Task, 'caps'> {
+  const { home, workspace } = context;
+  const settings = readJudgeSettings(process.env);
+  const measurements = new Measurements(home.runs, criterion);
+  const given = corpusFile(flags);
+  const variable = process.env[`WARDEN_${criterion.toUpperCase()}_RESUME`]?.trim();
+  const wanted = flags.resume ?? parseSwitch(variable) ?? variable;
+  // The flag alone continues on the same corpus. The variable must never turn a plan to another one.
+  const mayInherit = flags.resume !== undefined && !given;
+  const fits = ({ corpus }: MeasurementInfo): boolean => mayInherit || Boolean(corpus) === Boolean(given);
+  const resumption = wanted ? resume(measurements, wanted, settings, fits) : undefined;
+  const inherited = mayInherit ? resumption?.from?.info.corpus : undefined;
+  return {
+    measurements,
+    root: home.root,
+    settings,
+    file: given ?? (inherited && resolve(home.root, inherited)),
+    resumption,
+    command: ['warden', ...(flags.home === undefined ? [] : ['--home', displayPath(home.dir)]), 'citations', ...words],
+    scratch: () => workspace.path('judgments.jsonl'),
+  };
+}

@@ -1,0 +1,42 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import type { Variables } from '../base/settings.ts';
+import { listSome } from '../base/text.ts';
+import { findCalls } from '../plans/evidence.ts';
+import { type Finding, failure, ok } from './finding.ts';
+import type { ReadPlan } from './plans.ts';
+
+const POSTGRES_CLIENT = 'install the PostgreSQL client: apt install postgresql-client, or brew install libpq';
+
+/** Each tool, the helpers that use it, and how to get it. */
+const TOOLS: [tool: string, helpers: RegExp | undefined, fix: string][] = [
+  ['psql', /^warden_psql_/, POSTGRES_CLIENT],
+  ['pg_isready', /^warden_wait_pg$/, POSTGRES_CLIENT],
+  ['pg_dump', undefined, POSTGRES_CLIENT],
+  ['pg_restore', undefined, POSTGRES_CLIENT],
+  ['redis-cli', undefined, 'apt install redis-tools, or brew install redis'],
+  ['curl', /^warden_(api_|signin|authed_curl|wait_http)/, 'apt install curl'],
+  ['jq', /^warden_api_json_path$/, 'apt install jq, or brew install jq'],
+  ['hurl', /^warden_hurl_test$/, 'install it from hurl.dev, or brew install hurl'],
+  ['agent-browser', /^warden_browser_/, 'npm install --save-dev agent-browser && npx agent-browser install'],
+];
+
+export function checkTools(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {
+  const folders = [...(variables.PATH ?? '').split(delimiter), join(root, 'node_modules', '.bin')];
+  const readsTokens = variables.WARDEN_AUTH_STRATEGY === 'jwt-bearer';
+  const programs = plans.map(({ source, script }) => ({
+    id: source.id,
+    called: [...new Set(findCalls(script.code).map((call) => call.program))],
+  }));
+  return TOOLS.flatMap(([tool, helpers, fix]) => {
+    const uses = (program: string): boolean =>
+      program === tool ||
+      helpers?.test(program) ||
+      (tool === 'jq' && readsTokens && program.startsWith('warden_signin'));
+    const users = programs.filter(({ called }) => called.some(uses)).map(({ id }) => id);
+    if (users.length === 0) return [];
+    return folders.some((folder) => existsSync(join(folder, tool)))
+      ? ok(`tool: ${tool}`)
+      : failure(`${tool} is not on PATH, and is used by ${listSome(users, 3)}`, fix);
+  });
+}
