@@ -11,6 +11,7 @@ export function colorsFor(stream: NodeJS.WriteStream): Colors {
 export class Terminal {
   readonly colors: Colors;
   readonly isLive: boolean;
+  private readonly isGithubJob: boolean = process.env.GITHUB_ACTIONS === 'true';
   private live: string[] = [];
 
   constructor(private readonly stream: NodeJS.WriteStream) {
@@ -19,7 +20,7 @@ export class Terminal {
   }
 
   print(text: string): void {
-    this.stream.write(`${this.erase()}${text}\n${this.draw()}`);
+    this.stream.write(`${this.erase()}${this.isGithubJob ? withoutWorkflowCommands(text) : text}\n${this.draw()}`);
   }
 
   show(lines: readonly string[]): void {
@@ -37,4 +38,9 @@ export class Terminal {
   private draw(): string {
     return this.live.length > 0 ? `\x1b[?7l${this.live.join('\n')}\x1b[?7h\n` : '';
   }
+}
+
+/** GitHub obeys these markers in a job's output, and a plan's text must stay text. */
+function withoutWorkflowCommands(text: string): string {
+  return text.replace(/^([^\S\n]*):(?=:)/gm, '$1: ').replaceAll('##[', '## [');
 }
