@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { plan } from '../support/files.ts';
+import { isAlive } from '../support/processes.ts';
+import { project, runPlan } from '../support/project.ts';
+
+const WAITS = plan(`trap 'warden_pass trapped' EXIT
+sleep 1000 & echo $! >child
+warden_pass before
+echo ready
+wait`);
+
+test('stdin is empty', async () => {
+  const home = project({ 'plans/a.md': plan('warden_pass "read $(cat)."') });
+  await home.warden('run', { input: 'typed' });
+  expect(home.results()).toEqual(['pass read .']);
+});
+
+test('a timeout ends the group, keeps what was recorded, and goes on', async () => {
+  const home = project({ 'plans/a.md': WAITS, 'plans/b.md': plan('warden_pass b') });
+  const { status } = await home.warden('run', { env: { WARDEN_TIMEOUT: '2' } });
+  expect([status, home.results()]).toEqual([1, ['pass before', 'pass trapped', 'fail _timeout', 'pass b']]);
+  expect(isAlive(home.read('../child').trim())).toBe(false);
+});
+
+test('a plan that ignores TERM is killed', async () => {
+  const home = project({ 'plans/a.md': plan("trap '' TERM\necho $$ >self\nwhile :; do sleep 1; done") });
+  expect((await home.warden('run --timeout 1')).status).toBe(1);
+  expect(isAlive(home.read('../self').trim())).toBe(false);
+});
+
+test.each([
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+])('%s lets traps run, leaves no process, and writes the summary', async (signal, code) => {
+  const home = project({ 'plans/a.md': WAITS, 'plans/b.md': plan('warden_pass b') });
+  const run = home.start('run -v');
+  await run.until(/ready/);
+  run.child.kill(signal);
+  expect((await run.done).status).toBe(code);
+  expect(home.results()).toEqual(['pass before', 'pass trapped', 'fail _interrupted']);
+  expect(home.summaries()[0]).toMatch(/Stopped: interrupted[\s\S]*SKIP b \(not reached\)/);
+  expect(isAlive(home.read('../child').trim())).toBe(false);
+  expect(home.list('../../tmp')).toEqual([]);
+});
+
+test('after kill -9 the records stand, nothing is left, and the next run works', async () => {
+  const home = project({ 'plans/a.md': WAITS, 'plans/b.md': plan('warden_pass b') });
+  const run = home.start('run -v a');
+  await run.until(/ready/);
+  await expect.poll(home.results).toContain('pass before');
+  run.child.kill('SIGKILL');
+  await run.done;
+  await expect.poll(() => isAlive(home.read('../child').trim()), { timeout: 30_000 }).toBe(false);
+  expect(home.list('../../tmp')).toEqual([]);
+  expect((await home.warden('report')).stdout).toMatch(/failed[\s\S]*was killed/);
+  expect((await home.warden('run b')).status).toBe(0);
+  expect(home.results()).toEqual(['pass before', 'pass b']);
+});
+
+test('a background server serves later plans, fails its own plan late, and is stopped and named', async () => {
+  const home = project({
+    'plans/a.md': plan(`mkfifo ask answer
+{ read -r <ask; echo "still printing"; warden_fail late; echo served >answer; exec sleep 1000; } &
+echo $! >server
+warden_pass started`),
+    'plans/b.md': plan('echo >ask; warden_pass "$(cat answer)"'),
+  });
+  const { status, stdout } = await home.warden('run');
+  expect(status).toBe(1);
+  expect(
+    home
+      .asserts()
+      .map(({ plan, name }) => `${plan} ${name}`)
+      .sort(),
+  ).toEqual(['a late', 'a started', 'b served']);
+  expect(stdout).toMatch(/Stopped what a left running in the background/);
+  expect(home.summaries()[0]).toContain('- FAIL a');
+  expect(isAlive(home.read('../server').trim())).toBe(false);
+});
+
+test('a closed stdout leaves no stack trace and no orphan', async () => {
+  const home = project({ 'plans/a.md': plan('echo $$ >self\nwhile :; do echo more; done') });
+  const { stderr, stdout } = await home.shell('warden run -v | head -n 2 >/dev/null; echo "${PIPESTATUS[0]}"');
+  expect([stdout, stderr]).toEqual(['141\n', '']);
+  expect(isAlive(home.read('../self').trim())).toBe(false);
+});
+
+test('a 300 KB plan runs, and one over 10 MB is refused', async () => {
+  const { status, write, warden } = await runPlan(`${': padding padding padding\n'.repeat(12_000)}warden_pass a`);
+  expect(status).toBe(0);
+  write({ 'plans/a.md': plan('#'.repeat(10_000_001)) });
+  expect(await warden('run')).toMatchObject({ status: 2, stderr: expect.stringContaining('limit of 10 MB') });
+});
+
+test.each([
+  ['prints 300 MB with no line end', 'head -c 300000000 /dev/zero | tr "\\0" x; warden_pass a', 1],
+  ['records 100,000 assertions', 'for ((i = 0; i < 100000; i++)); do warden_pass "a$i" detail; done', 100_000],
+])('a plan that %s leaves the runner under 200 MB', async (_, code, count) => {
+  const { status, observed, asserts } = await runPlan(
+    `${code}\nwarden_get_state x\nwarden_observe kb $(ps -o rss= -p $PPID)`,
+  );
+  expect([status, asserts().length]).toEqual([0, count]);
+  expect(Number(observed().kb)).toBeLessThan(200_000);
+});
+
+test('an old bash is named', async () => {
+  const home = project({
+    'plans/a.md': plan('warden_pass a'),
+    '../old/bash': '#!/bin/sh\necho "3.2.57(1)-release"\nexit 44\n',
+  });
+  const { status, stderr } = await home.shell('chmod +x old/bash; PATH=$PWD/old:$PATH warden run');
+  expect([status, stderr]).toEqual([2, expect.stringMatching(/needs bash 4\.4 or later.*3\.2\.57/)]);
+});

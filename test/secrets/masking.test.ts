@@ -1,0 +1,78 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Masker } from '../../src/secrets/masker.ts';
+import { MaskedStream } from '../../src/secrets/stream.ts';
+import { plan } from '../support/files.ts';
+import { project, runPlan } from '../support/project.ts';
+
+test('however output is cut into writes, it is masked as if it came whole', () => {
+  const secret = fc.stringMatching(/^s[0-9a-c.*\n]{6,12}z$/);
+  const filler = fc.oneof(fc.stringMatching(/^[a-cs \n]{0,6}$/), fc.constant('db://u:pass1234@h '));
+  const cases = fc.array(secret, { minLength: 1, maxLength: 3 }).chain((secrets) => {
+    const text = fc.array(fc.oneof(filler, fc.constantFrom(...secrets))).map((parts) => parts.join(''));
+    return fc.tuple(fc.constant(secrets), text, fc.infiniteStream(fc.integer({ min: 1, max: 9 })));
+  });
+  fc.assert(
+    fc.property(cases, ([secrets, text, sizes]) => {
+      const masker = new Masker(secrets);
+      const stream = new MaskedStream(masker);
+      let masked = '';
+      for (let at = 0, size = 0; at < text.length; at += size) {
+        size = sizes.next().value;
+        masked += stream.push(text.slice(at, at + size));
+      }
+      masked += stream.end();
+      expect(masked).toBe(masker.mask(text));
+      expect([...secrets, 'pass1234'].filter((hidden) => masked.includes(hidden))).toEqual([]);
+    }),
+  );
+});
+
+test('no secret reaches the console, the logs, the trail or a report', async () => {
+  const home = project(
+    {
+      'env/secrets.local.example.sh': 'PLAIN=',
+      '../../secrets.sh': 'PLAIN=leak-from-file',
+      'warden.config.sh': 'WARDEN_SECRETS_FILE=$HOME/secrets.sh\nADMIN_PASSWORD=leak-from-config',
+      '../.env': 'STRIPE_KEY=leak-from-dotenv',
+      'plans/a.md': plan(`source "$WARDEN_ENV_FILE"; source "$WARDEN_LIB/env.sh"; warden_load_env
+OWN_SECRET=$(echo leak-from-plan)
+all="$PLAIN $ADMIN_PASSWORD $CI_TOKEN $STRIPE_KEY $OWN_SECRET https://me:leak-from-url@host"
+echo "$all"
+printf 'leak-from'; warden_get_state pause; printf -- '-file\\n'
+warden_observe seen "$all" "$all"
+warden_fail "$all" "$all"`),
+    },
+    { CI_TOKEN: 'leak-from-env', GITHUB_ACTIONS: 'true' },
+  );
+  const env = { GITHUB_STEP_SUMMARY: home.path('logs/step.md') };
+  const { output } = await home.warden('run -v --reporter json --junit .warden/logs/junit.xml', { env });
+  await home.warden('report --html .warden/logs/report.html');
+  expect(output + home.contents('runs', 'logs')).not.toContain('leak-from');
+  expect(home.asserts()[0].detail).toBe('*** *** *** *** *** https://me:***@host');
+});
+
+test('masking leaves identities and settings whole', async () => {
+  const env = {
+    DATABASE_URL: 'postgres://postgres:postgres@db/x',
+    A_KEY: 'pass',
+    B_TOKEN: 'needs-postgres',
+    WARDEN_AUTH_PASSWORD_FIELD: 'passphrase',
+  };
+  const home = project({ 'plans/needs-postgres-a.md': plan('warden_pass "postgres passphrase" "$DATABASE_URL"') }, env);
+  await home.warden('run');
+  expect(home.asserts()).toMatchObject([
+    { plan: 'needs-postgres-a', status: 'pass', name: 'postgres passphrase', detail: 'postgres://postgres:***@db/x' },
+  ]);
+});
+
+test('a secret saved to state lasts for the run, is never written, and the run says so', async () => {
+  const { results, contents, stdout } = await runPlan(
+    'warden_save_state session "id=$API_TOKEN"; warden_pass saved',
+    { 'plans/b.md': plan('[[ $(warden_get_state session) == "id=$API_TOKEN" ]] && warden_pass read') },
+    { API_TOKEN: 'tok-123456789' },
+  );
+  expect(results()).toEqual(['pass saved', 'pass read']);
+  expect(contents('runs')).not.toContain('tok-123456789');
+  expect(stdout).toContain('State key session holds a secret');
+});

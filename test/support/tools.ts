@@ -1,0 +1,23 @@
+import { existsSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { test } from 'vitest';
+import { postgresFolder } from './postgres-server.ts';
+
+export function which(tool) {
+  return process.env.PATH.split(delimiter)
+    .map((folder) => join(folder, tool))
+    .find(existsSync);
+}
+
+/** Like `test`, but skipped by name where a tool is missing. In CI nothing may skip. */
+export function testWith(...tools) {
+  const missing = tools.filter((tool) => !(tool === 'postgres' ? postgresFolder() : which(tool)));
+  if (missing.length === 0) return test;
+  const reason = `needs ${missing.join(', ')}`;
+  return (name) => {
+    if (!process.env.CI) {
+      console.warn(`skipped: ${name} (${reason})`);
+      test.skip(`${name} (${reason})`);
+    } else test(name, () => Promise.reject(new Error(`${reason}, and in CI no test may skip`)));
+  };
+}
