@@ -158,8 +158,8 @@ describe('agreement', () => {
     const labels = (await sample(home)).rows.map(asJudged);
     const opposite = { ...labels[0], label: labels[0].label === 'SUPPORTED' ? 'no' : 'yes' };
     for (const [row, message] of [
-      [{ ...labels[2], label: 'maybe' }, /row 4: unknown label 'maybe'/],
-      [{ ...labels[2], id: 'x1' }, /row 4: unknown id 'x1'/],
+      [{ ...labels[2], label: 'maybe' }, /row 4: unknown label "maybe"/],
+      [{ ...labels[2], id: 'x1' }, /row 4: unknown id "x1"/],
       [opposite, /row 4: .* opposite label in labels.csv, row 2/],
     ]) {
       expect(await agree(home, csv(labels.with(2, row)))).toMatchObject({

@@ -40,7 +40,7 @@ test('plan 26 measures, records and binds', async () => {
   });
   expect([home.judgments().length, home.judge.calls.length]).toEqual([JUDGMENTS, PAIRS]);
   expect(stdout).toMatch(
-    /recall +0\.6667 +95% interval[\s\S]*Unsupported sections \(4\): wiki00001#part-a[\s\S]*Idle citations \(4\): wiki00000#part-b/,
+    /recall +0\.6667 +95% interval[\s\S]*Unsupported sections \(4\):\s+wiki00001#part-a[\s\S]*Idle citations \(4\):\s+wiki00000#part-b/,
   );
 });
 

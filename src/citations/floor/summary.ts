@@ -87,7 +87,10 @@ export function describeSummary({ task, measured, figures, floor }: Summary): st
   ];
   const list = <T>(title: string, examples: Examples<T>, describe: (example: T) => string): string | false =>
     examples.count > 0 &&
-    `${title} (${examples.count}): ${listSome(examples.first.map(describe), SHOWN, examples.count)}`;
+    [
+      `${title} (${examples.count}${examples.count > SHOWN ? `, the first ${SHOWN}` : ''}):`,
+      ...examples.first.slice(0, SHOWN).map(describe),
+    ].join('\n  ');
   return [
     `Judge ${describeModel(task.settings.model)}: ${facts.filter(Boolean).join(', ')}`,
     ...(figures ? alignColumns(FIGURES.map((figure) => row(figure, figures))) : []),

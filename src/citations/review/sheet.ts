@@ -80,13 +80,16 @@ export function readLabels(paths: readonly string[], frame: Frame): Map<Item, Ve
       if (!item)
         throw refuse(
           id
-            ? `unknown id '${shorten(id, 40)}'; run ${frame.id} has no such judgment`
+            ? `unknown id ${JSON.stringify(shorten(id, 40))}; run ${frame.id} has no such judgment`
             : 'the row has a label and no id',
         );
       if (!label) continue;
-      const verdict = SPELLINGS.find(([spelling]) => spelling.test(label.toLowerCase()))?.[1];
+      const word = label.normalize('NFKC').toLowerCase().replace(/\.$/, '');
+      const verdict = SPELLINGS.find(([spelling]) => spelling.test(word))?.[1];
       if (!verdict)
-        throw refuse(`unknown label '${shorten(label, 40)}'; write SUPPORTED or NOT_SUPPORTED, or leave it empty`);
+        throw refuse(
+          `unknown label ${JSON.stringify(shorten(label, 40))}; write SUPPORTED or NOT_SUPPORTED, or leave it empty`,
+        );
       if ((labels.get(item) ?? verdict) !== verdict)
         throw refuse(`${id} has the opposite label in ${places.get(item)}; settle on one`);
       labels.set(item, verdict);

@@ -23,7 +23,7 @@ export function chart({ plan, name, note, readings }: Series, floor: string | un
   const tick = (number: number): Markup =>
     html`<line class="rule" x1="${left}" x2="${right}" y1="${y(number)}" y2="${y(number)}"/><text x="${left - 8}" y="${y(number)}" dy="4" text-anchor="end">${short(number)}</text>`;
   return html`<figure>
-<figcaption><span class="name">${cell(name)}</span> <span class="muted">${cell(plan)}</span><br><b>${cell(latest.value, 40)}</b>${
+<figcaption><span class="name">${cell(name)}</span><br><span class="muted">${cell(plan)}</span><br><b>${cell(latest.value, 40)}</b>${
     level !== undefined &&
     html` <span class="${latest.number < level ? 'fail' : 'muted'}">${latest.number < level && 'below its '}floor ${floor} (dashed)</span>`
   }</figcaption>

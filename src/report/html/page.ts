@@ -111,7 +111,7 @@ function grid({ grid: { runs, plans } }: Comparison): Markup | false {
   const mark = (counts: Counts | undefined): Markup => {
     if (!counts) return html`<td></td>`;
     const status = outcomeOf({ counts, stage: 'finished' }) as Status;
-    return html`<td class="${status}" title="${describeCounts(counts)}">${STATUS_SYMBOLS[status]}</td>`;
+    return html`<td class="${status === 'pass' && counts.skip > 0 ? 'skip' : status}" title="${describeCounts(counts)}">${STATUS_SYMBOLS[status]}</td>`;
   };
   const rows = [...plans]
     .sort(([a], [b]) => compareText(a, b))
@@ -121,7 +121,7 @@ function grid({ grid: { runs, plans } }: Comparison): Markup | false {
     );
   return (
     rows.length > 0 &&
-    html`<p class="muted">✓ passed, ✗ failed, - skipped, blank not run. This run is the last column.</p>
+    html`<p class="muted">✓ passed (amber if with skips), ✗ failed, - skipped, blank not run. This run is the last column.</p>
 <div class="grid"><table><thead><tr><td></td>${runs.map((run) => html`<th scope="col"><span>${cell(run, 30)}</span></th>`)}</tr></thead><tbody>${rows}</tbody></table></div>`
   );
 }

@@ -23,7 +23,7 @@ summary { cursor: pointer; color: var(--muted) }
 .grid { overflow-x: auto; direction: rtl; width: fit-content; max-width: 100% }
 table { direction: ltr; border-collapse: separate; border-spacing: 2px; font-size: 13px }
 th { font-weight: 400; text-align: left }
-tbody th, thead td { position: sticky; left: 0; min-width: 120px; max-width: min(40vw, 360px); width: max-content; padding-right: 8px;
+tbody th, thead td { position: sticky; left: 0; z-index: 1; min-width: 120px; max-width: min(40vw, 360px); width: max-content; padding-right: 8px;
   background: var(--page) }
 thead th span { writing-mode: vertical-rl; rotate: 180deg; font-size: 11px; color: var(--muted); white-space: nowrap }
 tbody td { min-width: 22px; height: 22px; text-align: center; border-radius: 4px; background: var(--panel) }
