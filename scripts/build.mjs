@@ -1,7 +1,9 @@
 // Bundles the CLI as CommonJS, which starts faster than ES modules. Each heavy library gets a
 // file of its own, so that a command reads and compiles only the libraries it uses.
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -16,7 +18,7 @@ const LAZY_LIBRARIES = [
   'undici',
   'wrap-ansi',
 ];
-const fileOf = (library) => `vendor/${library.replace('/', '-')}.cjs`;
+const fileOf = (library) => `vendor/${library.replace('/', '-')}.js`;
 
 const common = {
   bundle: true,
@@ -28,6 +30,13 @@ const common = {
   external: ['@electric-sql/*', 'pg-native'],
   supported: { 'dynamic-import': false },
   logLevel: 'warning',
+};
+
+/** Such a bundle is one function, which src/launch.ts calls. */
+const launched = {
+  ...common,
+  banner: { js: '(function (module, exports, require, __dirname) {' },
+  footer: { js: '})' },
 };
 
 const lazyLibraries = {
@@ -53,15 +62,20 @@ rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/launch.ts'],
     outfile: 'dist/warden.cjs',
     banner: { js: '#!/usr/bin/env node' },
+  }),
+  build({
+    ...launched,
+    entryPoints: ['src/cli/main.ts'],
+    outfile: 'dist/main.js',
     define: { 'import.meta.dirname': '__dirname' },
     plugins: [lazyLibraries, withoutEsprima],
   }),
   ...LAZY_LIBRARIES.map((library) =>
     build({
-      ...common,
+      ...launched,
       // The names of error classes reach users.
       keepNames: true,
       stdin: {
@@ -73,3 +87,11 @@ await Promise.all([
   ),
 ]);
 chmodSync('dist/warden.cjs', 0o755);
+
+// The code caches for src/launch.ts. V8 would otherwise compile a function only when it is first called.
+for (const file of ['main.js', ...LAZY_LIBRARIES.map(fileOf)]) {
+  setFlagsFromString('--no-lazy');
+  const script = new Script(readFileSync(`dist/${file}`, 'utf8'), { filename: file });
+  setFlagsFromString('--lazy');
+  writeFileSync(`dist/${file}.cache`, script.createCachedData());
+}

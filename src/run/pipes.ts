@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, renameSync, symlinkSync } from 'node:fs';
+import { closeSync, constants, fstatSync, linkSync, lstatSync, openSync, readSync, renameSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { codeOf, EXIT, UserError } from '../base/errors.ts';
 import type { Bytes } from '../base/text.ts';
@@ -53,7 +53,7 @@ export class Pipe {
 
   /** Sends later openers of its path to another FIFO, in one step, so that none finds it closed. */
   redirect(target: string): void {
-    symlinkSync(target, `${this.path}.link`);
+    linkSync(target, `${this.path}.link`);
     renameSync(`${this.path}.link`, this.path);
   }
 

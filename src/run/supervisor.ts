@@ -81,7 +81,7 @@ export class Supervisor {
     });
     const ended = this.watch(bash, timeoutMs).then(async (ending) => {
       if (!pipe.isReachable()) listener.message(DAMAGED);
-      pipe.redirect('late');
+      pipe.redirect(this.workspace.path('late'));
       pipe.release();
       this.lingering.set(bash.pid as number, { owner, pipe });
       if (!pipe.hasEnded) await within(LINGER_MS, pipe.ended);
