@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { type Bytes, fromBytes, oneLine, shellQuote, shorten } from '../base/text.ts';
-import type { Launch, Supervisor } from './supervisor.ts';
+import { AWAIT_TURN } from './script-file.ts';
+import type { Setting, Supervisor } from './supervisor.ts';
 
 const KEPT_OUTPUT = 64 * 1024;
 
@@ -8,15 +9,18 @@ const KEPT_OUTPUT = 64 * 1024;
 export async function runCheck(
   command: string,
   supervisor: Supervisor,
-  launch: Pick<Launch, 'cwd' | 'env' | 'timeoutMs'>,
+  setting: Setting,
   { declarations, mask }: { declarations: string; mask(text: string): string },
 ): Promise<string | undefined> {
   const channel = supervisor.newChannel();
-  writeFileSync(`${channel}.sh`, `${declarations}\nsource "$WARDEN_ENV_FILE"\neval ${shellQuote(command)}\n`);
+  writeFileSync(
+    `${channel}.sh`,
+    `${AWAIT_TURN}\n${declarations}\nsource "$WARDEN_ENV_FILE"\neval ${shellQuote(command)}\n`,
+  );
   let output: Bytes = '';
   let recordedFailure = false;
   const { status, signal, cause } = await supervisor.launch({
-    ...launch,
+    ...setting,
     owner: command,
     channel,
     listener: {

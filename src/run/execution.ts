@@ -6,11 +6,12 @@ import { STATUSES, type Status } from '../events/types.ts';
 import { secretsOf } from '../secrets/rules.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
+import type { Command } from './bash.ts';
 import { type Clues, dropsCommands, type Fault, faultOfEnding, unknownHelperMessage } from './faults.ts';
 import type { Job } from './job.ts';
 import { OutputReader } from './output.ts';
 import { signal } from './processes.ts';
-import type { Launch, ShellListener, Supervisor } from './supervisor.ts';
+import type { Setting, ShellListener, Supervisor } from './supervisor.ts';
 
 /** One plan while it runs, and afterwards: it turns what its processes send into records. */
 export class Execution implements ShellListener {
@@ -44,18 +45,19 @@ export class Execution implements ShellListener {
     );
   }
 
-  async run(supervisor: Supervisor, { cwd, env, timeoutMs }: Pick<Launch, 'cwd' | 'env' | 'timeoutMs'>): Promise<void> {
-    const { plan, script } = this.job;
-    const { report } = this.recorder;
-    const planEnv = { ...env, WARDEN_PLAN_NAME: plan.name, WARDEN_LOG: report.log };
-    const shell = supervisor.launch({
-      owner: plan.id,
+  command({ cwd, env }: Setting): Command {
+    return {
       channel: this.channel,
       cwd,
-      env: planEnv,
-      timeoutMs,
-      listener: this,
-    });
+      env: { ...env, WARDEN_PLAN_NAME: this.job.plan.name, WARDEN_LOG: this.recorder.report.log },
+    };
+  }
+
+  async run(supervisor: Supervisor, setting: Setting): Promise<void> {
+    const { plan, script } = this.job;
+    const { report } = this.recorder;
+    const { timeoutMs } = setting;
+    const shell = supervisor.launch({ ...this.command(setting), owner: plan.id, timeoutMs, listener: this });
     this.pid = shell.pid;
     const ending = await shell.ended;
     this.pid = undefined;

@@ -19,36 +19,50 @@ export function makeFifos(folder: string, names: readonly string[]): void {
   }
 }
 
+export interface Ends {
+  reader: number;
+  /** To hand to a child. */
+  writer: number;
+}
+
+export function openEnds(fifo: string): Ends {
+  return {
+    reader: openSync(fifo, constants.O_RDONLY | constants.O_NONBLOCK),
+    writer: openSync(fifo, constants.O_WRONLY),
+  };
+}
+
 /** The reading end of a FIFO. It stays open, whoever else closes it, until `release`. */
 export class Pipe {
-  /** A writing end, to hand to a child. */
-  readonly writer: number;
   /** Settles once every writer has gone and all is read. */
   readonly ended: Promise<void>;
   hasEnded = false;
-  private readonly reader: number;
   private readonly socket: Socket;
   private settle: () => void = () => {};
 
   constructor(
     private readonly path: string,
+    private readonly ends: Ends,
     private readonly onData: (bytes: Bytes) => void,
     private readonly onEnd: () => void,
   ) {
-    this.reader = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    this.writer = openSync(path, constants.O_WRONLY);
     this.ended = new Promise((resolve) => {
       this.settle = resolve;
     });
     // With `onread` the socket buffers nothing, so reading the descriptor directly keeps the order.
     const onread = { buffer: CHUNK, callback: (size: number): void => onData(CHUNK.toString('latin1', 0, size)) };
-    this.socket = new Socket({ fd: this.reader, readable: true, writable: false, onread } as SocketConstructorOpts);
+    this.socket = new Socket({
+      fd: this.ends.reader,
+      readable: true,
+      writable: false,
+      onread,
+    } as SocketConstructorOpts);
     this.socket.on('end', () => this.close()).on('error', () => this.close());
   }
 
   /** Whether its path still leads to it, as senders rely on. */
   isReachable(): boolean {
-    return lstatSync(this.path, { throwIfNoEntry: false })?.ino === fstatSync(this.reader).ino;
+    return lstatSync(this.path, { throwIfNoEntry: false })?.ino === fstatSync(this.ends.reader).ino;
   }
 
   /** Sends later openers of its path to another FIFO, in one step, so that none finds it closed. */
@@ -58,7 +72,7 @@ export class Pipe {
   }
 
   release(): void {
-    closeSync(this.writer);
+    closeSync(this.ends.writer);
     this.drain();
   }
 
@@ -67,7 +81,7 @@ export class Pipe {
     for (let reads = 0; reads < MOST_CHUNKS_DRAINED && !this.hasEnded; reads++) {
       let size: number;
       try {
-        size = readSync(this.reader, CHUNK);
+        size = readSync(this.ends.reader, CHUNK);
       } catch (error) {
         if (codeOf(error) === 'EAGAIN') return;
         throw error;

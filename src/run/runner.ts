@@ -11,7 +11,7 @@ import { Execution } from './execution.ts';
 import type { Job } from './job.ts';
 import { nextToStart } from './schedule.ts';
 import { RECLAIM_SCRIPT, ScriptWriter } from './script-file.ts';
-import { type Launch, Supervisor } from './supervisor.ts';
+import { type Setting, Supervisor } from './supervisor.ts';
 import { SyntaxChecker } from './syntax.ts';
 
 export const WITHHELD = 'withheld: it is destructive, and needs --destructive';
@@ -33,7 +33,9 @@ interface Task extends Job {
 /** Takes a run from its first check to its summary. */
 export class Runner {
   private readonly supervisor: Supervisor;
-  private readonly launch: Pick<Launch, 'cwd' | 'env' | 'timeoutMs'>;
+  private readonly setting: Setting;
+  /** Bash reads `BASH_ENV` as it starts, and one plan may write that file for the next. */
+  private readonly mayStartEarly: boolean;
   private readonly tasks: Task[];
   /** Why no further plan starts. */
   private stopped?: string;
@@ -46,8 +48,10 @@ export class Runner {
   ) {
     const { home, config, library, workspace } = session.environment;
     const env = planVariables(session.environment, session.id);
-    if (library.hasStockCopies) env.BASH_ENV = RECLAIM_SCRIPT;
-    this.launch = { cwd: home.root, env, timeoutMs: options.timeoutMs };
+    this.mayStartEarly = !env.BASH_ENV;
+    if (library.hasStockCopies && env.BASH_ENV !== RECLAIM_SCRIPT)
+      Object.assign(env, { WARDEN_BASH_ENV: env.BASH_ENV, BASH_ENV: RECLAIM_SCRIPT });
+    this.setting = { cwd: home.root, env, timeoutMs: options.timeoutMs };
     const checker = new SyntaxChecker(workspace, env.PATH);
     this.supervisor = new Supervisor(
       workspace,
@@ -118,7 +122,7 @@ export class Runner {
     ] as const) {
       for (const command of commands) {
         if (this.stopped) return;
-        const failure = await runCheck(command, this.supervisor, this.launch, context);
+        const failure = await runCheck(command, this.supervisor, this.setting, context);
         if (failure && kind === 'Preflight' && this.options.strict)
           this.stopped ??= `--strict, and preflight ${failure}`;
         else if (failure) this.session.notice(`Warning: ${kind.toLowerCase()} ${failure}`);
@@ -135,7 +139,7 @@ export class Runner {
       const task = this.stopped ? undefined : nextToStart(waiting, [...running.keys()], this.options.jobs);
       if (task) {
         waiting.splice(waiting.indexOf(task), 1);
-        const done = this.runTask(task).catch((error: unknown) => this.abort(error));
+        const done = this.runTask(task, waiting).catch((error: unknown) => this.abort(error));
         running.set(
           task,
           done.then(() => void running.delete(task)),
@@ -145,7 +149,7 @@ export class Runner {
     }
   }
 
-  private async runTask({ recorder, execution, problems, withheld }: Task): Promise<void> {
+  private async runTask({ recorder, execution, problems, withheld }: Task, waiting: readonly Task[]): Promise<void> {
     if (!execution) {
       if (withheld) recorder.skip('_withheld', WITHHELD);
       else recorder.skip('_no_bash', 'no bash block');
@@ -156,7 +160,12 @@ export class Runner {
     recorder.start();
     for (const { line, message } of found)
       execution.fault({ name: '_syntax', message: `${message}. None of the plan ran`, lines: [line] });
-    if (found.length === 0) await execution.run(this.supervisor, this.launch);
+    if (found.length === 0) {
+      const ended = execution.run(this.supervisor, this.setting);
+      const next = waiting.find((task) => task.execution)?.execution;
+      if (next && this.mayStartEarly) this.supervisor.standBy(next.command(this.setting));
+      await ended;
+    }
     recorder.finish();
   }
 }

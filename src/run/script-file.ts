@@ -6,6 +6,7 @@ import type { Configured } from '../session/environment.ts';
 
 const source = (path: string): string => `source ${shellQuote(path)}`;
 
+export const AWAIT_TURN: string = source(join(SHELL_DIR, 'await-turn.sh'));
 export const RECLAIM_SCRIPT: string = join(SHELL_DIR, 'reclaim.sh');
 
 /** Makes the text of the files that bash runs. Line 1 is never a plan's code, so the set-up goes there. */
@@ -15,7 +16,7 @@ export class ScriptWriter {
 
   constructor({ config, library, workspace }: Configured) {
     const declarations = config.declarations ? [source(workspace.write('config.sh', config.declarations))] : [];
-    this.prelude = [...declarations, source(join(SHELL_DIR, 'plan.sh'))].join('; ');
+    this.prelude = [...declarations, source(join(SHELL_DIR, 'plan.sh')), AWAIT_TURN].join('; ');
     this.hasStockCopies = library.hasStockCopies;
   }
 

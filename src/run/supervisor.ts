@@ -1,10 +1,9 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { bashNotStarted } from '../base/installation.ts';
-import type { Variables } from '../base/settings.ts';
+import { basename } from 'node:path';
 import type { Bytes } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { DAMAGED, FrameReader, type Message } from '../events/frames.ts';
-import { makeFifos, Pipe } from './pipes.ts';
+import { Bash, type Command, type Exit } from './bash.ts';
+import { type Ends, makeFifos, openEnds, Pipe } from './pipes.ts';
 import { GRACE_MS, type Process, processesOf, signal, signalAll, terminate } from './processes.ts';
 
 /** Time for a `> >(tee …)` to deliver its last lines, before the pipe is taken to be a server's. */
@@ -17,20 +16,17 @@ export interface ShellListener {
   caughtUp(isLast: boolean): void;
 }
 
-export interface Launch {
+export interface Launch extends Command {
   /** Whom to name for what it leaves running. */
   owner: string;
-  /** From `newChannel`; the script is at this path plus `.sh`. */
-  channel: string;
-  cwd: string;
-  env: Variables;
   timeoutMs: number;
   listener: ShellListener;
 }
 
-export interface Ending {
-  status: number | null;
-  signal: NodeJS.Signals | null;
+/** What every launch of a run has in common. */
+export type Setting = Pick<Launch, 'cwd' | 'env' | 'timeoutMs'>;
+
+export interface Ending extends Exit {
   /** Set if warden ended it. */
   cause?: 'timeout' | 'interrupt';
 }
@@ -52,6 +48,7 @@ export class Supervisor {
   private readonly late: Pipe;
   private readonly sweeper: NodeJS.Timeout;
   private channels = 0;
+  private standby?: Bash;
 
   /** `onError` hears of a listener that threw, as one does when the disk is full. */
   constructor(
@@ -60,7 +57,7 @@ export class Supervisor {
     private readonly onError: (error: unknown) => void,
   ) {
     makeFifos(workspace.dir, ['late', ...Array.from({ length: shells }, (_, index) => this.token + index)]);
-    this.late = this.openPipe('late', undefined);
+    this.late = this.openPipe(workspace.path('late'), openEnds(workspace.path('late')), undefined);
     // An id must be forgotten before the system can give it to a stranger.
     this.sweeper = setInterval(() => this.forgetFinished(), 1000).unref();
   }
@@ -69,16 +66,18 @@ export class Supervisor {
     return this.workspace.path(this.token + this.channels++);
   }
 
-  launch({ owner, channel, cwd, env, timeoutMs, listener }: Launch): Shell {
-    const tag = channel.slice(this.workspace.dir.length + 1);
-    this.listeners.set(tag, listener);
-    const pipe = this.openPipe(tag, listener);
-    const bash = spawn('bash', [`${channel}.sh`], {
-      cwd,
-      env: { ...env, WARDEN_CHANNEL: channel },
-      detached: true,
-      stdio: ['ignore', pipe.writer, pipe.writer],
-    });
+  /** Starts the bash of a later launch now, since that takes longer than many a plan. */
+  standBy(command: Command): void {
+    if (this.standby?.channel === command.channel) return;
+    void this.standby?.dismiss();
+    this.standby = new Bash(command);
+  }
+
+  launch({ owner, timeoutMs, listener, ...command }: Launch): Shell {
+    const bash = this.takeStandby(command.channel) ?? new Bash(command);
+    bash.go();
+    this.listeners.set(basename(bash.channel), listener);
+    const pipe = this.openPipe(bash.channel, bash.ends, listener);
     const ended = this.watch(bash, timeoutMs).then(async (ending) => {
       if (!pipe.isReachable()) listener.message(DAMAGED);
       pipe.redirect(this.workspace.path('late'));
@@ -100,6 +99,7 @@ export class Supervisor {
   /** Stops what the plans left running, reads their last words, and returns what it stopped. */
   async finish(): Promise<(Process & { owner: string })[]> {
     clearInterval(this.sweeper);
+    await this.standby?.dismiss();
     this.forgetFinished();
     const leaders = [...this.lingering.keys()];
     const left = leaders.length > 0 ? processesOf(leaders) : [];
@@ -112,13 +112,17 @@ export class Supervisor {
     return left.map((found) => ({ ...found, owner: this.lingering.get(found.leader)?.owner ?? '' }));
   }
 
-  private async watch(bash: ChildProcess, timeoutMs: number): Promise<Ending> {
-    const exited = new Promise<Ending>((resolve, reject) => {
-      bash
-        .once('exit', (status, name) => resolve({ status, signal: name }))
-        .once('error', (error) => reject(bashNotStarted(error)));
-    });
-    const { pid } = bash;
+  private takeStandby(channel: string): Bash | undefined {
+    const bash = this.standby;
+    if (bash?.channel !== channel) return undefined;
+    this.standby = undefined;
+    if (bash.isAlive) return bash;
+    // An earlier plan has killed it.
+    void bash.dismiss();
+    return undefined;
+  }
+
+  private async watch({ pid, exited }: Bash, timeoutMs: number): Promise<Ending> {
     if (pid === undefined) return exited;
     let cause: Ending['cause'];
     let stopped: Promise<void> | undefined;
@@ -147,7 +151,7 @@ export class Supervisor {
     return { ...ending, cause };
   }
 
-  private openPipe(name: string, owner: ShellListener | undefined): Pipe {
+  private openPipe(path: string, ends: Ends, owner: ShellListener | undefined): Pipe {
     const frames = new FrameReader(this.token, this.workspace.dir, {
       output: (bytes) => owner?.output(bytes),
       message: (tag, message) => {
@@ -165,7 +169,8 @@ export class Supervisor {
       }
     };
     return new Pipe(
-      this.workspace.path(name),
+      path,
+      ends,
       (bytes) => deliver(() => frames.push(bytes), false),
       () => deliver(() => frames.end(), true),
     );

@@ -1,6 +1,9 @@
 # Loaded into every bash of a plan when the project still has the bash warden's lib/assert.sh.
 # Sourcing that file by its path replaces the recording functions; this puts ours back.
 
+# shellcheck source=/dev/null
+if [[ -f ${WARDEN_BASH_ENV-} ]]; then source "$WARDEN_BASH_ENV"; fi
+
 _warden_shell=${BASH_SOURCE[0]%/*}
 
 _warden_reclaim() {

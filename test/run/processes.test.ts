@@ -111,3 +111,24 @@ test('an old bash is named', async () => {
   const { status, stderr } = await home.shell('chmod +x old/bash; PATH=$PWD/old:$PATH warden run');
   expect([status, stderr]).toEqual([2, expect.stringMatching(/needs bash 4\.4 or later.*3\.2\.57/)]);
 });
+
+test('a plan still runs if the one before it kills its waiting bash', async () => {
+  const home = project({
+    'plans/a.md': plan(`warden_get_state sync
+next=$(ps -A -o pid=,ppid=,args= | awk -v runner=$PPID -v self=$$ '$2 == runner && $1 != self && $NF ~ /[0-9][.]sh$/ { print $1 }')
+kill "$next" && warden_pass killed
+while kill -0 "$next" 2>/dev/null; do :; done`),
+    'plans/b.md': plan('warden_pass b'),
+  });
+  expect([(await home.warden('run')).status, home.results()]).toEqual([0, ['pass killed', 'pass b']]);
+});
+
+test('a plan sees what the one before it wrote to BASH_ENV', async () => {
+  const home = project({
+    'lib/assert.sh': '',
+    'plans/a.md': plan('warden_get_state sync; echo SHARED=yes >"$PROJECT_ROOT/shared"; warden_pass a'),
+    'plans/b.md': plan('warden_pass "$SHARED"'),
+  });
+  await home.warden('run', { env: { BASH_ENV: home.path('../shared') } });
+  expect(home.results()).toEqual(['pass a', 'pass yes']);
+});
