@@ -5,7 +5,7 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/postgres-server.ts'],
     setupFiles: ['test/support/setup.ts'],
-    // Tests wait on signals, so these limits only end a hang.
+    // These limits only end a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
     maxWorkers: 4,

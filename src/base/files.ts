@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
-import { codeOf, UserError } from './errors.ts';
+import { codeOf, EXIT, messageOf, UserError } from './errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -86,4 +86,29 @@ export function isInside(folder: string, path: string): boolean {
 export function displayPath(path: string): string {
   const here = process.cwd();
   return here !== '/' && path.startsWith(`${here}/`) ? path.slice(here.length + 1) : path;
+}
+
+/** Runs a write. Its failure is always an error, never a pass. */
+export function writing<T>(path: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    if (error instanceof UserError) throw error;
+    const isWrongPath = ['ENOENT', 'EISDIR', 'ENOTDIR', 'EEXIST'].includes(codeOf(error) ?? '');
+    const advice = isWrongPath
+      ? 'Check that path and its folder'
+      : "Check the disk's free space and the folder's permissions";
+    throw new UserError(`cannot write ${displayPath(path)}: ${messageOf(error)}. ${advice}`, EXIT.failed);
+  }
+}
+
+/** Creates an empty file, which only one process can do. False if it exists. */
+export function claimFile(path: string): boolean {
+  try {
+    writeFileSync(path, '', { flag: 'wx' });
+    return true;
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return false;
+    throw error;
+  }
 }

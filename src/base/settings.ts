@@ -14,7 +14,7 @@ export function parseNumber(
   source: string,
   { min, max = Number.MAX_SAFE_INTEGER, whole }: Range,
 ): number {
-  const value = (whole ? /^\d+$/ : /^(\d+\.?\d*|\.\d+)$/).test(text.trim()) ? Number(text) : Number.NaN;
+  const value = (whole ? /^\d+$/ : /^(\d+(\.\d*)?|\.\d+)$/).test(text.trim()) ? Number(text) : Number.NaN;
   if (value >= min && value <= max) return value;
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   throw new UserError(`${source} must be a ${whole ? 'whole ' : ''}number ${range}, not '${text}'`);

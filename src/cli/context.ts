@@ -24,8 +24,8 @@ export function openContext(options: GlobalOptions, secretsAre: 'required' | 'op
     return { home, masker, plan, workspace: new Workspace(home.root) };
   }
   const environment = provision(configure(home), secretsAre);
-  const { config, envFile, masker, workspace } = environment;
-  applyToProcess({ ...config.variables, ...envFile.variables });
+  const { variables, masker, workspace } = environment;
+  applyToProcess(variables);
   maskWith(masker);
   return { home, masker, workspace, environment };
 }

@@ -10,8 +10,15 @@ export interface Located {
 
 /** The home of any command but `warden run`, which never takes the home of a plan around it. */
 export function locate({ home: given }: GlobalOptions): Located {
-  const { WARDEN_CHANNEL: channel, WARDEN_DIR: dir } = process.env;
-  if (!channel || !dir || !existsSync(channel)) return { home: findHome(given) };
+  const plan = enclosingPlan();
+  if (!plan) return { home: findHome(given) };
+  const { channel, dir } = plan;
   const home = given === undefined ? undefined : findHome(given);
   return home && realpathSync(home.dir) !== realpathSync(dir) ? { home } : { home: homeAt(dir), channel };
+}
+
+/** The plan that this process runs in, if it does: its channel and its home's folder. */
+export function enclosingPlan(): { channel: string; dir: string } | undefined {
+  const { WARDEN_CHANNEL: channel, WARDEN_DIR: dir } = process.env;
+  return channel && dir && existsSync(channel) ? { channel, dir } : undefined;
 }

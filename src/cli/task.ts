@@ -31,7 +31,7 @@ export function readTask(
   const mayInherit = flags.resume !== undefined && !given;
   const fits = ({ corpus }: MeasurementInfo): boolean => mayInherit || Boolean(corpus) === Boolean(given);
   const resumption = wanted ? resume(measurements, wanted, settings, fits) : undefined;
-  const inherited = mayInherit ? resumption?.from?.info.corpus : undefined;
+  const inherited = mayInherit ? resumption?.like?.corpus : undefined;
   return {
     measurements,
     root: home.root,

@@ -1,4 +1,4 @@
-import { closeSync, createReadStream, openSync, readSync } from 'node:fs';
+import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import { codeOf, messageOf, UserError } from '../base/errors.ts';
 import { displayPath, isDirectory } from '../base/files.ts';
 import { readLines } from '../base/lines.ts';
@@ -15,6 +15,8 @@ function isArchive(path: string): boolean {
   if (isDirectory(path)) return true;
   const start = Buffer.alloc(262);
   try {
+    // A pipe would lose these first bytes, and with them the header that shows whether it was cut short.
+    if (!statSync(path).isFile()) throw new Error(`${path} is not a plain file; save it as one first`);
     const fd = openSync(path, 'r');
     readSync(fd, start);
     closeSync(fd);

@@ -64,7 +64,7 @@ function lock(folder: string): () => void {
     `the embedded database is in use by another warden; wait for it, or if there is none delete ${displayPath(path)}`,
   );
   if (holder && isRunning(holder)) throw busy;
-  if (!Number.isNaN(holder)) rmSync(path, { force: true });
+  if (holder) rmSync(path, { force: true });
   try {
     writeFileSync(path, String(process.pid), { flag: 'wx' });
   } catch (error) {

@@ -7,7 +7,7 @@ import { shellQuote } from '../base/text.ts';
 import { CONFIG_NAME } from '../home/config.ts';
 import { secretsSetup } from '../home/env-file.ts';
 import type { Home } from '../home/locate.ts';
-import { type Configured, configure, type Environment, provision } from '../session/environment.ts';
+import { type Configured, configure, type Environment, provision, withEnvFile } from '../session/environment.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 
 /** Checks the config and the secrets. There is no environment if the config is broken. */
@@ -31,7 +31,7 @@ export function checkSetup(home: Home): { findings: Finding[]; environment?: Env
     return { environment, findings: [...findings, ...checkSecretsFile(environment)] };
   } catch (error) {
     return {
-      environment: provision(configured, 'optional'),
+      environment: withEnvFile(configured),
       findings: [...findings, failure(messageOf(error)), ...checkMode(configured)],
     };
   }

@@ -3,7 +3,7 @@ import { delimiter, join } from 'node:path';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import { findCalls } from '../plans/evidence.ts';
-import { type Finding, failure, ok } from './finding.ts';
+import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
 const POSTGRES_CLIENT = 'install the PostgreSQL client: apt install postgresql-client, or brew install libpq';
@@ -35,8 +35,11 @@ export function checkTools(plans: readonly ReadPlan[], variables: Variables, roo
       (tool === 'jq' && readsTokens && program.startsWith('warden_signin'));
     const users = programs.filter(({ called }) => called.some(uses)).map(({ id }) => id);
     if (users.length === 0) return [];
-    return folders.some((folder) => existsSync(join(folder, tool)))
-      ? ok(`tool: ${tool}`)
-      : failure(`${tool} is not on PATH, and is used by ${listSome(users, 3)}`, fix);
+    const isOnPath = (program: string): boolean => folders.some((folder) => existsSync(join(folder, program)));
+    if (isOnPath(tool)) return ok(`tool: ${tool}`);
+    const missing = `${tool} is not on PATH, and is used by ${listSome(users, 3)}`;
+    return tool === 'agent-browser' && isOnPath('npx')
+      ? warning(`${missing}; npx will have to fetch it`, fix)
+      : failure(missing, fix);
   });
 }

@@ -30,6 +30,9 @@ export interface Sink {
   failedDestructivePlan(): string | undefined;
 }
 
+/** Ends the reason of a plan that `--failed` could not run, so that the next `--failed` takes it too. */
+export const STILL_DUE = 'it is still due';
+
 /** One plan's place in a run. It keeps changing until the run ends, as late results arrive. */
 export interface PlanReport {
   readonly id: string;

@@ -3,20 +3,24 @@ import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { displayPath } from '../base/files.ts';
 import { switchSetting, type Variables } from '../base/settings.ts';
-import { indent } from '../base/text.ts';
+import { indent, shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { Masker } from '../secrets/masker.ts';
-import { secretsIn } from '../secrets/rules.ts';
+import { secretsIn, secretsOf } from '../secrets/rules.ts';
 import type { Home } from './locate.ts';
-import { changedDeclarations, changedScalars, sourceFiles } from './snapshot.ts';
+import { changedDeclarations, changedItems, changedScalars, sourceFiles } from './snapshot.ts';
 
 export const CONFIG_NAME = 'warden.config.sh';
+/** Linux starts no program whose environment has a larger value than 128 KB. */
+const LARGEST_EXPORT = 100_000;
 
 export interface Config {
   /** The environment with the config applied; everything it set is exported. */
   variables: Variables;
   /** Bash that declares its arrays and functions, which no environment can carry. */
   declarations: string;
+  /** The values in its arrays that are secrets. */
+  secrets: string[];
   phases: string[];
   preflight: string[];
   runtimeChecks: string[];
@@ -34,6 +38,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
     return {
       variables: base,
       declarations: '',
+      secrets: [],
       phases: [],
       preflight: [],
       runtimeChecks: [],
@@ -50,10 +55,15 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
     );
   }
   const variables = { ...base, ...changedScalars(before, after) };
+  const oversized = Object.entries(variables).filter(([, value = '']) => Buffer.byteLength(value) > LARGEST_EXPORT);
+  for (const [name] of oversized) delete variables[name];
   const items = (name: string): string[] => after.items.get(name)?.filter(Boolean) ?? [];
   return {
     variables,
-    declarations: changedDeclarations(before, after),
+    declarations:
+      changedDeclarations(before, after) +
+      oversized.map(([name, value = '']) => `${name}=${shellQuote(value)}\n`).join(''),
+    secrets: changedItems(before, after).flatMap(([name, value]) => secretsOf(name, value)),
     phases: after.arrays.has('WARDEN_PHASES')
       ? items('WARDEN_PHASES')
       : items('WARDEN_PHASES').flatMap((list) => list.trim().split(/\s+/)),

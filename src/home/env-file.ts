@@ -7,10 +7,17 @@ import type { Variables } from '../base/settings.ts';
 import { indent, shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { Masker } from '../secrets/masker.ts';
-import { secretsIn } from '../secrets/rules.ts';
+import { secretsIn, secretsOf } from '../secrets/rules.ts';
 import { type Config, withoutSourceLines } from './config.ts';
 import type { Home } from './locate.ts';
-import { changedDeclarations, changedScalars, type Snapshot, type Sourced, sourceFiles } from './snapshot.ts';
+import {
+  changedDeclarations,
+  changedItems,
+  changedScalars,
+  type Snapshot,
+  type Sourced,
+  sourceFiles,
+} from './snapshot.ts';
 
 /** What sourcing the env file does. It is worked out once, so every plan gets the same values. */
 export interface EnvFile {
@@ -18,9 +25,11 @@ export interface EnvFile {
   declarations: string;
   /** The variables that the secrets file set. */
   secretNames: Set<string>;
+  /** What to mask of it. */
+  secrets: string[];
 }
 
-export const EMPTY_ENV_FILE: EnvFile = { variables: {}, declarations: '', secretNames: new Set() };
+export const EMPTY_ENV_FILE: EnvFile = { variables: {}, declarations: '', secretNames: new Set(), secrets: [] };
 
 export interface SecretsSetup {
   path: string;
@@ -62,13 +71,18 @@ export function loadEnvFile(home: Home, config: Config, workspace: Workspace): E
   const secretNames = new Set([...Object.keys(changedScalars(before, withSecrets)), ...assignedNames(secrets)]);
   // A file may also set a variable to the value that it had anyway.
   const restated = [...secretNames, ...assignedNames(template)].filter((name) => after.scalars.has(name));
+  const variables = {
+    ...Object.fromEntries(restated.map((name) => [name, after.scalars.get(name)])),
+    ...changedScalars(before, after),
+  };
+  const inArrays = changedItems(before, after).flatMap(([name, value]) =>
+    secretsOf(name, value, secretNames.has(name)),
+  );
   return {
-    variables: {
-      ...Object.fromEntries(restated.map((name) => [name, after.scalars.get(name)])),
-      ...changedScalars(before, after),
-    },
+    variables,
     declarations: changedDeclarations(before, after),
     secretNames,
+    secrets: [...secretsIn(variables, secretNames), ...inArrays],
   };
 }
 

@@ -1,6 +1,6 @@
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { listDirectory } from '../base/files.ts';
+import { ifPresent, listDirectory } from '../base/files.ts';
 import { SHELL_DIR } from '../base/installation.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
@@ -11,8 +11,8 @@ const STOCK_DIR = join(SHELL_DIR, 'lib');
 export interface Library {
   /** `$WARDEN_LIB` */
   dir: string;
-  /** The project's own files, other than its copies of the stock ones. */
-  ownFiles: string[];
+  /** The text of the project's own shell files by name, other than its copies of the stock ones. */
+  ownFiles: Map<string, string>;
   /** The project keeps copies of stock files, whose recording must not replace ours. */
   hasStockCopies: boolean;
 }
@@ -21,7 +21,7 @@ export interface Library {
 export function prepareLibrary(home: Home, workspace: Workspace): Library {
   const projectDir = join(home.dir, 'lib');
   const projectFiles = listDirectory(projectDir);
-  if (projectFiles.length === 0) return { dir: STOCK_DIR, ownFiles: [], hasStockCopies: false };
+  if (projectFiles.length === 0) return { dir: STOCK_DIR, ownFiles: new Map(), hasStockCopies: false };
 
   // The rest of the home stands beside it, for files that reach `../fixtures` from their own path.
   const dir = workspace.path('home/lib');
@@ -30,18 +30,23 @@ export function prepareLibrary(home: Home, workspace: Workspace): Library {
     if (name !== 'lib') symlinkSync(join(home.dir, name), workspace.path(`home/${name}`));
 
   const stockFiles = listDirectory(STOCK_DIR);
-  const ownFiles = projectFiles.filter((name) => !stockFiles.includes(name));
-  for (const name of ownFiles) symlinkSync(join(projectDir, name), join(dir, name));
   const source = (folder: string, name: string): string => `source ${shellQuote(join(folder, name))}`;
+  const ownNames = projectFiles.filter((name) => !stockFiles.includes(name));
+  const ownFiles = new Map<string, string>();
+  for (const name of ownNames) {
+    const path = join(projectDir, name);
+    const text = /\.(ba)?sh$/.test(name) ? ifPresent(() => readFileSync(path, 'utf8')) : undefined;
+    if (text !== undefined) ownFiles.set(name, text);
+    // One that climbs from its own path to the project's root has to be read where it is.
+    const forward = `if [[ \${BASH_SOURCE[0]} == "$0" ]]; then exec bash ${shellQuote(path)} "$@"; fi\n${source(projectDir, name)}`;
+    if (text?.includes('../..')) writeFileSync(join(dir, name), `#!/usr/bin/env bash\n${forward}\n`, { mode: 0o755 });
+    else symlinkSync(path, join(dir, name));
+  }
   // The project's copy may source any of its siblings, so all of ours follow it.
   const allOurs = stockFiles.map((name) => source(STOCK_DIR, name) + (name === 'assert.sh' ? ' --again' : ''));
   for (const name of stockFiles) {
     const lines = projectFiles.includes(name) ? [source(projectDir, name), ...allOurs] : [source(STOCK_DIR, name)];
     writeFileSync(join(dir, name), `${lines.join('\n')}\n`);
   }
-  return {
-    dir,
-    ownFiles: ownFiles.map((name) => join(projectDir, name)),
-    hasStockCopies: ownFiles.length < projectFiles.length,
-  };
+  return { dir, ownFiles, hasStockCopies: ownNames.length < projectFiles.length };
 }

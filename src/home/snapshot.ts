@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { displayPath, ifPresent, readText } from '../base/files.ts';
+import { addTo } from '../base/groups.ts';
 import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../base/installation.ts';
 import type { Variables } from '../base/settings.ts';
 import { shellQuote } from '../base/text.ts';
@@ -74,7 +75,7 @@ function parseSnapshots(dump: string): Snapshot[] {
     if (kind === 'functions') {
       snapshots.push({ ...current, functions: value });
       current = fresh();
-    } else if (kind === 'item') current.items.set(name, [...(current.items.get(name) ?? []), value]);
+    } else if (kind === 'item') addTo(current.items, name, value);
     else if (OWNED_BY_BASH.test(name)) continue;
     else if (kind === 'scalar') current.scalars.set(name, value);
     else current.arrays.set(name, value);
@@ -95,8 +96,22 @@ export function changedScalars(before: Snapshot, after: Snapshot): Variables {
 /** Bash that brings back the arrays and functions that `after` gained. */
 export function changedDeclarations(before: Snapshot, after: Snapshot): string {
   const arrays = [...after.arrays].filter(([name, declaration]) => before.arrays.get(name) !== declaration);
-  return (
-    arrays.map(([, declaration]) => declaration.replace('declare ', 'declare -g ')).join('') +
-    (after.functions === before.functions ? '' : after.functions)
+  const functions = after.functions === before.functions ? '' : after.functions;
+  // A function with such a pattern can be neither read nor run without the option.
+  const options = /[@?*+!]\(/.test(functions) ? 'shopt -s extglob\n' : '';
+  return arrays.map(([, declaration]) => declaration.replace('declare ', 'declare -g ')).join('') + options + functions;
+}
+
+/** The values of the arrays that `after` gained, each with its array's name. */
+export function changedItems(before: Snapshot, after: Snapshot): Item[] {
+  return [...after.arrays].flatMap(([name, declaration]) =>
+    before.arrays.get(name) === declaration
+      ? []
+      : Array.from(
+          declaration.matchAll(/\]="((?:[^"\\]|\\.)*)"/gs),
+          ([, value = '']): Item => [name, value.replace(/\\(.)/gs, '$1')],
+        ),
   );
 }
+
+export type Item = [array: string, value: string];

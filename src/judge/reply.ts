@@ -46,7 +46,7 @@ export interface Reply {
 }
 
 const ADVICE: Record<number, string> = {
-  401: 'the key was refused',
+  401: 'the key (OPENROUTER_API_KEY, or for another server WARDEN_NLI_API_KEY) was refused',
   402: 'the credit is spent',
   404: 'no endpoint serves the model',
 };

@@ -27,7 +27,10 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
   const path = url.pathname.replace(/\/+$/, '').replace(/\/chat\/completions$/, '');
   url.pathname = `${path}/chat/completions`;
   const model = env.WARDEN_NLI_MODEL?.trim() || 'anthropic/claude-haiku-4.5';
-  const key = (env.WARDEN_NLI_API_KEY || env.OPENROUTER_API_KEY)?.trim() || undefined;
+  const isOpenRouter = /(^|\.)openrouter\.ai$/.test(url.hostname);
+  // OpenRouter's key goes to no other company's server, only to a gateway on this machine.
+  const mayTakeOpenRouterKey = isOpenRouter || /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname);
+  const key = (env.WARDEN_NLI_API_KEY || (mayTakeOpenRouterKey ? env.OPENROUTER_API_KEY : ''))?.trim() || undefined;
   if (key && /[^ -~]/.test(key))
     throw new UserError(
       "the judge's key holds a line break or another character that no key has; check OPENROUTER_API_KEY",
@@ -38,7 +41,7 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
     model,
     url,
     endpoint: model === LEXICAL ? 'built-in' : url.origin + path,
-    isOpenRouter: /(^|\.)openrouter\.ai$/.test(url.hostname),
+    isOpenRouter,
     key,
     provider: env.WARDEN_NLI_PROVIDER?.trim() || undefined,
     concurrency: numberSetting(env, 'WARDEN_NLI_CONCURRENCY', 32, { min: 1, max: 1024, whole: true }),

@@ -44,7 +44,7 @@ class Reader {
     let openCases = 0;
     while (this.at < this.code.length) {
       const character = this.code[this.at] as string;
-      if (character === closer && !inPatterns) {
+      if (character === closer && !(inPatterns && closer === ')')) {
         this.at++;
         return;
       }

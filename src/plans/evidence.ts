@@ -83,7 +83,15 @@ export function findEvidence(code: string): Evidence[] {
 }
 
 export function findCalls(code: string, firstLine: number = 1): Call[] {
-  return findCommands(code, firstLine).flatMap(callsOf);
+  const assigned = new Map<string, string>();
+  // A value keeps its name beside it, since some rules look for the name.
+  const expand = (word: string): string =>
+    word.replace(/\$\{?(\w+)\}?/g, (use, name: string) => use + (assigned.get(name) ?? ''));
+  return findCommands(code, firstLine).flatMap((command) => {
+    const [, name, value] = /^(\w+)=(.{1,1000})/s.exec(command.words.at(-1) ?? '') ?? [];
+    if (name && value) assigned.set(name, ` ${value} `);
+    return callsOf(command).map((call) => ({ ...call, text: expand(call.text) }));
+  });
 }
 
 function callsOf(command: Command): Call[] {
@@ -103,6 +111,7 @@ function callsOf(command: Command): Call[] {
   if (!program) return [];
   const args = words.slice(at + 1);
   if (/^(ba)?sh$/.test(program) && /^-\w*c$/.test(args[0] ?? '')) return findCalls(args[1] ?? '', line);
+  if (program === 'trap') return findCalls(args[0] ?? '', line);
   const piped =
     upstream && /^(echo|printf|cat)$/.test(upstream.words[0] ?? '') ? [...upstream.words, upstream.input] : [];
   return [{ program, args, text: [...args, input, ...piped].join('\n'), line }];
@@ -111,12 +120,4 @@ function callsOf(command: Command): Call[] {
 /** SQL without its comments and string literals, where words prove nothing. */
 function withoutSqlRemarks(sql: string): string {
   return sql.replace(/'[^'\n]*'|-- .*/g, '');
-}
-
-/** Whether bash may save or read state. It errs towards yes, which only costs parallelism. */
-export function mentionsState(code: string): boolean {
-  const uncommented = code.replace(/^[ \t]*#.*/gm, '');
-  return /\bwarden_(save|get)_state\b|\bwarden\b["']?(\s+--home[= ]\S+)?[\s\\]+(citations|state)\b|\bruns\/state\b/.test(
-    uncommented,
-  );
 }

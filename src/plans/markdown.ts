@@ -5,6 +5,8 @@ const FENCE_LINE = /^ {0,3}(?:`{3,}[^`]*|~{3,}.*)$/;
 interface Scratch {
   /** Where the next `-->` is; -1 once there is none left. */
   commentEnd?: number;
+  /** No fence lies between here and this line, where a `<!--` amid prose proved to be only text. */
+  textUntil?: number;
 }
 
 /**
@@ -30,17 +32,22 @@ function comment(state: StateBlock, start: number, end: number, silent: boolean)
   if (prose.lastIndexOf('<!--') <= prose.lastIndexOf('-->')) return false;
 
   const scratch = state.env as Scratch;
+  const isAmidProse = !first.startsWith('<!--');
+  if (isAmidProse && start < (scratch.textUntil ?? 0)) return false;
   const from = state.eMarks[start] ?? 0;
   if (scratch.commentEnd !== -1 && (scratch.commentEnd ?? 0) < from)
     scratch.commentEnd = state.src.indexOf('-->', from);
   const close = scratch.commentEnd ?? -1;
   let last = start;
-  let fences = 0;
+  const fences: number[] = [];
   while (close >= 0 && last < end - 1 && (state.eMarks[last] ?? 0) < close)
-    if (FENCE_LINE.test(lineAt(++last))) fences++;
+    if (FENCE_LINE.test(lineAt(++last))) fences.push(last);
   const isClosed = close >= 0 && close < (state.eMarks[last] ?? 0);
   // Amid prose, `<!--` is only text unless a `-->` outside any fence answers it.
-  if (!first.startsWith('<!--') && (!isClosed || fences % 2 === 1)) return false;
+  if (isAmidProse && (!isClosed || fences.length % 2 === 1)) {
+    scratch.textUntil = fences[0] ?? last;
+    return false;
+  }
   if (silent) return true;
 
   state.line = isClosed ? last + 1 : end;

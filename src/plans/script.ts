@@ -17,7 +17,11 @@ export interface Script {
 }
 
 const OPENER = /^[ \t>]*(`{3,}|~{3,})(.*)$/;
-const ASSERTION = /^[^#]*?\bwarden_(pass|fail|skip|assert|halt|api_status_eq|psql_row_exists|hurl_test)\b/;
+const ASSERTION =
+  /^[^#]*?\b(warden_(pass|fail|skip|assert|halt|api_status_eq|psql_row_exists|hurl_test)\b|WARDEN_RESULT )/;
+/** A fence that has lost the line break before it. */
+const RUN_ON_OPENER = /[^`\s]\s*`{3}bash\s*$/i;
+const OTHER_SHELLS = ['sh', 'shell', 'zsh'];
 
 export function extractScript(markdown: string): Script {
   const source = markdown.split('\n');
@@ -73,7 +77,14 @@ function findProblem(token: Token, source: readonly string[], start: number, end
     }
     case 'code_block':
     case 'inline':
-      return idleAssertion(bashOpener(start), 'indented too far to be a fence', 'remove the indentation');
+      return (
+        idleAssertion(bashOpener(start), 'indented too far to be a fence', 'remove the indentation') ??
+        idleAssertion(
+          find(start, (line) => RUN_ON_OPENER.test(line.slice(-80))),
+          'not at the start of its line',
+          'give it a line of its own',
+        )
+      );
     case 'fence':
       break;
     default:
@@ -81,13 +92,15 @@ function findProblem(token: Token, source: readonly string[], start: number, end
   }
 
   const language = languageOf(token.info);
+  const isClosed = end - start - 2 === contentLines(token).length;
   if (token.level > 0) {
-    const isShell = language === 'bash' || language === 'sh' || language === 'shell';
+    // Code that is indented less than its fence ends the list, and the fence with it.
+    while (!isClosed && end < source.length && !OPENER.test(source[end] ?? '')) end++;
+    const isShell = language === 'bash' || OTHER_SHELLS.includes(language ?? '');
     return isShell
       ? idleAssertion(start + 1, 'nested in a list or quote', 'move it to the top level as `bash`')
       : undefined;
   }
-  const isClosed = end - start - 2 === contentLines(token).length;
   // A fence quotes only shorter fences, or ones of the other character, and only if it is closed.
   const swallowed = bashOpener(start + 1, isClosed ? token.markup : '');
   if (language === 'bash' && (swallowed || !isClosed)) {
@@ -102,7 +115,7 @@ function findProblem(token: Token, source: readonly string[], start: number, end
       message: `this stray fence swallows the bash block at line ${swallowed}; close it, or make it longer to quote that block`,
     };
   }
-  return language === 'sh' || language === 'shell'
+  return OTHER_SHELLS.includes(language ?? '')
     ? idleAssertion(start + 1, `tagged ${language}`, 'tag it `bash`')
     : undefined;
 }

@@ -50,8 +50,12 @@ export function formatComparison(comparison: Comparison, { bold, dim, red, green
 }
 
 /** What the counts alone do not tell. */
-export function remarksOn({ summary, failedSilently }: Comparison): string[] {
-  const unreached = summary?.plans.filter((plan) => !plan.reached).map((plan) => plan.id) ?? [];
+export function remarksOn({ summary, failedSilently, grid }: Comparison): string[] {
+  // A killed run's summary is from its start, so the records know better.
+  const unreached =
+    summary?.plans
+      .filter(({ id, reached }) => !reached && !grid.plans.get(id)?.[grid.runs.length - 1])
+      .map((plan) => plan.id) ?? [];
   return [
     summary?.command && `Command: ${summary.command}`,
     summary?.stopped && `Stopped: ${summary.stopped}`,
@@ -69,7 +73,7 @@ export function describeMove({ previous, value, change }: Move): string {
   return `${cell(previous.value, 80)} → ${cell(value, 80)}${change === null ? '' : ` (${change > 0 ? '+' : ''}${change})`}`;
 }
 
-export function statusLine(statuses: readonly Status[]): string {
+function statusLine(statuses: readonly Status[]): string {
   return statuses.map((status) => STATUS_SYMBOLS[status]).join('');
 }
 

@@ -1,4 +1,5 @@
-import { displayPath, tailOf } from '../base/files.ts';
+import { displayPath } from '../base/files.ts';
+import { scanPieces } from '../base/pieces.ts';
 import { Terminal } from '../base/terminal.ts';
 import { cell, duration, fromBytes, indent, oneLine, plural, printable, shorten } from '../base/text.ts';
 import {
@@ -10,8 +11,8 @@ import {
   type RunEvent,
   type RunReport,
 } from '../events/types.ts';
-import { scanPieces } from '../trail/scan.ts';
-import { bareDetail, placeOf } from './place.ts';
+import { logEnd } from './log.ts';
+import { bareDetail, locationOf } from './place.ts';
 
 const FAILURES_SHOWN = 100;
 const LOG_LINES_SHOWN = 20;
@@ -121,7 +122,7 @@ class ConsoleView {
     const detail = printable(shorten(bareDetail(result), result.status === 'fail' ? 4000 : 1000));
     let text: string;
     if (result.status === 'fail') {
-      const place = placeOf(plan, result, displayPath);
+      const place = locationOf(plan, result, displayPath);
       text = [`  ${red('✗')} ${name}${place && `  ${dim(place)}`}`, ...(detail ? [indent(detail, '      ')] : [])].join(
         '\n',
       );
@@ -174,12 +175,4 @@ class ConsoleView {
     ];
     this.terminal.print(lines.join('\n'));
   }
-}
-
-/** The last lines of a log as a person reads it. */
-export function logEnd(log: string, count: number, mask: (text: string) => string = (text) => text): string[] {
-  return tailOf(log, count * 2)
-    .filter((line) => !line.startsWith('WARDEN_RESULT '))
-    .slice(-count)
-    .map((line) => printable(shorten(mask(line), 400)));
 }

@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { relative } from 'node:path';
+import { writing } from '../base/files.ts';
 import { escapeMarkdown, printable, shorten } from '../base/text.ts';
 import type { Reporter } from '../events/types.ts';
-import { writing } from '../trail/append.ts';
 import { formatSummary } from '../trail/summary.ts';
 import { bareDetail } from './place.ts';
 

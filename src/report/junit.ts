@@ -1,11 +1,10 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { displayPath } from '../base/files.ts';
+import { displayPath, writing } from '../base/files.ts';
 import { escapeMarkup, shorten } from '../base/text.ts';
 import type { Reporter, Result, RunReport } from '../events/types.ts';
-import { writing } from '../trail/append.ts';
 import { collecting, type PlanRecords } from './collect.ts';
-import { placeOf } from './place.ts';
+import { locationOf } from './place.ts';
 
 type Suite = Omit<PlanRecords, 'observations'>;
 
@@ -66,7 +65,7 @@ function testCase({ plan }: Suite, result: Result): string {
   if (status === 'pass') return `${open}/>\n`;
   const message = attributes({ message: shorten(detail, 1000) });
   if (status === 'skip') return `${open}><skipped${message}/></testcase>\n`;
-  return `${open}><failure${message}>${escapeMarkup([placeOf(plan, result, displayPath), detail].filter(Boolean).join('\n'))}</failure></testcase>\n`;
+  return `${open}><failure${message}>${escapeMarkup([locationOf(plan, result, displayPath), detail].filter(Boolean).join('\n'))}</failure></testcase>\n`;
 }
 
 function attributes(values: Record<string, string | number | undefined>): string {

@@ -7,7 +7,7 @@ export function bareDetail({ name, detail, lines }: Result): string {
 }
 
 /** `file:line`, with the calls that led there. */
-export function placeOf(plan: PlanReport, { lines = [] }: Result, show: (path: string) => string): string {
+export function locationOf(plan: PlanReport, { lines = [] }: Result, show: (path: string) => string): string {
   const [line, ...callers] = lines;
   if (!plan.path || !line) return '';
   const file = show(plan.path);

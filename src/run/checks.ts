@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { type Bytes, fromBytes, oneLine, shellQuote, shorten } from '../base/text.ts';
+import type { Session } from '../session/session.ts';
+import { serve } from './questions.ts';
 import { AWAIT_TURN } from './script-file.ts';
 import type { Setting, Supervisor } from './supervisor.ts';
 
@@ -8,15 +10,18 @@ const KEPT_OUTPUT = 64 * 1024;
 /** Runs a `PREFLIGHT` or `RUNTIME_CHECKS` command as a plan's bash would, and says how it failed, if it did. */
 export async function runCheck(
   command: string,
+  session: Session,
   supervisor: Supervisor,
   setting: Setting,
-  { declarations, mask }: { declarations: string; mask(text: string): string },
 ): Promise<string | undefined> {
   const channel = supervisor.newChannel();
-  writeFileSync(
-    `${channel}.sh`,
-    `${AWAIT_TURN}\n${declarations}\nsource "$WARDEN_ENV_FILE"\neval ${shellQuote(command)}\n`,
-  );
+  const script = [
+    AWAIT_TURN,
+    session.environment.config.declarations,
+    'source "$WARDEN_ENV_FILE"',
+    `eval ${shellQuote(command)}`,
+  ];
+  writeFileSync(`${channel}.sh`, `${script.join('\n')}\n`);
   let output: Bytes = '';
   let recordedFailure = false;
   const { status, signal, cause } = await supervisor.launch({
@@ -27,20 +32,20 @@ export async function runCheck(
       output: (bytes) => {
         output = (output + bytes).slice(-KEPT_OUTPUT);
       },
-      message: ([kind, reply]) => {
-        recordedFailure ||= kind === 'fail';
-        // A check has no state to read, and must not wait for it.
-        if (kind === 'ask')
-          writeFileSync(
-            channel.replace(/[^/]*$/, () => reply),
-            'n',
-          );
+      message: (message) => {
+        if (!serve(session, channel, message) && message[0] === 'fail') recordedFailure = true;
       },
       caughtUp: () => {},
     },
   }).ended;
   if (status === 0 && !cause && !recordedFailure) return undefined;
-  const lastLines = mask(fromBytes(output)).replaceAll(`${channel}.sh`, 'bash').trim().split('\n').slice(-3).join('\n');
+  const lastLines = session.masker
+    .mask(fromBytes(output))
+    .replaceAll(`${channel}.sh`, 'bash')
+    .trim()
+    .split('\n')
+    .slice(-3)
+    .join('\n');
   const how = cause === 'timeout' ? 'timed out' : `failed (${signal ?? `status ${status}`})`;
   return `\`${command}\` ${how}${lastLines && `: ${shorten(oneLine(lastLines), 400)}`}`;
 }

@@ -1,16 +1,20 @@
-import { renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, relative } from 'node:path';
-import { type Bytes, fromBytes, toBytes } from '../base/text.ts';
+import { rmSync } from 'node:fs';
+import { basename, dirname, join, relative } from 'node:path';
+import { type Bytes, fromBytes } from '../base/text.ts';
 import type { Message } from '../events/frames.ts';
-import { STATUSES, type Status } from '../events/types.ts';
-import { secretsOf } from '../secrets/rules.ts';
+import type { Result, Status } from '../events/types.ts';
+import { secretsInTrace } from '../secrets/rules.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import type { Command } from './bash.ts';
-import { type Clues, dropsCommands, type Fault, faultOfEnding, unknownHelperMessage } from './faults.ts';
+import { dropsCommands, unknownHelperMessage } from './complaints.ts';
+import { type Clues, type Fault, faultOfEnding } from './faults.ts';
 import type { Job } from './job.ts';
 import { OutputReader } from './output.ts';
+import { OwnLog } from './own-log.ts';
+import { parsePrinted } from './printed.ts';
 import { signal } from './processes.ts';
+import { serve } from './questions.ts';
 import type { Setting, ShellListener, Supervisor } from './supervisor.ts';
 
 /** One plan while it runs, and afterwards: it turns what its processes send into records. */
@@ -21,6 +25,9 @@ export class Execution implements ShellListener {
   private readonly place: string;
   private readonly faultsSeen = new Set<string>();
   private readonly discarded = new Set<string>();
+  private readonly unknownCommands = new Set<string>();
+  private readonly ownLog?: OwnLog;
+  private readonly isTraced: boolean;
   private codeLines?: string[];
   private pid?: number;
 
@@ -37,12 +44,12 @@ export class Execution implements ShellListener {
       {
         output: (masked) => recorder.output(masked),
         printedResult: (words) => this.printedResult(words),
-        complaint: (line, message) => {
-          this.clues.lastComplaint = { line, message };
-          if (dropsCommands(message)) this.fault({ name: '_syntax', message, lines: [line] });
-        },
+        complaint: (line, message) => this.complaint(line, message),
+        otherComplaint: (script, message) => this.otherComplaint(script, message),
       },
     );
+    this.ownLog = job.script.code.includes('WARDEN_LOG') ? new OwnLog(recorder.report.log) : undefined;
+    this.isTraced = /\bset\s+(-\w+\s+)*-\w*x|xtrace/.test(job.script.code);
   }
 
   command({ cwd, env }: Setting): Command {
@@ -57,10 +64,17 @@ export class Execution implements ShellListener {
     const { plan, script } = this.job;
     const { report } = this.recorder;
     const { timeoutMs } = setting;
-    const shell = supervisor.launch({ ...this.command(setting), owner: plan.id, timeoutMs, listener: this });
+    const shell = supervisor.launch({
+      ...this.command(setting),
+      owner: plan.id,
+      timeoutMs,
+      listener: this,
+      mayStartGroups: /\btimeout\b|\bset -\w*m/.test(script.code),
+    });
     this.pid = shell.pid;
     const ending = await shell.ended;
     this.pid = undefined;
+    for (const words of this.ownLog?.appended() ?? []) this.printedResult(words);
     const fault = faultOfEnding(ending, this.clues, report.counts, script, timeoutMs);
     if (fault) this.fault(fault);
   }
@@ -70,7 +84,7 @@ export class Execution implements ShellListener {
     const detail = `${this.place}:${lines[0] ?? this.lineOf(name)}: ${message}`;
     if (this.faultsSeen.has(detail)) return;
     this.faultsSeen.add(detail);
-    this.recorder.result({ status: 'fail', name, detail, lines: lines.length > 0 ? lines : [this.lineOf(name)] });
+    this.record({ status: 'fail', name, detail, lines: lines.length > 0 ? lines : [this.lineOf(name)] });
   }
 
   /** Removes the files that its helpers asked to have removed when the run ends. */
@@ -79,6 +93,7 @@ export class Execution implements ShellListener {
   }
 
   output(bytes: Bytes): void {
+    if (this.isTraced) for (const secret of secretsInTrace(fromBytes(bytes))) this.session.masker.add(secret);
     this.reader.push(bytes);
   }
 
@@ -87,13 +102,17 @@ export class Execution implements ShellListener {
     this.recorder.flush();
   }
 
-  message([kind, where, ...fields]: Message): void {
-    if (kind === 'ask') {
-      this.reply(where, this.answer(...fields));
-      return;
-    }
+  message(message: Message): void {
+    const [kind, where, ...fields] = message;
     const [a, b, c] = [fromBytes(fields[0]), fromBytes(fields[1]), fromBytes(fields[2])];
-    const lines = where ? where.trimEnd().split(' ').map(Number) : [];
+    if (kind === 'ask') this.beforeAnswering(a, b);
+    if (serve(this.session, this.channel, message)) return;
+    // Inside a trap, bash counts lines from the start of the trap's own text.
+    const first = this.job.script.blocks[0]?.first ?? 1;
+    const lines = where
+      .split(' ')
+      .map(Number)
+      .filter((line) => line >= first);
     switch (kind) {
       case 'pass':
       case 'fail':
@@ -111,9 +130,6 @@ export class Execution implements ShellListener {
       case 'progress':
         this.recorder.progress(a);
         break;
-      case 'variable':
-        for (const secret of secretsOf(a, b)) this.session.masker.add(secret);
-        break;
       case 'discard':
         this.discarded.add(a);
         break;
@@ -123,6 +139,7 @@ export class Execution implements ShellListener {
       case 'exit':
       case 'errexit':
       case 'end':
+      case 'trap':
         // The first is the cause; any other comes from the EXIT trap.
         this.clues.way ??= { kind, lines, status: a };
         break;
@@ -138,89 +155,84 @@ export class Execution implements ShellListener {
 
   private result(status: Status, name: string, detail: string, lines: number[]): void {
     this.clues.lastLine = lines[0] ?? this.clues.lastLine;
-    if (!name)
+    this.clues.lastStatus = status;
+    if (name)
+      this.record({ status, name, detail, lines: lines.length > 0 || status === 'pass' ? lines : [this.lineOf(name)] });
+    else
       this.fault({
         name: '_usage',
         message: `warden_${status} needs the assertion's name${detail && ` (${detail})`}`,
         lines,
       });
-    else
-      this.recorder.result({
-        status,
-        name,
-        detail,
-        lines: lines.length > 0 || status === 'pass' ? lines : [this.lineOf(name)],
-      });
+  }
+
+  private record(result: Result): void {
+    const logged = this.recorder.result(result);
+    this.ownLog?.add(logged);
   }
 
   private printedResult(words: string): void {
-    const [, word = '', name = '', detail = ''] = /^\s*(\S*)\s*(\S*)\s*(.*)$/s.exec(words.trimEnd()) ?? [];
-    const status = STATUSES.find((known) => known === word.toLowerCase());
-    if (status && name) this.result(status, name, detail, []);
-    else
+    const printed = parsePrinted(words);
+    if (this.ownLog?.has(words)) return;
+    if (printed) this.result(printed.status, printed.name, printed.detail, []);
+    else {
+      const message = `a printed result must be "WARDEN_RESULT pass|fail|skip ID [DETAIL]", not "WARDEN_RESULT ${words.trim()}"`;
+      this.fault({ name: '_usage', message, lines: [] });
+    }
+  }
+
+  private complaint(line: number, message: string): void {
+    this.clues.lastComplaint = { line, message };
+    if (message.endsWith(': unbound variable')) this.clues.unbound ??= { line, message };
+    if (dropsCommands(message, this.lines()[line - 1] ?? '')) this.fault({ name: '_syntax', message, lines: [line] });
+  }
+
+  private otherComplaint(script: string, message: string): void {
+    const { home, library } = this.session.environment;
+    const command = /^(warden_\w+): (command )?not found$/.exec(message)?.[1];
+    if (command && !this.unknownCommands.has(command)) this.unknownCommand(command, [this.lineOf(command)]);
+    else if (message.startsWith('syntax error') && [library.dir, join(home.dir, 'lib')].includes(dirname(script))) {
       this.fault({
-        name: '_usage',
-        message: `a printed result must be "WARDEN_RESULT pass|fail|skip ID [DETAIL]", not "WARDEN_RESULT ${words.trim()}"`,
-        lines: [],
+        name: '_syntax',
+        message: `lib/${basename(script)}: ${message}`,
+        lines: [this.lineOf(basename(script))],
       });
+    }
   }
 
   private unknownCommand(command: string, lines: number[]): void {
     const message = unknownHelperMessage(command);
     if (!message) return;
+    this.unknownCommands.add(command);
     this.clues.unknownHelper = true;
     this.fault({ name: '_unknown_helper', message, lines });
   }
 
+  private beforeAnswering(question: string, argument: string): void {
+    if (question === 'set' && !argument)
+      this.fault({ name: '_usage', message: 'warden_save_state needs a key', lines: [] });
+    if (question === 'halt') {
+      this.clues.halted = true;
+      // From a subshell, exit alone would not end the plan.
+      if (this.pid && this.pid !== Number(argument)) signal(this.pid, 'SIGTERM');
+    }
+    this.recorder.flush();
+  }
+
+  private lines(): string[] {
+    this.codeLines ??= this.job.script.code.split('\n');
+    return this.codeLines;
+  }
+
   /** The likeliest line for a result from another program, which cannot say where it was called. */
   private lineOf(name: string): number {
-    this.codeLines ??= this.job.script.code.split('\n');
     const from = (this.clues.lastLine ?? 1) - 1;
-    const near = this.codeLines.slice(from, from + 500);
+    const near = this.lines().slice(from, from + 500);
     const tests = [
       (line: string): boolean => line.includes(name),
       (line: string): boolean => /^[^#]*(\bwarden |WARDEN_RESULT)/.test(line),
     ];
     const found = tests.map((test) => near.findIndex(test)).find((index) => index >= 0);
     return found === undefined ? (this.clues.lastLine ?? this.job.script.blocks[0]?.first ?? 1) : from + found + 1;
-  }
-
-  /** Undefined is a "no". */
-  private answer(question: string, a: Bytes, b: Bytes): Bytes | undefined {
-    const { state, masker } = this.session;
-    switch (question) {
-      case 'get':
-        return state.get(a);
-      case 'set':
-        if (!a) this.fault({ name: '_usage', message: 'warden_save_state needs a key', lines: [] });
-        else if (!state.set(a, b))
-          this.session.notice(
-            `State key ${fromBytes(a)} holds a secret: plans can read it until this run ends, and it is not written to runs/.`,
-          );
-        return '';
-      case 'unset':
-        return state.unset(a) ? '' : undefined;
-      case 'secret':
-        masker.add(fromBytes(a));
-        return '';
-      case 'halt':
-        this.clues.halted = true;
-        if (this.pid && this.pid !== Number(a)) signal(this.pid, 'SIGTERM');
-        return '';
-      case 'failed-destructive': {
-        const plan = this.session.failedDestructivePlan();
-        return plan && toBytes(plan);
-      }
-      default:
-        // `sync` asks only that everything before it is on disk.
-        return '';
-    }
-  }
-
-  private reply(name: string, answer: Bytes | undefined): void {
-    this.recorder.flush();
-    const path = `${dirname(this.channel)}/${basename(name)}`;
-    writeFileSync(`${path}.part`, answer === undefined ? 'n' : `y${answer}`, 'latin1');
-    renameSync(`${path}.part`, path);
   }
 }

@@ -1,8 +1,6 @@
 // The failures that the runner records for a plan. Their names start with an underscore.
-import { distance } from 'fastest-levenshtein';
-import { didYouMean } from '../base/nearest.ts';
 import { shorten } from '../base/text.ts';
-import type { Counts } from '../events/types.ts';
+import type { Counts, Status } from '../events/types.ts';
 import type { Script } from '../plans/script.ts';
 import { lastCommand } from './script-file.ts';
 import type { Ending } from './supervisor.ts';
@@ -15,46 +13,16 @@ export interface Fault {
 
 /** What the plan's bash said on its way out. */
 export interface Clues {
-  /** How it ended: by `exit`, by `set -e`, or by running past its last line. */
-  way?: { kind: 'exit' | 'errexit' | 'end'; lines: number[]; status: string };
+  /** How it ended: by `exit`, by `set -e`, by running past its last line, or by none of these before a trap's `exit`. */
+  way?: { kind: 'exit' | 'errexit' | 'end' | 'trap'; lines: number[]; status: string };
   halted?: boolean;
   /** It called a helper that does not exist. */
   unknownHelper?: boolean;
   lastComplaint?: { line: number; message: string };
+  /** An unset variable, which under `set -u` ends whichever shell meets it. */
+  unbound?: { line: number; message: string };
   lastLine?: number;
-}
-
-const HELPER_FILES: Record<string, string> = {
-  assert: 'pass fail skip assert observe save_state get_state halt summary',
-  parse: 'count_results',
-  env: 'load_env',
-  wait: 'wait_port wait_http wait_pg wait_redis',
-  db: 'psql_one psql_count psql_exec psql_row_exists',
-  auth: 'signin signin_as signout token authed_curl',
-  api: 'api_get api_post api_status api_status_eq api_json_path',
-  hurl: 'hurl_test',
-  browser: 'browser_login browser_open browser_wait browser_query_exists browser_text_exists browser_eval_true',
-};
-const HELPERS = new Map<string, string>(
-  Object.entries(HELPER_FILES).flatMap(([file, names]) =>
-    names.split(' ').map((name) => [`warden_${name}`, file] as const),
-  ),
-);
-
-/** Why a command that was not found fails the plan; undefined if it was not meant as a helper. */
-export function unknownHelperMessage(command: string): string | undefined {
-  const file = HELPERS.get(command);
-  if (file) return `${command}: command not found; it needs: source "$WARDEN_LIB/${file}.sh"`;
-  const wasMeant = /^warden[_-]/i.test(command) || [...HELPERS.keys()].some((helper) => distance(helper, command) <= 2);
-  return wasMeant ? `${command}: command not found.${didYouMean(command, HELPERS.keys())}` : undefined;
-}
-
-/** After these errors bash drops the rest of the enclosing `if` or loop, assertions and all, and carries on. */
-export function dropsCommands(complaint: string): boolean {
-  return (
-    /syntax error|unexpected EOF|bad substitution|division by 0|value too great for base/.test(complaint) &&
-    !/^(\[\[|\(\(|let):/.test(complaint)
-  );
+  lastStatus?: Status;
 }
 
 export function faultOfEnding(
@@ -85,7 +53,15 @@ export function faultOfEnding(
   const { way, lastComplaint } = clues;
   // An EXIT trap that ends in `exit 0` does not take back an `exit 7`.
   const status = ending.status || (way?.kind === 'exit' || way?.kind === 'errexit' ? Number(way.status) % 256 : 0);
+  const complained = (what: string, complaint: Clues['lastComplaint']): Fault =>
+    complaint
+      ? { name: '_exit', message: `${what}: ${complaint.message}`, lines: [complaint.line] }
+      : somewhere('_exit', what);
   if (!status) {
+    // A trap that skips and exits is an ending that the plan has named.
+    if (way?.kind === 'trap' && clues.lastStatus !== 'skip')
+      return complained('ended early, and its trap hid that with exit 0', lastComplaint);
+    if (clues.unbound) return complained('a subshell ended early', clues.unbound);
     if (counts.pass + counts.fail + counts.skip > 0) return undefined;
     return {
       name: '_no_assertions',
@@ -95,30 +71,27 @@ export function faultOfEnding(
   }
   // Plans end with 1 to say what their failed assertions have said already.
   const isEcho = (status === 1 && counts.fail > 0) || (status === 127 && clues.unknownHelper);
-  if (isEcho && (way?.kind === 'exit' || way?.kind === 'end')) return undefined;
+  if (isEcho && (way?.kind === 'exit' || way?.kind === 'end' || (way?.kind === 'trap' && !lastComplaint)))
+    return undefined;
 
   const exited = `exited with status ${status}`;
+  if (way?.status === '0') return somewhere('_exit', `its EXIT trap ${exited}`);
   if (way?.kind === 'end') return lastCommandFault(exited, script);
-  if (way)
+  if (way && way.kind !== 'trap')
     return {
       name: '_exit',
       message: way.kind === 'exit' ? exited : `${exited}: this command failed under set -e`,
       lines: way.lines.length > 0 ? way.lines : [start],
     };
-  if (lastComplaint)
-    return { name: '_exit', message: `${exited}: ${lastComplaint.message}`, lines: [lastComplaint.line] };
-  return somewhere('_exit', exited);
+  return complained(exited, lastComplaint);
 }
 
 function lastCommandFault(exited: string, { code }: Script): Fault {
-  const { line, text } = lastCommand(code);
-  const endsWithTest = /&&/.test(
-    code
-      .split('\n', line)
-      .slice(/^(fi|done|esac|[})])/.test(text) ? -3 : -1)
-      .join('\n'),
-  );
-  const advice = endsWithTest
+  const last = lastCommand(code);
+  // A loop or an `if` has the status of the last command inside it.
+  const inner = /^(fi|done|esac|[})])/.test(last.text) ? lastCommand(code.split('\n', last.line - 1).join('\n')) : last;
+  const { line, text } = inner.text.includes('&&') ? inner : last;
+  const advice = text.includes('&&')
     ? ". When the test before && is false, its status becomes the whole plan's: write it as `if …; then …; fi`, or add `|| true`"
     : '';
   return {

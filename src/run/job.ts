@@ -1,7 +1,3 @@
-import { readFileSync, statSync } from 'node:fs';
-import { basename } from 'node:path';
-import { ifPresent } from '../base/files.ts';
-import { mentionsState } from '../plans/evidence.ts';
 import type { Plan } from '../plans/plan.ts';
 import { extractScript, type Script } from '../plans/script.ts';
 import { carries, SHARED_SERVICES } from '../plans/tiers.ts';
@@ -35,11 +31,17 @@ export function toJobs(plans: readonly Plan[], configured: Configured): Job[] {
 
 /** The project's library files and config functions through which a plan could reach state. */
 function statefulHelpers({ library, config }: Configured): string[] {
-  const files = library.ownFiles.filter((path) =>
-    ifPresent(() => statSync(path).isFile() && mentionsState(readFileSync(path, 'utf8'))),
-  );
+  const files = [...library.ownFiles].flatMap(([name, text]) => (mentionsState(text) ? name : []));
   const functions = mentionsState(config.declarations)
     ? Array.from(config.declarations.matchAll(/^(\S+) \(\) $/gm), (match) => match[1] ?? '')
     : [];
-  return [...files.map((path) => basename(path)), ...functions];
+  return [...files, ...functions];
+}
+
+/** Whether bash may save or read state. It errs towards yes, which only costs parallelism. */
+function mentionsState(code: string): boolean {
+  const uncommented = code.replace(/^[ \t]*#.*/gm, '');
+  return /\bwarden_(save|get)_state\b|\bwarden\b["']?(\s+--home[= ]\S+)?[\s\\]+(citations|state)\b|\bruns\/state\b/.test(
+    uncommented,
+  );
 }

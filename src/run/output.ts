@@ -1,8 +1,9 @@
 import { type Bytes, fromBytes, toBytes } from '../base/text.ts';
 import type { Masker } from '../secrets/masker.ts';
 import { MaskedStream } from '../secrets/stream.ts';
+import { RESULT_PREFIX } from './printed.ts';
 
-const RESULT = 'WARDEN_RESULT ';
+const OTHER_COMPLAINT = /^([^\s:]+): (?:line )?\d+: (.*(?:not found|syntax error).*)/gm;
 
 export interface OutputListener {
   output(masked: Bytes): void;
@@ -10,6 +11,8 @@ export interface OutputListener {
   printedResult(words: string): void;
   /** Bash complained of a line of the plan. */
   complaint(line: number, message: string): void;
+  /** A shell complained of a missing command, or of the syntax, in another script. */
+  otherComplaint(script: string, message: string): void;
 }
 
 /** Masks a plan's output, takes out the results that programs print, and points bash's messages at the markdown. */
@@ -31,7 +34,7 @@ export class OutputReader {
   }
 
   push(bytes: Bytes): void {
-    const needsBreak = this.lineMayEnd && this.stream.isMidLine && bytes.startsWith(RESULT);
+    const needsBreak = this.lineMayEnd && this.stream.isMidLine && bytes.startsWith(RESULT_PREFIX);
     this.lineMayEnd = false;
     this.read(this.stream.push(needsBreak ? `\n${bytes}` : bytes));
   }
@@ -47,14 +50,19 @@ export class OutputReader {
 
   private read(masked: Bytes): void {
     if (!masked) return;
+    if (masked.includes('not found') || masked.includes('syntax error')) {
+      for (const [, script = '', message = ''] of masked.matchAll(OTHER_COMPLAINT)) {
+        if (script !== this.script) this.listener.otherComplaint(fromBytes(script), fromBytes(message));
+      }
+    }
     const bytes = masked.includes(this.script) ? this.readComplaints(masked) : masked;
     let done = 0;
-    for (let at = bytes.indexOf(RESULT); at >= 0; at = bytes.indexOf(RESULT, at + 1)) {
+    for (let at = bytes.indexOf(RESULT_PREFIX); at >= 0; at = bytes.indexOf(RESULT_PREFIX, at + 1)) {
       if (at === 0 ? this.isMidLine : bytes[at - 1] !== '\n') continue;
       this.listener.output(bytes.slice(done, at));
       done = bytes.indexOf('\n', at) + 1 || bytes.length;
       // Through a buffer, so that a kept result does not keep the whole chunk in memory.
-      this.listener.printedResult(Buffer.from(bytes.slice(at + RESULT.length, done), 'latin1').toString());
+      this.listener.printedResult(Buffer.from(bytes.slice(at + RESULT_PREFIX.length, done), 'latin1').toString());
     }
     this.listener.output(bytes.slice(done));
     this.isMidLine = !bytes.endsWith('\n');

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { messageOf } from '../base/errors.ts';
 import { listSome, shorten } from '../base/text.ts';
-import type { RunReport } from '../events/types.ts';
+import { type RunReport, STILL_DUE } from '../events/types.ts';
 import type { Problem } from '../plans/front-matter.ts';
 import { planVariables } from '../session/environment.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
@@ -14,10 +14,10 @@ import { RECLAIM_SCRIPT, ScriptWriter } from './script-file.ts';
 import { type Setting, Supervisor } from './supervisor.ts';
 import { SyntaxChecker } from './syntax.ts';
 
-export const WITHHELD = 'withheld: it is destructive, and needs --destructive';
-
 export interface RunOptions {
-  jobs: number;
+  atOnce: number;
+  /** Its plans are those that failed last time. */
+  isRerun: boolean;
   strict: boolean;
   timeoutMs: number;
   rerunCommand(job: Job): string;
@@ -77,12 +77,16 @@ export class Runner {
     } catch (error) {
       this.abort(error);
     }
+    const { workspace } = this.session.environment;
     const leftovers = await this.supervisor.finish();
     for (const owner of new Set(leftovers.map((leftover) => leftover.owner))) {
       // Masked before it is shortened, which could otherwise cut a secret in two.
       const names = leftovers
         .filter((found) => found.owner === owner)
-        .map(({ pid, command }) => `${shorten(this.session.masker.mask(command), 100)} (pid ${pid})`);
+        .map(
+          ({ pid, command }) =>
+            `${shorten(this.session.masker.mask(command.includes(workspace.dir) ? 'a subshell' : command), 100)} (pid ${pid})`,
+        );
       this.session.notice(`Stopped what ${owner} left running in the background: ${listSome(names, 10)}`);
     }
     for (const task of this.tasks) task.execution?.cleanUp();
@@ -114,15 +118,14 @@ export class Runner {
   }
 
   private async runChecks(): Promise<void> {
-    const { config, masker } = this.session.environment;
-    const context = { declarations: config.declarations, mask: (text: string): string => masker.mask(text) };
+    const { config } = this.session.environment;
     for (const [kind, commands] of [
       ['Preflight', config.preflight],
       ['Runtime check', config.runtimeChecks],
     ] as const) {
       for (const command of commands) {
         if (this.stopped) return;
-        const failure = await runCheck(command, this.supervisor, this.setting, context);
+        const failure = await runCheck(command, this.session, this.supervisor, this.setting);
         if (failure && kind === 'Preflight' && this.options.strict)
           this.stopped ??= `--strict, and preflight ${failure}`;
         else if (failure) this.session.notice(`Warning: ${kind.toLowerCase()} ${failure}`);
@@ -136,7 +139,7 @@ export class Runner {
     while (true) {
       if (this.options.strict && waiting.length > 0 && this.session.hasFailure())
         this.stopped ??= '--strict, after the first failing plan';
-      const task = this.stopped ? undefined : nextToStart(waiting, [...running.keys()], this.options.jobs);
+      const task = this.stopped ? undefined : nextToStart(waiting, [...running.keys()], this.options.atOnce);
       if (task) {
         waiting.splice(waiting.indexOf(task), 1);
         const done = this.runTask(task, waiting).catch((error: unknown) => this.abort(error));
@@ -151,7 +154,11 @@ export class Runner {
 
   private async runTask({ recorder, execution, problems, withheld }: Task, waiting: readonly Task[]): Promise<void> {
     if (!execution) {
-      if (withheld) recorder.skip('_withheld', WITHHELD);
+      if (withheld)
+        recorder.skip(
+          '_withheld',
+          `withheld: it is destructive, and needs --destructive${this.options.isRerun ? `; ${STILL_DUE}` : ''}`,
+        );
       else recorder.skip('_no_bash', 'no bash block');
       return;
     }

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/groups.ts';
 import type { Label } from '../plans/tiers.ts';
 
 /** What the scheduler needs to know of a plan. */
@@ -51,12 +52,7 @@ export function shardOf<T extends Needs>(plans: readonly T[], { index, count }: 
     for (const tie of rest)
       if (leaderOf(tie) !== leaderOf(first as string)) leaders.set(leaderOf(tie), leaderOf(first as string));
   }
-  const groups = new Map<string | T, T[]>();
-  for (const plan of plans) {
-    const [tie] = tiesOf(plan);
-    const key = tie ? leaderOf(tie) : plan;
-    if (!groups.get(key)?.push(plan)) groups.set(key, [plan]);
-  }
+  const groups = groupBy(plans, (plan) => tiesOf(plan).map(leaderOf)[0] ?? plan);
   const loads: number[] = Array(count).fill(0);
   const mine = new Set<T>();
   for (const group of [...groups.values()].sort((a, b) => b.length - a.length)) {

@@ -9,26 +9,40 @@ const source = (path: string): string => `source ${shellQuote(path)}`;
 export const AWAIT_TURN: string = source(join(SHELL_DIR, 'await-turn.sh'));
 export const RECLAIM_SCRIPT: string = join(SHELL_DIR, 'reclaim.sh');
 
+const RECLAIM = `${source(join(SHELL_DIR, 'lib', 'assert.sh'))} --again`;
+const SOURCES_BY_PATH = /^[ \t]*(?:source|\.)[ \t][^\n#;&|]*lib\/\w+\.sh["']?(?=[ \t]*$)/gm;
+/** Sets variables from text that is neither the plan's nor warden's. */
+const LOADS_VARIABLES =
+  /(?:^|[\s;(])(?:(?:source|\.)[ \t]+(?!"?\$\{?WARDEN_(?:LIB|ENV_FILE)\b)[\w"'$./~<]|eval[ \t]|export[ \t]+["$`])/;
+
 /** Makes the text of the files that bash runs. Line 1 is never a plan's code, so the set-up goes there. */
 export class ScriptWriter {
   private readonly prelude: string;
-  private readonly hasStockCopies: boolean;
+  private readonly library: Configured['library'];
 
   constructor({ config, library, workspace }: Configured) {
     const declarations = config.declarations ? [source(workspace.write('config.sh', config.declarations))] : [];
     this.prelude = [...declarations, source(join(SHELL_DIR, 'plan.sh')), AWAIT_TURN].join('; ');
-    this.hasStockCopies = library.hasStockCopies;
+    this.library = library;
   }
 
   text(code: string): string {
     const setUp = [this.prelude];
-    // The trap that puts our recording back reaches into functions and subshells only under -T.
-    if (this.hasStockCopies && /lib\/\w+\.sh/.test(code) && !/\b(RETURN|DEBUG)\b/.test(code)) setUp.push('set -T');
-    const watched = secretNamesSetBy(code);
-    if (watched.length > 0) setUp.push(`_warden_watched=(${watched.join(' ')})`, source(join(SHELL_DIR, 'watch.sh')));
+    const ownCode = [...this.library.ownFiles].flatMap(([name, text]) => (code.includes(name) ? text : [])).join('\n');
+    const watched = secretNamesSetBy(`${code}\n${ownCode}`);
+    const usesOldLibrary = this.library.hasStockCopies && /lib\/\w+\.sh/.test(code);
+    // Our traps reach into functions and subshells only under these options, which would change the plan's own traps.
+    const hasTrap = (kinds: RegExp): boolean => kinds.test(code) || kinds.test(ownCode);
+    if ((usesOldLibrary || watched.length > 0) && !hasTrap(/\b(RETURN|DEBUG)\b/)) setUp.push('set -T');
+    if (/\bset\s+(-\w+\s+)*-\w*e|errexit/.test(code) && !hasTrap(/\bERR\b/)) setUp.push('set -E');
+    if (watched.length > 0 || LOADS_VARIABLES.test(code))
+      setUp.push(`_warden_watched=(${watched.join(' ')})`, source(join(SHELL_DIR, 'watch.sh')));
+    // The plan's own RETURN trap would replace the one that puts our recording back.
+    const body =
+      usesOldLibrary && hasTrap(/\bRETURN\b/) ? code.replace(SOURCES_BY_PATH, (line) => `${line}; ${RECLAIM}`) : code;
     // After a dangling `&&` or `|`, one more command would hide the syntax error.
     const isDangling = /(&&|\|)\s*(#.*)?$/.test(lastCommand(code).text);
-    return `${setUp.join('; ')}${code}\n\n${isDangling ? '' : '_warden_finish\n'}`;
+    return `${setUp.join('; ')}${body}\n\n${isDangling ? '' : '_warden_finish\n'}`;
   }
 }
 

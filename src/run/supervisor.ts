@@ -21,6 +21,8 @@ export interface Launch extends Command {
   owner: string;
   timeoutMs: number;
   listener: ShellListener;
+  /** It may leave process groups other than its own, which only a slow look at all processes finds. */
+  mayStartGroups?: boolean;
 }
 
 /** What every launch of a run has in common. */
@@ -73,7 +75,7 @@ export class Supervisor {
     this.standby = new Bash(command);
   }
 
-  launch({ owner, timeoutMs, listener, ...command }: Launch): Shell {
+  launch({ owner, timeoutMs, listener, mayStartGroups, ...command }: Launch): Shell {
     const bash = this.takeStandby(command.channel) ?? new Bash(command);
     bash.go();
     this.listeners.set(basename(bash.channel), listener);
@@ -83,6 +85,10 @@ export class Supervisor {
       pipe.redirect(this.workspace.path('late'));
       pipe.release();
       this.lingering.set(bash.pid as number, { owner, pipe });
+      for (const { group } of mayStartGroups ? processesOf([bash.pid as number]) : []) {
+        this.lingering.set(group, { owner, pipe });
+        this.workspace.adoptGroup(group);
+      }
       if (!pipe.hasEnded) await within(LINGER_MS, pipe.ended);
       this.forgetIfFinished(bash.pid as number, pipe);
       this.late.drain();

@@ -1,8 +1,8 @@
 import { type Bytes, escapeRegExp, fromBytes, toBytes } from '../base/text.ts';
 import { isWeak } from './rules.ts';
 
-export const MASK = '***';
-const URL_PASSWORD = /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}@/g;
+const MASK = '***';
+const URL_PASSWORD = /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}(?=@)|([?&]password=)[^\s&#"'<>]{1,512}/g;
 const LONGEST_URL_MATCH = 3 + 256 + 1 + 512 + 1;
 /** Needles are found by their first bytes, so that the search stays fast with thousands of them. */
 const PREFIX_LENGTH = 4;
@@ -25,7 +25,13 @@ export class Masker {
     if (isWeak(secret) || this.secrets.has(secret)) return;
     this.secrets.add(secret);
     const longLines = secret.split(/\r?\n/).filter((line) => line.length >= 16);
-    const forms = [secret, secret.replace(/\s+$/, ''), JSON.stringify(secret).slice(1, -1), ...longLines];
+    const forms = [
+      secret,
+      secret.replace(/\s+$/, ''),
+      JSON.stringify(secret).slice(1, -1),
+      secret.replace(/["$`\\]/g, '\\$&'),
+      ...longLines,
+    ];
     if (!/\p{Surrogate}/u.test(secret)) forms.push(encodeURIComponent(secret));
     for (const form of new Set(forms)) if (!isWeak(form)) this.addNeedle(toBytes(form));
   }
@@ -55,7 +61,9 @@ export class Masker {
       copied = end;
     }
     masked += bytes.slice(copied);
-    return masked.includes('://') ? masked.replace(URL_PASSWORD, `$1${MASK}@`) : masked;
+    return masked.includes('://') || masked.includes('password=')
+      ? masked.replace(URL_PASSWORD, `$1$2${MASK}`)
+      : masked;
   }
 
   /** The last place at or before `wanted` where `bytes` can be cut without parting a secret that may go on. */
@@ -73,7 +81,7 @@ export class Masker {
         if (secret.startsWith(bytes.slice(at))) cut = at;
       }
     }
-    const urls = Array.from(bytes.matchAll(URL_PASSWORD), (url): Span => [url.index, url.index + url[0].length]);
+    const urls = Array.from(bytes.matchAll(URL_PASSWORD), (url): Span => [url.index, url.index + url[0].length + 1]);
     for (const [start, end] of [...this.find(bytes), ...urls].sort((a, b) => b[0] - a[0])) {
       if (start < cut && cut < end) cut = start;
     }

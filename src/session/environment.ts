@@ -5,7 +5,7 @@ import { SHELL_DIR } from '../base/installation.ts';
 import type { Variables } from '../base/settings.ts';
 import { Workspace } from '../base/workspace.ts';
 import { type Config, loadConfig } from '../home/config.ts';
-import { EMPTY_ENV_FILE, type EnvFile, formatVariables, loadEnvFile } from '../home/env-file.ts';
+import { EMPTY_ENV_FILE, type EnvFile, formatVariables, loadEnvFile, secretsSetup } from '../home/env-file.ts';
 import { type Library, prepareLibrary } from '../home/library.ts';
 import type { Home } from '../home/locate.ts';
 import { Masker } from '../secrets/masker.ts';
@@ -24,6 +24,8 @@ export interface Configured {
 
 export interface Environment extends Configured {
   envFile: EnvFile;
+  /** What a plan has once it sources the env file. */
+  variables: Variables;
   masker: Masker;
   secrets: string[];
   /** What to tell the user about it. */
@@ -46,28 +48,37 @@ export function configure(home: Home, runSuffix: string = ''): Configured {
     WARDEN_LIB: library.dir,
     WARDEN_RUN_ID: expectedRun,
   };
+  // Some faults are known only by bash's own messages.
+  const { LANGUAGE, LC_ALL, LC_MESSAGES, LANG } = inherited;
+  if (!/^(C|POSIX|en)/.test(LANGUAGE || LC_ALL || LC_MESSAGES || LANG || 'C')) inherited.LANGUAGE = 'en';
   // A run inside a plan is a run of its own.
   for (const name of PLAN_VARIABLES) delete inherited[name];
   return { home, workspace, library, expectedRun, config: loadConfig(home, inherited, workspace) };
 }
 
-/** Adds the env file. A command that runs nothing goes on without it when the secrets are missing. */
+/** Adds the env file. A command that runs nothing goes on without it, if there is no secrets file to mask. */
 export function provision(configured: Configured, secretsAre: 'required' | 'optional'): Environment {
   const { home, config, workspace } = configured;
-  let envFile = EMPTY_ENV_FILE;
   try {
-    envFile = loadEnvFile(home, config, workspace);
+    return withEnvFile(configured, loadEnvFile(home, config, workspace));
   } catch (error) {
-    if (secretsAre === 'required' || !(error instanceof UserError && error.exitCode === EXIT.noEnvFile)) throw error;
+    const isUnavailable = error instanceof UserError && error.exitCode === EXIT.noEnvFile;
+    if (secretsAre === 'required' || !isUnavailable || secretsSetup(home, config.variables)?.exists) throw error;
+    return withEnvFile(configured);
   }
+}
+
+export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV_FILE): Environment {
+  const { config } = configured;
+  const variables = { ...config.variables, ...envFile.variables };
+  // A secrets file may also hold the model's name under a name of its own.
   const secrets = [
     ...secretsIn(process.env),
     ...secretsIn(config.variables),
-    ...secretsIn(envFile.variables, envFile.secretNames),
-  ];
-  // A secrets file may also hold the model's name under a name of its own.
-  const model = envFile.variables.WARDEN_NLI_MODEL ?? config.variables.WARDEN_NLI_MODEL;
-  const masker = new Masker(secrets.filter((secret) => secret !== model));
+    ...config.secrets,
+    ...envFile.secrets,
+  ].filter((secret) => secret !== variables.WARDEN_NLI_MODEL);
+  const masker = new Masker(secrets);
   const overridden = Object.keys(envFile.variables).filter(
     (name) => name !== 'PATH' && process.env[name] !== undefined && process.env[name] !== envFile.variables[name],
   );
@@ -78,6 +89,7 @@ export function provision(configured: Configured, secretsAre: 'required' | 'opti
   return {
     ...configured,
     envFile,
+    variables,
     masker,
     secrets,
     notices: notices.filter(Boolean).map((notice) => masker.mask(notice)),
@@ -118,9 +130,7 @@ export function joinPlan(channel: string): Masker {
     const untouched = changes.filter(([name, before]) => (process.env[name] ?? null) === before);
     applyToProcess(Object.fromEntries(untouched.map(([name, , after]) => [name, after ?? undefined])));
   }
-  return new Masker(
-    [...secrets, ...secretsIn(process.env)].filter((secret) => secret !== process.env.WARDEN_NLI_MODEL),
-  );
+  return new Masker([...secrets, ...secretsIn(process.env)]);
 }
 
 /** Libraries read their settings (proxies, PG*) from the process's own environment. */

@@ -1,8 +1,8 @@
 import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { writing } from '../base/files.ts';
 import { type Bytes, oneLine, toBytes } from '../base/text.ts';
 import { type PlanReport, type Reporter, type Result, type Sink, STATUS_SYMBOLS } from '../events/types.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { writing } from '../trail/append.ts';
 import type { RecordWriter } from '../trail/records.ts';
 
 /** What the plans of one run share. */
@@ -41,16 +41,17 @@ export class PlanRecorder {
     this.context.emit({ type: 'output', plan: this.report, bytes: masked });
   }
 
-  result({ status, lines, ...texts }: Result): void {
+  /** Returns what follows `WARDEN_RESULT` in its line of the log. */
+  result({ status, lines, ...texts }: Result): string {
     const { masker, records, emit } = this.context;
     const result = { status, name: masker.mask(texts.name), detail: masker.mask(texts.detail), lines };
     const [name, detail] = [oneLine(result.name), oneLine(result.detail)];
     this.report.counts[status]++;
     records.result(this.report.id, result);
-    this.logLines(
-      `  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${status} ${name}${detail && ` ${detail}`}`,
-    );
+    const words = `${status} ${name}${detail && ` ${detail}`}`;
+    this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
     emit({ type: 'result', plan: this.report, result });
+    return words;
   }
 
   observe(name: string, value: string, note: string): void {

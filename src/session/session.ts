@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs';
+import { writing } from '../base/files.ts';
 import {
   type Counts,
   noCounts,
@@ -9,7 +10,6 @@ import {
   STATUSES,
 } from '../events/types.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { writing } from '../trail/append.ts';
 import { RecordWriter } from '../trail/records.ts';
 import { logPath, reserveRunId, summaryPath } from '../trail/run-id.ts';
 import { writeSummary } from '../trail/summary.ts';
@@ -44,11 +44,11 @@ export class Session implements RecorderContext {
     readonly environment: Environment,
     private readonly options: SessionOptions,
   ) {
-    const { home, masker, expectedRun } = environment;
+    const { home, masker, expectedRun, workspace } = environment;
     writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
     this.id = reserveRunId(home.runs, expectedRun, options.runSuffix);
     this.masker = masker;
-    this.records = new RecordWriter(home.runs, this.id);
+    this.records = new RecordWriter(home.runs, this.id, (name) => workspace.path(name));
     this.state = new RunState(home.runs, masker);
     masker.protect([this.id]);
   }
@@ -92,6 +92,7 @@ export class Session implements RecorderContext {
   }
 
   finish(stopped?: string): RunReport {
+    this.records.finish();
     const run = this.describe(stopped && this.masker.mask(stopped));
     writeSummary(run);
     this.emit({ type: 'run-finished', run });

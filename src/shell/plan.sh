@@ -1,11 +1,20 @@
 # Loaded before a plan's first line. It tells the runner where and why the plan ended, and
 # leaves the EXIT trap and the shell options to the plan.
 
-source "${BASH_SOURCE[0]%/*}/lib/assert.sh"
+_warden_shell=${BASH_SOURCE[0]%/*}
+# shellcheck source=lib/assert.sh
+source "$_warden_shell/lib/assert.sh"
 
 exit() {
   local _warden_status=$?
-  if [[ $BASHPID == "$$" && ${1-$_warden_status} != 0 ]]; then _warden_report exit "${1-}"; fi
+  if [[ $BASHPID == "$$" ]]; then
+    # In a trap, BASH_COMMAND stays the command that the trap interrupted.
+    if [[ $BASH_COMMAND == *BASH_COMMAND* ]]; then
+      _warden_report exit "${1-$_warden_status}"
+    else
+      _warden_report trap
+    fi
+  fi
   # A bare exit reads $?, or in a trap the status from before the trap, so it has to stay bare.
   _warden_return "$_warden_status" && builtin exit "$@"
   builtin exit "$@"
@@ -16,7 +25,7 @@ _warden_return() { return "$1"; }
 # Follows the plan's last line.
 _warden_finish() {
   local _warden_status=$?
-  if ((_warden_status)); then _warden_send end '' '' '' ''; fi
+  _warden_send end '' "$_warden_status" '' ''
   builtin exit "$_warden_status"
 }
 

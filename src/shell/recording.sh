@@ -2,11 +2,14 @@
 # after a project's copy of the bash warden's library has replaced them.
 
 : "${WARDEN_PASS:=0}" "${WARDEN_FAIL:=0}" "${WARDEN_SKIP:=0}"
+# Each function starts by running this: nothing, or watch.sh's look for secrets. It is unset in a child
+# shell that got the function by `export -f`, which then loads the rest.
+_warden_before=${_warden_before-}
 
 # A pass is the hot path: it reports the plan's outermost line instead of walking the stack.
 warden_pass() {
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   WARDEN_PASS=$((WARDEN_PASS + 1))
-  ${_warden_watched:+_warden_watch}
   # shellcheck disable=SC2154
   if [[ $0 == "$_warden_channel.sh" ]]; then
     _warden_send pass "${BASH_LINENO[-2]}" "${1-}" "${*:2}" ''
@@ -16,14 +19,14 @@ warden_pass() {
 }
 
 warden_fail() {
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   WARDEN_FAIL=$((WARDEN_FAIL + 1))
-  ${_warden_watched:+_warden_watch}
   _warden_report fail "${1-}" "${*:2}"
 }
 
 warden_skip() {
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   WARDEN_SKIP=$((WARDEN_SKIP + 1))
-  ${_warden_watched:+_warden_watch}
   _warden_report skip "${1-}" "${*:2}"
 }
 
@@ -36,16 +39,17 @@ warden_assert() {
 }
 
 warden_observe() {
-  ${_warden_watched:+_warden_watch}
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   _warden_report observe "${1-}" "${2-}" "${*:3}"
 }
 
 warden_save_state() {
-  ${_warden_watched:+_warden_watch}
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   _warden_ask set "${1-}" "${2-}"
 }
 
 warden_get_state() {
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   _warden_ask get "${1-}" || _warden_reply=${2-}
   builtin printf '%s' "$_warden_reply"
 }
@@ -57,7 +61,6 @@ warden_halt() {
   if [[ -r $_warden_log ]]; then
     _warden_report note "The end of $_warden_log:"$'\n'"$(command -p tail -n 50 "$_warden_log")"
   fi
-  # From a subshell, exit alone would not end the plan.
   _warden_ask halt "$BASHPID"
   builtin exit 1
 }

@@ -36,7 +36,10 @@ _warden_snapshot() {
 
 # A file's last status counts only if it asked for it: `[ -f x ] && source x` is a clean ending.
 _warden_failed() {
-  if [[ ${BASH_SOURCE[1]} != "$0" ]]; then
+  if [[ $BASH_COMMAND =~ ^(\[|\(\(|test\ |let\ |command\ -v\ ) && $1 == 1 && $- != *e* ]]; then
+    # A test that is false is no error, even as the last command of a function.
+    return
+  elif [[ ${BASH_SOURCE[1]} != "$0" ]]; then
     echo "${BASH_SOURCE[1]}: line ${BASH_LINENO[0]}: \`$BASH_COMMAND\` failed with status $1" >&2
     exit 1
   elif [[ $BASH_COMMAND == return* ]]; then

@@ -1,17 +1,43 @@
-# Loaded for a plan that sets variables with the names of secrets, listed in _warden_watched.
-# Their values reach the runner before the plan's next command can print them.
+# Loaded for a plan that may set variables with the names of secrets. Their values reach the runner
+# before the plan's next command can print them. _warden_watched starts with the names in its text.
 
 declare -gA _warden_seen=()
+_warden_before=_warden_watch
+# shellcheck disable=SC2016
+printf -v _warden_listing ' "${!%s@}"' {A..Z}
 
+# A file or an eval can set names that the plan's text does not show.
+_warden_find_secrets() {
+  local _warden_name _warden_names
+  eval "_warden_names=($_warden_listing)"
+  for _warden_name in "${_warden_names[@]}"; do
+    case $_warden_name in
+      WARDEN_AUTH_*_FIELD) ;;
+      *_KEY | *_TOKEN | *_SECRET | *PASSWORD*) [[ ${_warden_seen[$_warden_name]+known} ]] || _warden_watched+=("$_warden_name") ;;
+    esac
+  done
+}
+
+# _warden_watch [next command]: with no argument, it is called from an assertion.
 _warden_watch() {
   local _warden_name
-  # shellcheck disable=SC2154
+  if [[ ${_warden_loading-} || $# == 0 && ${_warden_loads-} ]]; then _warden_find_secrets; fi
+  case ${1-} in
+    'source '* | '. '* | 'eval '* | 'export '[\$\"\`]*) _warden_loading=1 _warden_loads=1 ;;
+    ?*) _warden_loading='' ;;
+  esac
   for _warden_name in "${_warden_watched[@]}"; do
-    if [[ ${!_warden_name-} != "${_warden_seen[$_warden_name]-}" ]]; then
+    if [[ ${!_warden_name-} != "${_warden_seen[$_warden_name]-none}" ]]; then
       _warden_seen[$_warden_name]=${!_warden_name-}
       _warden_conceal "${!_warden_name-}"
     fi
   done
 }
+
+# Under -T the trap also fires inside our own helpers, where there is nothing to see.
+_warden_step() {
+  # shellcheck disable=SC2154
+  if [[ ${BASH_SOURCE[1]-} != "$_warden_shell"/* ]]; then _warden_watch "$BASH_COMMAND"; fi
+}
 # Passing $_ on keeps its value.
-trap '{ _warden_watch "$_"; } 2>/dev/null' DEBUG
+trap '{ _warden_step "$_"; } 2>/dev/null' DEBUG

@@ -1,24 +1,12 @@
-import { closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { EXIT, messageOf, UserError } from '../base/errors.ts';
-import { displayPath } from '../base/files.ts';
-
-/** Runs a write to the trail or a log. Its failure is always an error, never a pass. */
-export function writing<T>(path: string, write: () => T): T {
-  try {
-    return write();
-  } catch (error) {
-    if (error instanceof UserError) throw error;
-    throw new UserError(
-      `cannot write ${displayPath(path)}: ${messageOf(error)}. Check the disk's free space and the folder's permissions`,
-      EXIT.failed,
-    );
-  }
-}
+import { writing } from '../base/files.ts';
 
 /** Appends whole lines. Each call is one write, so writers in other processes never interleave. */
 export class Appender {
   private fd?: number;
+  /** The least size that the file can have, unless someone has cut it. */
+  private size = 0;
 
   constructor(readonly path: string) {}
 
@@ -26,11 +14,19 @@ export class Appender {
     writing(this.path, () => {
       const fd = this.fd ?? this.open();
       const written = writeSync(fd, lines);
+      this.size += written;
       if (written === lines.length) return;
       // Half a batch could be half a floor, so it is taken back.
       ftruncateSync(fd, fstatSync(fd).size - written);
       throw new Error('no space left on device');
     });
+  }
+
+  /** Whether the path no longer leads to all that was appended. */
+  wasReplaced(): boolean {
+    if (this.fd === undefined) return false;
+    const now = statSync(this.path, { throwIfNoEntry: false });
+    return now?.ino !== fstatSync(this.fd).ino || now.size < this.size;
   }
 
   close(): void {
@@ -44,6 +40,7 @@ export class Appender {
     this.fd = fd;
     // A killed writer or an editor may have left the last line unfinished.
     const { size } = fstatSync(fd);
+    this.size = size;
     const last = Buffer.from('\n');
     if (size > 0) readSync(fd, last, 0, 1, size - 1);
     if (last.toString() !== '\n') writeSync(fd, '\n');

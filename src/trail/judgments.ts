@@ -1,7 +1,7 @@
-import { appendFileSync, copyFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, listDirectory, replaceFile, replaceText } from '../base/files.ts';
-import { Appender, writing } from './append.ts';
+import { claimFile, ifPresent, listDirectory, replaceFile, replaceText, writing } from '../base/files.ts';
+import { Appender } from './append.ts';
 import { type OnDamage, parseObject, scanRecords } from './scan.ts';
 
 /** Whose measurement it is: the floor's, or the gate's. */
@@ -128,9 +128,7 @@ function claimId(measurements: Measurements, run: string): string {
   for (let count = 1; ; count++) {
     const id = count === 1 ? run : `${run}-${count}`;
     const path = measurements.judgmentsPath(id);
-    if (existsSync(path)) continue;
-    writing(path, () => writeFileSync(path, '', { flag: 'wx' }));
-    return id;
+    if (writing(path, () => claimFile(path))) return id;
   }
 }
 

@@ -4,11 +4,11 @@ import { timestamp } from './records.ts';
 import { type OnDamage, scanRecords } from './scan.ts';
 
 /** `SKIPPED` only marks how far a review has come. */
-export type Label = 'SUPPORTED' | 'NOT_SUPPORTED' | 'SKIPPED';
+export type HumanLabel = 'SUPPORTED' | 'NOT_SUPPORTED' | 'SKIPPED';
 
 export interface LabelRecord {
   id: string;
-  label: Label;
+  label: HumanLabel;
   premise_sha256: string;
   hypothesis_sha256: string;
 }
@@ -21,8 +21,8 @@ export class LabelFile {
     this.path = join(runs, `cr25-alce-labels-${measurement}.jsonl`);
   }
 
-  read(onDamage: OnDamage): Map<string, Label> {
-    const labels = new Map<string, Label>();
+  read(onDamage: OnDamage): Map<string, HumanLabel> {
+    const labels = new Map<string, HumanLabel>();
     scanRecords(this.path, { accept: asLabel, visit: ({ id, label }) => labels.set(id, label), onDamage });
     return labels;
   }

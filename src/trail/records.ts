@@ -1,7 +1,8 @@
 import { join } from 'node:path';
+import { scanPieces } from '../base/pieces.ts';
 import type { Observation, Result, Status } from '../events/types.ts';
-import { Appender } from './append.ts';
-import { type OnDamage, scanPieces, scanRecords } from './scan.ts';
+import { RunFile } from './run-file.ts';
+import { type OnDamage, scanRecords } from './scan.ts';
 
 interface Stamp {
   run: string;
@@ -28,37 +29,36 @@ export function timestamp(): string {
 
 /** Collects one run's records, and appends them at each flush. */
 export class RecordWriter {
-  private readonly asserts: Batch;
-  private readonly observations: Batch;
+  private readonly asserts: RunFile;
+  private readonly observations: RunFile;
 
+  /** `scratch` gives a private path for a file's name. */
   constructor(
     runs: string,
     private readonly run: string,
+    scratch: (name: string) => string,
   ) {
-    this.asserts = { file: new Appender(join(runs, ASSERTS)), lines: '' };
-    this.observations = { file: new Appender(join(runs, OBSERVATIONS)), lines: '' };
+    this.asserts = new RunFile(join(runs, ASSERTS), () => scratch(ASSERTS));
+    this.observations = new RunFile(join(runs, OBSERVATIONS), () => scratch(OBSERVATIONS));
   }
 
   result(plan: string, { name, status, detail }: Result): void {
-    this.asserts.lines += `${JSON.stringify({ run: this.run, plan, name, status, detail, at: timestamp() })}\n`;
+    this.asserts.add({ run: this.run, plan, name, status, detail, at: timestamp() });
   }
 
   observation(plan: string, { name, value, note }: Observation): void {
-    this.observations.lines += `${JSON.stringify({ run: this.run, plan, name, value, note, at: timestamp() })}\n`;
+    this.observations.add({ run: this.run, plan, name, value, note, at: timestamp() });
   }
 
   flush(): void {
-    for (const batch of [this.asserts, this.observations]) {
-      const { lines } = batch;
-      batch.lines = '';
-      if (lines) batch.file.append(Buffer.from(lines));
-    }
+    this.asserts.flush();
+    this.observations.flush();
   }
-}
 
-interface Batch {
-  file: Appender;
-  lines: string;
+  finish(): void {
+    this.asserts.restore(this.run);
+    this.observations.restore(this.run);
+  }
 }
 
 export interface ScanOptions {

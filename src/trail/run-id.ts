@@ -1,8 +1,6 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf } from '../base/errors.ts';
-import { listDirectory } from '../base/files.ts';
-import { writing } from './append.ts';
+import { claimFile, listDirectory, writing } from '../base/files.ts';
 
 export function summaryPath(runs: string, run: string): string {
   return join(runs, `${run}.md`);
@@ -28,14 +26,9 @@ export function nextRunId(runs: string, suffix: string = ''): string {
 export function reserveRunId(runs: string, wanted: string, suffix: string = ''): string {
   return writing(runs, () => {
     mkdirSync(runs, { recursive: true });
-    for (let run = wanted; ; run = nextRunId(runs, suffix)) {
-      try {
-        writeFileSync(summaryPath(runs, run), '', { flag: 'wx' });
-        return run;
-      } catch (error) {
-        if (codeOf(error) !== 'EEXIST') throw error;
-      }
-    }
+    let run = wanted;
+    while (!claimFile(summaryPath(runs, run))) run = nextRunId(runs, suffix);
+    return run;
   });
 }
 

@@ -1,37 +1,14 @@
-import { closeSync, openSync, readSync } from 'node:fs';
-import { displayPath, ifPresent } from '../base/files.ts';
+import { displayPath } from '../base/files.ts';
+import { scanPieces } from '../base/pieces.ts';
 
 /** Called with `file:line` for a line that cannot be read. */
 export type OnDamage = (place: string) => void;
-
-/** Visits a file of any size in pieces that end at line ends. A missing file is empty. */
-export function scanPieces(path: string, visit: (piece: string) => void): void {
-  const fd = ifPresent(() => openSync(path, 'r'));
-  if (fd === undefined) return;
-  const decoder = new TextDecoder();
-  const buffer = Buffer.allocUnsafe(64 * 1024);
-  let held: Buffer[] = [];
-  try {
-    for (let size = readSync(fd, buffer); size > 0; size = readSync(fd, buffer)) {
-      const end = buffer.lastIndexOf(10, size - 1) + 1;
-      if (end > 0) {
-        visit(decoder.decode(Buffer.concat([...held, buffer.subarray(0, end)])));
-        held = [];
-      }
-      held.push(Buffer.from(buffer.subarray(end, size)));
-    }
-    const rest = decoder.decode(Buffer.concat(held));
-    if (rest) visit(`${rest}\n`);
-  } finally {
-    closeSync(fd);
-  }
-}
 
 export interface Scan<T> {
   accept(value: Record<string, unknown>): T | undefined;
   visit(record: T): void;
   onDamage?: OnDamage;
-  /** Only lines that hold this text are parsed. */
+  /** Pieces of the file without this text are passed over unparsed and uncounted, so it cannot go with `onDamage`. */
   containing?: string;
 }
 

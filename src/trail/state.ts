@@ -1,8 +1,8 @@
 import { closeSync, openSync, readFileSync, type Stats, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent } from '../base/files.ts';
+import { ifPresent, writing } from '../base/files.ts';
 import { type Bytes, fromBytes, toBytes } from '../base/text.ts';
-import { appendOnce, writing } from './append.ts';
+import { appendOnce } from './append.ts';
 
 const ENCODED = '#encoded ';
 const BOM = toBytes('\ufeff');

@@ -53,7 +53,8 @@ test('it is no cache: not without the flag, from a finished measurement, or for 
   expect([stopped.complete, stopped.recall]).toEqual([false, null]);
   expect(await reused('')).toBe(0);
   expect(await reused(`--resume ${stopped.run}`, { WARDEN_NLI_MODEL: 'other/model' })).toBe(0);
-  expect(await reused('--resume')).toBe(0);
+  expect(await reused('--resume')).toBeGreaterThanOrEqual(19);
+  expect(await reused(`--resume ${stopped.run}`)).toBe(0);
   expect((await home.measure('--resume nope')).status).toBe(2);
 });
 

@@ -54,6 +54,14 @@ describe('the config', () => {
     },
   );
 
+  test('may have extended patterns, false tests and a value too large to export', async () => {
+    const config =
+      'shopt -s extglob\nis_ci() { case $1 in @(ci|test)) echo yes ;; esac; }\nload() { [ -f nope ] && source nope; }\nload; n=0; ((n++))\nprintf -v BIG %0200000d 0';
+    expect((await runPlan('warden_pass "$(is_ci ci) $n ${#BIG}"', { 'warden.config.sh': config })).results()).toEqual([
+      'pass yes 1 200000',
+    ]);
+  });
+
   test('DESTRUCTIVE=1 makes every run need the flag', async () => {
     const { status, warden } = await runPlan('warden_pass a', { 'warden.config.sh': 'DESTRUCTIVE=1' });
     expect([status, (await warden('run --yes')).status]).toEqual([2, 0]);
@@ -138,4 +146,18 @@ our_check() { warden_pass "$1"; }`,
       expect([status, results()]).toEqual([1, ['pass two words', 'pass seeded', 'fail hidden']]);
     },
   );
+
+  test('keeps our recording in a plan with a RETURN trap', async () => {
+    const { results } = await runPlan(
+      'f() { trap : RETURN; }; f\nsource .warden/lib/assert.sh\nx=$(warden_fail hidden)',
+      LIB,
+    );
+    expect(results()).toEqual(['fail hidden']);
+  });
+
+  test("finds the project's root from its own path", async () => {
+    const files = { 'lib/root.sh': 'ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)' };
+    const { results, root } = await runPlan('source "$WARDEN_LIB/root.sh"; warden_pass "$ROOT"', files);
+    expect(results()).toEqual([`pass ${root}`]);
+  });
 });

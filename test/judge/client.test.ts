@@ -55,6 +55,14 @@ describe('OpenRouter', () => {
     expect(Object.keys(server.calls[1].body)).toEqual(['model', 'temperature', 'max_tokens', 'messages']);
   });
 
+  test("its key goes to no other company's server", () => {
+    const env = { WARDEN_NLI_BASE_URL: 'https://judge.example/v1', OPENROUTER_API_KEY: 'theirs' };
+    expect([readJudgeSettings(env).key, readJudgeSettings({ ...env, WARDEN_NLI_API_KEY: 'own' }).key]).toEqual([
+      undefined,
+      'own',
+    ]);
+  });
+
   test('gets no request without a key', async () => {
     const server = await judgeFor();
     expect([await onLoopback(server, { OPENROUTER_API_KEY: '' }).probe(), server.probes]).toEqual([

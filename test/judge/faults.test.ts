@@ -64,7 +64,7 @@ test('calls are concurrent from the start, up to the limit', async () => {
 
 describe('a fault that no retry can mend stops the measurement', () => {
   test.each([
-    [failure(401, 'User not found.'), /key was refused: User not found/],
+    [failure(401, 'User not found.'), /was refused: User not found/],
     [failure(402, 'Insufficient credits'), /credit is spent: Insufficient credits/],
     [
       inside200({ error: { code: 402, message: 'Provider returned error', metadata: { raw: 'quota gone' } } }),

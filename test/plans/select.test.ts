@@ -118,5 +118,6 @@ test('--failed reruns what failed or was never reached, and no more', async () =
   expect((await home.warden('run --failed a')).stdout).toContain('Nothing to run');
   home.write({ '../fixed': '' });
   expect(await ran('--failed')).toEqual(['pass b', 'pass c', 'skip d']);
+  expect(await ran('--failed --destructive')).toEqual(['pass d']);
   expect(await ran('--failed')).toEqual([]);
 });

@@ -43,6 +43,9 @@ describe('evidence', () => {
     ['grep -r "psql\\|DROP SCHEMA\\|redis-cli" src', []],
     ['echo "run psql; redis-cli"', []],
     ['command -v psql', []],
+    [`trap 'dropdb x' EXIT`, ['destructive', 'needs-postgres']],
+    ['url=$SERVER_URL/x; curl "$url"', ['needs-server']],
+    ['psql -c "select `case x in`"', ['needs-postgres']],
     ['cat <<END\npsql\nEND', []],
   ])('%j shows %j', (code, labels) => {
     expect(findEvidence(code).map(({ label }) => label)).toEqual(labels);

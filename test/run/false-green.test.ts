@@ -6,6 +6,7 @@ describe('a broken plan fails the run, with its cause and line', () => {
   test.each([
     ['a non-zero exit', 'warden_pass a\nexit 7', 7, /status 7/],
     ['an exit that its trap hides', "trap 'exit 0' EXIT\nwarden_pass a\nexit 7", 8, /status 7/],
+    ['a trap that exits non-zero', "trap 'exit 3' EXIT\nwarden_pass a", 7, /EXIT trap exited with status 3/],
     ['a kill', 'warden_pass a\nkill -9 $$', 7, /SIGKILL/],
     ['a last test that is false', 'warden_pass a\n[ -f x ] && rm x', 7, /last command.*\[ -f x \] && rm x.*\|\| true/],
     ['set -e', 'set -e\nwarden_pass a\nfalse\nwarden_pass b', 8, /set -e/],
@@ -32,6 +33,47 @@ describe('a broken plan fails the run, with its cause and line', () => {
       7,
       /bad substitution/,
     ],
+    ['a bare exit that its trap hides', "trap 'exit 0' EXIT\nwarden_pass a\nfalse; exit", 8, /status 1/],
+    [
+      'set -e in a function, behind a trap',
+      "trap 'exit 0' EXIT; set -e; warden_pass a\nmain() {\n  false\n  warden_pass after\n}\nmain",
+      8,
+      /set -e/,
+    ],
+    [
+      'an unset variable, behind a trap',
+      "trap 'rm -f x; exit $?' EXIT; set -u; warden_pass a\necho $nope",
+      7,
+      /trap hid.*nope/,
+    ],
+    [
+      'an unset variable in a subshell',
+      'set -u\necho x | while read -r _; do warden_fail b "$detial"; done\nwarden_pass c',
+      7,
+      /detial/,
+    ],
+    [
+      'a readonly variable that drops an assertion',
+      'readonly r=1\nif true; then r=2; warden_fail b; fi\nwarden_pass c',
+      7,
+      /readonly/,
+    ],
+    ['a library that is missing', 'warden_pass a\nsource "$WARDEN_LIB/mine.sh"\nmy_check; true', 7, /No such file/],
+    [
+      'a misspelt helper in a child shell',
+      "warden_pass a\nbash -c 'warden_fial b'; true",
+      7,
+      /Did you mean warden_fail/,
+    ],
+    ['a failure from xargs', 'warden_pass a\necho why | xargs warden_fail bad', 7, /why/],
+    ['a failure from sh', `warden_pass a\nsh -c '. "$WARDEN_LIB/assert.sh"; warden_fail bad why'`, 7, /why/],
+    [
+      'a failure through an exported helper',
+      "warden_pass a\nexport -f warden_fail; bash -uc 'warden_fail bad why'",
+      7,
+      /why/,
+    ],
+    ['a failure appended to the log', 'warden_pass a\necho "WARDEN_RESULT fail bad why" >>"$WARDEN_LOG"', 7, /why/],
     ['a printed failure', 'warden_pass a\necho "WARDEN_RESULT fail b why"', 7, /why/],
   ])('%s', async (_, code, line, cause) => {
     const { status, stdout, asserts, results } = await runPlan(code);
@@ -63,6 +105,8 @@ describe('none of a malformed plan runs', () => {
     ],
     ['a cut heredoc', `${FENCE}bash\ncat <<END\n${FENCE}\ntext\nEND\nwarden_fail b\n`, 9, /heredoc is cut short/],
     ['an assertion in a list', `- item\n\n  ${FENCE}bash\n  warden_fail b\n  ${FENCE}`, 11, /never runs/],
+    ['an assertion that falls out of its list', `- item\n  ${FENCE}bash\nwarden_fail b\n  ${FENCE}`, 10, /never runs/],
+    ['a fence at the end of a line of prose', `Then ${FENCE}bash\nwarden_fail b\n${FENCE}`, 9, /never runs/],
     ['an assertion in an sh fence', `${FENCE}sh\nwarden_fail b\n${FENCE}`, 9, /tagged sh/],
   ])('%s', async (_, rest, line, cause) => {
     const home = project({ 'plans/a.md': start + rest });
@@ -107,4 +151,25 @@ test('a run inside a plan reports nothing into the outer one', async () => {
   });
   expect([status, results()]).toEqual([0, ['pass inner gave 1']]);
   expect(records('../inner/.warden/runs/asserts.jsonl')).toHaveLength(2);
+});
+
+test.each([
+  ['an exit 0 in its trap after a whole run', "trap 'exit 0' EXIT\nwarden_pass a", ['pass a']],
+  ['an exit 0 in a function, with a trap', "trap 'exit $?' EXIT\nf() { exit 0; }\nwarden_pass a; eval f", ['pass a']],
+  ['a trap that skips', "trap 'warden_skip a; exit 0' ERR\nfalse", ['skip a']],
+  [
+    'a handled failure under set -e',
+    'set -euo pipefail\nf() { false || true; x=$(false; echo x); }\nf; warden_pass a',
+    ['pass a'],
+  ],
+  ['printing its own log', 'warden_pass a; warden_get_state x; cat "$WARDEN_LOG"', ['pass a']],
+  ['a result that it tees to its log', 'echo "WARDEN_RESULT pass a" | tee -a "$WARDEN_LOG"', ['pass a']],
+])('a sound plan passes with %s', async (_, code, expected) => {
+  const { status, results } = await runPlan(code);
+  expect([status, results()]).toEqual([0, expected]);
+});
+
+test("a syntax error in the project's library fails the plan that sources it", async () => {
+  const { status, stdout } = await runPlan('source "$WARDEN_LIB/mine.sh"\nwarden_pass a', { 'lib/mine.sh': 'if then' });
+  expect([status, stdout]).toEqual([1, expect.stringContaining('lib/mine.sh: syntax error')]);
 });

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { plan } from '../support/files.ts';
 import { isAlive } from '../support/processes.ts';
-import { project, runPlan } from '../support/project.ts';
+import { CLI, project, runPlan } from '../support/project.ts';
+import { testWith } from '../support/tools.ts';
 
 const WAITS = plan(`trap 'warden_pass trapped' EXIT
 sleep 1000 & echo $! >child
@@ -96,11 +97,12 @@ test.each([
   ['prints 300 MB with no line end', 'head -c 300000000 /dev/zero | tr "\\0" x; warden_pass a', 1],
   ['records 100,000 assertions', 'for ((i = 0; i < 100000; i++)); do warden_pass "a$i" detail; done', 100_000],
 ])('a plan that %s leaves the runner under 200 MB', async (_, code, count) => {
-  const { status, observed, asserts } = await runPlan(
-    `${code}\nwarden_get_state x\nwarden_observe kb $(ps -o rss= -p $PPID)`,
-  );
+  const peak = "process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
+  const { warden, asserts } = project({ 'plans/a.md': plan(code), '../peak.cjs': peak });
+  const { status, stderr } = await warden('run', { through: [process.execPath, '--require', './peak.cjs', CLI] });
   expect([status, asserts().length]).toEqual([0, count]);
-  expect(Number(observed().kb)).toBeLessThan(200_000);
+  expect(Number(stderr)).toBeGreaterThan(0);
+  expect(Number(stderr)).toBeLessThan(200_000);
 });
 
 test('an old bash is named', async () => {
@@ -131,4 +133,11 @@ test('a plan sees what the one before it wrote to BASH_ENV', async () => {
   });
   await home.warden('run', { env: { BASH_ENV: home.path('../shared') } });
   expect(home.results()).toEqual(['pass a', 'pass yes']);
+});
+
+testWith('timeout')('a process that `timeout` put in a group of its own is stopped too', async () => {
+  const { stdout, read } = await runPlan(`mkfifo up
+timeout 1000 sh -c 'echo >up; exec sleep 1000' >/dev/null 2>&1 &
+read -r <up; echo $! >child; warden_pass a`);
+  expect([stdout, isAlive(read('../child').trim())]).toEqual([expect.stringContaining('Stopped what a left'), false]);
 });

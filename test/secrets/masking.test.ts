@@ -76,3 +76,33 @@ test('a secret saved to state lasts for the run, is never written, and the run s
   expect(contents('runs')).not.toContain('tok-123456789');
   expect(stdout).toContain('State key session holds a secret');
 });
+
+test.each([
+  ['a sourced file', 'set -a; source .env; set +a; echo "$API_KEY"'],
+  ['an exported file', 'export $(cat .env); warden_save_state k "$API_KEY"'],
+  ['a function', 'login() { local A_TOKEN=$(echo leak-12345); echo "$A_TOKEN"; }; login'],
+  ['a subshell', '(A_TOKEN=$(echo leak-12345); echo "$A_TOKEN")'],
+  ["the project's library", 'source "$WARDEN_LIB/login.sh"; login; echo "$LIB_TOKEN"'],
+  ['set -x', 'set -x; A_TOKEN=leak-12345'],
+  ['an array of the config', 'echo "${PASSWORDS[ann]}"'],
+  ['the query of a URL', 'echo "postgres://db/x?password=leak-12345"'],
+  ['a URL in the secrets file', 'source "$WARDEN_ENV_FILE"; echo "$HOOK"'],
+])('a secret from %s is masked', async (_, code) => {
+  const { status, contents } = await runPlan(`${code}\nwarden_pass a`, {
+    '../.env': 'API_KEY=leak-from-dotenv\n',
+    'lib/login.sh': 'login() { LIB_TOKEN=leak-from-lib; }',
+    'warden.config.sh': 'declare -A PASSWORDS=([ann]=leak-from-array)',
+    'env/.gitkeep': '',
+    '../../.config/robin/warden-secrets.sh': 'HOOK=https://bot:pw@host/leak-in-path',
+  });
+  expect([status, contents('runs', 'logs')]).toEqual([0, expect.not.stringContaining('leak-')]);
+});
+
+test('a preflight check can use the helpers, and what it loads is masked', async () => {
+  const check = 'source "$WARDEN_LIB/env.sh"; warden_load_env && echo "loaded $API_KEY"; false';
+  const { summaries } = await runPlan('warden_pass a', {
+    '../.env': 'API_KEY=leak-12345',
+    'warden.config.sh': `PREFLIGHT=('${check}')`,
+  });
+  expect(summaries()[0]).toContain('loaded \\*\\*\\*');
+});

@@ -121,3 +121,17 @@ test.runIf(existsSync('/dev/full'))('a full disk is an error', async () => {
   symlinkSync('/dev/full', home.path('runs/asserts.jsonl'));
   expect(await home.warden('run')).toMatchObject({ status: 1, stderr: expect.stringContaining('no space left') });
 });
+
+test.each(['git checkout -q -- .', 'git stash -q; git stash pop -q', ': >.warden/runs/asserts.jsonl'])(
+  'a plan that runs `%s` costs the run no record',
+  async (command) => {
+    const home = project({
+      'runs/asserts.jsonl': '',
+      'plans/a.md': plan('warden_pass a; warden_pass a'),
+      'plans/b.md': plan(`${command}\nwarden_fail b`),
+      '../../.gitconfig': '[user]\nname = test\nemail = test@example.com',
+    });
+    await home.shell('git init -q && git add . && git commit -qm start && warden run');
+    expect(home.results().sort()).toEqual(['fail b', 'pass a', 'pass a']);
+  },
+);

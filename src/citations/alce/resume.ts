@@ -7,8 +7,10 @@ import type { Answer } from '../../judge/types.ts';
 import type { MeasurementInfo, Measurements } from '../../trail/judgments.ts';
 
 export interface Resumption {
-  /** The unfinished measurement, if there is one to continue. */
-  from?: { id: string; info: MeasurementInfo };
+  /** The unfinished measurement whose verdicts are reused, if there is one. */
+  from?: string;
+  /** The measurement that was meant, reusable or not, whose caps and corpus file carry over. */
+  like?: MeasurementInfo;
   verdicts: Map<string, Answer>;
   /** What to tell the user. */
   note: string;
@@ -23,7 +25,11 @@ export function resume(
 ): Resumption {
   const infos = new Map(measurements.ids().map((id) => [id, measurements.info(id)]));
   const successors = new Map([...infos].map(([id, info]) => [info?.resumed_from, id]));
-  const afresh = (why: string): Resumption => ({ verdicts: new Map(), note: `Nothing is reused: ${why}.` });
+  const afresh = (why: string, like?: MeasurementInfo): Resumption => ({
+    like,
+    verdicts: new Map(),
+    note: `Nothing is reused: ${why}.`,
+  });
   if (wanted !== true && !infos.has(wanted))
     throw new UserError(`there is no measurement ${wanted} to resume.${didYouMean(wanted, infos.keys())}`);
 
@@ -35,13 +41,15 @@ export function resume(
   if (id === undefined) return afresh('there is no unfinished measurement');
   const info = infos.get(id);
   if (!info) return afresh(`measurement ${id} does not record its endpoint and prompt`);
-  if (info.complete) return afresh(`measurement ${id} is finished`);
+  if (info.complete) return afresh(`measurement ${id} is finished`, info);
+  // It stays unfinished and without a successor, for a resume with its own settings.
+  const changed = differences(info, settings);
+  if (changed.length > 0) return afresh(`measurement ${id} had another ${changed.join(' and ')}`, info);
 
   const verdicts = new Map<string, Answer>();
   const pool = new AnswerPool();
   // One that was cut short early may not have recorded again all that it took over.
   for (const link of chain(id, (later) => infos.get(later)?.resumed_from).reverse()) {
-    if (differences(infos.get(link), settings).length > 0) continue;
     measurements.scan(link, ({ verdict, premise_sha256, hypothesis_sha256, answered_model, provider }) => {
       if (verdict !== 'ERROR')
         verdicts.set(
@@ -50,12 +58,7 @@ export function resume(
         );
     });
   }
-  const changed = differences(info, settings);
-  const note =
-    changed.length > 0
-      ? `The verdicts of ${id} are not reused: it had another ${changed.join(' and ')}.`
-      : `Resuming ${id}, with ${verdicts.size} verdicts on disk.`;
-  return { from: { id, info }, verdicts, note };
+  return { from: id, like: info, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
 }
 
 function chain(start: string, next: (id: string) => string | undefined): string[] {
@@ -64,8 +67,8 @@ function chain(start: string, next: (id: string) => string | undefined): string[
   return [...links];
 }
 
-function differences(info: MeasurementInfo | undefined, { endpoint, model }: JudgeSettings): string[] {
+function differences(info: MeasurementInfo, { endpoint, model }: JudgeSettings): string[] {
   return Object.entries({ endpoint, model, prompt: PROMPT_VERSION }).flatMap(([name, value]) =>
-    info?.[name as keyof MeasurementInfo] === value ? [] : [name],
+    info[name as keyof MeasurementInfo] === value ? [] : [name],
   );
 }

@@ -170,7 +170,7 @@ function decideFloor(task: MeasureTask, summary: Summary, sink: Sink): Outcome {
     corpus: tally.digest(),
     answered: [...answers.models][0],
     provider: [...answers.providers].sort().join(','),
-    ...(from && { resumed_from: from.id, reused: String(answers.reused) }),
+    ...(from && { resumed_from: from, reused: String(answers.reused) }),
   });
   const detail = `${now}; bound as the floor${before ? `, in place of ${before}` : ''}`;
   sink.note(`Bound as the floor, in ${displayPath(task.measurements.runs)}/state.`);

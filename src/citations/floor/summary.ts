@@ -38,7 +38,7 @@ export function observe(sink: Sink, prefix: string, { task, corpus, measured, fi
         `${tally.truncated} citation-truncated at ${describeCap(task.caps.citations)}; ${plural(tally.dangling, 'dangling signal')}`,
     );
   }
-  const resumed = task.resumption?.from ? `; ${answers.reused} reused from ${task.resumption.from.id}` : '';
+  const resumed = task.resumption?.from ? `; ${answers.reused} reused from ${task.resumption.from}` : '';
   sink.observe(
     `${prefix}_nli_calls`,
     String(answers.pairs),
@@ -140,7 +140,7 @@ export function summaryDocument({ task, corpus, measured, figures, floor }: Summ
       ? { ...byFigure((figure) => rounded(Number(floor.values[figure]))), provenance: floor.provenance }
       : null,
     judgments: displayPath(measured.judgmentsPath),
-    resumed_from: task.resumption?.from?.id ?? null,
+    resumed_from: task.resumption?.from ?? null,
     resume: measured.isComplete ? null : measured.resumeCommand,
   };
 }

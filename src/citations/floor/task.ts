@@ -57,7 +57,7 @@ export async function conduct(
     max_declarations: Number.isFinite(caps.declarations) ? caps.declarations : null,
     max_citations: Number.isFinite(caps.citations) ? caps.citations : null,
     corpus: file && relative(task.root, file),
-    resumed_from: resumption?.from?.id,
+    resumed_from: resumption?.from,
   };
   const writer = new JudgmentWriter(task.measurements, sink.run, info, task.scratch());
   const measurement = await runMeasurement({

@@ -2,22 +2,22 @@ import { compareText } from '../../base/text.ts';
 import { correctedShare, kappa, rawAgreement, smoothed, type Table } from '../../stats/agreement.ts';
 import { bootstrap, type Estimate, type Statistic } from '../../stats/bootstrap.ts';
 import { KINDS, type Kind } from '../../trail/judgments.ts';
-import type { Label } from '../../trail/labels.ts';
+import type { HumanLabel } from '../../trail/labels.ts';
 import type { Item } from './frame.ts';
 
 /** The judge is the table's first rater, and the person its second. */
-export interface Comparison {
+export interface Concordance {
   labelled: number;
   table: Table;
   agreement: number;
   kappa: Estimate;
 }
 
-export interface Agreement extends Comparison {
+export interface Agreement extends Concordance {
   judgments: number;
   /** The fewest labels that make 20%. */
   needed: number;
-  byKind: Record<Kind, Comparison>;
+  byKind: Record<Kind, Concordance>;
   disagreements: Item[];
   /** The judge's own recall. */
   recall: number;
@@ -27,7 +27,7 @@ export interface Agreement extends Comparison {
 /** A wiki's row of counts: a table for each kind, then the judge's recall verdicts, yes and no. */
 const RECALL_VERDICTS = KINDS.length * 4;
 
-export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<string, Label>): Agreement {
+export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<string, HumanLabel>): Agreement {
   const byWiki = new Map<string, number[]>();
   const totals: number[] = Array(RECALL_VERDICTS + 2).fill(0);
   const disagreements: Item[] = [];
@@ -60,7 +60,7 @@ export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<str
         sums[RECALL_VERDICTS + 1] ?? 0,
       ),
   });
-  const comparison = (kinds: readonly Kind[], estimate: Estimate): Comparison => {
+  const concordance = (kinds: readonly Kind[], estimate: Estimate): Concordance => {
     const table = tableOf(totals, kinds);
     return {
       labelled: table.reduce((sum, cell) => sum + cell),
@@ -71,12 +71,12 @@ export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<str
   };
   const [yes = 0, no = 0] = totals.slice(RECALL_VERDICTS);
   return {
-    ...comparison(KINDS, estimates.overall),
+    ...concordance(KINDS, estimates.overall),
     judgments: items.length,
     needed: Math.ceil(items.length / 5),
-    byKind: Object.fromEntries(KINDS.map((kind) => [kind, comparison([kind], estimates[kind])])) as Record<
+    byKind: Object.fromEntries(KINDS.map((kind) => [kind, concordance([kind], estimates[kind])])) as Record<
       Kind,
-      Comparison
+      Concordance
     >,
     disagreements,
     recall: yes / (yes + no),

@@ -8,7 +8,7 @@ import { KINDS } from '../../trail/judgments.ts';
 import { StateFile } from '../../trail/state.ts';
 import { placeOf } from '../corpus/types.ts';
 import { HUMAN_CHECK } from '../floor/floor.ts';
-import type { Agreement, Comparison } from './agreement.ts';
+import type { Agreement, Concordance } from './agreement.ts';
 import type { Frame, Item } from './frame.ts';
 
 const ASSERTION = 'CR-25 — a person has checked 20% of the judgments';
@@ -49,8 +49,8 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
     judgments,
     needed,
     reaches_20_percent: isEnough,
-    ...comparisonDocument(found),
-    by_kind: Object.fromEntries(KINDS.map((kind) => [kind, comparisonDocument(found.byKind[kind])])),
+    ...concordanceDocument(found),
+    by_kind: Object.fromEntries(KINDS.map((kind) => [kind, concordanceDocument(found.byKind[kind])])),
     recall: rounded(found.recall),
     corrected_recall: rounded(found.correctedRecall.value),
     corrected_recall_interval: roundedInterval(found.correctedRecall),
@@ -62,9 +62,9 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
 }
 
 function describeTables(found: Agreement): string[] {
-  const row = (name: string, comparison: Comparison): string[] =>
-    comparison.labelled > 0
-      ? [name, String(comparison.labelled), percent(comparison.agreement), describeKappa(comparison)]
+  const row = (name: string, concordance: Concordance): string[] =>
+    concordance.labelled > 0
+      ? [name, String(concordance.labelled), percent(concordance.agreement), describeKappa(concordance)]
       : [name, '0'];
   const [both, judgeOnly, humanOnly, neither] = found.table.map(String) as [string, string, string, string];
   const { disagreements } = found;
@@ -94,7 +94,7 @@ function describeTables(found: Agreement): string[] {
   ];
 }
 
-function comparisonDocument({ labelled, agreement, kappa, table }: Comparison): object {
+function concordanceDocument({ labelled, agreement, kappa, table }: Concordance): object {
   const [both_supported, judge_only, human_only, neither] = table;
   return {
     labelled,
@@ -106,7 +106,7 @@ function comparisonDocument({ labelled, agreement, kappa, table }: Comparison): 
   };
 }
 
-function describeKappa({ kappa }: Pick<Comparison, 'kappa'>): string {
+function describeKappa({ kappa }: Pick<Concordance, 'kappa'>): string {
   return describeEstimate(kappa, 'only one class occurs');
 }
 

@@ -39,24 +39,18 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage: On
   const measurements = floorIds.includes(id) ? floors : gates;
   const tag = tagOf(id);
   const items: Item[] = [];
-  const taken = new Set<string>();
+  const seen = new Map<string, number>();
   const add = (record: JudgmentRecord): void => {
     if (record.verdict === 'ERROR') return;
     // No part of an id depends on the verdict. A declaration that stands twice gets two.
-    let seed = [
-      record.wiki,
-      record.anchor,
-      record.kind,
-      record.index,
-      record.premise_sha256,
-      record.hypothesis_sha256,
-    ].join('\0');
-    let itemId: string;
-    do {
-      seed = sha256(seed);
-      itemId = `${tag}-${seed.slice(0, 12)}`;
-    } while (taken.has(itemId));
-    taken.add(itemId);
+    const hash = sha256(
+      [record.wiki, record.anchor, record.kind, record.index, record.premise_sha256, record.hypothesis_sha256].join(
+        '\0',
+      ),
+    );
+    const repeats = seen.get(hash) ?? 0;
+    seen.set(hash, repeats + 1);
+    const itemId = `${tag}-${(repeats === 0 ? hash : sha256(`${hash} ${repeats}`)).slice(0, 12)}`;
     items.push(Object.assign(record, { id: itemId }) as Item);
   };
   measurements.scan(id, add, onDamage);

@@ -1,9 +1,10 @@
+import { groupBy } from '../../base/groups.ts';
 import { sha256 } from '../../base/hash.ts';
 import { compareText } from '../../base/text.ts';
 import type { Pair } from '../../judge/types.ts';
 import { NO_CAPS, SMOKE_CAPS } from '../alce/caps.ts';
 import { type Question, Questions } from '../alce/questions.ts';
-import type { Corpus, Declaration } from '../corpus/types.ts';
+import { type Corpus, placeOf } from '../corpus/types.ts';
 import type { Frame, Item } from './frame.ts';
 
 export interface Draw {
@@ -24,11 +25,7 @@ export interface Sample {
 
 /** Draws in proportion across kind and verdict, with the texts rebuilt from the corpus. */
 export async function drawSample(frame: Frame, corpus: Corpus, { fraction, seed }: Draw): Promise<Sample> {
-  const strata = new Map<string, Item[]>();
-  for (const item of shuffled(frame.items, `draw ${seed}`)) {
-    const name = `${item.kind} ${item.verdict}`;
-    if (!strata.get(name)?.push(item)) strata.set(name, [item]);
-  }
+  const strata = groupBy(shuffled(frame.items, `draw ${seed}`), ({ kind, verdict }) => `${kind} ${verdict}`);
   // The rounding keeps 0.2 × 15 from counting as a little over 3.
   const quotaOf = (stratum: Item[]): number => Math.ceil(Number((stratum.length * fraction).toFixed(6)));
   const drawn = [...strata.values()].flatMap((stratum) => stratum.slice(0, quotaOf(stratum)));
@@ -66,16 +63,14 @@ async function rebuild(
   items: readonly Item[],
   visit: (item: Item, question: Question) => void,
 ): Promise<void> {
-  const keyOf = ({ wiki, anchor }: Item | Declaration): string => `${wiki}\0${anchor}`;
-  const wanted = new Map<string, Item[]>();
-  for (const item of items) if (!wanted.get(keyOf(item))?.push(item)) wanted.set(keyOf(item), [item]);
+  const places = new Set(items.map(placeOf));
+  const wanted = groupBy(items, (item) => placeOf(item) + item.hypothesis_sha256);
   // The bash plan recorded no cap, and always had the smoke budget's.
   const caps = info ? [info.max_citations ?? NO_CAPS.citations] : [SMOKE_CAPS.citations, NO_CAPS.citations];
   for await (const declaration of corpus.read()) {
-    const own = wanted.get(keyOf(declaration));
-    if (!own) continue;
+    if (!places.has(placeOf(declaration))) continue;
     for (const questions of caps.map((cap) => new Questions(declaration, cap))) {
-      for (const item of own) {
+      for (const item of wanted.get(placeOf(declaration) + questions.hypothesisSha256) ?? []) {
         const index = Number(item.index);
         const question =
           item.kind === 'recall'
@@ -83,8 +78,7 @@ async function rebuild(
             : item.kind === 'precision_alone'
               ? questions.alone(index)
               : questions.rest(index);
-        if (question?.premiseSha256 === item.premise_sha256 && question.hypothesisSha256 === item.hypothesis_sha256)
-          visit(item, question);
+        if (question?.premiseSha256 === item.premise_sha256) visit(item, question);
       }
     }
   }

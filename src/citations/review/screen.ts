@@ -2,12 +2,12 @@ import { emitKeypressEvents, type Key } from 'node:readline';
 import wrapAnsi from 'wrap-ansi';
 import type { Colors } from '../../base/terminal.ts';
 import { printable } from '../../base/text.ts';
-import type { Label } from '../../trail/labels.ts';
+import type { HumanLabel } from '../../trail/labels.ts';
 import type { Row } from './sample.ts';
 import type { Walk } from './walk.ts';
 
 const WIDEST = 100;
-const LABEL_KEYS: Record<string, Label> = { y: 'SUPPORTED', n: 'NOT_SUPPORTED', s: 'SKIPPED' };
+const LABEL_KEYS: Record<string, HumanLabel> = { y: 'SUPPORTED', n: 'NOT_SUPPORTED', s: 'SKIPPED' };
 const QUESTION = 'Does the premise fully support every factual claim in the hypothesis?';
 const KEYS = '[y] supported   [n] not supported   [s] skip   [b] back   [q] quit';
 const ALTERNATE_SCREEN = { enter: '\x1b[?1049h\x1b[?25l', leave: '\x1b[?25h\x1b[?1049l' };

@@ -1,5 +1,5 @@
 import type { Verdict } from '../../judge/types.ts';
-import type { Label, LabelFile } from '../../trail/labels.ts';
+import type { HumanLabel, LabelFile } from '../../trail/labels.ts';
 import type { Row } from './sample.ts';
 
 /** A person's way through a sample. Each answer is saved before the next pair is shown. */
@@ -10,10 +10,10 @@ export class Walk {
 
   constructor(
     private readonly rows: readonly Row[],
-    private readonly labels: Map<string, Label>,
+    private readonly labels: Map<string, HumanLabel>,
     private readonly file: LabelFile,
   ) {
-    const withLabel = (label: Label | undefined): Row[] => rows.filter((row) => labels.get(row.item.id) === label);
+    const withLabel = (label: HumanLabel | undefined): Row[] => rows.filter((row) => labels.get(row.item.id) === label);
     // The labelled ones lie behind the start, where going back reaches them.
     const done = rows.filter((row) => this.labelOf(row));
     this.route = [...done, ...withLabel(undefined), ...withLabel('SKIPPED')];
@@ -39,7 +39,7 @@ export class Walk {
   }
 
   /** A skip never takes back a label. */
-  answer(label: Label): void {
+  answer(label: HumanLabel): void {
     const row = this.current;
     if (!row) return;
     if (label !== this.labels.get(row.item.id) && !(label === 'SKIPPED' && this.labelOf(row))) {

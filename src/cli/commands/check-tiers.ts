@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
-import { ifPresent, isDirectory, isInside, readText } from '../../base/files.ts';
+import { ifPresent, isDirectory, isInside, readText, writing } from '../../base/files.ts';
 import { plural, printable } from '../../base/text.ts';
 import { declaresTier, HOME_NAME, type Home, requireHome } from '../../home/locate.ts';
 import { checkTiering, type TierCheck } from '../../plans/check.ts';
@@ -70,7 +70,7 @@ function updateTable(path: string, plans: readonly Plan[]): boolean {
   const before = ifPresent(() => readFileSync(path, 'utf8')) ?? '';
   const after = withTable(before, formatTable(plans), path);
   if (after === before) return false;
-  writeFileSync(path, after);
+  writing(path, () => writeFileSync(path, after));
   print(`Updated the table in ${printable(path)}.`);
   return true;
 }

@@ -21,7 +21,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
   const { findings: setup, environment } = checkSetup(home);
   if (environment) {
     maskWith(environment.masker);
-    applyToProcess({ ...environment.config.variables, ...environment.envFile.variables });
+    applyToProcess(environment.variables);
   }
   const plans = discoverPlans(home.plans)
     .map(readPlan)

@@ -22,12 +22,9 @@ export function measure(flags: MeasureFlags): Promise<number> {
     throw new UserError('a corpus file never touches the floor, so --rebind cannot go with --corpus');
   const context = openContext(flags, flags.dryRun ? 'optional' : 'required');
   const rebind = flags.rebind ?? switchSetting(process.env, 'WARDEN_CR25_REBIND');
-  const common = readTask(context, 'cr25', flags, [
-    'measure',
-    ...(flags.all ? ['--all'] : []),
-    ...(rebind && !flags.corpus ? ['--rebind'] : []),
-  ]);
-  const caps = flags.all ? NO_CAPS : readCaps(process.env, capsOf(common.resumption?.from?.info));
+  const common = readTask(context, 'cr25', flags, ['measure', ...(flags.all ? ['--all'] : [])]);
+  if (rebind && !common.file) common.command.push('--rebind');
+  const caps = flags.all ? NO_CAPS : readCaps(process.env, capsOf(common.resumption?.like));
   const task = { ...common, caps, rebind };
   if (flags.dryRun) {
     return withCorpus(context, task.file, async (corpus) => {

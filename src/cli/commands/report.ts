@@ -1,14 +1,14 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { EXIT } from '../../base/errors.ts';
+import { writing } from '../../base/files.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { FIGURES } from '../../citations/alce/tally.ts';
 import { figureObservation, readFloor } from '../../citations/floor/floor.ts';
 import { compareRun } from '../../history/compare.ts';
 import { comparisonDocument, formatComparison } from '../../report/comparison.ts';
-import { logEnd } from '../../report/console.ts';
 import { formatPage } from '../../report/html/page.ts';
-import { writing } from '../../trail/append.ts';
+import { logEnd } from '../../report/log.ts';
 import { logPath } from '../../trail/run-id.ts';
 import { StateFile } from '../../trail/state.ts';
 import { openContext } from '../context.ts';

@@ -15,7 +15,7 @@ import { configure, type Environment, provision } from '../../session/environmen
 import { Session } from '../../session/session.ts';
 import { type Agenda, type AgendaOptions, obtainConsent, parseShard, planAgenda, runSuffixOf } from '../agenda.ts';
 import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
+import { enclosingPlan } from '../home.ts';
 import { maskWith, print, printJson, warn, whenOutputCloses } from '../output.ts';
 import { exitCodeOf, onInterrupt } from '../signals.ts';
 
@@ -51,7 +51,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
 
   const environment = provision(configured, 'required');
   maskWith(environment.masker);
-  const variables = { ...environment.config.variables, ...environment.envFile.variables };
+  const { variables } = environment;
   const seconds = timeout ?? parseNumber(variables.WARDEN_TIMEOUT || '3600', 'WARDEN_TIMEOUT', TIMEOUT_RANGE);
   const needsEmbedded = variables.WARDEN_EMBEDDED_DB && !variables.DATABASE_URL && agenda.jobs.some(usesPostgres);
   if (!needsEmbedded) return execute(environment, agenda, flags, seconds, runSuffixOf(shard));
@@ -73,7 +73,14 @@ async function execute(
   timeoutSeconds: number,
   runSuffix: string,
 ): Promise<number> {
-  const session = new Session(environment, { reporters: reportersFor(flags), runSuffix, failOnSkip: flags.failOnSkip });
+  // Marked, so that --failed does not take it for the last run of this home.
+  const command = enclosingPlan()?.dir === environment.home.dir ? 'warden run, inside a plan' : undefined;
+  const session = new Session(environment, {
+    reporters: reportersFor(flags),
+    runSuffix,
+    failOnSkip: flags.failOnSkip,
+    command,
+  });
   const selectorOf = exactSelectors(agenda.selection.all);
   const rerunCommand = ({ plan, destructive }: Job): string => {
     const home = flags.home === undefined ? [] : ['--home', displayPath(environment.home.dir)];
@@ -81,7 +88,8 @@ async function execute(
     return printable(['warden', 'run', ...home, ...consent, selectorOf(plan)].map(shellQuote).join(' '));
   };
   const runner = new Runner(session, agenda.jobs, {
-    jobs: flags.jobs,
+    atOnce: flags.jobs,
+    isRerun: flags.failed ?? false,
     strict: flags.strict ?? false,
     timeoutMs: timeoutSeconds * 1000,
     rerunCommand,
@@ -106,7 +114,7 @@ function reportersFor(flags: RunFlags): Reporter[] {
   const stream = flags.reporter === 'json' ? process.stderr : process.stdout;
   const verbose = flags.jobs > 1 ? 'replay' : 'stream';
   // A run inside a plan may fail on purpose, and must not annotate the job.
-  const isGithubJob = process.env.GITHUB_ACTIONS === 'true' && !(process.env.WARDEN_CHANNEL && locate({}).channel);
+  const isGithubJob = process.env.GITHUB_ACTIONS === 'true' && !enclosingPlan();
   return [
     consoleReporter({ stream, verbose: flags.verbose ? verbose : undefined }),
     ...fileReporters(flags),

@@ -1,7 +1,7 @@
 import { EXIT } from '../../base/errors.ts';
+import { writing } from '../../base/files.ts';
 import { plural, shellQuote } from '../../base/text.ts';
 import { requireReplaceable, writeSheet } from '../../citations/review/sheet.ts';
-import { writing } from '../../trail/append.ts';
 import { openContext } from '../context.ts';
 import { print, warn } from '../output.ts';
 import { loadSample, type SampleFlags } from '../sampling.ts';

@@ -1,3 +1,4 @@
+import { groupBy } from '../../base/groups.ts';
 import { cell, compareText, shorten } from '../../base/text.ts';
 import { type Counts, describeCounts, outcomeOf, STATUS_SYMBOLS, type Status } from '../../events/types.ts';
 import { CHANGES } from '../../history/assertions.ts';
@@ -74,8 +75,7 @@ function entryName({ plan, name }: { plan: string; name: string }): Markup {
 }
 
 function failures(records: readonly AssertRecord[], { logOf }: Surroundings): Markup | false {
-  const byPlan = new Map<string, AssertRecord[]>();
-  for (const record of records) if (!byPlan.get(record.plan)?.push(record)) byPlan.set(record.plan, [record]);
+  const byPlan = groupBy(records, (record) => record.plan);
   const articles = [...byPlan].map(([plan, own], index) => {
     const log = index < MOST.logs ? logOf(plan) : undefined;
     return html`<article><h3>${cell(plan)}</h3>

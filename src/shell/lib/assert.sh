@@ -1,5 +1,6 @@
 # Assertions, observations and state. A plan has them already, so sourcing this again is free.
-if [[ ${_warden_loaded-} != "$$" || ${1-} == --again ]]; then
+# Another shell passes over it, and finds the programs in bin/ instead.
+if [ "${BASH_VERSION-}" ] && [[ ${_warden_loaded-} != "$$" || ${1-} == --again ]]; then
   _warden_loaded=$$
   source "${BASH_SOURCE[0]%/*}/../channel.sh"
   source "${BASH_SOURCE[0]%/*}/../recording.sh"

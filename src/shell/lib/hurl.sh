@@ -10,7 +10,11 @@ warden_hurl_test() {
     shift
   fi
   if _warden_output=$(hurl --test "$@" -- "$_warden_path" 2>&1); then
-    warden_pass "$_warden_id" "$_warden_path"
+    if [[ $_warden_output =~ 'Executed requests:'\ +0\  ]]; then
+      warden_fail "$_warden_id" "$_warden_path makes no request"
+    else
+      warden_pass "$_warden_id" "$_warden_path"
+    fi
   else
     set -- $?
     printf '%s\n' "$_warden_output" >&2
