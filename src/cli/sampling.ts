@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { plural, printable } from '../base/text.ts';
 import { placeOf } from '../citations/corpus/types.ts';
+import { BASH_HEADINGS } from '../citations/floor/floor.ts';
 import { type Frame, loadFrame } from '../citations/review/frame.ts';
 import { type Draw, drawSample, type Row } from '../citations/review/sample.ts';
 import type { Context } from './context.ts';
@@ -19,7 +20,7 @@ export async function loadSample(
   flags: SampleFlags,
   run: string | undefined,
 ): Promise<{ frame: Frame; rows: Row[] }> {
-  const frame = loadFrame(context.home.runs, run, warnOfDamage);
+  const frame = openFrame(context, run);
   const file = corpusFile(flags) ?? (frame.info?.corpus && resolve(context.home.root, frame.info.corpus));
   const { rows, changed } = await withCorpus(context, file, (corpus) => drawSample(frame, corpus, flags));
   if (changed.length > 0) {
@@ -27,6 +28,7 @@ export async function loadSample(
       `The text of ${plural(changed.length, 'drawn judgment')} has changed since run ${frame.id}. They are left out, and others drawn where there are any:`,
       ...changed.slice(0, CHANGED_SHOWN).map((item) => `  ${item.id}  ${placeOf(item)}  ${item.kind} ${item.index}`),
       ...(changed.length > CHANGED_SHOWN ? [`  and ${changed.length - CHANGED_SHOWN} more`] : []),
+      ...(frame.info ? [] : [BASH_HEADINGS]),
     ];
     warn(printable(lines.join('\n')));
   }
@@ -35,4 +37,14 @@ export async function loadSample(
       `the corpus has none of the texts that run ${frame.id} judged; restore that corpus, or name its file with --corpus`,
     );
   return { frame, rows };
+}
+
+export function openFrame({ home }: Context, run: string | undefined): Frame {
+  const frame = loadFrame(home.runs, run, warnOfDamage);
+  if (frame.info?.complete === false) {
+    warn(
+      `Measurement ${frame.id} is unfinished, so its judgments are only a part. Labels stay with it, and do not pass to one that resumes it.`,
+    );
+  }
+  return frame;
 }

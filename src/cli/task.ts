@@ -20,6 +20,7 @@ export function readTask(
   criterion: Criterion,
   flags: TaskFlags,
   words: string[],
+  requiredModel?: string,
 ): Omit<Task, 'caps'> {
   const { home, workspace } = context;
   const settings = readJudgeSettings(process.env);
@@ -30,7 +31,7 @@ export function readTask(
   // The flag alone continues on the same corpus. The variable must never turn a plan to another one.
   const mayInherit = flags.resume !== undefined && !given;
   const fits = ({ corpus }: MeasurementInfo): boolean => mayInherit || Boolean(corpus) === Boolean(given);
-  const resumption = wanted ? resume(measurements, wanted, settings, fits) : undefined;
+  const resumption = wanted ? resume(measurements, settings, { wanted, fits, requiredModel }) : undefined;
   const inherited = mayInherit ? resumption?.like?.corpus : undefined;
   return {
     measurements,
@@ -38,6 +39,7 @@ export function readTask(
     settings,
     file: given ?? (inherited && resolve(home.root, inherited)),
     resumption,
+    requiredModel,
     command: ['warden', ...(flags.home === undefined ? [] : ['--home', displayPath(home.dir)]), 'citations', ...words],
     scratch: () => workspace.path('judgments.jsonl'),
   };

@@ -133,6 +133,6 @@ export class Replay {
 
   private error(lines: number | string, message: string): UserError {
     // Postgres quotes the value that it rejects, which may be corpus text on its way to the trail.
-    return new UserError(`${this.source}:${lines}: ${message.replace(/(: |near )".{40,}"$/s, '$1"…"')}`);
+    return new UserError(`${this.source}:${lines}: ${message.replace(/(: |near )"(?!\w{1,20}"$).*"$/s, '$1"…"')}`);
   }
 }

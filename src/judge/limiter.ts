@@ -1,7 +1,8 @@
-/** Bounds the calls in flight. The bound halves under 429s, and climbs back with each success. */
+/** Five successes undo one 429. So the odd 429 costs no speed, and a real limit is soon found. */
+const RISE = 0.2;
+
+/** Bounds the calls in flight. The bound falls with each 429, and climbs back with each success. */
 export class Limiter {
-  /** Goes up whenever the bound is lowered, so that one burst of 429s lowers it once. */
-  epoch = 0;
   private limit: number;
   private active = 0;
   private readonly retries: (() => void)[] = [];
@@ -24,15 +25,12 @@ export class Limiter {
     this.admit();
   }
 
-  /** `epoch` is the one in which the throttled call was sent. */
-  lower(epoch: number): void {
-    if (epoch !== this.epoch) return;
-    this.epoch++;
-    this.limit = Math.max(1, this.limit / 2);
+  lower(): void {
+    this.limit = Math.max(1, this.limit - 1);
   }
 
   raise(): void {
-    this.limit = Math.min(this.most, this.limit + Math.max(1 / this.limit, 0.1));
+    this.limit = Math.min(this.most, this.limit + RISE);
   }
 
   private admit(): void {

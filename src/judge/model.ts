@@ -4,7 +4,7 @@ import { duration } from '../base/text.ts';
 import { Limiter } from './limiter.ts';
 import { type Message, messagesFor, PROBE, parseVerdict } from './prompt.ts';
 import type { Completion, Failure } from './reply.ts';
-import { RetryBudget } from './retry.ts';
+import { pauseWhenThrottled, RetryBudget } from './retry.ts';
 import { withoutEchoes } from './scrub.ts';
 import { type JudgeSettings, missingKey } from './settings.ts';
 import { Transport } from './transport.ts';
@@ -19,6 +19,7 @@ const LANDING_MS = 2000;
 /** After this many questions in a row have run out of retries, a probe decides whether to go on. */
 const OUTAGE_SIGNS = 8;
 const HOPELESS = { errors: 64, share: 0.8 };
+const NOTICEABLE_MS = 2000;
 const NO_PAIR: Pair = { premise: '', hypothesis: '' };
 
 /** A model behind an OpenAI-compatible server. */
@@ -31,6 +32,9 @@ export class ModelJudge implements Judge {
   private verdicts = 0;
   private errors = 0;
   private exhaustedInARow = 0;
+  /** The failures since the last verdict, if there are any. */
+  private stall?: { since: number; what: string };
+  private outageCheck?: Promise<void>;
 
   constructor(private readonly settings: JudgeSettings) {
     this.transport = new Transport(settings);
@@ -38,10 +42,17 @@ export class ModelJudge implements Judge {
     setMaxListeners(0, this.stopping.signal);
   }
 
+  get trouble(): string | undefined {
+    return this.stall && this.stalledMs() > NOTICEABLE_MS
+      ? `retrying for ${duration(this.stalledMs())} after ${this.stall.what}`
+      : undefined;
+  }
+
   async probe(): Promise<string | undefined> {
     const missing = missingKey(this.settings);
     if (missing) return missing;
-    const budget = new RetryBudget(PROBE_ATTEMPTS, this.settings.retryMs);
+    // In an outage, the time for retries is spent already.
+    const budget = new RetryBudget(PROBE_ATTEMPTS, Math.max(NOTICEABLE_MS, this.settings.retryMs - this.stalledMs()));
     while (!this.stopped) {
       const outcome = await this.send(PROBE);
       if (outcome.kind === 'completion') return outcome.content.trim() ? undefined : this.outOfTokens().what;
@@ -54,13 +65,11 @@ export class ModelJudge implements Judge {
 
   async ask(pair: () => Pair): Promise<Answer | undefined> {
     const budget = new RetryBudget(ATTEMPTS, this.settings.retryMs);
-    let verdictsBefore = this.verdicts;
     let nonVerdicts = 0;
     for (let attempt = 0; ; attempt++) {
       await this.limiter.acquire(attempt > 0);
       if (this.stopped) return void this.limiter.release();
       if (attempt > 0) this.usage.retries++;
-      const { epoch } = this.limiter;
       const outcome = await this.send(messagesFor(pair()));
       const verdict = outcome.kind === 'completion' ? parseVerdict(outcome.content) : undefined;
       if (outcome.kind === 'completion' && verdict) {
@@ -68,22 +77,17 @@ export class ModelJudge implements Judge {
         return { verdict, model: outcome.model, provider: outcome.provider };
       }
       const failure = outcome.kind === 'completion' ? this.nonVerdict(outcome, ++nonVerdicts) : outcome;
-      if (failure.kind === 'throttled') {
-        this.limiter.lower(epoch);
-        // While other questions get through, this one is only waiting its turn.
-        if (this.verdicts > verdictsBefore) budget.renew();
-        verdictsBefore = this.verdicts;
-      }
-      const pause = isFinal(failure) ? undefined : budget.pauseAfter(failure);
+      const pause = this.pauseAfter(failure, budget);
       if (pause === undefined) {
-        const answer = this.giveUp(failure, pair());
+        const answer = await this.giveUp(failure, pair());
         this.limiter.release();
         return answer;
       }
-      // A wait that the server asked for keeps its slot, so that no other question takes its place.
-      if (failure.waitMs) await this.pause(pause);
+      // When the server asks for less, the slot stays taken, so that no other question fills the gap.
+      const keepsSlot = failure.kind === 'throttled' || failure.waitMs;
+      if (keepsSlot) await this.pause(pause);
       this.limiter.release();
-      if (!failure.waitMs) await this.pause(pause);
+      if (!keepsSlot) await this.pause(pause);
     }
   }
 
@@ -105,8 +109,21 @@ export class ModelJudge implements Judge {
   private succeeded(): void {
     this.verdicts++;
     this.exhaustedInARow = 0;
+    this.stall = undefined;
     this.limiter.raise();
     this.limiter.release();
+  }
+
+  private pauseAfter(failure: Failure, budget: RetryBudget): number | undefined {
+    if (isFinal(failure)) return undefined;
+    this.stall = { since: this.stall?.since ?? Date.now(), what: failure.what };
+    if (failure.kind !== 'throttled') return budget.pauseAfter(failure);
+    this.limiter.lower();
+    return pauseWhenThrottled(failure, this.stalledMs(), this.settings.retryMs);
+  }
+
+  private stalledMs(): number {
+    return this.stall ? Date.now() - this.stall.since : 0;
   }
 
   private nonVerdict({ content, ranOutOfTokens }: Completion, count: number): Failure {
@@ -127,16 +144,26 @@ export class ModelJudge implements Judge {
   }
 
   /** The question's error; or nothing, if the failure ends the whole measurement. */
-  private giveUp(failure: Failure, pair: Pair): Answer | undefined {
-    if (this.stopped) return undefined;
+  private async giveUp(failure: Failure, pair: Pair): Promise<Answer | undefined> {
     const reason = this.reasonOf(failure, pair);
-    if (failure.kind === 'fatal' || this.waitsTooLong(failure)) return void this.stop(reason);
+    if (failure.kind === 'fatal' || this.waitsTooLong(failure)) this.stop(reason);
+    else if (failure.kind === 'throttled')
+      this.stop(`the rate limit has not lifted within WARDEN_NLI_RETRY_SECONDS: ${reason}`);
+    else if (failure.kind === 'transient' && ++this.exhaustedInARow >= OUTAGE_SIGNS) await this.checkForOutage();
+    if (this.stopped) return undefined;
     if (++this.errors >= HOPELESS.errors && this.errors > HOPELESS.share * (this.errors + this.verdicts))
       this.stop(`nearly every call fails: ${reason}`);
-    else if (!isFinal(failure) && ++this.exhaustedInARow % OUTAGE_SIGNS === 0) {
-      void this.probe().then((problem) => problem && this.stop(`the judge has stopped answering: ${problem}`));
-    }
     return { verdict: 'ERROR', error: reason };
+  }
+
+  /** One probe tells questions that cannot be answered from a judge that answers none. */
+  private checkForOutage(): Promise<void> {
+    this.outageCheck ??= this.probe().then((problem) => {
+      if (problem) this.stop(`the judge has stopped answering: ${problem}`);
+      this.exhaustedInARow = 0;
+      this.outageCheck = undefined;
+    });
+    return this.outageCheck;
   }
 
   private waitsTooLong({ waitMs = 0 }: Failure): boolean {

@@ -95,7 +95,8 @@ function failureOf(
   headers: Record<string, unknown>,
 ): Failure {
   // A 403's metadata is the flagged input.
-  const said = [message, code === 403 ? undefined : metadata?.raw]
+  const raw = code === 403 ? undefined : metadata?.raw;
+  const said = [message, raw && typeof raw === 'object' ? JSON.stringify(raw) : raw]
     .filter((part) => typeof part === 'string')
     .join(': ');
   const retryAfterMs = secondsOrDate(headers['retry-after']);

@@ -1,6 +1,7 @@
 import type { Failure } from './reply.ts';
 
-const BACK_OFF = { transient: { firstMs: 100, longestMs: 3000 }, throttled: { firstMs: 250, longestMs: 10_000 } };
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 3000;
 
 /** One question's patience: a number of attempts, within a time. */
 export class RetryBudget {
@@ -12,17 +13,26 @@ export class RetryBudget {
     private readonly withinMs: number,
   ) {}
 
-  /** Starts afresh, for a failure that is no fault of this question. */
-  renew(): void {
-    [this.failures, this.since] = [0, undefined];
-  }
-
   /** How long to pause before the next attempt; undefined to give up. */
-  pauseAfter({ kind, waitMs = 0 }: Failure): number | undefined {
+  pauseAfter(failure: Failure): number | undefined {
     this.since ??= Date.now();
-    const { firstMs, longestMs } = BACK_OFF[kind === 'throttled' ? kind : 'transient'];
-    const backOff = Math.min(longestMs, firstMs * 2 ** this.failures++);
-    const pause = Math.max(waitMs + (firstMs * Math.random()) / 2, (backOff * (1 + Math.random())) / 2);
+    const pause = jittered(FIRST_PAUSE_MS * 2 ** this.failures++, failure);
     return this.failures < this.attempts && Date.now() + pause - this.since <= this.withinMs ? pause : undefined;
   }
+}
+
+/**
+ * The same for a 429, which is no fault of the question. It uses up no attempt: all that counts is
+ * how long it is since any call succeeded.
+ */
+export function pauseWhenThrottled(failure: Failure, stalledMs: number, withinMs: number): number | undefined {
+  const pause = jittered(FIRST_PAUSE_MS + stalledMs, failure);
+  return stalledMs + pause <= withinMs ? pause : undefined;
+}
+
+function jittered(backOffMs: number, { waitMs = 0 }: Failure): number {
+  return Math.max(
+    waitMs + FIRST_PAUSE_MS * Math.random(),
+    (Math.min(LONGEST_PAUSE_MS, backOffMs) * (1 + Math.random())) / 2,
+  );
 }

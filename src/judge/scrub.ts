@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from 'node:querystring';
 import { printable } from '../base/text.ts';
 import type { Pair } from './types.ts';
 
@@ -10,7 +11,7 @@ export function withoutEchoes(message: string, { premise, hypothesis }: Pair): s
   const texts = [premise, hypothesis].map(lettersOf).filter(Boolean);
   // Cut between words, so that no secret is parted before it is masked.
   const cut = message.length > LONGEST_REASON ? `${message.slice(0, LONGEST_REASON).replace(/\S*$/, '')}…` : message;
-  const words = printable(unescaped(cut)).split(/\s+/);
+  const words = printable(unescaped(percentDecoded(cut))).split(/\s+/);
   const letters = words.map(lettersOf);
   const all = letters.join('');
   const isEcho = new Uint8Array(all.length);

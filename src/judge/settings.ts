@@ -47,7 +47,7 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
     concurrency: numberSetting(env, 'WARDEN_NLI_CONCURRENCY', 32, { min: 1, max: 1024, whole: true }),
     maxTokens: numberSetting(env, 'WARDEN_NLI_MAX_TOKENS', 16, { min: 1, whole: true }),
     timeoutMs: seconds('WARDEN_NLI_TIMEOUT', 120, 0.001),
-    retryMs: seconds('WARDEN_NLI_RETRY_SECONDS', 300, 0),
+    retryMs: seconds('WARDEN_NLI_RETRY_SECONDS', 90, 0),
   };
 }
 

@@ -20,6 +20,8 @@ export interface Judge {
   readonly usage: Usage;
   /** Why it takes no more questions, once that is so. */
   readonly stopped?: string;
+  /** What holds it up, while no call has succeeded for a time. */
+  readonly trouble?: string;
   /** Why it cannot be used, if a first small request shows that. */
   probe(): Promise<string | undefined>;
   /** The pair is built when its turn comes. Undefined if the judge stopped first. */

@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from 'node:querystring';
 import type { Variables } from '../base/settings.ts';
 
 const SECRET_NAME = /_(KEY|TOKEN|SECRET)$|PASSWORD/i;
@@ -41,10 +42,6 @@ export function secretsIn(variables: Variables, secretsFileNames: ReadonlySet<st
   return Object.entries(variables).flatMap(([name, value]) =>
     value ? secretsOf(name, value, secretsFileNames.has(name)) : [],
   );
-}
-
-function percentDecoded(text: string): string {
-  return new URLSearchParams(`v=${text.replace(/[+&]/g, encodeURIComponent)}`).get('v') ?? text;
 }
 
 /** The variables with the names of secrets that a script sets itself. */

@@ -42,9 +42,9 @@ test('each figure below its floor fails', async () => {
 });
 
 test("unresolved sections beyond the floor's share count as unsupported", async () => {
-  const home = await withFloor({ lines: [...sections(), { ...sections()[0], anchor: 'uncited', sources: [] }] });
+  const home = await withFloor({ lines: [...sections(), { ...sections()[0], anchor: 'blank', statement: ' ' }] });
   const { status, json } = await home.warden(`${GATE} --json`);
-  expect([status, json().recall]).toEqual([1, 0.6154]);
+  expect([status, json().recall, json().strict_precision]).toEqual([1, 0.6154, 0.5455]);
 });
 
 test('--margin needs the lower bound, not the figure, to clear the floor less the margin', async () => {
@@ -97,4 +97,5 @@ test('plan 28 is pending until there are a floor and renders, and then gates', a
   expect(outcomes(home)).toBe('skip skip pass pass pass pass');
   expect((await home.write(corpusFile(sections().slice(1))).warden('run', { env })).status).toBe(1);
   expect((await home.warden('run', { env: { WARDEN_CR24_RENDERS: 'typo.jsonl' } })).status).toBe(1);
+  expect(home.verdict().detail).toContain('cannot read the corpus');
 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { JUDGMENTS, PAIRS, sections } from '../support/corpus.ts';
 import { jsonLines, plan } from '../support/files.ts';
-import { failure } from '../support/judge-server.ts';
+import { completion, failure } from '../support/judge-server.ts';
 import { measuringFile, NEVER } from '../support/measuring.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { testWith } from '../support/tools.ts';
@@ -52,10 +52,23 @@ test('it is no cache: not without the flag, from a finished measurement, or for 
   const reused = async (flags, env) => (await home.measure(flags, { env })).json().calls.reused;
   expect([stopped.complete, stopped.recall]).toEqual([false, null]);
   expect(await reused('')).toBe(0);
+  expect(await reused('--resume')).toBe(0);
   expect(await reused(`--resume ${stopped.run}`, { WARDEN_NLI_MODEL: 'other/model' })).toBe(0);
-  expect(await reused('--resume')).toBeGreaterThanOrEqual(19);
+  expect(await reused(`--resume ${stopped.run}`)).toBeGreaterThanOrEqual(19);
   expect(await reused(`--resume ${stopped.run}`)).toBe(0);
   expect((await home.measure('--resume nope')).status).toBe(2);
+});
+
+test('after answers from two models, only the odd ones are asked again', async () => {
+  const home = await measuringFile({
+    play: ({ number }) => number === 3 && completion('NOT_SUPPORTED', { model: 'other/model' }),
+  });
+  expect((await home.measure()).json().status).toBe('skip');
+  expect((await home.measure('--resume')).json()).toMatchObject({
+    ...FIGURES,
+    status: 'pass',
+    calls: { reused: PAIRS - 1 },
+  });
 });
 
 test('a verdict on text that has changed is not reused', async () => {

@@ -24,7 +24,7 @@ test.each([
   expect(replies.map(parseVerdict)).toEqual(replies.map(() => verdict));
 });
 
-test('a burst of 429s halves the concurrency once, and successes bring it back', async () => {
+test('429s lower the concurrency, and successes bring it back', async () => {
   const limiter = new Limiter(8);
   let admitted = 0;
   const admit = async () => {
@@ -32,7 +32,7 @@ test('a burst of 429s halves the concurrency once, and successes bring it back',
     await Promise.resolve();
     return admitted;
   };
-  for (let n = 0; n < 8; n++) limiter.lower(0);
+  for (let n = 0; n < 4; n++) limiter.lower();
   expect(await admit()).toBe(4);
   for (let n = 0; n < 100; n++) limiter.raise();
   expect(await admit()).toBe(8);

@@ -81,6 +81,16 @@ describe('a fault that no retry can mend stops the measurement', () => {
     expect(home.judge.calls.length).toBeLessThanOrEqual(10 + 32);
   });
 
+  test('so does a rate limit that never lifts, which is not hammered meanwhile', async () => {
+    const home = await measuringFile({ lines: sections(3000), env: { WARDEN_NLI_RETRY_SECONDS: '3' } });
+    home.judge.play = () => home.judge.calls.length > 100 && failure(429, 'slow down');
+    expect(await home.measure()).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('has not lifted'),
+    });
+    expect(home.judge.calls.length).toBeLessThan(200);
+  });
+
   test('so does an outage', async () => {
     const home = await measuringFile({ lines: sections(3000), env: { WARDEN_NLI_RETRY_SECONDS: '0' } });
     home.judge.play = () => home.judge.calls.length > 200 && 'drop';
@@ -126,6 +136,7 @@ describe('a missing judgment', () => {
       ({ hypothesis }) => failure(403, 'flagged', { reasons: ['x'], flagged_input: hypothesis, raw: hypothesis }),
       ({ hypothesis }) => failure(400, `cannot handle ${hypothesis.toUpperCase().slice(0, 14)}...`),
       ({ body }) => failure(400, 'provider error', { raw: JSON.stringify(JSON.stringify(body.messages[1])) }),
+      ({ hypothesis }) => failure(400, `bad query ${encodeURIComponent(hypothesis)}`),
       ({ hypothesis }) => completion(`I think ${hypothesis}`),
     ];
     for (const reply of replies) {

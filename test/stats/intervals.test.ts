@@ -45,7 +45,10 @@ test.each([12, 60])('the intervals of the three figures cover about 95%% of the 
   const shares = coverage([0.6, 0.8, 0.48], (random) => {
     const tally = new Tally();
     for (const { wiki, supported } of simulatedSections(random, wikis)) {
-      tally.add({ wiki, anchor: '', dangling: [] }, { supported, irrelevant: [random() < 0.2, random() < 0.2] });
+      tally.add(
+        { wiki, anchor: '', dangling: [], cited: 2 },
+        { supported, irrelevant: [random() < 0.2, random() < 0.2] },
+      );
     }
     return Object.values(tally.figures());
   });

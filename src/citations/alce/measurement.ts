@@ -1,11 +1,12 @@
 import { messageOf } from '../../base/errors.ts';
+import { Examples } from '../../base/examples.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { duration } from '../../base/text.ts';
 import { Answers } from '../../judge/answers.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Answer, Judge, Usage } from '../../judge/types.ts';
 import type { JudgmentRecord, JudgmentWriter } from '../../trail/judgments.ts';
-import type { Corpus, Declaration } from '../corpus/types.ts';
+import { type Corpus, type Declaration, placeOf } from '../corpus/types.ts';
 import { type Caps, firstDeclarations } from './caps.ts';
 import { type Question, Questions } from './questions.ts';
 import { type Judgment, type Score, score } from './score.ts';
@@ -23,6 +24,8 @@ export interface Setup {
   writer: Pick<JudgmentWriter, 'arrive' | 'settle' | 'finish'>;
   /** The verdicts of the measurement that this one continues. */
   earlier?: Map<string, Answer>;
+  /** The measurement stops if the server says that any other model answered. */
+  requiredModel?: string;
   onProgress(text: string): void;
 }
 
@@ -30,6 +33,8 @@ export interface Measurement {
   tally: Tally;
   answers: Answers;
   usage: Usage;
+  /** Where the judgments with no verdict are. */
+  failed: Examples<string>;
   /** Why it ended before the corpus did. */
   stopped?: string;
   /** Every judgment has its verdict. */
@@ -44,15 +49,18 @@ export async function runMeasurement({
   settings,
   writer,
   earlier,
+  requiredModel,
   onProgress,
 }: Setup): Promise<Measurement> {
   const tally = new Tally();
   const answers = new Answers(judge, earlier);
   const stop = (error: unknown): void => judge.stop(messageOf(error));
+  const failed = new Examples<string>();
   let done = 0;
 
   const judgeOne = async (declaration: Declaration): Promise<[Outline, Score?]> => {
-    const { statement, sources, ...outline } = declaration;
+    const { statement, sources, ...rest } = declaration;
+    const outline = { ...rest, cited: sources.length + rest.dangling.length };
     if (outline.unresolved) {
       done++;
       return [{ ...outline, isTruncated: false, fingerprint: '' }];
@@ -62,6 +70,12 @@ export async function runMeasurement({
     const ask = async (question: Question): Promise<Judgment | undefined> => {
       fingerprint ||= question.premiseSha256 + question.hypothesisSha256;
       const answer = await answers.to(question.key, question.pair);
+      if (answer?.verdict === 'ERROR') failed.add(`${placeOf(declaration)} (${question.kind})`);
+      else if (requiredModel && answer?.model && answer.model !== requiredModel) {
+        judge.stop(
+          `the model ${answer.model} answered, where ${requiredModel} answered for the floor, so the figures cannot be compared`,
+        );
+      }
       return (
         answer && {
           verdict: answer.verdict,
@@ -78,7 +92,7 @@ export async function runMeasurement({
   const total = Math.min(corpus.declarations, caps.declarations);
   const startedAt = Date.now();
   const ticker = setInterval(
-    () => onProgress(describeProgress(done, total, answers, Date.now() - startedAt)),
+    () => onProgress(describeProgress(done, total, answers, Date.now() - startedAt, judge.trouble)),
     PROGRESS_EVERY_MS,
   );
   const declarations = firstDeclarations(corpus, caps, () => judge.stopped !== undefined);
@@ -92,8 +106,8 @@ export async function runMeasurement({
   if (!judge.stopped) await corpus.confirm().catch(stop);
   const { stopped, usage } = judge;
   const isComplete = !stopped && answers.errors === 0;
-  if (!stopped) writer.finish(isComplete);
-  return { tally, answers, usage, stopped, isComplete };
+  if (!stopped) writer.finish(isComplete && answers.models.size < 2);
+  return { tally, answers, usage, failed, stopped, isComplete };
 }
 
 function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Answer, model: string): JudgmentRecord {
@@ -112,8 +126,14 @@ function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Ans
   };
 }
 
-function describeProgress(done: number, total: number, { pairs, reused, errors }: Answers, ms: number): string {
+function describeProgress(
+  done: number,
+  total: number,
+  { pairs, reused, errors }: Answers,
+  ms: number,
+  trouble: string | undefined,
+): string {
   const rate = (((pairs - reused) * 1000) / ms).toFixed(1);
   const left = done > 0 ? `, about ${duration((ms * (total - done)) / done)} left` : '';
-  return `${Math.floor((100 * done) / total)}% of ${total} declarations, ${pairs} judgments${errors > 0 ? ` (${errors} failed)` : ''}, ${rate} calls/s${left}`;
+  return `${Math.floor((100 * done) / total)}% of ${total} declarations, ${pairs} judgments${errors > 0 ? ` (${errors} failed)` : ''}, ${trouble ?? `${rate} calls/s${left}`}`;
 }

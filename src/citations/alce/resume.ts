@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors.ts';
+import { groupBy } from '../../base/groups.ts';
 import { didYouMean } from '../../base/nearest.ts';
 import { AnswerPool, pairKey } from '../../judge/answers.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
@@ -16,12 +17,18 @@ export interface Resumption {
   note: string;
 }
 
-/** Finds what can be reused of the named measurement, or with `true` of the latest unfinished one that `fits`. */
+export interface Request {
+  /** A measurement's id, or `true` for the latest unfinished one that `fits`. */
+  wanted: string | true;
+  fits(info: MeasurementInfo): boolean;
+  requiredModel?: string;
+}
+
+/** Finds what can be reused of an earlier measurement. */
 export function resume(
   measurements: Measurements,
-  wanted: string | true,
   settings: JudgeSettings,
-  fits: (info: MeasurementInfo) => boolean,
+  { wanted, fits, requiredModel }: Request,
 ): Resumption {
   const infos = new Map(measurements.ids().map((id) => [id, measurements.info(id)]));
   const successors = new Map([...infos].map(([id, info]) => [info?.resumed_from, id]));
@@ -33,10 +40,16 @@ export function resume(
   if (wanted !== true && !infos.has(wanted))
     throw new UserError(`there is no measurement ${wanted} to resume.${didYouMean(wanted, infos.keys())}`);
 
-  // A measurement that was resumed lives on in its successor.
+  // A measurement lives on in the one that resumed it, and is outdated by a finished one of its kind.
+  const kindOf = ({ complete, resumed_from, ...kind }: MeasurementInfo): string => JSON.stringify(kind);
+  const lastFinished = new Map(
+    [...infos].flatMap(([id, info]) => (info?.complete ? [[kindOf(info), id] as const] : [])),
+  );
+  const isOpen = (id: string, info: MeasurementInfo): boolean =>
+    !successors.has(id) && id > (lastFinished.get(kindOf(info)) ?? '');
   const id =
     wanted === true
-      ? [...infos].findLast(([id, info]) => info && !info.complete && !successors.has(id) && fits(info))?.[0]
+      ? [...infos].findLast(([id, info]) => info && isOpen(id, info) && fits(info))?.[0]
       : chain(wanted, (link) => successors.get(link)).at(-1);
   if (id === undefined) return afresh('there is no unfinished measurement');
   const info = infos.get(id);
@@ -58,7 +71,18 @@ export function resume(
         );
     });
   }
+  keepOneModel(verdicts, requiredModel);
   return { from: id, like: info, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
+}
+
+/** Verdicts from several models cannot bind, so only those of the required one, or else the commonest, stay. */
+function keepOneModel(verdicts: Map<string, Answer>, required: string | undefined): void {
+  const modelOf = (answer: Answer): string | undefined => (answer.verdict === 'ERROR' ? undefined : answer.model);
+  const [commonest] = [...groupBy(verdicts.values(), modelOf)]
+    .filter(([model]) => model)
+    .sort(([, a], [, b]) => b.length - a.length);
+  const kept = required ?? commonest?.[0];
+  for (const [key, answer] of verdicts) if ((modelOf(answer) ?? kept) !== kept) verdicts.delete(key);
 }
 
 function chain(start: string, next: (id: string) => string | undefined): string[] {

@@ -9,12 +9,14 @@ export const FIGURES = ['recall', 'precision', 'strict_precision'] as const;
 export type Figure = (typeof FIGURES)[number];
 export type Figures = Record<Figure, Estimate>;
 
-const COUNTS = ['judged', 'supported', 'citations', 'irrelevant', 'earned', 'unresolved'] as const;
-/** `earned` counts the citations that are not irrelevant, on supported sections. */
+const COUNTS = ['judged', 'supported', 'citations', 'irrelevant', 'earned', 'unresolved', 'unjudged'] as const;
+/** `earned` counts the citations that are not irrelevant, on supported sections; `unjudged` those of unresolved ones. */
 type Counts = Record<(typeof COUNTS)[number], number>;
 
 /** A declaration without its texts, small enough to wait for the ones before it. */
 export interface Outline extends Omit<Declaration, 'statement' | 'sources'> {
+  /** How many citations it makes, dangling ones included. */
+  cited: number;
   isTruncated: boolean;
   /** Identifies its texts. */
   fingerprint: string;
@@ -45,7 +47,7 @@ export class Tally {
     this.texts.update(`${JSON.stringify([wiki, anchor, outline.fingerprint])}\n`);
     if (unresolved) {
       this.unresolved.add({ wiki, anchor, reason: unresolved });
-      this.count(wiki, { unresolved: 1 });
+      this.count(wiki, { unresolved: 1, unjudged: outline.cited });
     } else if (outline.isTruncated) this.truncated++;
     if (score?.supported === undefined) return;
 
@@ -67,7 +69,7 @@ export class Tally {
     return this.texts.copy().digest('hex').slice(0, 16);
   }
 
-  /** The figures, pooled over all wikis. `asUnsupported` of the unresolved sections count against recall. */
+  /** The figures, pooled over all wikis. `asUnsupported` of the unresolved sections count as unsupported. */
   figures(asUnsupported: number = 0): Figures {
     const weight = asUnsupported && asUnsupported / this.totals.unresolved;
     const wikis = [...this.byWiki]
@@ -77,7 +79,7 @@ export class Tally {
     return bootstrap(clusters, {
       recall: ([judged = 0, supported = 0, , , , unresolved = 0]) => supported / (judged + weight * unresolved),
       precision: ([, , citations = 0, irrelevant = 0]) => 1 - irrelevant / citations,
-      strict_precision: ([, , citations = 0, , earned = 0]) => earned / citations,
+      strict_precision: ([, , citations = 0, , earned = 0, , unjudged = 0]) => earned / (citations + weight * unjudged),
     });
   }
 
@@ -92,5 +94,5 @@ export class Tally {
 }
 
 function noCounts(): Counts {
-  return { judged: 0, supported: 0, citations: 0, irrelevant: 0, earned: 0, unresolved: 0 };
+  return { judged: 0, supported: 0, citations: 0, irrelevant: 0, earned: 0, unresolved: 0, unjudged: 0 };
 }

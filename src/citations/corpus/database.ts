@@ -16,7 +16,7 @@ const DECLARED = `
     select w.number, w.lookup_key, d.position, d.value ->> 'sectionAnchor' as anchor, d.value -> 'signalIds' as ids
     from live w, jsonb_array_elements(case jsonb_typeof(w.declarations) when 'array' then w.declarations else '[null]' end)
       with ordinality as d(value, position)
-    where jsonb_typeof(d.value) <> 'object' or d.value -> 'signalIds' <> '[]'
+    where d.value -> 'signalIds' is distinct from '[]'
   )`;
 
 const COUNT = `with ${DECLARED} select count(*)::int as declarations, count(distinct number)::int as wikis from declared`;
@@ -118,7 +118,7 @@ function declarationOf(row: Row, sections: Sections | undefined): Declaration {
   const signals = row.signals ?? [];
   const section = row.anchor ? sections?.find(row.anchor) : undefined;
   const problems: [boolean, string][] = [
-    [row.ids_type === null, 'malformed: the declarations are not a list of objects'],
+    [row.ids_type === null && !row.anchor, 'malformed: the declarations are not a list of objects'],
     [row.ids_type !== 'array', 'malformed: signalIds is not a list'],
     [!row.anchor, 'malformed: it has no sectionAnchor'],
     [!sections, "malformed: the wiki's content is null"],

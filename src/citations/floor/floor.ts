@@ -9,6 +9,8 @@ export const HUMAN_CHECK = 'cr25_alce_human_check';
 /** The only prompt that the bash plan had. Its floors do not name it. */
 const BASH_PROMPT = 'cr25-nli-v1';
 
+export const BASH_HEADINGS = 'The bash plan judged the wrong section under a repeated heading.';
+
 export function figureObservation(prefix: string, figure: Figure): string {
   return `${prefix}_alce_citation_${figure}`;
 }

@@ -1,5 +1,7 @@
 // CR-24: holds a candidate corpus to the floor.
+
 import { UserError } from '../../base/errors.ts';
+import { plural } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel, type JudgeSettings } from '../../judge/settings.ts';
@@ -8,9 +10,9 @@ import { fourDecimals, rounded } from '../../stats/format.ts';
 import { scanObservations } from '../../trail/records.ts';
 import { FIGURES, type Tally } from '../alce/tally.ts';
 import type { Corpus } from '../corpus/types.ts';
-import { type Floor, readFloor, requireWhole } from './floor.ts';
+import { BASH_HEADINGS, type Floor, readFloor, requireWhole } from './floor.ts';
 import { describeSummary, observe, summaryDocument } from './summary.ts';
-import { type Conducted, conduct, describeGap, describeMixedModels, type Task } from './task.ts';
+import { conduct, describeGap, describeMixedModels, type Task } from './task.ts';
 
 const MEASURED = 'CR-24 — the candidate is measured in full';
 
@@ -66,7 +68,7 @@ export async function gate(task: GateTask, corpus: Corpus, sink: Sink, signal: A
   observe(sink, 'cr24', summary);
   sink.note(describeSummary(summary));
   const document = summaryDocument(summary);
-  const problem = describeGap(measured) ?? describeMixedModels(measured) ?? describeOtherModel(measured, floor);
+  const problem = describeGap(measured) ?? describeMixedModels(measured);
   if (problem || !figures) return fail(problem ?? 'none of its sections could be judged', document);
 
   const counted = excess > 0 ? `; ${excess} unresolved beyond the floor's share count as unsupported` : '';
@@ -74,7 +76,7 @@ export async function gate(task: GateTask, corpus: Corpus, sink: Sink, signal: A
   sink.result(
     'pass',
     MEASURED,
-    `${tally.totals.judged} sections, judge ${describeModel(task.settings.model)}${counted}`,
+    `${plural(tally.totals.judged, 'section')} where the floor has ${floor.provenance.n_decl}, judge ${describeModel(task.settings.model)}${counted}`,
   );
   const checks = FIGURES.map((figure) => {
     const name = `CR-24 — ${figure.replace('_', ' ')} holds its floor`;
@@ -97,9 +99,12 @@ export async function gate(task: GateTask, corpus: Corpus, sink: Sink, signal: A
       floor: Number(value),
     };
   });
+  const passed = checks.every((check) => check.passed !== false);
+  if (!passed && floor.isFromBash)
+    sink.note(`${BASH_HEADINGS} If the corpus cites such sections, bind the floor again with --rebind.`);
   return {
     run: sink.run,
-    passed: checks.every((check) => check.passed !== false),
+    passed,
     margin: margin ?? null,
     checks,
     counted_as_unsupported: excess,
@@ -125,13 +130,6 @@ function compare(
     passed,
     detail: `${shown}, whose one-sided 95% bound ${bound} ${passed ? 'clears' : 'is below'} ${least}, the floor of ${floor} less ${margin}`,
   };
-}
-
-/** An alias can come to mean another model between the floor and the gate. */
-function describeOtherModel({ answers }: Conducted, { provenance }: Floor): string | undefined {
-  const [answered] = answers.models;
-  if (!answered || !provenance.answered || answered === provenance.answered) return undefined;
-  return `the model ${answered} answered, where ${provenance.answered} answered for the floor, so the figures cannot be compared`;
 }
 
 /** How many unresolved sections the candidate has beyond the floor's own share. */

@@ -1,6 +1,6 @@
 // CR-25: measures the corpus, and binds the floor if nothing stands against it.
 import { displayPath } from '../../base/files.ts';
-import { listSome } from '../../base/text.ts';
+import { listSome, plural } from '../../base/text.ts';
 import type { Sink, Status } from '../../events/types.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
@@ -64,6 +64,12 @@ export async function measureFloor(
   }
   sink.result('pass', names.corpus, `${corpus.declarations} declarations with >=1 cited signalId`);
 
+  const failedPlan = task.file ? undefined : sink.failedDestructivePlan();
+  if (failedPlan) {
+    const detail = `pending: the destructive plan ${failedPlan} failed earlier in this run, so the corpus may not be the intended one; no floor is measured from it`;
+    return conclude({ status: 'skip', detail });
+  }
+
   const measured = await conduct(task, corpus, sink, signal);
   if ('unavailable' in measured) return conclude({ status: 'skip', detail: `pending: ${measured.unavailable}` });
   const { tally } = measured;
@@ -114,7 +120,7 @@ function weighErrors({ measured }: Summary): Outcome | undefined {
 
 function describeFigures({ task, measured }: Summary, figures: Figures): string {
   const { judged, citations } = measured.tally.totals;
-  return `${describeValues(valuesOf(figures))} over ${judged} declarations / ${citations} citations, judge ${describeModel(task.settings.model)}`;
+  return `${describeValues(valuesOf(figures))} over ${plural(judged, 'declaration')} / ${plural(citations, 'citation')}, judge ${describeModel(task.settings.model)}`;
 }
 
 function coverageOf({ corpus, measured: { tally } }: Summary): Coverage {
@@ -137,12 +143,7 @@ function decideFile(summary: Summary): Outcome {
 
 function decideFloor(task: MeasureTask, summary: Summary, sink: Sink): Outcome {
   const { figures, floor, measured } = summary;
-  const failedPlan = sink.failedDestructivePlan();
-  const obstacle =
-    obstacleTo(task, coverageOf(summary)) ??
-    describeMixedModels(measured) ??
-    (failedPlan &&
-      `the destructive plan ${failedPlan} failed earlier in this run, so the corpus may not be the intended one`);
+  const obstacle = obstacleTo(task, coverageOf(summary)) ?? describeMixedModels(measured);
   if (obstacle || !figures) {
     return {
       status: 'skip',

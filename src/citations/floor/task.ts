@@ -1,5 +1,7 @@
 // What the floor's measurement and the gate's have in common.
+
 import { relative } from 'node:path';
+import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { listSome, shellQuote } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
@@ -21,6 +23,8 @@ export interface Task {
   /** The corpus file; absent for the database. */
   file?: string;
   resumption?: Resumption;
+  /** The model that has to answer, where that is known beforehand. */
+  requiredModel?: string;
   /** The command line up to its `--resume`. */
   command: string[];
   /** A private path, for a file of its own. */
@@ -45,6 +49,8 @@ export async function conduct(
   if (signal.aborted) judge.stop(signal.reason);
   signal.addEventListener('abort', () => judge.stop(signal.reason));
   const problem = await judge.probe();
+  // Interrupted here, it has nothing to resume, and is no pending skip.
+  if (signal.aborted) throw new UserError(signal.reason, EXIT.failed);
   if (problem) return { unavailable: `the judge ${describeModel(settings.model)} is unavailable: ${problem}` };
 
   if (resumption) sink.note(resumption.note);
@@ -67,6 +73,7 @@ export async function conduct(
     settings,
     writer,
     earlier: resumption?.verdicts,
+    requiredModel: task.requiredModel,
     onProgress: (text) => sink.progress(text),
   });
   const words = [...task.command, ...(file ? ['--corpus', displayPath(file)] : []), '--resume', writer.id];
@@ -74,15 +81,15 @@ export async function conduct(
 }
 
 /** Why it lacks judgments, and how to get them; undefined if it is complete. */
-export function describeGap({ stopped, answers, resumeCommand }: Conducted): string | undefined {
+export function describeGap({ stopped, answers, failed, resumeCommand }: Conducted): string | undefined {
   const resumeWith = `The ${answers.pairs - answers.errors} verdicts so far are kept; continue with: ${resumeCommand}`;
   if (stopped) return `stopped: ${stopped}\n${resumeWith}`;
   if (answers.errors === 0) return undefined;
   const reasons = Array.from(answers.reasons, ([reason, count]) => `${reason} (${count}×)`).join('; ');
-  return `${answers.errors}/${answers.pairs} NLI calls failed: ${reasons}\n${resumeWith}`;
+  return `${answers.errors}/${answers.pairs} NLI calls failed: ${reasons}\nThey are of ${listSome(failed.first, 5, failed.count)}.\n${resumeWith}`;
 }
 
-export function describeMixedModels({ answers: { models } }: Conducted): string | undefined {
+export function describeMixedModels({ answers: { models }, resumeCommand }: Conducted): string | undefined {
   if (models.size < 2) return undefined;
-  return `more than one model answered (${listSome([...models], 5)}); name one exact model in WARDEN_NLI_MODEL`;
+  return `more than one model answered (${listSome([...models], 5)}); name one exact model in WARDEN_NLI_MODEL, or ask the odd ones again with: ${resumeCommand}`;
 }

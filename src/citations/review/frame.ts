@@ -6,6 +6,9 @@ import { type JudgmentRecord, type MeasurementInfo, Measurements } from '../../t
 import type { OnDamage } from '../../trail/scan.ts';
 import { readFloor } from '../floor/floor.ts';
 
+/** Goes before a run's id to name the gate's measurement, since the floor's may be of the same run. */
+const GATE = 'cr24-';
+
 export interface Item extends JudgmentRecord {
   id: string;
   verdict: Verdict;
@@ -24,8 +27,8 @@ export interface Frame {
 /** The named measurement; else the floor's; else the latest, a finished one first. */
 export function loadFrame(runs: string, wanted: string | undefined, onDamage: OnDamage): Frame {
   const [floors, gates] = [new Measurements(runs, 'cr25'), new Measurements(runs, 'cr24')];
-  const [floorIds, gateIds] = [floors.ids(), gates.ids()];
-  const ids = [...floorIds, ...gateIds];
+  const floorIds = floors.ids();
+  const ids = [...floorIds, ...gates.ids().map((id) => GATE + id)];
   const floorRun = readFloor(runs)?.provenance.run;
   const id =
     wanted ?? floorRun ?? floorIds.findLast((known) => floors.info(known)?.complete !== false) ?? floorIds.at(-1);
@@ -36,7 +39,7 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage: On
       `runs/ has no judgments of ${wanted ? 'run' : "the floor's run"} ${id}.${didYouMean(id, ids.toReversed())}`,
     );
 
-  const measurements = floorIds.includes(id) ? floors : gates;
+  const [measurements, ownId] = floorIds.includes(id) ? [floors, id] : [gates, id.slice(GATE.length)];
   const tag = tagOf(id);
   const items: Item[] = [];
   const seen = new Map<string, number>();
@@ -53,7 +56,7 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage: On
     const itemId = `${tag}-${(repeats === 0 ? hash : sha256(`${hash} ${repeats}`)).slice(0, 12)}`;
     items.push(Object.assign(record, { id: itemId }) as Item);
   };
-  measurements.scan(id, add, onDamage);
+  measurements.scan(ownId, add, onDamage);
   if (items.length === 0) throw new UserError(`measurement ${id} has no verdicts to check`);
 
   const otherRunOf = (itemId: string): string | undefined => {
@@ -62,7 +65,7 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage: On
       ? (ids.find((other) => tagOf(other) === found) ?? 'one that is not in runs/')
       : undefined;
   };
-  return { id, info: measurements.info(id), items, isFloor: id === floorRun, otherRunOf };
+  return { id, info: measurements.info(ownId), items, isFloor: id === floorRun, otherRunOf };
 }
 
 /** Starts with a letter, so that no spreadsheet takes an id for a number or a date. */

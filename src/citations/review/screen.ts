@@ -10,12 +10,14 @@ const WIDEST = 100;
 const LABEL_KEYS: Record<string, HumanLabel> = { y: 'SUPPORTED', n: 'NOT_SUPPORTED', s: 'SKIPPED' };
 const QUESTION = 'Does the premise fully support every factual claim in the hypothesis?';
 const KEYS = '[y] supported   [n] not supported   [s] skip   [b] back   [q] quit';
-const ALTERNATE_SCREEN = { enter: '\x1b[?1049h\x1b[?25l', leave: '\x1b[?25h\x1b[?1049l' };
+/** With no cursor, and with pastes marked, so that pasted text is not taken for answers. */
+const ALTERNATE_SCREEN = { enter: '\x1b[?1049h\x1b[?25l\x1b[?2004h', leave: '\x1b[?2004l\x1b[?25h\x1b[?1049l' };
 
 /** Shows one pair at a time, until the walk ends or the person quits. */
 export async function reviewOnScreen(walk: Walk, colors: Colors): Promise<void> {
   const { stdin, stdout } = process;
   let scroll = 0;
+  let isPasting = false;
   const pageHeight = (): number => Math.max(1, (stdout.rows || 24) - 5);
   const draw = (): void => {
     if (!walk.current) return;
@@ -41,6 +43,8 @@ export async function reviewOnScreen(walk: Walk, colors: Colors): Promise<void> 
   };
   /** Returns whether to go on. */
   const press = ({ name = '', ctrl }: Key): boolean => {
+    if (name.startsWith('paste-')) isPasting = name === 'paste-start';
+    if (isPasting) return true;
     if (ctrl) return name !== 'c' && name !== 'd';
     const label = LABEL_KEYS[name];
     if (label) walk.answer(label);

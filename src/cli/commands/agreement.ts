@@ -1,12 +1,13 @@
+import { UserError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { measureAgreement } from '../../citations/review/agreement.ts';
 import { reportAgreement } from '../../citations/review/findings.ts';
-import { loadFrame } from '../../citations/review/frame.ts';
 import { LabelFile } from '../../trail/labels.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
-import { warnOfDamage } from '../output.ts';
+import { warn, warnOfDamage } from '../output.ts';
 import { reporting } from '../reporting.ts';
+import { openFrame } from '../sampling.ts';
 
 interface AgreementFlags extends GlobalOptions {
   labels?: string[];
@@ -14,12 +15,16 @@ interface AgreementFlags extends GlobalOptions {
 }
 
 export async function agreement(flags: AgreementFlags, run: string | undefined): Promise<number> {
+  const misplaced = flags.labels?.find((path) => /^\d{8}T\d{6}[\w-]*$/.test(path));
+  if (misplaced)
+    throw new UserError(`the run goes before --labels: warden citations agreement ${misplaced} --labels FILE.csv`);
   const context = openContext(flags, 'optional');
   const { runs } = context.home;
-  const frame = loadFrame(runs, run, warnOfDamage);
+  const frame = openFrame(context, run);
   const file = new LabelFile(runs, frame.id);
   const labels = file.read(warnOfDamage);
   const given = flags.labels ? (await import('../../citations/review/sheet.ts')).readLabels(flags.labels, frame) : [];
+  if (flags.labels && [...given].length === 0) warn('The column named label is empty in every row.');
   const fresh = [...given]
     .filter(([item, label]) => labels.get(item.id) !== label)
     .map(([item, label]) => ({ ...item, label }));

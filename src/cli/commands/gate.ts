@@ -1,5 +1,6 @@
 import { NO_CAPS } from '../../citations/alce/caps.ts';
 import { comparableFloor, requireComparable, gate as runGate } from '../../citations/floor/gate.ts';
+import { readJudgeSettings } from '../../judge/settings.ts';
 import { openContext } from '../context.ts';
 import { withCorpus } from '../corpus.ts';
 import { reporting } from '../reporting.ts';
@@ -13,12 +14,14 @@ interface GateFlags extends TaskFlags {
 export function gate(flags: GateFlags): Promise<number> {
   const { margin, allowSmaller = false, json } = flags;
   const context = openContext(flags, 'required');
-  const common = readTask(context, 'cr24', flags, [
+  const floor = comparableFloor(context.home.runs, readJudgeSettings(process.env));
+  const words = [
     'gate',
     ...(margin === undefined ? [] : ['--margin', String(margin)]),
     ...(allowSmaller ? ['--allow-smaller'] : []),
-  ]);
-  const task = { ...common, caps: NO_CAPS, margin, floor: comparableFloor(context.home.runs, common.settings) };
+  ];
+  // An alias can come to mean another model between the floor and the gate.
+  const task = { ...readTask(context, 'cr24', flags, words, floor.provenance.answered), caps: NO_CAPS, margin, floor };
   return withCorpus(context, task.file, (corpus) => {
     requireComparable(task, corpus, allowSmaller);
     return reporting(context, { command: 'citations gate', json, interruptible: true }, (sink, signal) =>

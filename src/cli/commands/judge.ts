@@ -12,7 +12,11 @@ import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
 import { mask, print } from '../output.ts';
 
-const LINE = z.object({ premise: z.string(), hypothesis: z.string(), id: z.optional(z.unknown()) });
+const LINE = z.object({
+  premise: z.string(),
+  hypothesis: z.string(),
+  id: z.optional(z.union([z.string(), z.int(), z.null()])),
+});
 type Question = z.infer<typeof LINE>;
 
 export async function judge(flags: GlobalOptions): Promise<number> {
@@ -31,6 +35,8 @@ export async function judge(flags: GlobalOptions): Promise<number> {
   const answerLine = async ({ id, ...pair }: Question): Promise<string> => {
     const key = pairKey(sha256(pair.premise), sha256(pair.hypothesis));
     const answer = (await answers.to(key, () => pair)) ?? { verdict: 'ERROR', error: model.stopped ?? '' };
+    // Input that is idle would keep it waiting.
+    if (model.stopped) process.stdin.destroy();
     return JSON.stringify(
       answer.verdict === 'ERROR'
         ? { id, ...answer, error: mask(answer.error) }
@@ -42,8 +48,8 @@ export async function judge(flags: GlobalOptions): Promise<number> {
   await inOrder(questions(model), settings.concurrency * 4, answerLine, print, (error) => {
     badInput ??= error;
   });
-  if (badInput) throw badInput;
   if (model.stopped) throw new UserError(`the judge stopped: ${model.stopped}`, EXIT.failed);
+  if (badInput) throw badInput;
   if (answers.errors > 0)
     throw new UserError(`${answers.errors} of ${answers.pairs} pairs got no verdict; their lines say why`, EXIT.failed);
   return EXIT.passed;

@@ -1,4 +1,4 @@
-import { EXIT } from '../../base/errors.ts';
+import { EXIT, UserError } from '../../base/errors.ts';
 import { writing } from '../../base/files.ts';
 import { plural, shellQuote } from '../../base/text.ts';
 import { requireReplaceable, writeSheet } from '../../citations/review/sheet.ts';
@@ -10,6 +10,8 @@ const LONGEST_EXCEL_CELL = 32_767;
 
 export async function sample(flags: SampleFlags & { out: string }, run: string | undefined): Promise<number> {
   const { out } = flags;
+  if (/\.(xlsx?|ods|numbers)$/i.test(out))
+    throw new UserError('the sample is a CSV file, which spreadsheets open; give --out a name that ends in .csv');
   requireReplaceable(out);
   const { frame, rows } = await loadSample(openContext(flags, 'optional'), flags, run);
   writing(out, () => writeSheet(out, rows));
