@@ -109,10 +109,8 @@ export class Execution implements ShellListener {
     if (serve(this.session, this.channel, message)) return;
     // Inside a trap, bash counts lines from the start of the trap's own text.
     const first = this.job.script.blocks[0]?.first ?? 1;
-    const lines = where
-      .split(' ')
-      .map(Number)
-      .filter((line) => line >= first);
+    const stack = where.split(' ').filter(Boolean).map(Number);
+    const lines = stack.filter((line) => line >= first);
     switch (kind) {
       case 'pass':
       case 'fail':
@@ -141,7 +139,8 @@ export class Execution implements ShellListener {
       case 'end':
       case 'trap':
         // The first is the cause; any other comes from the EXIT trap.
-        this.clues.way ??= { kind, lines, status: a };
+        // Bash 4 shows that it is in a trap only by those line numbers.
+        this.clues.way ??= { kind: kind === 'exit' && lines.length < stack.length ? 'trap' : kind, lines, status: a };
         break;
       default:
         this.fault({

@@ -75,7 +75,7 @@ export function faultOfEnding(
     return undefined;
 
   const exited = `exited with status ${status}`;
-  if (way?.status === '0') return somewhere('_exit', `its EXIT trap ${exited}`);
+  if (way?.kind !== 'trap' && way?.status === '0') return somewhere('_exit', `its EXIT trap ${exited}`);
   if (way?.kind === 'end') return lastCommandFault(exited, script);
   if (way && way.kind !== 'trap')
     return {

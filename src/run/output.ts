@@ -3,7 +3,7 @@ import type { Masker } from '../secrets/masker.ts';
 import { MaskedStream } from '../secrets/stream.ts';
 import { RESULT_PREFIX } from './printed.ts';
 
-const OTHER_COMPLAINT = /^([^\s:]+): (?:line )?\d+: (.*(?:not found|syntax error).*)/gm;
+const OTHER_COMPLAINT = /^([^\s:]+): (?:(?:line )?\d+: )?(.*(?:not found|syntax error).*)/gm;
 
 export interface OutputListener {
   output(masked: Bytes): void;

@@ -117,7 +117,7 @@ test('an old bash is named', async () => {
 test('a plan still runs if the one before it kills its waiting bash', async () => {
   const home = project({
     'plans/a.md': plan(`warden_get_state sync
-next=$(ps -A -o pid=,ppid=,args= | awk -v runner=$PPID -v self=$$ '$2 == runner && $1 != self && $NF ~ /[0-9][.]sh$/ { print $1 }')
+next=$(pgrep -P $PPID -f '1[.]sh$')
 kill "$next" && warden_pass killed
 while kill -0 "$next" 2>/dev/null; do :; done`),
     'plans/b.md': plan('warden_pass b'),

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../../base/errors.ts';
 import { Examples } from '../../base/examples.ts';
 import { inOrder } from '../../base/in-order.ts';
@@ -15,6 +16,8 @@ import { type Outline, Tally } from './tally.ts';
 /** Enough open declarations that the judge's slots stay full while some wait to retry. */
 const DECLARATIONS_PER_SLOT = 8;
 const PROGRESS_EVERY_MS = 500;
+/** Left alone, V8 lets a long measurement's garbage grow to several times what it keeps. */
+const FRUGAL = { fromDeclarations: 5000, flags: '--heap-growing-percent=50 --semi-space-growth-factor=1' };
 
 export interface Setup {
   corpus: Corpus;
@@ -90,6 +93,7 @@ export async function runMeasurement({
   };
 
   const total = Math.min(corpus.declarations, caps.declarations);
+  if (total >= FRUGAL.fromDeclarations) setFlagsFromString(FRUGAL.flags);
   const startedAt = Date.now();
   const ticker = setInterval(
     () => onProgress(describeProgress(done, total, answers, Date.now() - startedAt, judge.trouble)),
