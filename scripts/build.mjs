@@ -1,12 +1,9 @@
 // Bundles the CLI as CommonJS, which starts faster than ES modules. Each heavy library gets a
 // file of its own, so that a command reads and compiles only the libraries it uses.
 import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
-
-process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const LAZY_LIBRARIES = [
   'csv-parse/sync',

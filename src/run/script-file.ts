@@ -15,6 +15,9 @@ const SOURCES_BY_PATH = /^[ \t]*(?:source|\.)[ \t][^\n#;&|]*lib\/\w+\.sh["']?(?=
 const LOADS_VARIABLES =
   /(?:^|[\s;(])(?:(?:source|\.)[ \t]+(?!"?\$\{?WARDEN_(?:LIB|ENV_FILE)\b)[\w"'$./~<]|eval[ \t]|export[ \t]+["$`])/;
 
+/** The same for an env file, in what may be a function or a subshell. */
+const LOADS_IN_A_BLOCK = /(?:^[ \t]+|[{(;][ \t]*)(?:source|\.)[ \t]+\S*\.env\b/m;
+
 /** Makes the text of the files that bash runs. Line 1 is never a plan's code, so the set-up goes there. */
 export class ScriptWriter {
   private readonly prelude: string;
@@ -30,13 +33,14 @@ export class ScriptWriter {
     const setUp = [this.prelude];
     const ownCode = [...this.library.ownFiles].flatMap(([name, text]) => (code.includes(name) ? text : [])).join('\n');
     const watched = secretNamesSetBy(`${code}\n${ownCode}`);
+    const watches = watched.length > 0 || LOADS_VARIABLES.test(code);
     const usesOldLibrary = this.library.hasStockCopies && /lib\/\w+\.sh/.test(code);
     // Our traps reach into functions and subshells only under these options, which would change the plan's own traps.
     const hasTrap = (kinds: RegExp): boolean => kinds.test(code) || kinds.test(ownCode);
-    if ((usesOldLibrary || watched.length > 0) && !hasTrap(/\b(RETURN|DEBUG)\b/)) setUp.push('set -T');
+    if ((usesOldLibrary || watched.length > 0 || LOADS_IN_A_BLOCK.test(code)) && !hasTrap(/\b(RETURN|DEBUG)\b/))
+      setUp.push('set -T');
     if (/\bset\s+(-\w+\s+)*-\w*e|errexit/.test(code) && !hasTrap(/\bERR\b/)) setUp.push('set -E');
-    if (watched.length > 0 || LOADS_VARIABLES.test(code))
-      setUp.push(`_warden_watched=(${watched.join(' ')})`, source(join(SHELL_DIR, 'watch.sh')));
+    if (watches) setUp.push(`_warden_watched=(${watched.join(' ')})`, source(join(SHELL_DIR, 'watch.sh')));
     // The plan's own RETURN trap would replace the one that puts our recording back.
     const body =
       usesOldLibrary && hasTrap(/\bRETURN\b/) ? code.replace(SOURCES_BY_PATH, (line) => `${line}; ${RECLAIM}`) : code;

@@ -2,7 +2,8 @@
 # before the plan's next command can print them. _warden_watched starts with the names in its text.
 
 declare -gA _warden_seen=()
-_warden_before=_warden_watch
+# Without -T the trap does not fire in functions, so the assertions there look for themselves.
+[[ $- == *T* ]] || _warden_before=_warden_watch
 # shellcheck disable=SC2016
 printf -v _warden_listing ' "${!%s@}"' {A..Z}
 
@@ -18,14 +19,8 @@ _warden_find_secrets() {
   done
 }
 
-# _warden_watch [next command]: with no argument, it is called from an assertion.
 _warden_watch() {
   local _warden_name
-  if [[ ${_warden_loading-} || $# == 0 && ${_warden_loads-} ]]; then _warden_find_secrets; fi
-  case ${1-} in
-    'source '* | '. '* | 'eval '* | 'export '[\$\"\`]*) _warden_loading=1 _warden_loads=1 ;;
-    ?*) _warden_loading='' ;;
-  esac
   for _warden_name in "${_warden_watched[@]}"; do
     if [[ ${!_warden_name-} != "${_warden_seen[$_warden_name]-none}" ]]; then
       _warden_seen[$_warden_name]=${!_warden_name-}
@@ -34,10 +29,19 @@ _warden_watch() {
   done
 }
 
-# Under -T the trap also fires inside our own helpers, where there is nothing to see.
 _warden_step() {
+  # Under -T the trap also fires inside our own helpers, where there is nothing to see.
   # shellcheck disable=SC2154
-  if [[ ${BASH_SOURCE[1]-} != "$_warden_shell"/* ]]; then _warden_watch "$BASH_COMMAND"; fi
+  if [[ ${BASH_SOURCE[1]-} == "$_warden_shell"/* ]]; then return 0; fi
+  # A sourced file has run to its end once the next command is at its caller's depth.
+  if ((${#BASH_SOURCE[@]} <= ${_warden_loading:-0})); then
+    _warden_find_secrets
+    _warden_loading=''
+  fi
+  case $BASH_COMMAND in
+    'source '* | '. '* | 'eval '* | 'export '[\$\"\`]*) _warden_loading=${_warden_loading:-${#BASH_SOURCE[@]}} ;;
+  esac
+  _warden_watch
 }
 # Passing $_ on keeps its value.
 trap '{ _warden_step "$_"; } 2>/dev/null' DEBUG

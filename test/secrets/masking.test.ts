@@ -80,6 +80,8 @@ test('a secret saved to state lasts for the run, is never written, and the run s
 test.each([
   ['a sourced file', 'set -a; source .env; set +a; echo "$API_KEY"'],
   ['an exported file', 'export $(cat .env); warden_save_state k "$API_KEY"'],
+  ['a file that a function sources', 'load() { source .env; warden_pass "$API_KEY"; }; load'],
+  ['a sourced file, beside a secret of its own', 'A_TOKEN=x; source .env; echo "$API_KEY"'],
   ['a function', 'login() { local A_TOKEN=$(echo leak-12345); echo "$A_TOKEN"; }; login'],
   ['a subshell', '(A_TOKEN=$(echo leak-12345); echo "$A_TOKEN")'],
   ["the project's library", 'source "$WARDEN_LIB/login.sh"; login; echo "$LIB_TOKEN"'],
