@@ -1,6 +1,7 @@
 import { userInfo } from 'node:os';
 import pg from 'pg';
 import { messageOf, UserError } from '../base/errors.ts';
+import { isEmbedded } from './embedded.ts';
 
 const CONNECT_TIMEOUT_MS = 10_000;
 
@@ -9,6 +10,7 @@ export class Database {
   readonly client: pg.Client;
   /** Such as `database robin_ci on 127.0.0.1:5433`. */
   readonly description: string;
+  readonly isEmbedded: boolean;
   /** Why the connection broke, once it has. */
   lost?: Error;
 
@@ -31,7 +33,10 @@ export class Database {
         `DATABASE_URL cannot be used${cause}; write it as postgres://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded`,
       );
     }
-    this.description = `database ${this.client.database} on ${this.client.host}:${this.client.port}`;
+    this.isEmbedded = isEmbedded(url);
+    this.description = this.isEmbedded
+      ? 'the embedded database'
+      : `database ${this.client.database} on ${this.client.host}:${this.client.port}`;
     this.client.on('error', (error) => {
       this.lost ??= error;
     });

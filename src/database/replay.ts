@@ -22,13 +22,6 @@ const ABOUT_DATABASE = new RegExp(
 const CREATE_SCHEMA = new RegExp(String.raw`^create\s+schema\s+(?:if\s+not\s+exists\s+)?${NAME}`, 'i');
 const BATCH_LENGTH = 500_000;
 
-export interface Target {
-  database: Database;
-  name: string;
-  /** COPY hangs the embedded database. */
-  takesCopy: boolean;
-}
-
 /** Runs a dump's pieces inside the caller's transaction, and refuses any that would leave it. */
 export class Replay {
   tables = 0;
@@ -37,7 +30,8 @@ export class Replay {
   private copy?: { stream: Writable; done: Promise<void>; rows: string; line: number };
 
   constructor(
-    private readonly target: Target,
+    private readonly database: Database,
+    private readonly databaseName: string,
     private readonly source: string,
   ) {}
 
@@ -85,7 +79,7 @@ export class Replay {
   }
 
   private requireSameDatabase(named: string, line: number): void {
-    if (named.replace(/^"(.*)"$/, '$1') === this.target.name) return;
+    if (named.replace(/^"(.*)"$/, '$1') === this.databaseName) return;
     throw this.error(
       line,
       `the dump connects to or changes another database, ${shorten(named, 80)}; make it with pg_dump and without --create`,
@@ -100,19 +94,18 @@ export class Replay {
   }
 
   private async send(sql: string, lines: number | string): Promise<void> {
-    await this.target.database
-      .query(sql)
-      .catch((error: unknown) => Promise.reject(this.error(lines, messageOf(error))));
+    await this.database.query(sql).catch((error: unknown) => Promise.reject(this.error(lines, messageOf(error))));
   }
 
   private async startCopy(sql: string, line: number): Promise<void> {
-    if (!this.target.takesCopy)
+    // COPY would hang it.
+    if (this.database.isEmbedded)
       throw this.error(
         line,
         'the embedded database cannot take COPY; make the dump with pg_dump --inserts, or use a real server',
       );
     await this.sendInserts();
-    const stream = this.target.database.client.query(copyStreams.from(sql));
+    const stream = this.database.client.query(copyStreams.from(sql));
     const done = finished(stream);
     // It is awaited with the next rows.
     done.catch(() => {});

@@ -5,18 +5,8 @@ import { openDump } from './dump.ts';
 import { markRestored, requireWipeable } from './guard.ts';
 import { Replay } from './replay.ts';
 
-export interface RestoreOptions {
-  /** The name of a database that may be wiped whatever it holds. */
-  allowWipe?: string;
-  takesCopy: boolean;
-}
-
 /** Replaces `public`, and any schema that the dump creates, in one transaction. Returns the number of tables. */
-export async function restoreDump(
-  database: Database,
-  path: string,
-  { allowWipe, takesCopy }: RestoreOptions,
-): Promise<number> {
+export async function restoreDump(database: Database, path: string, allowWipe: string | undefined): Promise<number> {
   const dump = openDump(path);
   await database.connect();
   // Closing the connection before the commit is what rolls everything back.
@@ -26,7 +16,7 @@ export async function restoreDump(
     await database.query(
       'drop schema if exists public cascade; create schema public; grant usage on schema public to public',
     );
-    const replay = new Replay({ database, name, takesCopy }, displayPath(path));
+    const replay = new Replay(database, name, displayPath(path));
     await replay.run(dump);
     if (replay.tables === 0) throw new UserError(`${displayPath(path)} creates no table, so it is no dump of a corpus`);
     await markRestored(database);

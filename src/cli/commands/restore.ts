@@ -2,7 +2,7 @@ import { messageOf, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { plural } from '../../base/text.ts';
 import { Database } from '../../database/connect.ts';
-import { isEmbedded, withDatabase } from '../../database/embedded.ts';
+import { withDatabase } from '../../database/embedded.ts';
 import { restoreDump } from '../../database/restore.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
@@ -17,15 +17,11 @@ export function restore(flags: GlobalOptions & { destructive?: boolean }, dump: 
   return withDatabase(process.env, context.home.root, context.workspace, (url) => {
     if (!url) throw new UserError('DATABASE_URL is not set, so there is no database to restore into');
     const database = new Database(url);
-    const target = isEmbedded(url) ? 'the embedded database' : database.description;
     return reporting(context, { command: 'db restore' }, async (sink) => {
-      sink.note(`Restoring ${displayPath(dump)} into ${target}`);
+      sink.note(`Restoring ${displayPath(dump)} into ${database.description}`);
       try {
-        const tables = await restoreDump(database, dump, {
-          allowWipe: process.env.WARDEN_ALLOW_WIPE,
-          takesCopy: !isEmbedded(url),
-        });
-        sink.result('pass', ASSERTION, `${plural(tables, 'table')} in ${target}`);
+        const tables = await restoreDump(database, dump, process.env.WARDEN_ALLOW_WIPE);
+        sink.result('pass', ASSERTION, `${plural(tables, 'table')} in ${database.description}`);
       } catch (error) {
         sink.result('fail', ASSERTION, `${messageOf(error)}\nThe database is as it was.`);
       }
