@@ -19,3 +19,12 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string | undefined {
   return (error as NodeJS.ErrnoException | undefined)?.code;
 }
+
+/** What to try after a system call has failed. */
+export function adviceOn(error: unknown): string {
+  const code = codeOf(error) ?? '';
+  if (code === 'EMFILE') return 'Raise `ulimit -n`, or lower --jobs';
+  return /^(ENOENT|EISDIR|ENOTDIR|EEXIST)$/.test(code)
+    ? 'Check that path and its folder'
+    : "Check the disk's free space and the folder's permissions";
+}

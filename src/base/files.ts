@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { isAbsolute, relative } from 'node:path';
-import { codeOf, EXIT, messageOf, UserError } from './errors.ts';
+import { adviceOn, codeOf, EXIT, messageOf, UserError } from './errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
@@ -94,11 +94,7 @@ export function writing<T>(path: string, write: () => T): T {
     return write();
   } catch (error) {
     if (error instanceof UserError) throw error;
-    const isWrongPath = ['ENOENT', 'EISDIR', 'ENOTDIR', 'EEXIST'].includes(codeOf(error) ?? '');
-    const advice = isWrongPath
-      ? 'Check that path and its folder'
-      : "Check the disk's free space and the folder's permissions";
-    throw new UserError(`cannot write ${displayPath(path)}: ${messageOf(error)}. ${advice}`, EXIT.failed);
+    throw new UserError(`cannot write ${displayPath(path)}: ${messageOf(error)}. ${adviceOn(error)}`, EXIT.failed);
   }
 }
 

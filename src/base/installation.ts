@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { codeOf, messageOf, UserError } from './errors.ts';
+import { adviceOn, codeOf, EXIT, messageOf, UserError } from './errors.ts';
 
 /** The package's folder; the bundle runs from its dist/. */
 export const PACKAGE_ROOT: string = dirname(import.meta.dirname);
@@ -15,9 +15,9 @@ export function bashTooOld(version: string): UserError {
 }
 
 export function bashNotStarted(error: unknown): UserError {
+  if (codeOf(error) === 'ENOENT') return new UserError('warden needs bash 4.4 or later, and found none on PATH');
   return new UserError(
-    codeOf(error) === 'ENOENT'
-      ? 'warden needs bash 4.4 or later, and found none on PATH'
-      : `cannot start bash: ${messageOf(error)}`,
+    `cannot start bash: ${messageOf(error)}${codeOf(error) === 'EMFILE' ? `. ${adviceOn(error)}` : ''}`,
+    EXIT.failed,
   );
 }

@@ -107,7 +107,7 @@ class ConsoleView {
     const { cyan, dim } = this.terminal.colors;
     this.terminal.show(
       [...this.running].flatMap(([plan, { startedAt, progress }]) => [
-        `${cyan('RUN ')} ${printable(plan.id)} ${dim(`(${describeCounts(plan.counts)}) ${duration(Date.now() - startedAt)}`)}`,
+        `${cyan('RUN ')} ${cell(plan.id, Math.max(12, (this.options.stream.columns || 80) - 48))} ${dim(`(${describeCounts(plan.counts)}) ${duration(Date.now() - startedAt)}`)}`,
         ...(progress ? [`     ${progress}`] : []),
       ]),
     );

@@ -34,7 +34,13 @@ const DROPS_COMMANDS =
 /** Whether a complaint of one of the plan's lines means that some of it was passed over. */
 export function dropsCommands(complaint: string, code: string): boolean {
   if (/^(\[\[|\(\(|let):/.test(complaint) || /^\s*readonly\b/.test(code)) return false;
-  const isMissingLibrary =
-    complaint.endsWith('No such file or directory') && /^\s*(source|\.)\s+\S*WARDEN_LIB\S*\s*$/.test(code);
-  return isMissingLibrary || DROPS_COMMANDS.test(complaint);
+  const isMissingScript =
+    complaint.endsWith('No such file or directory') && /^\s*(source|\.)\s+\S*\.sh["']?\s*$/.test(code);
+  return isMissingScript || DROPS_COMMANDS.test(complaint);
+}
+
+/** Whether it is of an unset variable, which ends the shell or subshell that meets it. */
+export function endsShell(complaint: string, code: string): boolean {
+  const name = /^\w+(?=: )/.exec(complaint)?.[0];
+  return complaint.endsWith(': unbound variable') || code.includes(`\${${name}:?`);
 }

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { basename, dirname, join, relative } from 'node:path';
+import { basename, dirname, join, relative, resolve } from 'node:path';
 import { type Bytes, fromBytes } from '../base/text.ts';
 import type { Message } from '../events/frames.ts';
 import type { Result, Status } from '../events/types.ts';
@@ -7,7 +7,7 @@ import { secretsInTrace } from '../secrets/rules.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import type { Command } from './bash.ts';
-import { dropsCommands, unknownHelperMessage } from './complaints.ts';
+import { dropsCommands, endsShell, unknownHelperMessage } from './complaints.ts';
 import { type Clues, type Fault, faultOfEnding } from './faults.ts';
 import type { Job } from './job.ts';
 import { OutputReader } from './output.ts';
@@ -16,6 +16,8 @@ import { parsePrinted } from './printed.ts';
 import { signal } from './processes.ts';
 import { serve } from './questions.ts';
 import type { Setting, ShellListener, Supervisor } from './supervisor.ts';
+
+const IF_MEANT = ' (if the plan provokes this on purpose, redirect its stderr)';
 
 /** One plan while it runs, and afterwards: it turns what its processes send into records. */
 export class Execution implements ShellListener {
@@ -180,23 +182,23 @@ export class Execution implements ShellListener {
     }
   }
 
-  private complaint(line: number, message: string): void {
-    this.clues.lastComplaint = { line, message };
-    if (message.endsWith(': unbound variable')) this.clues.unbound ??= { line, message };
-    if (dropsCommands(message, this.lines()[line - 1] ?? '')) this.fault({ name: '_syntax', message, lines: [line] });
+  private complaint(line: number, message: string, library?: string): void {
+    const code = library ? '' : (this.lines()[line - 1] ?? '');
+    const said = library ? `lib/${library}: ${message}` : message;
+    this.clues.lastComplaint = { line, message: said };
+    // After the plan's end, a job that is killed as it starts can still run the EXIT trap by accident.
+    if (endsShell(message, code) && !this.clues.way) this.clues.unbound ??= { line, message: said + IF_MEANT };
+    if (dropsCommands(message, code)) this.fault({ name: '_syntax', message: said + IF_MEANT, lines: [line] });
   }
 
   private otherComplaint(script: string, message: string): void {
     const { home, library } = this.session.environment;
     const command = /^(warden_\w+): (command )?not found$/.exec(message)?.[1];
     if (command && !this.unknownCommands.has(command)) this.unknownCommand(command, [this.lineOf(command)]);
-    else if (message.startsWith('syntax error') && [library.dir, join(home.dir, 'lib')].includes(dirname(script))) {
-      this.fault({
-        name: '_syntax',
-        message: `lib/${basename(script)}: ${message}`,
-        lines: [this.lineOf(basename(script))],
-      });
-    }
+    const isOwnLibrary =
+      library.ownFiles.has(basename(script)) &&
+      [library.dir, join(home.dir, 'lib')].includes(resolve(home.root, dirname(script)));
+    if (isOwnLibrary) this.complaint(this.lineOf(basename(script)), message, basename(script));
   }
 
   private unknownCommand(command: string, lines: number[]): void {

@@ -3,7 +3,7 @@ import type { Masker } from '../secrets/masker.ts';
 import { MaskedStream } from '../secrets/stream.ts';
 import { RESULT_PREFIX } from './printed.ts';
 
-const OTHER_COMPLAINT = /^([^\s:]+): (?:(?:line )?\d+: )?(.*(?:not found|syntax error).*)/gm;
+const OTHER_COMPLAINT = /^([^\n:]{1,1000}): (?:(?:line )?\d+: )?(.*)/gm;
 
 export interface OutputListener {
   output(masked: Bytes): void;
@@ -11,7 +11,7 @@ export interface OutputListener {
   printedResult(words: string): void;
   /** Bash complained of a line of the plan. */
   complaint(line: number, message: string): void;
-  /** A shell complained of a missing command, or of the syntax, in another script. */
+  /** A line that may be a shell's complaint of another script. */
   otherComplaint(script: string, message: string): void;
 }
 
@@ -50,7 +50,7 @@ export class OutputReader {
 
   private read(masked: Bytes): void {
     if (!masked) return;
-    if (masked.includes('not found') || masked.includes('syntax error')) {
+    if (masked.includes('not found') || masked.includes('/lib/')) {
       for (const [, script = '', message = ''] of masked.matchAll(OTHER_COMPLAINT)) {
         if (script !== this.script) this.listener.otherComplaint(fromBytes(script), fromBytes(message));
       }

@@ -11,11 +11,10 @@ export const RECLAIM_SCRIPT: string = join(SHELL_DIR, 'reclaim.sh');
 
 const RECLAIM = `${source(join(SHELL_DIR, 'lib', 'assert.sh'))} --again`;
 const SOURCES_BY_PATH = /^[ \t]*(?:source|\.)[ \t][^\n#;&|]*lib\/\w+\.sh["']?(?=[ \t]*$)/gm;
-/** Sets variables from text that is neither the plan's nor warden's. */
-const LOADS_VARIABLES =
-  /(?:^|[\s;(])(?:(?:source|\.)[ \t]+(?!"?\$\{?WARDEN_(?:LIB|ENV_FILE)\b)[\w"'$./~<]|eval[ \t]|export[ \t]+["$`])/;
-
-/** The same for an env file, in what may be a function or a subshell. */
+/** Sources a file that is neither warden's nor in the project's `lib/`. */
+const SOURCES_OTHER = /(?:^|[\s;(])(?:source|\.)[ \t]+(?!"?\$\{?WARDEN_(?:LIB|ENV_FILE)\b)([\w"'$./~<]\S*)/g;
+const EVALUATES_OUTPUT = /\b(?:eval|export)[ \t]+"?(?:\$\(|`)/;
+/** Sources an env file in what may be a function or a subshell. */
 const LOADS_IN_A_BLOCK = /(?:^[ \t]+|[{(;][ \t]*)(?:source|\.)[ \t]+\S*\.env\b/m;
 
 /** Makes the text of the files that bash runs. Line 1 is never a plan's code, so the set-up goes there. */
@@ -33,17 +32,19 @@ export class ScriptWriter {
     const setUp = [this.prelude];
     const ownCode = [...this.library.ownFiles].flatMap(([name, text]) => (code.includes(name) ? text : [])).join('\n');
     const watched = secretNamesSetBy(`${code}\n${ownCode}`);
-    const watches = watched.length > 0 || LOADS_VARIABLES.test(code);
+    const otherFiles = Array.from(code.matchAll(SOURCES_OTHER), ([, path = '']) => path);
+    const watches = watched.length > 0 || otherFiles.length > 0 || EVALUATES_OUTPUT.test(code);
     const usesOldLibrary = this.library.hasStockCopies && /lib\/\w+\.sh/.test(code);
     // Our traps reach into functions and subshells only under these options, which would change the plan's own traps.
-    const hasTrap = (kinds: RegExp): boolean => kinds.test(code) || kinds.test(ownCode);
-    if ((usesOldLibrary || watched.length > 0 || LOADS_IN_A_BLOCK.test(code)) && !hasTrap(/\b(RETURN|DEBUG)\b/))
+    const hasUnseenCode = otherFiles.some((path) => !/\.env\b|(\.warden|WARDEN_DIR\}?"?)\/lib\//.test(path));
+    const mayTrap = (kinds: RegExp): boolean => hasUnseenCode || kinds.test(code) || kinds.test(ownCode);
+    if ((usesOldLibrary || watched.length > 0 || LOADS_IN_A_BLOCK.test(code)) && !mayTrap(/\b(RETURN|DEBUG)\b/))
       setUp.push('set -T');
-    if (/\bset\s+(-\w+\s+)*-\w*e|errexit/.test(code) && !hasTrap(/\bERR\b/)) setUp.push('set -E');
+    if (/\bset\s+(-\w+\s+)*-\w*e|errexit/.test(code) && !mayTrap(/\bERR\b/)) setUp.push('set -E');
     if (watches) setUp.push(`_warden_watched=(${watched.join(' ')})`, source(join(SHELL_DIR, 'watch.sh')));
     // The plan's own RETURN trap would replace the one that puts our recording back.
     const body =
-      usesOldLibrary && hasTrap(/\bRETURN\b/) ? code.replace(SOURCES_BY_PATH, (line) => `${line}; ${RECLAIM}`) : code;
+      usesOldLibrary && mayTrap(/\bRETURN\b/) ? code.replace(SOURCES_BY_PATH, (line) => `${line}; ${RECLAIM}`) : code;
     // After a dangling `&&` or `|`, one more command would hide the syntax error.
     const isDangling = /(&&|\|)\s*(#.*)?$/.test(lastCommand(code).text);
     return `${setUp.join('; ')}${body}\n\n${isDangling ? '' : '_warden_finish\n'}`;

@@ -43,7 +43,7 @@ _warden_ask() {
       command -p sleep 0.002
     fi
   done
-  LC_ALL=C IFS='' read -r -d '' _warden_reply <"$_warden_file" || :
+  LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
   [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}
 }
 

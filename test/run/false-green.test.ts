@@ -58,6 +58,12 @@ describe('a broken plan fails the run, with its cause and line', () => {
       7,
       /readonly/,
     ],
+    [
+      'a required variable in a subshell',
+      'echo x | while read -r _; do : "${WANTED:?set it}"; warden_fail b; done\nwarden_pass c',
+      6,
+      /WANTED: set it/,
+    ],
     ['a library that is missing', 'warden_pass a\nsource "$WARDEN_LIB/mine.sh"\nmy_check; true', 7, /No such file/],
     [
       'a misspelt helper in a child shell',
@@ -162,6 +168,12 @@ test.each([
     'set -euo pipefail\nf() { false || true; x=$(false; echo x); }\nf; warden_pass a',
     ['pass a'],
   ],
+  [
+    'a job that its trap kills at once',
+    `set -eu\ntrap 'kill "$pid" || true' EXIT\nsleep 9 & pid=$!\nwarden_pass a`,
+    ['pass a'],
+  ],
+  ['its functions sent to another shell', 'f() { exit 4; }; bash -c "$(declare -f); f"; warden_pass $?', ['pass 4']],
   ['printing its own log', 'warden_pass a; warden_get_state x; cat "$WARDEN_LOG"', ['pass a']],
   ['a result that it tees to its log', 'echo "WARDEN_RESULT pass a" | tee -a "$WARDEN_LOG"', ['pass a']],
 ])('a sound plan passes with %s', async (_, code, expected) => {
@@ -169,7 +181,21 @@ test.each([
   expect([status, results()]).toEqual([0, expected]);
 });
 
-test("a syntax error in the project's library fails the plan that sources it", async () => {
-  const { status, stdout } = await runPlan('source "$WARDEN_LIB/mine.sh"\nwarden_pass a', { 'lib/mine.sh': 'if then' });
-  expect([status, stdout]).toEqual([1, expect.stringContaining('lib/mine.sh: syntax error')]);
+test.each([
+  ['if then', 'lib/mine.sh: syntax error'],
+  ['check() { warden_fail $((08 + 1)); }\ncheck', 'lib/mine.sh: 08: value too great'],
+  ['set -u; echo | { warden_fail "$nope"; }', 'lib/mine.sh: nope: unbound'],
+])("the error in %j in the project's library fails the plan that sources it", async (library, cause) => {
+  const { status, stdout } = await runPlan('source "$WARDEN_LIB/mine.sh"\nwarden_pass a', { 'lib/mine.sh': library });
+  expect([status, stdout]).toEqual([1, expect.stringContaining(cause)]);
+});
+
+test('the traps of a sourced file work as they do in plain bash', async () => {
+  const traps = `trap 'exit 1' ERR
+inner() { :; }
+outer() { trap 'done=yes' RETURN; inner; echo "\${done-no}"; }`;
+  const { results } = await runPlan('set -e; A_TOKEN=abcdef123; source traps.sh\nwarden_pass "$(false; outer)"', {
+    '../traps.sh': traps,
+  });
+  expect(results()).toEqual(['pass no']);
 });

@@ -4,7 +4,8 @@ import { runPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
 const test = testWith('curl', 'jq');
-const API = 'set -u\nsource "$WARDEN_LIB/api.sh"\nwho() { warden_pass "$1 $(warden_api_json_path "$URL/me" .by)"; }\n';
+const API =
+  'set -u; IFS=$\'\\n\\t\'\nsource "$WARDEN_LIB/api.sh"\nwho() { warden_pass "$1 $(warden_api_json_path "$URL/me" .by)"; }\n';
 const CUSTOM = `_warden_signin_custom_impl() { WARDEN_AUTH_TOKEN=$AUTH_API_KEY; }
 _warden_authed_curl_custom_impl() { curl -sS -H "X-API-Key: $WARDEN_AUTH_TOKEN" "$@"; }`;
 
@@ -16,6 +17,7 @@ async function withStrategy(strategy, code, more = {}) {
     WARDEN_AUTH_STRATEGY: strategy,
     WARDEN_AUTH_SIGNIN_URL: `${app.URL}/signin`,
     WARDEN_AUTH_CUSTOM: 'custom.sh',
+    WARDEN_AUTH_ORIGIN: app.URL,
     ...(usesKey && { AUTH_API_KEY: TOKEN }),
     ...more,
   };

@@ -30,7 +30,7 @@ export async function startApp() {
     const by = Object.keys(accepted).find((way) => accepted[way]);
     if (url === '/signin') {
       const { email, password } = JSON.parse(body);
-      const isKnown = email === 'ann' && password === PASSWORD;
+      const isKnown = email === 'ann' && password === PASSWORD && headers.origin === `http://${headers.host}`;
       send(
         isKnown ? 200 : 401,
         { token: isKnown ? TOKEN : 'rejected' },

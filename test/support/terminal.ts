@@ -8,7 +8,15 @@ export function inTerminal(home, args, name = 'tmux') {
   const socket = ['-u', '-S', join(home.scratch, name), '-f', '/dev/null'];
   const tmux = (...words) =>
     execFileSync('tmux', [...socket, ...words], { cwd: home.root, env: home.env, encoding: 'utf8' });
-  tmux('new-session', '-d', '-x', '80', '-y', '24', `node ${JSON.stringify(CLI)} ${args}; echo "exit $?"; cat`);
+  tmux(
+    'new-session',
+    '-d',
+    '-x',
+    '80',
+    '-y',
+    '24',
+    `trap : INT; node ${JSON.stringify(CLI)} ${args}; echo "exit $?"; cat`,
+  );
   onTestFinished(() => spawnSync('tmux', [...socket, 'kill-server']));
   const screen = () => tmux('capture-pane', '-p');
   return {

@@ -26,7 +26,7 @@ _warden_post_credentials() {
       "$(_warden_json_string "${WARDEN_AUTH_USERNAME_FIELD:-email}")" "$(_warden_json_string "$1")" \
       "$(_warden_json_string "${WARDEN_AUTH_PASSWORD_FIELD:-password}")" "$(_warden_json_string "$2")" |
       curl -sS -g -w '\n%{http_code}' -H 'Content-Type: application/json' \
-        ${WARDEN_AUTH_ORIGIN:+-H "Origin: $WARDEN_AUTH_ORIGIN"} "${@:3}" --data-binary @- --url "$WARDEN_AUTH_SIGNIN_URL"
+        ${WARDEN_AUTH_ORIGIN:+-H} ${WARDEN_AUTH_ORIGIN:+"Origin: $WARDEN_AUTH_ORIGIN"} "${@:3}" --data-binary @- --url "$WARDEN_AUTH_SIGNIN_URL"
   ) || return 1
   _warden_code=${_warden_body##*$'\n'}
   _warden_body=${_warden_body%$'\n'*}
@@ -139,7 +139,7 @@ warden_token() { printf '%s' "${WARDEN_AUTH_TOKEN-}"; }
 _warden_curl_with_cookies() {
   local status=0
   curl -sS -b "$WARDEN_AUTH_COOKIE_JAR" -c "$WARDEN_AUTH_COOKIE_JAR" \
-    ${WARDEN_AUTH_ORIGIN:+-H "Origin: $WARDEN_AUTH_ORIGIN"} "$@" || status=$?
+    ${WARDEN_AUTH_ORIGIN:+-H} ${WARDEN_AUTH_ORIGIN:+"Origin: $WARDEN_AUTH_ORIGIN"} "$@" || status=$?
   _warden_conceal_cookies || :
   return "$status"
 }
