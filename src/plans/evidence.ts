@@ -19,7 +19,7 @@ export interface Call {
 }
 
 const KEYWORD = /^(if|then|elif|else|while|until|do|time|[!{]|[A-Za-z_]\w*\+?=.*)$/s;
-const WRAPPER = /^(sudo|env|exec|command|nohup|nice|timeout|xargs|npx|bunx|pnpm|yarn)$/;
+const WRAPPER = /^(sudo|env|exec|command|builtin|nohup|nice|timeout|xargs|npx|bunx|pnpm|yarn)$/;
 const SQL_CLIENT = /^(psql|warden_psql_\w+)$/;
 const HTTP_CLIENT = /^(curl|wget|warden_authed_curl|warden_api_\w+|warden_wait_http)$/;
 const MODEL_API =
@@ -96,7 +96,8 @@ export function findCalls(code: string, firstLine: number = 1): Call[] {
 
 function callsOf(command: Command): Call[] {
   const { words, line, input, upstream } = command;
-  let at = 0;
+  // `function NAME {` may have the body's first command on its line.
+  let at = words[0] === 'function' ? 2 : 0;
   for (; at < words.length; at++) {
     const word = words[at] as string;
     if (word === 'command' && /^-[vV]/.test(words[at + 1] ?? '')) return [];

@@ -46,8 +46,8 @@ export class Execution implements ShellListener {
       {
         output: (masked) => recorder.output(masked),
         printedResult: (words) => this.printedResult(words),
-        complaint: (line, message) => this.complaint(line, message),
-        otherComplaint: (script, message) => this.otherComplaint(script, message),
+        complaint: (line, message) => this.complaint(line, message, this.lines()[line - 1]),
+        otherComplaint: (script, line, message) => this.otherComplaint(script, line, message),
       },
     );
     this.ownLog = job.script.code.includes('WARDEN_LOG') ? new OwnLog(recorder.report.log) : undefined;
@@ -182,23 +182,24 @@ export class Execution implements ShellListener {
     }
   }
 
-  private complaint(line: number, message: string, library?: string): void {
-    const code = library ? '' : (this.lines()[line - 1] ?? '');
-    const said = library ? `lib/${library}: ${message}` : message;
+  /** `line` is the plan's; `code` is the line that bash complained of, in the plan or in the file named by `where`. */
+  private complaint(line: number, message: string, code: string = '', where: string = ''): void {
+    const said = where + message;
     this.clues.lastComplaint = { line, message: said };
     // After the plan's end, a job that is killed as it starts can still run the EXIT trap by accident.
     if (endsShell(message, code) && !this.clues.way) this.clues.unbound ??= { line, message: said + IF_MEANT };
     if (dropsCommands(message, code)) this.fault({ name: '_syntax', message: said + IF_MEANT, lines: [line] });
   }
 
-  private otherComplaint(script: string, message: string): void {
+  private otherComplaint(script: string, line: number, message: string): void {
     const { home, library } = this.session.environment;
     const command = /^(warden_\w+): (command )?not found$/.exec(message)?.[1];
     if (command && !this.unknownCommands.has(command)) this.unknownCommand(command, [this.lineOf(command)]);
-    const isOwnLibrary =
-      library.ownFiles.has(basename(script)) &&
-      [library.dir, join(home.dir, 'lib')].includes(resolve(home.root, dirname(script)));
-    if (isOwnLibrary) this.complaint(this.lineOf(basename(script)), message, basename(script));
+    const name = basename(script);
+    const text = library.ownFiles.get(name);
+    if (text === undefined || ![library.dir, join(home.dir, 'lib')].includes(resolve(home.root, dirname(script))))
+      return;
+    this.complaint(this.lineOf(name), message, text.split('\n', line)[line - 1], `lib/${name}: `);
   }
 
   private unknownCommand(command: string, lines: number[]): void {

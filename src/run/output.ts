@@ -3,7 +3,7 @@ import type { Masker } from '../secrets/masker.ts';
 import { MaskedStream } from '../secrets/stream.ts';
 import { RESULT_PREFIX } from './printed.ts';
 
-const OTHER_COMPLAINT = /^([^\n:]{1,1000}): (?:(?:line )?\d+: )?(.*)/gm;
+const OTHER_COMPLAINT = /^([^\n:]{1,1000}): (?:(?:line )?(\d+): )?(.*)/gm;
 
 export interface OutputListener {
   output(masked: Bytes): void;
@@ -12,7 +12,7 @@ export interface OutputListener {
   /** Bash complained of a line of the plan. */
   complaint(line: number, message: string): void;
   /** A line that may be a shell's complaint of another script. */
-  otherComplaint(script: string, message: string): void;
+  otherComplaint(script: string, line: number, message: string): void;
 }
 
 /** Masks a plan's output, takes out the results that programs print, and points bash's messages at the markdown. */
@@ -51,8 +51,8 @@ export class OutputReader {
   private read(masked: Bytes): void {
     if (!masked) return;
     if (masked.includes('not found') || masked.includes('/lib/')) {
-      for (const [, script = '', message = ''] of masked.matchAll(OTHER_COMPLAINT)) {
-        if (script !== this.script) this.listener.otherComplaint(fromBytes(script), fromBytes(message));
+      for (const [, script = '', line = 0, message = ''] of masked.matchAll(OTHER_COMPLAINT)) {
+        if (script !== this.script) this.listener.otherComplaint(fromBytes(script), Number(line), fromBytes(message));
       }
     }
     const bytes = masked.includes(this.script) ? this.readComplaints(masked) : masked;

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { SHELL_DIR } from '../base/installation.ts';
 import { shellQuote } from '../base/text.ts';
+import { findCalls } from '../plans/evidence.ts';
 import { secretNamesSetBy } from '../secrets/rules.ts';
 import type { Configured } from '../session/environment.ts';
 
@@ -11,8 +12,8 @@ export const RECLAIM_SCRIPT: string = join(SHELL_DIR, 'reclaim.sh');
 
 const RECLAIM = `${source(join(SHELL_DIR, 'lib', 'assert.sh'))} --again`;
 const SOURCES_BY_PATH = /^[ \t]*(?:source|\.)[ \t][^\n#;&|]*lib\/\w+\.sh["']?(?=[ \t]*$)/gm;
-/** Sources a file that is neither warden's nor in the project's `lib/`. */
-const SOURCES_OTHER = /(?:^|[\s;(])(?:source|\.)[ \t]+(?!"?\$\{?WARDEN_(?:LIB|ENV_FILE)\b)([\w"'$./~<]\S*)/g;
+/** A quick test for `otherFilesOf`, which spares most plans a parse. */
+const MAY_SOURCE_OTHER = /(?:^|[\s;(])(?:source|\.)[ \t]+(?!"?\$\{?WARDEN_(?:LIB|ENV_FILE)\b)[\w"'$./~<]/;
 const EVALUATES_OUTPUT = /\b(?:eval|export)[ \t]+"?(?:\$\(|`)/;
 /** Sources an env file in what may be a function or a subshell. */
 const LOADS_IN_A_BLOCK = /(?:^[ \t]+|[{(;][ \t]*)(?:source|\.)[ \t]+\S*\.env\b/m;
@@ -32,7 +33,7 @@ export class ScriptWriter {
     const setUp = [this.prelude];
     const ownCode = [...this.library.ownFiles].flatMap(([name, text]) => (code.includes(name) ? text : [])).join('\n');
     const watched = secretNamesSetBy(`${code}\n${ownCode}`);
-    const otherFiles = Array.from(code.matchAll(SOURCES_OTHER), ([, path = '']) => path);
+    const otherFiles = otherFilesOf(code);
     const watches = watched.length > 0 || otherFiles.length > 0 || EVALUATES_OUTPUT.test(code);
     const usesOldLibrary = this.library.hasStockCopies && /lib\/\w+\.sh/.test(code);
     // Our traps reach into functions and subshells only under these options, which would change the plan's own traps.
@@ -49,6 +50,13 @@ export class ScriptWriter {
     const isDangling = /(&&|\|)\s*(#.*)?$/.test(lastCommand(code).text);
     return `${setUp.join('; ')}${body}\n\n${isDangling ? '' : '_warden_finish\n'}`;
   }
+}
+
+/** The files that a plan sources, other than through `$WARDEN_LIB` and `$WARDEN_ENV_FILE`. */
+function otherFilesOf(code: string): string[] {
+  if (!MAY_SOURCE_OTHER.test(code)) return [];
+  const sourced = findCalls(code).filter(({ program }) => program === 'source' || program === '.');
+  return sourced.map(({ args: [path = ''] }) => path).filter((path) => !/^\$\{?WARDEN_(LIB|ENV_FILE)\b/.test(path));
 }
 
 /** The last line that is neither blank nor a comment. */

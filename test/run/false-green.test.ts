@@ -199,3 +199,8 @@ outer() { trap 'done=yes' RETURN; inner; echo "\${done-no}"; }`;
   });
   expect(results()).toEqual(['pass no']);
 });
+
+test('a library with a readonly variable can be sourced twice', async () => {
+  const twice = 'source "$WARDEN_LIB/mine.sh"\nsource "$WARDEN_LIB/mine.sh"\nwarden_pass a';
+  expect((await runPlan(twice, { 'lib/mine.sh': '# Limits\nreadonly LIMIT=1' })).results()).toEqual(['pass a']);
+});

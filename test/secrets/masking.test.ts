@@ -83,6 +83,12 @@ test.each([
   ['a file that a function sources', 'load() { source .env; warden_pass "$API_KEY"; }; load'],
   ['a sourced file, beside a secret of its own', 'A_TOKEN=x; source .env; echo "$API_KEY"'],
   ['a function', 'login() { local A_TOKEN=$(echo leak-12345); echo "$A_TOKEN"; }; login'],
+  [
+    'a function, beside a dot that sources nothing',
+    'echo . x; f() { A_TOKEN=$(echo leak-12345); echo "$A_TOKEN"; }; f',
+  ],
+  ['a sourced process', 'source <(cat .env); echo "$API_KEY"'],
+  ['a file sourced in a function keyword', 'function load { source .env; }; load; echo "$API_KEY"'],
   ['a subshell', '(A_TOKEN=$(echo leak-12345); echo "$A_TOKEN")'],
   ["the project's library", 'source "$WARDEN_LIB/login.sh"; login; echo "$LIB_TOKEN"'],
   ['set -x', 'set -x; A_TOKEN=leak-12345'],
