@@ -1,4 +1,5 @@
 import { existsSync, realpathSync } from 'node:fs';
+import { displayPath } from '../base/files.ts';
 import { findHome, type Home, homeAt } from '../home/locate.ts';
 import type { GlobalOptions } from './define.ts';
 
@@ -21,4 +22,9 @@ export function locate({ home: given }: GlobalOptions): Located {
 export function enclosingPlan(): { channel: string; dir: string } | undefined {
   const { WARDEN_CHANNEL: channel, WARDEN_DIR: dir } = process.env;
   return channel && dir && existsSync(channel) ? { channel, dir } : undefined;
+}
+
+/** What a command that warden suggests needs, to work on the same home as this one. */
+export function homeWords({ home: given }: GlobalOptions, home: Home): string[] {
+  return given === undefined ? [] : ['--home', displayPath(home.dir)];
 }

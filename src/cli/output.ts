@@ -36,6 +36,10 @@ export function printJson(document: unknown): void {
   print(JSON.stringify(document, null, 2));
 }
 
+export function printMasked(document: unknown): void {
+  print(JSON.stringify(document, (_, value: unknown) => (typeof value === 'string' ? mask(value) : value), 2));
+}
+
 export function warn(text: string): void {
   process.stderr.write(`${text}\n`);
 }

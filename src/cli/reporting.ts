@@ -4,7 +4,7 @@ import { consoleReporter } from '../report/console.ts';
 import type { Environment } from '../session/environment.ts';
 import { Session } from '../session/session.ts';
 import type { Context } from './context.ts';
-import { mask, print, whenOutputCloses } from './output.ts';
+import { printMasked, whenOutputCloses } from './output.ts';
 import { dieOf, exitCodeOf, onInterrupt } from './signals.ts';
 
 export interface Reporting {
@@ -36,10 +36,6 @@ export async function reporting(context: Context, options: Reporting, work: Work
   } else passed = await inOwnRun(context.environment, options, perform, controller.signal);
   if (interruption.signal) return exitCodeOf(interruption.signal);
   return passed ? EXIT.passed : EXIT.failed;
-}
-
-export function printMasked(document: unknown): void {
-  print(JSON.stringify(document, (_, value: unknown) => (typeof value === 'string' ? mask(value) : value), 2));
 }
 
 async function inOwnRun(

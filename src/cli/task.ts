@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { displayPath } from '../base/files.ts';
 import { parseSwitch } from '../base/settings.ts';
 import { resume } from '../citations/alce/resume.ts';
 import type { Task } from '../citations/floor/task.ts';
@@ -8,6 +7,7 @@ import { type Criterion, type MeasurementInfo, Measurements } from '../trail/jud
 import type { Context } from './context.ts';
 import { type CorpusFlag, corpusFile } from './corpus.ts';
 import type { GlobalOptions } from './define.ts';
+import { homeWords } from './home.ts';
 
 export interface TaskFlags extends GlobalOptions, CorpusFlag {
   resume?: string | true;
@@ -40,7 +40,7 @@ export function readTask(
     file: given ?? (inherited && resolve(home.root, inherited)),
     resumption,
     requiredModel,
-    command: ['warden', ...(flags.home === undefined ? [] : ['--home', displayPath(home.dir)]), 'citations', ...words],
+    command: ['warden', ...homeWords(flags, home), 'citations', ...words],
     scratch: () => workspace.path('judgments.jsonl'),
   };
 }

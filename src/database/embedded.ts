@@ -18,9 +18,9 @@ export async function withDatabase<T>(
   workspace: Workspace,
   work: (url: string | undefined) => Promise<T>,
 ): Promise<T> {
-  const { DATABASE_URL, WARDEN_EMBEDDED_DB } = variables;
-  if (DATABASE_URL || !WARDEN_EMBEDDED_DB) return work(DATABASE_URL || undefined);
-  const folder = resolve(root, WARDEN_EMBEDDED_DB);
+  const embedded = embeddedFolder(variables);
+  if (!embedded) return work(variables.DATABASE_URL || undefined);
+  const folder = resolve(root, embedded);
   const unlock = lock(folder);
   try {
     const db = await open(folder);
@@ -38,6 +38,11 @@ export async function withDatabase<T>(
   } finally {
     unlock();
   }
+}
+
+/** The embedded database's folder, if these variables call for it. */
+export function embeddedFolder({ DATABASE_URL, WARDEN_EMBEDDED_DB }: Variables): string | undefined {
+  return DATABASE_URL ? undefined : WARDEN_EMBEDDED_DB;
 }
 
 export function isEmbedded(url: string): boolean {

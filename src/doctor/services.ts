@@ -3,6 +3,7 @@ import { connect } from 'node:net';
 import { messageOf } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
+import { embeddedFolder } from '../database/embedded.ts';
 import { describeModel, missingKey, readJudgeSettings } from '../judge/settings.ts';
 import { carries, type Label } from '../plans/tiers.ts';
 import { type Finding, failure, ok } from './finding.ts';
@@ -43,8 +44,9 @@ export async function checkServices(plans: readonly ReadPlan[], variables: Varia
   return (await Promise.all(findings)).flat();
 }
 
-async function checkPostgres({ DATABASE_URL, WARDEN_EMBEDDED_DB }: Variables): Promise<string> {
-  if (!DATABASE_URL && WARDEN_EMBEDDED_DB) return 'the embedded database starts when it is needed';
+async function checkPostgres(variables: Variables): Promise<string> {
+  const { DATABASE_URL } = variables;
+  if (embeddedFolder(variables)) return 'the embedded database starts when it is needed';
   if (!DATABASE_URL) throw new Error('DATABASE_URL is not set');
   const database = new (await import('../database/connect.ts')).Database(DATABASE_URL);
   await database.connect();

@@ -22,12 +22,11 @@ const IF_MEANT = ' (if the plan provokes this on purpose, redirect its stderr)';
 /** One plan while it runs, and afterwards: it turns what its processes send into records. */
 export class Execution implements ShellListener {
   private readonly reader: OutputReader;
-  private readonly clues: Clues = {};
+  private readonly clues: Clues = { unknownHelpers: new Set() };
   /** The plan's path as the trail gives it, the same on every machine. */
   private readonly place: string;
   private readonly faultsSeen = new Set<string>();
   private readonly discarded = new Set<string>();
-  private readonly unknownCommands = new Set<string>();
   private readonly ownLog?: OwnLog;
   private readonly isTraced: boolean;
   private codeLines?: string[];
@@ -82,11 +81,12 @@ export class Execution implements ShellListener {
   }
 
   /** Records a failure of the runner's own finding, once however often its line runs. */
-  fault({ name, message, lines }: Fault): void {
-    const detail = `${this.place}:${lines[0] ?? this.lineOf(name)}: ${message}`;
+  fault({ name, message, lines: known }: Fault): void {
+    const lines = known.length > 0 ? known : [this.lineOf(name)];
+    const detail = `${this.place}:${lines[0]}: ${message}`;
     if (this.faultsSeen.has(detail)) return;
     this.faultsSeen.add(detail);
-    this.record({ status: 'fail', name, detail, lines: lines.length > 0 ? lines : [this.lineOf(name)] });
+    this.record({ status: 'fail', name, detail, lines });
   }
 
   /** Removes the files that its helpers asked to have removed when the run ends. */
@@ -173,8 +173,8 @@ export class Execution implements ShellListener {
   }
 
   private printedResult(words: string): void {
-    const printed = parsePrinted(words);
     if (this.ownLog?.has(words)) return;
+    const printed = parsePrinted(words);
     if (printed) this.result(printed.status, printed.name, printed.detail, []);
     else {
       const message = `a printed result must be "WARDEN_RESULT pass|fail|skip ID [DETAIL]", not "WARDEN_RESULT ${words.trim()}"`;
@@ -194,7 +194,7 @@ export class Execution implements ShellListener {
   private otherComplaint(script: string, line: number, message: string): void {
     const { home, library } = this.session.environment;
     const command = /^(warden_\w+): (command )?not found$/.exec(message)?.[1];
-    if (command && !this.unknownCommands.has(command)) this.unknownCommand(command, [this.lineOf(command)]);
+    if (command && !this.clues.unknownHelpers.has(command)) this.unknownCommand(command, [this.lineOf(command)]);
     const name = basename(script);
     const text = library.ownFiles.get(name);
     if (text === undefined || ![library.dir, join(home.dir, 'lib')].includes(resolve(home.root, dirname(script))))
@@ -205,8 +205,7 @@ export class Execution implements ShellListener {
   private unknownCommand(command: string, lines: number[]): void {
     const message = unknownHelperMessage(command);
     if (!message) return;
-    this.unknownCommands.add(command);
-    this.clues.unknownHelper = true;
+    this.clues.unknownHelpers.add(command);
     this.fault({ name: '_unknown_helper', message, lines });
   }
 

@@ -16,8 +16,8 @@ export interface Clues {
   /** How it ended: by `exit`, by `set -e`, by running past its last line, or by none of these before a trap's `exit`. */
   way?: { kind: 'exit' | 'errexit' | 'end' | 'trap'; lines: number[]; status: string };
   halted?: boolean;
-  /** It called a helper that does not exist. */
-  unknownHelper?: boolean;
+  /** The helpers that it called and that do not exist. */
+  unknownHelpers: Set<string>;
   lastComplaint?: { line: number; message: string };
   /** An unset variable, which under `set -u` ends whichever shell meets it. */
   unbound?: { line: number; message: string };
@@ -70,7 +70,7 @@ export function faultOfEnding(
     };
   }
   // Plans end with 1 to say what their failed assertions have said already.
-  const isEcho = (status === 1 && counts.fail > 0) || (status === 127 && clues.unknownHelper);
+  const isEcho = (status === 1 && counts.fail > 0) || (status === 127 && clues.unknownHelpers.size > 0);
   if (isEcho && (way?.kind === 'exit' || way?.kind === 'end' || (way?.kind === 'trap' && !lastComplaint)))
     return undefined;
 

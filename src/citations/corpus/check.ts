@@ -1,7 +1,7 @@
 import { Examples } from '../../base/examples.ts';
 import { listSome, plural } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
-import { type Corpus, placeOf } from './types.ts';
+import { type Corpus, describeUnresolved, placeOf } from './types.ts';
 
 export const HAS_DECLARATIONS = 'the corpus has citation declarations';
 const SHOWN = 20;
@@ -14,7 +14,7 @@ export async function checkCorpus(corpus: Corpus, sink: Sink): Promise<void> {
   for await (const declaration of corpus.read()) {
     citations += declaration.sources.length;
     for (const id of declaration.dangling) dangling.add(`${id} (cited by ${placeOf(declaration)})`);
-    if (declaration.unresolved) unresolved.add(`${placeOf(declaration)} (${declaration.unresolved})`);
+    if (declaration.unresolved) unresolved.add(describeUnresolved({ ...declaration, reason: declaration.unresolved }));
   }
   const report = (name: string, found: Examples<string>, allGood: string): void => {
     if (found.count === 0) sink.result('pass', name, allGood);

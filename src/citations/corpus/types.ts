@@ -33,6 +33,10 @@ export function placeOf({ wiki, anchor }: Pick<Declaration, 'wiki' | 'anchor'>):
   return `${wiki}#${anchor}`;
 }
 
+export function describeUnresolved(unresolved: Pick<Declaration, 'wiki' | 'anchor'> & { reason: string }): string {
+  return `${placeOf(unresolved)} (${unresolved.reason})`;
+}
+
 export function isBlank(text: string): boolean {
   return !/[^ \t\n\v\f\r]/.test(text);
 }

@@ -5,7 +5,7 @@ import type { Sink, Status } from '../../events/types.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
 import type { Figures } from '../alce/tally.ts';
-import { type Corpus, CorpusUnavailable, placeOf } from '../corpus/types.ts';
+import { type Corpus, CorpusUnavailable, describeUnresolved } from '../corpus/types.ts';
 import {
   type Coverage,
   describeTruncation,
@@ -94,11 +94,7 @@ export async function measureFloor(
 
 function reportResolution(sink: Sink, name: string, { measured: { tally } }: Summary): void {
   const { count, first } = tally.unresolved;
-  const named = listSome(
-    first.map((unresolved) => `${placeOf(unresolved)} (${unresolved.reason})`),
-    10,
-    count,
-  );
+  const named = listSome(first.map(describeUnresolved), 10, count);
   if (isOverAFifth(count, tally.sampled)) sink.result('fail', name, `${count}/${tally.sampled} unresolved: ${named}`);
   else
     sink.result(

@@ -9,7 +9,7 @@ import { describeModel, LEXICAL } from '../../judge/settings.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
 import { describeCap } from '../alce/caps.ts';
 import { FIGURES, type Figure, type Figures, type Tally } from '../alce/tally.ts';
-import { type Corpus, placeOf } from '../corpus/types.ts';
+import { type Corpus, describeUnresolved, placeOf } from '../corpus/types.ts';
 import { type Floor, figureObservation } from './floor.ts';
 import type { Conducted, Task } from './task.ts';
 
@@ -99,7 +99,7 @@ export function describeSummary({ task, measured, figures, floor }: Summary): st
       `The floor is from run ${floor.provenance.run ?? 'unknown'}, judge ${describeModel(floor.provenance.model ?? 'unknown')}.`,
     list('Unsupported sections', tally.unsupported, placeOf),
     list('Idle citations', tally.idle, (idle) => `${placeOf(idle)} [${idle.signal ?? idle.index + 1}]`),
-    list('Unresolved declarations', tally.unresolved, (unresolved) => `${placeOf(unresolved)} (${unresolved.reason})`),
+    list('Unresolved declarations', tally.unresolved, describeUnresolved),
     tally.dangling > 0 &&
       `Left out: ${plural(tally.dangling, 'dangling signal')}; \`warden citations check\` names them.`,
     `Judgments: ${displayPath(measured.judgmentsPath)}`,

@@ -7,8 +7,8 @@ import { measureFloor } from '../../citations/floor/measure.ts';
 import type { MeasurementInfo } from '../../trail/judgments.ts';
 import { openContext } from '../context.ts';
 import { withCorpus, withCorpusIfAny } from '../corpus.ts';
-import { mask, print } from '../output.ts';
-import { printMasked, reporting } from '../reporting.ts';
+import { mask, print, printMasked } from '../output.ts';
+import { reporting } from '../reporting.ts';
 import { readTask, type TaskFlags } from '../task.ts';
 
 interface MeasureFlags extends TaskFlags {

@@ -1,7 +1,7 @@
 import { EXIT } from '../../base/errors.ts';
-import { displayPath } from '../../base/files.ts';
 import { parseNumber } from '../../base/settings.ts';
 import { printable, shellQuote } from '../../base/text.ts';
+import { embeddedFolder, withDatabase } from '../../database/embedded.ts';
 import { noCounts, type Reporter } from '../../events/types.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
 import { exactSelectors } from '../../plans/select.ts';
@@ -15,7 +15,7 @@ import { configure, type Environment, provision } from '../../session/environmen
 import { Session } from '../../session/session.ts';
 import { type Agenda, type AgendaOptions, obtainConsent, parseShard, planAgenda, runSuffixOf } from '../agenda.ts';
 import type { GlobalOptions } from '../define.ts';
-import { enclosingPlan } from '../home.ts';
+import { enclosingPlan, homeWords } from '../home.ts';
 import { maskWith, print, printJson, warn, whenOutputCloses } from '../output.ts';
 import { exitCodeOf, onInterrupt } from '../signals.ts';
 
@@ -53,9 +53,8 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   maskWith(environment.masker);
   const { variables } = environment;
   const seconds = timeout ?? parseNumber(variables.WARDEN_TIMEOUT || '3600', 'WARDEN_TIMEOUT', TIMEOUT_RANGE);
-  const needsEmbedded = variables.WARDEN_EMBEDDED_DB && !variables.DATABASE_URL && agenda.jobs.some(usesPostgres);
+  const needsEmbedded = embeddedFolder(variables) && agenda.jobs.some(usesPostgres);
   if (!needsEmbedded) return execute(environment, agenda, flags, seconds, runSuffixOf(shard));
-  const { withDatabase } = await import('../../database/embedded.ts');
   return withDatabase(variables, environment.home.root, environment.workspace, (url) => {
     environment.config.variables.DATABASE_URL = url;
     return execute(environment, agenda, flags, seconds, runSuffixOf(shard));
@@ -83,7 +82,7 @@ async function execute(
   });
   const selectorOf = exactSelectors(agenda.selection.all);
   const rerunCommand = ({ plan, destructive }: Job): string => {
-    const home = flags.home === undefined ? [] : ['--home', displayPath(environment.home.dir)];
+    const home = homeWords(flags, environment.home);
     const consent = destructive || environment.config.destructive ? ['--destructive'] : [];
     return printable(['warden', 'run', ...home, ...consent, selectorOf(plan)].map(shellQuote).join(' '));
   };
