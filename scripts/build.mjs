@@ -45,16 +45,6 @@ const lazyLibraries = {
   },
 };
 
-// js-yaml loads a whole JavaScript parser for `!!js/function`, a type that safe loading never accepts.
-const withoutEsprima = {
-  name: 'without-esprima',
-  setup(plugin) {
-    plugin.onLoad({ filter: /js-yaml.type.js.function\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace("_require('esprima')", 'undefined'),
-    }));
-  },
-};
-
 rmSync('dist', { recursive: true, force: true });
 await Promise.all([
   build({
@@ -68,7 +58,7 @@ await Promise.all([
     entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/main.js',
     define: { 'import.meta.dirname': '__dirname' },
-    plugins: [lazyLibraries, withoutEsprima],
+    plugins: [lazyLibraries],
   }),
   ...LAZY_LIBRARIES.map((library) =>
     build({

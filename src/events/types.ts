@@ -17,13 +17,15 @@ export interface Observation {
   name: string;
   value: string;
   note: string;
+  /** Readings of one name share a trend only if they share this, such as the judge that gave them. */
+  series?: string;
 }
 
 /** What a command reports through. It does not know whether a plan is around it. */
 export interface Sink {
   readonly run: string;
   result(status: Status, name: string, detail: string): void;
-  observe(name: string, value: string, note: string): void;
+  observe(name: string, value: string, note: string, series?: string): void;
   /** Text for the person watching. It reaches the log and never the trail. */
   note(text: string): void;
   progress(text: string): void;

@@ -1,5 +1,5 @@
 import { distance } from 'fastest-levenshtein';
-import matter from 'gray-matter';
+import { loadAll } from 'js-yaml';
 import { nearest } from '../base/nearest.ts';
 import { escapeRegExp, shorten } from '../base/text.ts';
 import { isLabel, LABELS, type Label, outranks, type Tiering, tieringOf } from './tiers.ts';
@@ -20,12 +20,6 @@ export interface FrontMatter {
 }
 
 const BLOCK = /^---([^\n]*)\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
-
-// gray-matter evaluates JavaScript front matter unless its engine is replaced.
-const refuseCode = (): never => {
-  throw new Error('front matter must be YAML');
-};
-const DATA_ONLY = { engines: { js: refuseCode, javascript: refuseCode } };
 
 /** Most plans of a home share a few blocks, and YAML is slow to parse. */
 const checked = new Map<string, FrontMatter>();
@@ -51,7 +45,7 @@ function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'>
     return invalid(1, `front matter must be YAML, not ${shorten(language, 40)}`);
   let data: unknown;
   try {
-    data = matter(`---\n${yaml}---\n`, DATA_ONLY).data;
+    data = loadAll(`\n${yaml}`)[0] ?? {};
   } catch (error) {
     const { reason, mark } = error as { reason?: string; mark?: { line: number } };
     return invalid((mark?.line ?? 0) + 1, `the front matter is not valid YAML: ${reason ?? 'it cannot be parsed'}`);
