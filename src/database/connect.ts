@@ -1,53 +1,65 @@
-import { userInfo } from 'node:os';
+import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { messageOf, UserError } from '../base/errors.ts';
+import { parseNumber, type Variables } from '../base/settings.ts';
 import { isEmbedded } from './embedded.ts';
+import { savedPassword } from './libpq-files.ts';
+import { tlsTries } from './tls.ts';
+import { type Connection, connectionOf } from './url.ts';
 
-const CONNECT_TIMEOUT_MS = 10_000;
+const CONNECT_TIMEOUT_SECONDS = '10';
 
 /** A connection to the database that a URL names. */
 export class Database {
-  readonly client: pg.Client;
+  /** `connect` replaces it where sslmode calls for a second try. */
+  client: pg.Client;
   /** Such as `database robin_ci on 127.0.0.1:5433`. */
   readonly description: string;
   readonly isEmbedded: boolean;
   /** Why the connection broke, once it has. */
   lost?: Error;
+  private readonly secondTry?: pg.Client;
 
-  constructor(url: string) {
-    try {
-      // pg would take any other text for a path on a host named "base".
-      if (!/^postgres(ql)?:\/\//.test(url)) throw new Error();
-      pg.defaults.user ??= userInfo().username;
-      // With this, `sslmode` means what it does to psql.
-      const connectionString = /[?&]sslmode=/.test(url) ? `${url}&uselibpqcompat=true` : url;
-      this.client = new pg.Client({
-        connectionString,
-        connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
-        keepAlive: true,
-        fallback_application_name: 'warden',
-      });
-    } catch (error) {
-      const cause = (error as NodeJS.ErrnoException).syscall ? ` (${messageOf(error)})` : '';
-      throw new UserError(
-        `DATABASE_URL cannot be used${cause}; write it as postgres://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded`,
-      );
-    }
+  constructor(
+    private readonly url: string,
+    private readonly variables: Variables = process.env,
+  ) {
+    const connection = connectionOf(url, variables);
+    const [first, second] = tlsTries(connection, variables).map((ssl) => newClient(connection, ssl, variables));
+    this.client = first as pg.Client;
+    this.secondTry = second;
     this.isEmbedded = isEmbedded(url);
     this.description = this.isEmbedded
       ? 'the embedded database'
-      : `database ${this.client.database} on ${this.client.host}:${this.client.port}`;
-    this.client.on('error', (error) => {
-      this.lost ??= error;
-    });
+      : `database ${connection.database} on ${connection.host}:${connection.port}`;
+  }
+
+  /** Another connection to the same database, not yet opened. */
+  sibling(): Database {
+    return new Database(this.url, this.variables);
   }
 
   async connect(): Promise<void> {
-    try {
-      await this.client.connect();
-    } catch (error) {
-      throw new UserError(`${this.description} is unreachable: ${messageOf(error)}. Start it, or check DATABASE_URL`);
+    const reasons = new Set<string>();
+    for (const client of this.secondTry ? [this.client, this.secondTry] : [this.client]) {
+      this.client = client;
+      client.on('error', (error) => {
+        if (client === this.client) this.lost ??= error;
+      });
+      try {
+        await client.connect();
+        return;
+      } catch (error) {
+        client.connection.stream.destroy();
+        const reason = messageOf(error);
+        if (!this.secondTry || !reason.includes('does not support SSL')) reasons.add(reason);
+        // A server that did not answer would not answer a second try either.
+        if (reason === 'timeout expired') break;
+      }
     }
+    throw new UserError(
+      `${this.description} is unreachable: ${[...reasons].join('; ')}. Start it, or check DATABASE_URL`,
+    );
   }
 
   async query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
@@ -58,4 +70,28 @@ export class Database {
   async close(): Promise<void> {
     await this.client.end().catch(() => {});
   }
+}
+
+function newClient(connection: Connection, ssl: ConnectionOptions | false, variables: Variables): pg.Client {
+  const { host, port, user, database, parameters } = connection;
+  const seconds = parseNumber(parameters.connect_timeout || CONNECT_TIMEOUT_SECONDS, 'connect_timeout', { min: 0 });
+  return new pg.Client({
+    host,
+    port,
+    user,
+    database,
+    password: () => {
+      const password = connection.password ?? savedPassword(connection, variables);
+      if (!password) throw new Error('the server asks for a password, and none is given');
+      return password;
+    },
+    // pg hides the key in the object that it is given.
+    ssl: ssl && { ...ssl },
+    sslnegotiation: ssl && parameters.sslnegotiation === 'direct' ? 'direct' : 'postgres',
+    enableChannelBinding: parameters.channel_binding === 'require',
+    options: parameters.options,
+    application_name: parameters.application_name || 'warden',
+    connectionTimeoutMillis: seconds * 1000,
+    keepAlive: true,
+  });
 }

@@ -1,7 +1,7 @@
 // One throwaway PostgreSQL server for the whole test run.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { freePort, untilOutput } from './processes.ts';
 
@@ -13,7 +13,8 @@ export function postgresFolder() {
   return folders.find((folder) => ['initdb', 'postgres'].every((program) => existsSync(join(folder, program))));
 }
 
-export async function startPostgres() {
+/** `files` go into the server's data folder. */
+export async function startPostgres({ settings: more = [], files = {} } = {}) {
   const bin = postgresFolder();
   const dir = mkdtempSync('/tmp/warden-postgres-');
   // It refuses to run as root.
@@ -22,8 +23,12 @@ export async function startPostgres() {
   if (user.uid) chownSync(dir, user.uid, user.gid);
   const options = { ...user, cwd: dir, env: { PATH: process.env.PATH, LC_ALL: 'C' } };
   execFileSync(join(bin, 'initdb'), ['-D', dir, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options);
+  for (const [name, content] of Object.entries(files)) {
+    writeFileSync(join(dir, name), content, { mode: 0o600 });
+    if (user.uid) chownSync(join(dir, name), user.uid, user.gid);
+  }
   const port = await freePort();
-  const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'fsync=off'];
+  const settings = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'fsync=off', ...more];
   const args = ['-D', dir, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
   const server = spawn(join(bin, 'postgres'), args, { ...options, stdio: ['ignore', 'ignore', 'pipe'] });
   await untilOutput(server.stderr, /ready to accept connections/);

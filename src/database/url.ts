@@ -1,0 +1,128 @@
+// Reads a URL as libpq does, so that warden and a plan's psql reach the same database.
+import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { UserError } from '../base/errors.ts';
+import type { Variables } from '../base/settings.ts';
+import { serviceParameters } from './libpq-files.ts';
+
+/** By libpq's keywords, such as `dbname` and `sslmode`. */
+export type Parameters = Record<string, string | undefined>;
+
+export interface Connection {
+  /** A name, an address, or the folder of a Unix socket. */
+  host: string;
+  port: number;
+  user: string;
+  password?: string;
+  database: string;
+  parameters: Parameters;
+}
+
+/** Not a WHATWG URL: the host may be missing, and `#` and `+` are plain characters. */
+const PARTS =
+  /^(?<scheme>postgres(?:ql)?:\/\/)(?<credentials>[^@/]*@)?(?<host>\[[^\]]+\]|[^:/?[]*)(?::(?<port>[^/?]*))?(?:\/(?<path>[^?]*))?(?:\?(?<query>.*))?$/s;
+
+const VARIABLES: Record<string, string> = {
+  host: 'PGHOST',
+  hostaddr: 'PGHOSTADDR',
+  port: 'PGPORT',
+  dbname: 'PGDATABASE',
+  user: 'PGUSER',
+  password: 'PGPASSWORD',
+  passfile: 'PGPASSFILE',
+  options: 'PGOPTIONS',
+  application_name: 'PGAPPNAME',
+  connect_timeout: 'PGCONNECT_TIMEOUT',
+  channel_binding: 'PGCHANNELBINDING',
+  sslmode: 'PGSSLMODE',
+  sslnegotiation: 'PGSSLNEGOTIATION',
+  sslcert: 'PGSSLCERT',
+  sslkey: 'PGSSLKEY',
+  sslrootcert: 'PGSSLROOTCERT',
+  sslcrl: 'PGSSLCRL',
+};
+
+/** The query wins over the URL's other parts. A service, and then the PG* variables, fill the gaps. */
+export function connectionOf(url: string, variables: Variables = process.env): Connection {
+  const given = parametersOf(url);
+  const parameters: Parameters = {
+    ...Object.fromEntries(Object.entries(VARIABLES).map(([keyword, name]) => [keyword, variables[name]])),
+    ...serviceParameters(given.service ?? variables.PGSERVICE, variables),
+    ...given,
+  };
+  if (`${parameters.host}${parameters.hostaddr}${parameters.port}`.includes(','))
+    throw new UserError('DATABASE_URL names several hosts, and warden takes only one');
+  const port = Number(parameters.port || 5432);
+  if (!/^\s*\d*\s*$/.test(parameters.port ?? '') || port < 1 || port > 65_535)
+    throw unusable('the port is not a number from 1 to 65535');
+  const user = parameters.user || userInfo().username;
+  return {
+    host: parameters.hostaddr || parameters.host || socketFolder(port),
+    port,
+    user,
+    password: parameters.password || undefined,
+    database: parameters.dbname || user,
+    parameters,
+  };
+}
+
+/** The same URL, aimed at another database or port. */
+export function withTarget(url: string, target: { database?: string; port?: number }): string {
+  let { scheme, credentials = '', host, port, path, query = '' } = partsOf(url);
+  let pairs = query.split('&').filter(Boolean);
+  if (target.database !== undefined) {
+    pairs = pairs.filter((pair) => readPair(pair)[0] !== 'dbname');
+    path = encodeURIComponent(target.database);
+  }
+  if (target.port !== undefined) {
+    pairs = pairs.filter((pair) => readPair(pair)[0] !== 'port');
+    // Other drivers cannot read a port that follows no host.
+    port = host ? String(target.port) : undefined;
+    if (!host) pairs.unshift(`port=${target.port}`);
+  }
+  return `${scheme}${credentials}${host}${port ? `:${port}` : ''}/${path ?? ''}${pairs.length > 0 ? '?' : ''}${pairs.join('&')}`;
+}
+
+function partsOf(url: string): Parameters {
+  const parts = PARTS.exec(url)?.groups;
+  // The rest of a password with a bare @ would be taken for the host, and shown.
+  if (!parts || parts.host?.includes('@')) throw unusable('it is not a PostgreSQL URL');
+  return parts;
+}
+
+function parametersOf(url: string): Parameters {
+  const { credentials = '', host, port, path, query = '' } = partsOf(url);
+  const [, user, password] = /^([^:]*):?(.*)@$/s.exec(credentials) ?? [];
+  const parts = { user, password, host: host?.replace(/^\[(.*)\]$/, '$1'), port, dbname: path };
+  return Object.fromEntries([
+    ...Object.entries(parts).flatMap(([keyword, text]) => (text ? [[keyword, decode(text)]] : [])),
+    ...query.split('&').filter(Boolean).map(readPair),
+  ]);
+}
+
+function readPair(pair: string): [keyword: string, value: string] {
+  const [keyword = '', value, extra] = pair.split('=').map(decode);
+  if (value === undefined || extra !== undefined) throw unusable('each query parameter needs exactly one =');
+  return keyword === 'ssl' && value === 'true' ? ['sslmode', 'require'] : [keyword, value];
+}
+
+function decode(text: string): string {
+  if (text.includes('%00')) throw unusable('it holds %00');
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    throw unusable('a % starts no valid escape');
+  }
+}
+
+/** libpq's default is compiled in: the first on most Linux systems, and /tmp elsewhere. */
+function socketFolder(port: number): string {
+  return existsSync(`/var/run/postgresql/.s.PGSQL.${port}`) ? '/var/run/postgresql' : '/tmp';
+}
+
+/** The reason never quotes the URL, which may hold a password. */
+function unusable(reason: string): UserError {
+  return new UserError(
+    `DATABASE_URL cannot be used (${reason}); write it as postgres://USER:PASSWORD@HOST:PORT/NAME, with special characters percent-encoded`,
+  );
+}
