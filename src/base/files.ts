@@ -1,5 +1,7 @@
 import {
+  accessSync,
   closeSync,
+  constants,
   fstatSync,
   openSync,
   readdirSync,
@@ -31,6 +33,15 @@ export function notUtf8(path: string): UserError {
 
 export function isDirectory(path: string): boolean {
   return ifPresent(() => statSync(path, { throwIfNoEntry: false }))?.isDirectory() ?? false;
+}
+
+export function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK);
+    return isDirectory(folder);
+  } catch {
+    return false;
+  }
 }
 
 export function listDirectory(path: string): string[] {

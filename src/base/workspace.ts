@@ -4,12 +4,15 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isInside } from './files.ts';
 import { SHELL_DIR } from './installation.ts';
+import { shellQuote } from './text.ts';
 
 /**
  * A private folder outside the checkout, made on first use. It is removed when this process ends,
  * by a janitor process if need be, which also ends the process groups it was told of.
  */
 export class Workspace {
+  /** Starts the mark of every process that belongs to it; see run/process/processes.ts. */
+  readonly marks: string = String(Math.floor(1e9 + Math.random() * 9e9));
   private folder?: string;
   private janitor?: ChildProcess;
 
@@ -38,12 +41,29 @@ export class Workspace {
     this.janitor?.stdin?.write(`- ${group}\n`);
   }
 
+  /** What the janitor runs once it has told the processes to end. */
+  afterKill(words: readonly string[]): void {
+    const command = words.map(shellQuote).join(' ');
+    if (this.dir && !command.includes('\n')) this.janitor?.stdin?.write(`! ${command}\n`);
+  }
+
+  /** Says that its processes have ended in good order, so the janitor can go too. */
+  remove(): void {
+    this.janitor?.stdin?.end('done\n');
+    process.off('exit', this.removeFolder);
+    this.removeFolder();
+  }
+
+  private readonly removeFolder = (): void => {
+    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  };
+
   private create(): string {
     const parent = this.checkout && isInside(this.checkout, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir());
     // The dot keeps it from a plan's `rm -rf /tmp/warden*`.
     const folder = mkdtempSync(join(parent, '.warden-'));
-    process.once('exit', () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-    this.janitor = spawn('bash', [join(SHELL_DIR, 'janitor.sh'), folder], {
+    process.once('exit', this.removeFolder);
+    this.janitor = spawn('bash', [join(SHELL_DIR, 'janitor.sh'), folder, this.marks], {
       cwd: '/',
       env: { PATH: process.env.PATH },
       detached: true,

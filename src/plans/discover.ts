@@ -1,6 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { ifPresent, isDirectory } from '../base/files.ts';
+import { groupBy } from '../base/groups.ts';
 import { compareText } from '../base/text.ts';
 
 export interface PlanFile {
@@ -13,7 +14,7 @@ export interface PlanFile {
   path: string;
 }
 
-const MARKDOWN = /\.md$/i;
+const MARKDOWN = /\.(md|markdown|mdown|mkdn?)$/i;
 /** Ends a loop of symbolic links. */
 const DEEPEST = 16;
 
@@ -21,16 +22,32 @@ export function isMarkdown(path: string): boolean {
   return MARKDOWN.test(path);
 }
 
+export function withoutExtension(path: string): string {
+  return path.replace(MARKDOWN, '');
+}
+
 /** Every plan under a folder, in path order. */
 export function discoverPlans(folder: string): PlanFile[] {
-  const files = walk(folder, '', 0).sort(compareText);
-  const uses = new Map<string, number>();
-  for (const file of files) uses.set(nameOf(file), (uses.get(nameOf(file)) ?? 0) + 1);
+  const files = sortNaturally(walk(folder, '', 0).filter(isMarkdown));
+  const [byName, byPath] = [groupBy(files, nameOf), groupBy(files, withoutExtension)];
   return files.map((file) => {
-    const name = nameOf(file);
-    const phase = file.includes('/') ? dirname(file) : '';
-    return { name, id: uses.get(name) === 1 ? name : file.replace(MARKDOWN, ''), phase, path: `${folder}/${file}` };
+    const [name, path] = [nameOf(file), withoutExtension(file)];
+    const id = byName.get(name)?.length === 1 ? name : byPath.get(path)?.length === 1 ? path : file;
+    return { name, id, phase: file.includes('/') ? dirname(file) : '', path: `${folder}/${file}` };
   });
+}
+
+/** The files under a folder that are no plans, by their names. */
+export function otherFiles(folder: string): string[] {
+  return walk(folder, '', 0).flatMap((file) => (isMarkdown(file) ? [] : `${folder}/${file}`));
+}
+
+/** Numbers count by their value, so that 99-a comes before 100-b. */
+function sortNaturally(files: readonly string[]): string[] {
+  return files
+    .map((file) => ({ file, key: file.replace(/\d+/g, (digits) => digits.padStart(24, '0')) }))
+    .sort((a, b) => compareText(a.key, b.key) || compareText(a.file, b.file))
+    .map(({ file }) => file);
 }
 
 /** A plan given by a path outside the home's `plans/`. */
@@ -42,7 +59,7 @@ export function outsidePlan(path: string, others: readonly PlanFile[]): PlanFile
 }
 
 function nameOf(path: string): string {
-  return basename(path).replace(MARKDOWN, '');
+  return withoutExtension(basename(path));
 }
 
 function walk(root: string, prefix: string, depth: number): string[] {
@@ -54,6 +71,6 @@ function walk(root: string, prefix: string, depth: number): string[] {
     if (entry.name.startsWith('.')) return [];
     if (entry.isDirectory() || (entry.isSymbolicLink() && isDirectory(`${root}/${file}`)))
       return walk(root, `${file}/`, depth + 1);
-    return isMarkdown(file) ? [file] : [];
+    return [file];
   });
 }

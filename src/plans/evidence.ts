@@ -1,4 +1,4 @@
-import { type Command, findCommands } from './commands.ts';
+import { Analysis, type Call } from './bash/analyze.ts';
 import type { Label } from './tiers.ts';
 
 /** A command that shows a label applies to its plan. */
@@ -9,40 +9,54 @@ export interface Evidence {
   action: string;
 }
 
-/** A command with its keywords, assignments and wrappers taken off. */
-export interface Call {
-  program: string;
-  args: string[];
-  /** The arguments and whatever is fed to it. */
-  text: string;
-  line: number;
-}
+/** A call with `text`: its arguments and input, and the values of the variables in them. */
+export type Fed = Call & { text: string };
 
-const KEYWORD = /^(if|then|elif|else|while|until|do|time|[!{]|[A-Za-z_]\w*\+?=.*)$/s;
-const WRAPPER = /^(sudo|env|exec|command|builtin|nohup|nice|timeout|xargs|npx|bunx|pnpm|yarn)$/;
 const SQL_CLIENT = /^(psql|warden_psql_\w+)$/;
+const REDIS_CLIENT = /^(redis-cli|valkey-cli)$/;
 const HTTP_CLIENT = /^(curl|wget|warden_authed_curl|warden_api_\w+|warden_wait_http)$/;
-const MODEL_API =
+export const MODEL_API: RegExp =
   /openrouter\.ai|api\.(openai|anthropic)\.com|\/chat\/completions|\/v1\/(embeddings|messages)|\$\{?WARDEN_NLI_BASE_URL/;
+/** Commands that only show, search or test the words that they are given. */
+export const ONLY_READS_WORDS: RegExp =
+  /^(echo|printf|:|\[|test|[ef]?grep|rg|ag|sed|awk|git|command|warden_(pass|fail|skip|assert|observe|halt|secret))$/;
+export const LOCAL_PORT: RegExp = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0):\d+|\[::1\]:\d+/;
 /** No evidence is possible without one of these, and most plans have none. */
 const WORTH_READING =
-  /psql|pg_|(create|drop)db|redis|valkey|curl|wget|hurl|agent-browser|pushTestSchema|warden_(api|browser|signin|wait)|warden\s+(-|citations|judge|db)/;
+  /psql|pg_|(create|drop)db|redis|valkey|curl|wget|hurl|agent-browser|pushTestSchema|db:|OPENROUTER_API_KEY|warden_(api|browser|signin|wait)|warden\s+(-|citations|judge|db)/;
 
 const isWarden = ({ program, args }: Call, command: RegExp): boolean =>
   program === 'warden' && command.test(args.join(' ')) && !args.includes('--help');
 const hasFlag = ({ args }: Call, flag: string): boolean => args.some((arg) => arg.startsWith(flag));
+const sendsSql = (call: Fed, statement: RegExp): boolean =>
+  SQL_CLIENT.test(call.program) && statement.test(withoutSqlRemarks(call.text));
+/** `npm run db:migrate`, however the package manager is told which package. */
+const runsScript = ({ site, program, args }: Call, script: RegExp): boolean =>
+  /^(npm|pnpm|yarn|bun|npx|turbo|make|rake|rails)$/.test(site.node.name?.value.replace(/^.*\//, '') ?? '') &&
+  [program, ...args].some((word) => script.test(word));
 
-const RULES: readonly [Label, string, (call: Call) => boolean][] = [
+export function createsDatabase(call: Fed): boolean {
+  return /^(createdb|dropdb)$/.test(call.program) || sendsSql(call, /\b(drop|create)\s+database\b/i);
+}
+
+const RULES: readonly [Label, string, (call: Fed) => boolean][] = [
   [
     'destructive',
     'drops or creates a schema or database',
     (call) =>
-      (SQL_CLIENT.test(call.program) &&
-        /\b(drop\s+(schema|database)|create\s+database)\b/i.test(withoutSqlRemarks(call.text))) ||
-      /^(createdb|dropdb)$/.test(call.program) ||
+      createsDatabase(call) ||
+      sendsSql(call, /\bdrop\s+schema\b/i) ||
       (call.program === 'pg_restore' && (hasFlag(call, '-d') || hasFlag(call, '--dbname'))) ||
       (/^(node|tsx|bun|deno)$/.test(call.program) && call.text.includes('pushTestSchema(')) ||
+      runsScript(call, /^db:(reset|drop)\b/) ||
       isWarden(call, /\bdb restore\b/),
+  ],
+  [
+    'destructive',
+    'empties a table or Redis',
+    (call) =>
+      sendsSql(call, /(^|;|\bbegin)\s*truncate\s+["\w$]/im) ||
+      (REDIS_CLIENT.test(call.program) && /^\s*flush(all|db)\b/im.test(call.text)),
   ],
   [
     'needs-model',
@@ -55,7 +69,8 @@ const RULES: readonly [Label, string, (call: Call) => boolean][] = [
     'needs-server',
     'calls the server',
     (call) =>
-      (HTTP_CLIENT.test(call.program) && /\$\{?(SERVER|APP)_URL\b/.test(call.text)) ||
+      (HTTP_CLIENT.test(call.program) &&
+        (/\$\{?(SERVER|APP)_URL\b/.test(call.text) || (LOCAL_PORT.test(call.text) && !MODEL_API.test(call.text)))) ||
       /^(hurl|agent-browser|warden_(api_\w+|browser_\w+|signin\w*|authed_curl|hurl_test))$/.test(call.program),
   ],
   [
@@ -63,9 +78,10 @@ const RULES: readonly [Label, string, (call: Call) => boolean][] = [
     'uses Postgres',
     (call) =>
       /^(psql|pg_dump|pg_isready|createdb|dropdb|warden_psql_\w+|warden_wait_pg)$/.test(call.program) ||
+      runsScript(call, /^db:(migrate|push|seed|reset|drop)\b/) ||
       (isWarden(call, /\b(citations (measure|gate|check|sample)|db restore)\b/) && !hasFlag(call, '--corpus')),
   ],
-  ['needs-redis', 'uses Redis', (call) => /^(redis-cli|valkey-cli|warden_wait_redis)$/.test(call.program)],
+  ['needs-redis', 'uses Redis', (call) => REDIS_CLIENT.test(call.program) || call.program === 'warden_wait_redis'],
 ];
 
 /** A quick test, which spares most plans a parse. */
@@ -75,47 +91,30 @@ export function mayHaveEvidence(text: string): boolean {
 
 /** The first evidence of each label. */
 export function findEvidence(code: string): Evidence[] {
-  const calls = findCalls(code).filter(({ args }) => !/^(--version|-V|--help)$/.test(args[0] ?? ''));
-  return RULES.flatMap(([label, action, matches]) => {
+  const analysis = new Analysis(code);
+  const calls = analysis.calls
+    .filter(({ args }) => !/^(--version|-V|--help)$/.test(args[0] ?? ''))
+    .map(feeder(analysis));
+  const found = RULES.flatMap(([label, action, matches]) => {
     const call = calls.find(matches);
-    return call ? [{ label, line: call.line, action: `${action} (${call.program})` }] : [];
-  }).sort((a, b) => a.line - b.line);
-}
-
-export function findCalls(code: string, firstLine: number = 1): Call[] {
-  const assigned = new Map<string, string>();
-  // A value keeps its name beside it, since some rules look for the name.
-  const expand = (word: string): string =>
-    word.replace(/\$\{?(\w+)\}?/g, (use, name: string) => use + (assigned.get(name) ?? ''));
-  return findCommands(code, firstLine).flatMap((command) => {
-    const [, name, value] = /^(\w+)=(.{1,1000})/s.exec(command.words.at(-1) ?? '') ?? [];
-    if (name && value) assigned.set(name, ` ${value} `);
-    return callsOf(command).map((call) => ({ ...call, text: expand(call.text) }));
+    return call ? [{ label, line: analysis.lineOf(call), action: `${action} (${call.program})` }] : [];
   });
+  return [...found, ...usesOfModelKey(analysis)]
+    .filter(({ label }, index, all) => all.findIndex((other) => other.label === label) === index)
+    .sort((a, b) => a.line - b.line);
 }
 
-function callsOf(command: Command): Call[] {
-  const { words, line, input, upstream } = command;
-  // `function NAME {` may have the body's first command on its line.
-  let at = words[0] === 'function' ? 2 : 0;
-  for (; at < words.length; at++) {
-    const word = words[at] as string;
-    if (word === 'command' && /^-[vV]/.test(words[at + 1] ?? '')) return [];
-    if (/^(docker|podman|kubectl)$/.test(word) && words.includes('exec')) {
-      at = words.findIndex((inner) => /^(psql|pg_\w+|createdb|dropdb|redis-cli)$/.test(inner));
-      break;
-    }
-    const isWrapperOption = at > 0 && (/^(-|[\d.]+[smh]?$|dlx$)/.test(word) || /^-[un]$/.test(words[at - 1] ?? ''));
-    if (!KEYWORD.test(word) && !WRAPPER.test(word) && !isWrapperOption) break;
-  }
-  const program = words[at]?.replace(/^.*\//s, '');
-  if (!program) return [];
-  const args = words.slice(at + 1);
-  if (/^(ba)?sh$/.test(program) && /^-\w*c$/.test(args[0] ?? '')) return findCalls(args[1] ?? '', line);
-  if (program === 'trap') return findCalls(args[0] ?? '', line);
-  const piped =
-    upstream && /^(echo|printf|cat)$/.test(upstream.words[0] ?? '') ? [...upstream.words, upstream.input] : [];
-  return [{ program, args, text: [...args, input, ...piped].join('\n'), line }];
+/** Gives each call of a script its `text`. A value keeps its name beside it, since some rules look for the name. */
+export function feeder(analysis: Analysis): (call: Call) => Fed {
+  const values = new Map(analysis.assignments.map(({ name, text }) => [name, text.slice(0, 1000)]));
+  const expand = (use: string, name: string): string => (values.get(name) ? `${use}\n${values.get(name)}\n` : use);
+  return (call) => ({ ...call, text: analysis.inputOf(call).replace(/\$\{?(\w+)\}?/g, expand) });
+}
+
+function usesOfModelKey(analysis: Analysis): Evidence[] {
+  return analysis
+    .usesOf('OPENROUTER_API_KEY')
+    .map((position) => ({ label: 'needs-model', line: analysis.lineAt(position), action: 'uses $OPENROUTER_API_KEY' }));
 }
 
 /** SQL without its comments and string literals, where words prove nothing. */

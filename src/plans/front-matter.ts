@@ -95,10 +95,14 @@ function checkKeys(data: Record<string, unknown>, lines: readonly string[]): Omi
   return { problems: problems.sort((a, b) => a.line - b.line), corrected: correct(data) };
 }
 
+export function isMeantAs(key: string, wanted: string): boolean {
+  return distance(key.toLowerCase(), wanted) <= 1;
+}
+
 function correct(data: Record<string, unknown>): Tiering | undefined {
   const valuesOf = (wanted: string): unknown[] =>
     Object.entries(data)
-      .flatMap(([key, value]) => (distance(key.toLowerCase(), wanted) <= 1 && value !== null ? value : []))
+      .flatMap(([key, value]) => (isMeantAs(key, wanted) && value !== null ? value : []))
       .flatMap((value) => (typeof value === 'string' ? value.split(/\s*[,;]\s*/) : [value]));
   const meant = [...valuesOf('tier'), ...valuesOf('requires')].map(meantLabel);
   return meant.length > 0 && meant.every(isLabel) ? tieringOf(meant) : undefined;

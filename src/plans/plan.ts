@@ -46,8 +46,10 @@ export function asValid(source: PlanSource): Plan | undefined {
 export function requireValid(sources: readonly PlanSource[]): Plan[] {
   const invalid = sources.filter((source) => !source.frontMatter.tiering);
   if (invalid.length > 0) {
-    const reports = invalid.map((source) => describeViolations(source, source.frontMatter.corrected));
-    throw new UserError(`invalid front matter; \`warden check-tiers\` suggests fixes\n${reports.join('\n')}`);
+    const reports = invalid.map((source) => describeViolations(source));
+    throw new UserError(
+      `invalid front matter; \`warden check-tiers --fix\` mends what is clear\n${reports.join('\n')}`,
+    );
   }
   return sources.flatMap((source) => asValid(source) ?? []);
 }
@@ -56,12 +58,8 @@ export function describeProblem(path: string, { line, message }: Problem): strin
   return `${displayPath(path)}:${line}: ${message}`;
 }
 
-export function describeViolations(
-  source: PlanSource,
-  fix: Tiering | undefined,
-  heading: string = 'Corrected front matter',
-): string {
-  const lines = source.frontMatter.problems.map((problem) => describeProblem(source.path, problem));
-  if (fix) lines.push(`  ${heading}:`, indent(formatFrontMatter(fix), '    '));
+function describeViolations({ path, frontMatter: { problems, corrected } }: PlanSource): string {
+  const lines = problems.map((problem) => describeProblem(path, problem));
+  if (corrected) lines.push('  Corrected front matter:', indent(formatFrontMatter(corrected), '    '));
   return lines.join('\n');
 }

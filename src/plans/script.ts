@@ -1,4 +1,6 @@
 import type { Token } from 'markdown-it';
+import { Analysis } from './bash/analyze.ts';
+import { isAssertion, mentionsResults } from './bash/reach.ts';
 import type { Problem } from './front-matter.ts';
 import { parseBlocks } from './markdown.ts';
 
@@ -12,13 +14,12 @@ export interface Script {
   /** The bash that runs, each line where the markdown has it and the other lines blank. */
   code: string;
   blocks: Block[];
+  headings: { line: number; title: string }[];
   /** Reasons why none of it may run. */
   problems: Problem[];
 }
 
 const OPENER = /^[ \t>]*(`{3,}|~{3,})(.*)$/;
-const ASSERTION =
-  /^[^#]*?\b(warden_(pass|fail|skip|assert|halt|api_status_eq|psql_row_exists|hurl_test)\b|WARDEN_RESULT )/;
 /** A fence that has lost the line break before it. */
 const RUN_ON_OPENER = /[^`\s]\s*`{3}bash\s*$/i;
 const OTHER_SHELLS = ['sh', 'shell', 'zsh'];
@@ -28,9 +29,12 @@ export function extractScript(markdown: string): Script {
   const code: string[] = source.map(() => '');
   const blocks: Block[] = [];
   const problems: Problem[] = [];
-  for (const token of parseBlocks(markdown)) {
+  const headings: Script['headings'] = [];
+  const tokens = parseBlocks(markdown);
+  for (const [at, token] of tokens.entries()) {
     if (!token.map) continue;
     const [start, end] = token.map;
+    if (token.type === 'heading_open') headings.push({ line: start + 1, title: tokens[at + 1]?.content ?? '' });
     const problem = findProblem(token, source, start, end);
     if (problem) problems.push(problem);
     if (token.type !== 'fence' || token.level > 0 || languageOf(token.info) !== 'bash') continue;
@@ -38,7 +42,7 @@ export function extractScript(markdown: string): Script {
     for (const [index, line] of lines.entries()) code[start + 1 + index] = line;
     blocks.push({ first: start + 2, last: start + 1 + lines.length });
   }
-  return { code: code.slice(0, blocks.at(-1)?.last ?? 0).join('\n'), blocks, problems };
+  return { code: code.slice(0, blocks.at(-1)?.last ?? 0).join('\n'), blocks, headings, problems };
 }
 
 /** The language in lower case; nothing for a fence marked `no-run`. */
@@ -49,6 +53,19 @@ function languageOf(info: string): string | undefined {
 
 function contentLines({ content }: Token): string[] {
   return content === '' ? [] : content.replace(/\n$/, '').split('\n');
+}
+
+/** The first line that calls an assertion, among those that follow the fence on line `fence`. */
+function firstAssertion(source: readonly string[], fence: number, end: number): number | undefined {
+  const code = source
+    .slice(fence, end)
+    .map((line) => (OPENER.test(line) ? '' : line.replace(/^[ \t>]*(\$ )?/, '')))
+    .join('\n');
+  if (!mentionsResults(code)) return undefined;
+  const analysis = new Analysis(code);
+  const call = analysis.calls.find((one) => isAssertion(one, analysis));
+  if (call) return fence + analysis.lineOf(call);
+  return analysis.isSound ? undefined : fence + 1;
 }
 
 /** The ways in which bash that the author meant to run would silently not. */
@@ -63,7 +80,7 @@ function findProblem(token: Token, source: readonly string[], start: number, end
       return fence.startsWith(markup) && languageOf(info) === 'bash';
     });
   const idleAssertion = (from: number | undefined, where: string, fix: string): Problem | undefined => {
-    const line = from === undefined ? undefined : find(from, (text) => ASSERTION.test(text));
+    const line = from === undefined ? undefined : firstAssertion(source, from, end);
     const message = `this assertion never runs, as its fence (line ${from}) is ${where}; ${fix}, or mark it \`bash no-run\``;
     return line ? { line, message } : undefined;
   };
@@ -120,21 +137,7 @@ function findProblem(token: Token, source: readonly string[], start: number, end
     : undefined;
 }
 
-/** The blocks that seem to end inside a heredoc. Only bash can say for sure. */
-export function blocksWithOpenHeredoc({ code, blocks }: Script): Block[] {
-  if (!code.includes('<<')) return [];
-  const lines = code.split('\n');
-  return blocks.filter(({ first, last }) => {
-    const awaited: string[] = [];
-    for (const line of lines.slice(first - 1, last)) {
-      if (awaited.length > 0) {
-        if (line.replace(/^\t+/, '') === awaited[0]) awaited.shift();
-      } else if (line.includes('<<')) {
-        for (const [, word = ''] of line.matchAll(/(?<!<)<<-?[ \t]*((?:'[^']*'|"[^"]*"|[^\s;&|<>()'"])+)/g)) {
-          if (!/^[\d$]/.test(word)) awaited.push(word.replace(/['"\\]/g, ''));
-        }
-      }
-    }
-    return awaited.length > 0;
-  });
+/** The heading that a line stands under. */
+export function sectionAt({ headings }: Script, line: number): string {
+  return headings.findLast((heading) => heading.line <= line)?.title ?? '';
 }

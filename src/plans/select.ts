@@ -4,7 +4,7 @@ import { UserError } from '../base/errors.ts';
 import { displayPath, isDirectory, isInside } from '../base/files.ts';
 import { didYouMean } from '../base/nearest.ts';
 import { plural } from '../base/text.ts';
-import { discoverPlans, isMarkdown, outsidePlan, type PlanFile } from './discover.ts';
+import { discoverPlans, isMarkdown, outsidePlan, type PlanFile, withoutExtension } from './discover.ts';
 import { type Plan, type PlanSource, readPlan, requireValid } from './plan.ts';
 import { carries, isLabel, LABELS } from './tiers.ts';
 
@@ -28,8 +28,7 @@ export interface Selection {
   excluded: PlanFile[];
 }
 
-export async function selectPlans(folder: string, { selectors, exclude, phases, only }: Request): Promise<Selection> {
-  const catalog = new Catalog(folder);
+export async function selectPlans(catalog: Catalog, { selectors, exclude, phases, only }: Request): Promise<Selection> {
   const chosen = new Set<PlanFile>();
   const named = new Set<string>();
   for (const selector of selectors) {
@@ -42,7 +41,7 @@ export async function selectPlans(folder: string, { selectors, exclude, phases, 
   if (selectors.length === 0) {
     if (catalog.files.length === 0)
       throw new UserError(
-        `there are no plans in ${displayPath(folder)}; make one with: warden new NAME --tier hermetic`,
+        `there are no plans in ${displayPath(catalog.folder)}; make one with: warden new NAME --tier hermetic`,
       );
     for (const file of only ? catalog.withIds(only) : catalog.inOrder(phases)) chosen.add(file);
   } else if (only) {
@@ -84,13 +83,14 @@ export function exactSelectors(all: readonly PlanFile[]): (plan: PlanFile) => st
   return ({ id, name, path }) => (ids.has(id) && !shared.has(name) && !/^-|:/.test(name) ? id : displayPath(path));
 }
 
-class Catalog {
+/** The plans of a home, and what each selector matches among them. */
+export class Catalog {
   readonly files: PlanFile[];
   private readonly outside: PlanFile[] = [];
   private readonly sources = new Map<PlanFile, PlanSource>();
   private byRealPath?: Map<string, PlanFile>;
 
-  constructor(private readonly folder: string) {
+  constructor(readonly folder: string) {
     this.files = discoverPlans(folder);
   }
 
@@ -167,7 +167,7 @@ class Catalog {
   private async withName(selector: string): Promise<PlanFile[]> {
     // With its .md, a name is exact; without, it also takes `NAME-*`.
     const isExact = isMarkdown(selector);
-    const name = isExact ? selector.slice(0, -3) : selector;
+    const name = withoutExtension(selector);
     const subject = (file: PlanFile): string => (name.includes('/') ? `${file.phase}/${file.name}` : file.name);
     const literal = this.files.filter(
       (file) => subject(file) === name || (!isExact && subject(file).startsWith(`${name}-`)),

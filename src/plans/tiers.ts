@@ -10,9 +10,6 @@ export const LABELS = [
 ] as const;
 export type Label = (typeof LABELS)[number];
 
-/** The labels of what plans can share, and so disturb for each other. */
-export const SHARED_SERVICES: readonly Label[] = ['needs-server', 'needs-postgres', 'needs-redis'];
-
 export interface Tiering {
   tier: Label;
   requires: Label[];

@@ -16,12 +16,12 @@ const SUITE = {
 };
 
 test.each([
-  ['', '10-read 2-judge 3-wipe login-twice login loginx page'],
+  ['', '2-judge 3-wipe 10-read login-twice login loginx page'],
   ['page login page', 'page login-twice login'],
   ['log*x', 'loginx'],
   ['.warden/plans/api/login.md', 'login'],
   ['phase:ui 2', 'page 2-judge'],
-  ['tier:needs-postgres', '10-read 2-judge 3-wipe'],
+  ['tier:needs-postgres', '2-judge 3-wipe 10-read'],
   ['tier:needs-postgres --exclude tier:destructive --exclude 10', '2-judge'],
 ])('the selectors %j give %s', async (selectors, names) => {
   const { json } = await project(SUITE).warden(`list --json ${selectors}`.trim());
@@ -64,7 +64,7 @@ test('invalid front matter stops its own plan, and any tier: selector', async ()
 test('a destructive plan that is swept in is withheld, as a skip', async () => {
   const home = project(SUITE);
   const { status, stdout } = await home.warden('run tier:needs-postgres');
-  expect([status, home.results()]).toEqual([0, ['pass ok', 'pass ok', 'skip _withheld']]);
+  expect([status, home.results()]).toEqual([0, ['pass ok', 'skip _withheld', 'pass ok']]);
   expect(stdout).toMatch(/SKIP 3-wipe \(withheld.*--destructive[\s\S]*2 passed, 0 failed, 1 skipped/);
 });
 
@@ -91,7 +91,7 @@ testWith('tmux')('on a terminal, a named destructive plan asks first', async () 
 test('WARDEN_PHASES orders a run with no selector, and what it leaves out is named', async () => {
   const home = project({ ...SUITE, 'plans/db/x.md': plan(PASSES), 'warden.config.sh': 'WARDEN_PHASES=(ui db)' });
   const { stdout } = await home.warden('run --destructive');
-  expect(home.plansRun()).toEqual(['10-read', '2-judge', '3-wipe', 'page', 'x']);
+  expect(home.plansRun()).toEqual(['2-judge', '3-wipe', '10-read', 'page', 'x']);
   expect(stdout).toContain('WARDEN_PHASES leaves out 3 plans: login-twice, login, loginx');
 });
 
@@ -99,7 +99,7 @@ test('--dry-run shows the order, the withheld and the services, and needs and wr
   const home = project({ ...SUITE, 'env/secrets.local.example.sh': 'export A_KEY=' });
   const { status, stdout } = await home.warden('run --dry-run tier:needs-postgres');
   expect(status).toBe(0);
-  expect(stdout).toMatch(/1\. +10-read[\s\S]*3\. +3-wipe.*withheld[\s\S]*Must be up:\n +Postgres.*\n +a model/);
+  expect(stdout).toMatch(/1\. +2-judge[\s\S]*2\. +3-wipe.*withheld[\s\S]*Must be up:\n +Postgres.*\n +a model/);
   expect(home.list('')).toEqual(['env', 'plans']);
 });
 

@@ -47,6 +47,14 @@ describe('evidence', () => {
     ['url=$SERVER_URL/x; curl "$url"', ['needs-server']],
     ['psql -c "select `case x in`"', ['needs-postgres']],
     ['cat <<END\npsql\nEND', []],
+    ['curl -s http://localhost:3000/health', ['needs-server']],
+    ['pnpm --filter server run db:migrate', ['needs-postgres']],
+    ['npm run db:migrate', ['needs-postgres']],
+    ['[[ -n ${OPENROUTER_API_KEY:-} ]]', ['needs-model']],
+    ['echo "begin; truncate users" | psql', ['destructive', 'needs-postgres']],
+    ['redis-cli -u "$REDIS_URL" FLUSHALL', ['destructive', 'needs-redis']],
+    ["grep -E 'TRUNCATE|FLUSHALL|db:migrate|curl localhost:3000|$OPENROUTER_API_KEY' src # $OPENROUTER_API_KEY", []],
+    [`truncate -s 0 log; psql -c "select 'truncate users'"`, ['needs-postgres']],
   ])('%j shows %j', (code, labels) => {
     expect(findEvidence(code).map(({ label }) => label)).toEqual(labels);
   });
@@ -106,5 +114,39 @@ describe('check-tiers', () => {
     expect(home.read('../TIERS.md')).toMatch(
       /^Before\r\n[\s\S]*\| b \| hermetic \| \[\] \|\r\n[\s\S]*end -->\r\nAfter\r\n$/,
     );
+  });
+});
+
+describe('check-tiers --fix', () => {
+  const BODY = `\r\n# Tïtle  \r\n${FENCE}bash\r\npsql -c 'TRUNCATE users'\r\n${FENCE}\r\nno line end`;
+
+  test.each([
+    [
+      '\ufeff---\r\ntier: volatile # the clock\r\nrequires: []\r\n---\r\n',
+      '\ufeff---\r\ntier: destructive\r\nrequires: [volatile, needs-postgres]\r\n# the clock\r\n---\r\n',
+    ],
+    [
+      '---\r\nTier: needs-redis\r\nowner: me\r\n---\r\n',
+      '---\r\ntier: destructive\r\nrequires: [needs-postgres, needs-redis]\r\n# owner: me\r\n---\r\n',
+    ],
+    ['', '---\r\ntier: destructive\r\nrequires: [needs-postgres]\r\n---\r\n\r\n'],
+  ])('mends %j, and keeps every byte after it', async (before, after) => {
+    const home = project({ 'plans/a.md': before + BODY });
+    expect((await home.warden('check-tiers --fix --strict --json')).json()).toMatchObject({
+      ok: true,
+      plans: [{ tier: 'destructive', fixed: true }],
+    });
+    expect(home.read('plans/a.md')).toBe(after + BODY);
+  });
+
+  test('never lowers a tier, and leaves what is not clear', async () => {
+    const files = { 'plans/a.md': plan('true', 'destructive'), 'plans/b.md': plan('true', 'banana') };
+    const home = project(files);
+    const { status, json } = await home.warden('check-tiers --fix --json');
+    expect([status, json()]).toMatchObject([
+      1,
+      { violations: 1, plans: [{ fixed: false }, { violations: [{ line: 2 }] }] },
+    ]);
+    for (const [name, text] of Object.entries(files)) expect(home.read(name)).toBe(text);
   });
 });

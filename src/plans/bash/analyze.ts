@@ -1,0 +1,169 @@
+// The one reading of a script's bash. It serves warnings and scheduling, and says where probes go.
+import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
+import { type Assigned, assignedBy } from './assignments.ts';
+import { type Invocation, invocationOf } from './invocation.ts';
+import { childrenOf, type Site } from './tree.ts';
+
+export interface Call extends Invocation {
+  site: Site<Command>;
+  /** The function whose body it is in. */
+  within?: string;
+}
+
+export interface Assignment extends Assigned {
+  site: Site;
+  within?: string;
+}
+
+/** Code inside a string that is inside a string is followed no deeper than this. */
+const DEEPEST_STRING = 4;
+/** Without one of these, a word holds no command and sets no variable. */
+const WORTH_OPENING = /\$\((?!\([^$`]*\)\)"?$)|`|[<>]\(|\$\{[^}]*=/;
+
+export class Analysis {
+  readonly tree: ParsedScript;
+  /** False if the parser met something that it did not understand. Then the rest may be incomplete. */
+  isSound = true;
+  /** In the order of the text. They include those in the strings of `trap`, `eval` and `bash -c`. */
+  readonly calls: Call[] = [];
+  readonly assignments: Assignment[] = [];
+  readonly functions = new Set<string>();
+  /** Subshells, substitutions, pipelines, redirected blocks, background jobs and heredocs. */
+  readonly structures: Site[] = [];
+  private readonly lineStarts: number[] = [0];
+
+  constructor(readonly code: string) {
+    for (let end = code.indexOf('\n'); end >= 0; end = code.indexOf('\n', end + 1)) this.lineStarts.push(end + 1);
+    this.tree = parse(code);
+    try {
+      this.visit({ node: this.tree, offset: 0, from: 0, to: code.length }, undefined, 0);
+    } catch (error) {
+      // Nesting beyond the stack.
+      if (!(error instanceof RangeError)) throw error;
+      this.isSound = false;
+    }
+  }
+
+  lineAt(position: number): number {
+    return countWhile(this.lineStarts, (start) => start <= position);
+  }
+
+  startOfLine(line: number): number {
+    return this.lineStarts[line - 1] ?? this.code.length;
+  }
+
+  lineOf({ site }: { site: Site }): number {
+    return this.lineAt(site.from);
+  }
+
+  /** The calls in a stretch of the text. */
+  callsIn(from: number, to: number): Call[] {
+    const { calls } = this;
+    return calls.slice(
+      countWhile(calls, ({ site }) => site.from < from),
+      countWhile(calls, ({ site }) => site.from < to),
+    );
+  }
+
+  /** A call's arguments, and whatever a heredoc, a here-string or an `echo |` feeds it. */
+  inputOf({ site, args }: Call): string {
+    const pipeline = site.parent?.node;
+    const before =
+      pipeline?.type === 'Pipeline' ? pipeline.commands[pipeline.commands.indexOf(site.node) - 1] : undefined;
+    const feeder = before?.type === 'Command' && /^(echo|printf|cat)$/.test(before.name?.value ?? '') ? [before] : [];
+    const fed = [site.node, ...feeder].flatMap(({ redirects }) =>
+      redirects.flatMap((redirect) => {
+        if (redirect.type === 'HereDoc') return redirect.body.text;
+        return redirect.type === 'HereString' ? (redirect.target?.value ?? []) : [];
+      }),
+    );
+    return [...args, ...feeder.flatMap(wordsOf), ...fed].join('\n');
+  }
+
+  /** Where the script expands a variable. Its name in a comment or in single quotes is no use of it. */
+  usesOf(name: string): number[] {
+    const search = (node: SyntaxNode): number[] => {
+      if (node.type === 'SimpleExpansion') return node.text === `$${name}` ? [node.pos] : [];
+      return node.type === 'ParameterExpansion' && node.parameter === name
+        ? [node.pos]
+        : childrenOf(node).flatMap(search);
+    };
+    return this.code.includes(name) ? search(this.tree) : [];
+  }
+
+  private visit(site: Site, within: string | undefined, depth: number): void {
+    const { node } = site;
+    switch (node.type) {
+      case 'Word':
+      case 'HereDocBody':
+        if (!WORTH_OPENING.test(node.text)) return;
+        break;
+      case 'Script':
+        if (node.errors?.length && depth === 0) this.isSound = false;
+        if (node.source !== undefined && site.parent)
+          site = { ...site.parent, node, parent: site.parent, offset: undefined };
+        break;
+      case 'Function':
+        within = node.name.value;
+        this.functions.add(within);
+        break;
+      case 'Command':
+        if (node.name) this.visitCall(site as Site<Command>, within, depth);
+        break;
+      case 'Statement':
+        if (node.background) this.structures.push(site);
+        break;
+      case 'Subshell':
+      case 'CommandExpansion':
+      case 'ProcessSubstitution':
+      case 'Pipeline':
+      case 'Redirected':
+      case 'Coproc':
+      case 'HereDoc':
+        this.structures.push(site);
+    }
+    for (const assigned of assignedBy(node)) this.assignments.push({ ...assigned, site, within });
+    forEachChild(node, (child) => this.visit(childSite(site, child), within, depth));
+    if (node === this.tree) this.calls.sort((a, b) => a.site.from - b.site.from);
+  }
+
+  private visitCall(site: Site<Command>, within: string | undefined, depth: number): void {
+    const call = { ...invocationOf(wordsOf(site.node)), site, within };
+    this.calls.push(call);
+    const code = depth < DEEPEST_STRING ? codeIn(call) : undefined;
+    if (!code) return;
+    const word = site.node.args.find((arg): arg is Word => arg.type === 'Word' && arg.value === code);
+    // Only a trap runs in this shell from text that stands in the script as it is.
+    const isInPlace = call.program === 'trap' && word?.text === `'${code}'` && site.offset !== undefined;
+    const offset = isInPlace ? (site.offset as number) + word.pos + 1 : undefined;
+    this.visit({ ...site, node: parse(code), parent: site, offset }, within, depth + 1);
+  }
+}
+
+function childSite(parent: Site, node: SyntaxNode): Site {
+  const { offset } = parent;
+  return offset === undefined
+    ? { node, parent, from: parent.from, to: parent.to }
+    : { node, parent, offset, from: node.pos + offset, to: node.end + offset };
+}
+
+function wordsOf({ name, args }: Command): string[] {
+  return [name?.value ?? '', ...args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text))];
+}
+
+function codeIn({ program, args }: Invocation): string | undefined {
+  if (program === 'trap') return args.length > 1 ? args[0] : undefined;
+  if (program === 'eval') return args.join(' ');
+  return /^(ba|da|z)?sh$/.test(program) ? args[args.findIndex((arg) => /^-\w*c$/.test(arg)) + 1 || -1] : undefined;
+}
+
+/** How many items at the start of a sorted list pass the test. */
+function countWhile<T>(sorted: readonly T[], test: (item: T) => boolean): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(sorted[middle] as T)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -1,0 +1,61 @@
+// Questions about the syntax tree that unbash gives.
+import { forEachChild, type SyntaxNode } from 'unbash';
+
+/** A node, with the way up to the top of its script. */
+export interface Site<Node extends SyntaxNode = SyntaxNode> {
+  node: Node;
+  parent?: Site;
+  /** Added to the node's positions, it gives their place in the script. Absent where the node's text is not there as it is. */
+  offset?: number;
+  /** Where it starts and ends in the script, or else where the word that holds it does. */
+  from: number;
+  to: number;
+}
+
+export function* ancestry(site: Site): Generator<[inner: Site, outer: Site]> {
+  for (let inner = site; inner.parent; inner = inner.parent) yield [inner, inner.parent];
+}
+
+export function childrenOf(node: SyntaxNode): SyntaxNode[] {
+  const children: SyntaxNode[] = [];
+  forEachChild(node, (child) => void children.push(child));
+  return children;
+}
+
+export function holds(node: SyntaxNode, test: (node: SyntaxNode) => boolean): boolean {
+  return test(node) || childrenOf(node).some((child) => holds(child, test));
+}
+
+/** Whether the script deals with a failure here, in a condition or with `||`. */
+export function isTested(site: Site): boolean {
+  for (const [inner, { node }] of ancestry(site)) {
+    if (node.type === 'AndOr') {
+      if (node.operators.slice(node.commands.indexOf(inner.node as never)).includes('||')) return true;
+    } else if (node.type === 'Pipeline') {
+      if (node.prefixes.some(({ type }) => type === 'Negation')) return true;
+    } else if (node.type === 'CompoundList') {
+      if (node.commands.at(-1) !== inner.node) return false;
+    } else if ('clause' in node) return node.clause === inner.node;
+    else if (node.type !== 'Statement' && node.type !== 'BraceGroup') return false;
+  }
+  return false;
+}
+
+export function isInBackground(site: Site): boolean {
+  return [...ancestry(site)].some(([, { node }]) => node.type === 'Statement' && node.background);
+}
+
+/** What would run after a command, up to the end of its function or script. The other branch of an `if` would not. */
+export function nodesAfter(site: Site): SyntaxNode[] {
+  const after: SyntaxNode[][] = [];
+  for (const [inner, { node }] of ancestry(site)) {
+    if (node.type === 'Function') break;
+    if (node.type === 'Script' || node.type === 'CompoundList')
+      after.push(node.commands.slice(node.commands.indexOf(inner.node as never) + 1));
+    else if (node.type === 'AndOr') {
+      const at = node.commands.indexOf(inner.node as never);
+      after.push(node.commands.filter((_, index) => index > at && node.operators[index - 1] === '&&'));
+    } else if ('clause' in node && node.clause === inner.node) after.push(childrenOf(node).slice(1));
+  }
+  return after.flat();
+}

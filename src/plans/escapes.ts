@@ -1,0 +1,97 @@
+// A plan escapes a sandbox if it gets a service's address from anywhere but the variables that the sandbox sets.
+import type { Assignment, Call } from './bash/analyze.ts';
+import type { Unit } from './bash/codebase.ts';
+import { type Found, isDotenv, isSource, type Reach } from './bash/reach.ts';
+import { ancestry } from './bash/tree.ts';
+import { createsDatabase, type Fed, feeder, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS } from './evidence.ts';
+
+export interface Escape {
+  unit: Unit;
+  line: number;
+  /** Completes "it …". */
+  action: string;
+}
+
+const ADDRESS = '((DATABASE|REDIS|SERVER|APP)_URL|PG(HOST|PORT|DATABASE))';
+const IS_ADDRESS = new RegExp(`^${ADDRESS}$`);
+const USES_ADDRESS = new RegExp(`\\$\\{?${ADDRESS}\\b`);
+/** In a sandbox these variables are set, so their defaults are never used. */
+const DEFAULT_OF_ADDRESS = new RegExp(`\\$\\{${ADDRESS}:?[-=][^}]*\\}`, 'g');
+const POSTGRES_CLIENT = /^(psql|pg_dump|pg_restore)$/;
+const OPTION_WITH_VALUE = /^-[a-zA-Z]*[cdfhjnopvFLPRTU]$|^--(command|dbname|file|host|port|set|username|variable)$/;
+
+/** The first way in which a plan would leave its sandbox. */
+export function findEscape(reach: Reach): Escape | undefined {
+  if (!reach.plan.analysis.isSound) return { unit: reach.plan, line: 1, action: 'has bash that warden cannot read' };
+  const feeders = new Map<Unit, (call: Call) => Fed>();
+  const escapes = [
+    ...reach.assignments.map((found) => ({ found, action: actionOfAssignment(found.item) })),
+    ...reach.calls.map((found) => {
+      const feed = feeders.get(found.unit) ?? feeder(found.unit.analysis);
+      feeders.set(found.unit, feed);
+      return { found, action: actionOfCall(found, feed(found.item), reach) };
+    }),
+  ].flatMap(({ found: { item, unit }, action }) =>
+    action ? [{ unit, line: unit.analysis.lineOf(item), action }] : [],
+  );
+  const own = escapes.filter(({ unit }) => unit === reach.plan).sort((a, b) => a.line - b.line);
+  return own[0] ?? escapes[0];
+}
+
+function actionOfAssignment({ name = '', text, site }: Assignment): string | undefined {
+  if (IS_ADDRESS.test(name))
+    return site.node.type === 'ParameterExpansion' || USES_ADDRESS.test(text) ? undefined : `sets ${name} itself`;
+  return text.includes('$(') ? undefined : fixedAddress(text);
+}
+
+function actionOfCall(found: Found<Call>, call: Fed, reach: Reach): string | undefined {
+  const { program, args } = call;
+  const envFile = args.find(
+    (arg) => isDotenv(arg.replace(/^--env-file=/, '')) && !/\.(example|sample|template)$/.test(arg),
+  );
+  if (isSource(call)) {
+    if (envFile) return `sources ${envFile}`;
+    return reach.scriptOf(found) === 'unknown' ? `sources ${args[0]}, which cannot be read beforehand` : undefined;
+  }
+  const isForAnotherCommand = [...ancestry(call.site)].some(([{ node }]) => node.type === 'CommandExpansion');
+  if (
+    envFile &&
+    program !== 'warden_load_env' &&
+    (isForAnotherCommand || !ONLY_READS_WORDS.test(program)) &&
+    !/^(\[|test)$/.test(program)
+  )
+    return `reads ${envFile}`;
+  if (program === 'dotenv') return 'runs dotenv';
+  if (ONLY_READS_WORDS.test(program) || /^(export|local|declare|readonly)$/.test(program)) return undefined;
+  if (createsDatabase(call)) return 'creates or drops a database of its own';
+  if (
+    /^(redis|valkey)-cli$/.test(program) &&
+    !/\$/.test(args[args.findIndex((arg) => /^-[up]$/.test(arg)) + 1 || -1] ?? '')
+  )
+    return `runs ${program} without -u "$REDIS_URL"`;
+  const target = POSTGRES_CLIENT.test(program) ? fixedTarget(call, found.unit) : undefined;
+  return target ? `connects to ${target}` : fixedAddress(args.join(' '));
+}
+
+function fixedAddress(text: string): string | undefined {
+  const address = MODEL_API.test(text) ? undefined : LOCAL_PORT.exec(text.replace(DEFAULT_OF_ADDRESS, ''))?.[0];
+  return address && `uses the fixed address ${address}`;
+}
+
+/** A database or port that the command names itself. */
+function fixedTarget({ program, args }: Call, { analysis }: Unit): string | undefined {
+  const isValue = (at: number): boolean => OPTION_WITH_VALUE.test(args[at - 1] ?? '');
+  const targets = args.flatMap((arg, at) => {
+    if (isValue(at)) return /^-[a-zA-Z]*[dp]$|^--(dbname|port)$/.test(args[at - 1] ?? '') ? arg : [];
+    if (arg.startsWith('-')) return /^(?:--dbname=|--port=|-d|-p)(.+)/.exec(arg)?.[1] ?? [];
+    return program === 'psql' && args.findIndex((other, index) => !other.startsWith('-') && !isValue(index)) === at
+      ? arg
+      : [];
+  });
+  return targets.find((target) => {
+    const name = /^\$\{?(\w+)\}?$/.exec(target)?.[1];
+    return name
+      ? analysis.assignments.some((one) => one.name === name && one.isLiteral && !IS_ADDRESS.test(name))
+      : !target.includes('$');
+  });
+}
