@@ -1,13 +1,17 @@
 import { type Bytes, escapeRegExp, fromBytes, toBytes } from '../base/text.ts';
+import { formsOf } from './forms.ts';
 import { isWeak } from './rules.ts';
 
 const MASK = '***';
-const URL_PASSWORD = /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}(?=@)|([?&]password=)[^\s&#"'<>]{1,512}/g;
-const LONGEST_URL_MATCH = 3 + 256 + 1 + 512 + 1;
+/** The password of a URL, and the credentials of a header. */
+const CREDENTIALS =
+  /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}(?=@)|([?&]password=)[^\s&#"'<>]{1,512}|([Aa]uthorization: (?:Basic|Bearer) )[\w.~+/=-]{8,4096}/g;
+const HINTS_OF_CREDENTIALS = ['://', 'password=', 'uthorization: B'];
+const LONGEST_CREDENTIALS = 4200;
 /** Needles are found by their first bytes, so that the search stays fast with thousands of them. */
 const PREFIX_LENGTH = 4;
 
-/** Replaces known secrets, and the password of any URL. */
+/** Replaces known secrets, and whatever stands where credentials do. */
 export class Masker {
   private readonly secrets = new Set<string>();
   /** By prefix, longest first. */
@@ -15,25 +19,21 @@ export class Masker {
   private readonly identities = new Set<Bytes>();
   private readonly multiLine: Bytes[] = [];
   private prefixes?: RegExp;
-  private longest: number = LONGEST_URL_MATCH;
+  private longest: number = LONGEST_CREDENTIALS;
 
   constructor(secrets: Iterable<string> = []) {
     for (const secret of secrets) this.add(secret);
   }
 
+  /** How many secrets it knows. Text that was masked at a smaller count may hold the later ones. */
+  get count(): number {
+    return this.secrets.size;
+  }
+
   add(secret: string): void {
     if (isWeak(secret) || this.secrets.has(secret)) return;
     this.secrets.add(secret);
-    const longLines = secret.split(/\r?\n/).filter((line) => line.length >= 16);
-    const forms = [
-      secret,
-      secret.replace(/\s+$/, ''),
-      JSON.stringify(secret).slice(1, -1),
-      secret.replace(/["$`\\]/g, '\\$&'),
-      ...longLines,
-    ];
-    if (!/\p{Surrogate}/u.test(secret)) forms.push(encodeURIComponent(secret));
-    for (const form of new Set(forms)) if (!isWeak(form)) this.addNeedle(toBytes(form));
+    for (const form of formsOf(secret)) if (!isWeak(form)) this.addNeedle(toBytes(form));
   }
 
   /** Names that stay whole even where a secret is part of them. */
@@ -61,8 +61,8 @@ export class Masker {
       copied = end;
     }
     masked += bytes.slice(copied);
-    return masked.includes('://') || masked.includes('password=')
-      ? masked.replace(URL_PASSWORD, `$1$2${MASK}`)
+    return HINTS_OF_CREDENTIALS.some((hint) => masked.includes(hint))
+      ? masked.replace(CREDENTIALS, `$1$2$3${MASK}`)
       : masked;
   }
 
@@ -81,7 +81,7 @@ export class Masker {
         if (secret.startsWith(bytes.slice(at))) cut = at;
       }
     }
-    const urls = Array.from(bytes.matchAll(URL_PASSWORD), (url): Span => [url.index, url.index + url[0].length + 1]);
+    const urls = Array.from(bytes.matchAll(CREDENTIALS), (url): Span => [url.index, url.index + url[0].length + 1]);
     for (const [start, end] of [...this.find(bytes), ...urls].sort((a, b) => b[0] - a[0])) {
       if (start < cut && cut < end) cut = start;
     }

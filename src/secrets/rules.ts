@@ -1,7 +1,15 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import type { Variables } from '../base/settings.ts';
+import { escapeRegExp } from '../base/text.ts';
 
-const SECRET_NAME = /_(KEY|TOKEN|SECRET)$|PASSWORD/i;
+/** Every secret's name has one of these. shell/probes.sh has the same list. */
+export const HINT_OF_SECRET: RegExp = /key|token|secret|pass|pwd|credential/i;
+
+const LAST_WORD = /(^|_)((api|access|private)?key|pass|passwd|passphrase|pwd|credentials?)_?\d*$|(token|secret)\d*$/;
+const ANY_WORD = /(^|_)(token|secret)_/;
+/** `TOKEN_URL` says where a token is, and holds none. */
+const DESCRIBES = /_(url|uri|endpoint|path|file|dir|env|name|field|header|type|id|count|len|length|ttl|status|code)$/;
+const ORDINARY = /^(key|Key|PWD|pwd|WARDEN_(PASS|NOT_SECRET|AUTH_\w+_FIELD))$/;
 const OWN_SETTING = /^WARDEN_(NLI_|CR2[45]_|AUTH_|SEED_|SERVER_LOG|TIMEOUT|SECRETS_FILE|ALLOW_WIPE|EMBEDDED_DB)/;
 const OWN_SECRET = /^WARDEN_(NLI_API_KEY|AUTH_(TOKEN|BASIC|PASSWORD))$/;
 /** Looser than the masker's pattern for any text, since a variable's password may hold a raw `/` or `#`. */
@@ -19,43 +27,61 @@ export function isWeak(value: string): boolean {
   return value.trim().length < 4 || /^([A-Za-z]{4,5}|\d{4,5})$/.test(value) || COMMON_WORDS.has(value.toLowerCase());
 }
 
-function hasSecretName(name: string): boolean {
-  return OWN_SECRET.test(name) || (SECRET_NAME.test(name) && !/^WARDEN_AUTH_\w+_FIELD$/.test(name));
-}
+/** Says which variables hold secrets. */
+export class SecretRules {
+  private readonly exempt: RegExp;
 
-/** What to mask of one variable. Every value in the secrets file counts, whatever its name. */
-export function secretsOf(name: string, value: string, fromSecretsFile: boolean = false): string[] {
-  const [, user, password] = URL_WITH_PASSWORD.exec(value) ?? [];
-  const found: string[] = [];
-  if (password) {
-    found.push(`://${user}:${password}@`);
-    // A password that repeats the user's name is as weak as a common word.
-    if (password !== user) found.push(password, percentDecoded(password));
+  /** `notSecret` holds the globs of `WARDEN_NOT_SECRET`. */
+  constructor(readonly notSecret: readonly string[] = []) {
+    this.exempt = new RegExp(`^(${notSecret.map(globPattern).join('|')})$`);
   }
-  const isWhollySecret =
-    hasSecretName(name) || (fromSecretsFile && !OWN_SETTING.test(name) && !(password && SERVICE_URL.test(value)));
-  if (isWhollySecret) found.push(value);
-  return found;
+
+  isSecretName(name: string): boolean {
+    if (OWN_SECRET.test(name)) return true;
+    if (!HINT_OF_SECRET.test(name) || ORDINARY.test(name) || this.exempt.test(name)) return false;
+    const words = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').toLowerCase();
+    return words.includes('password') || LAST_WORD.test(words) || (ANY_WORD.test(words) && !DESCRIBES.test(words));
+  }
+
+  /** What to mask of one variable. Every value in the secrets file counts, whatever its name. */
+  secretsOf(name: string, value: string, fromSecretsFile: boolean = false): string[] {
+    const [, user, password] = URL_WITH_PASSWORD.exec(value) ?? [];
+    const found: string[] = [];
+    if (password) {
+      found.push(`://${user}:${password}@`);
+      // A password that repeats the user's name is as weak as a common word.
+      if (password !== user) found.push(password, percentDecoded(password));
+    }
+    const isSetting = OWN_SETTING.test(name) || this.exempt.test(name) || (password && SERVICE_URL.test(value));
+    if (this.isSecretName(name) || (fromSecretsFile && !isSetting)) found.push(value);
+    return found;
+  }
+
+  secretsIn(variables: Variables, secretsFileNames: ReadonlySet<string> = new Set()): string[] {
+    return Object.entries(variables).flatMap(([name, value]) =>
+      value ? this.secretsOf(name, value, secretsFileNames.has(name)) : [],
+    );
+  }
+
+  /** The secrets in the lines of `set -x`, which prints an assignment before any probe can see it. */
+  secretsInTrace(output: string): string[] {
+    const traced = output.matchAll(
+      /^\++ (?:(?:export |local )?(\w+)=|warden_(?:signin \S+|secret) )(?:'([^']*)'|(\S+))/gm,
+    );
+    return Array.from(traced).flatMap(([, name = 'PASSWORD', quoted, bare]) =>
+      this.secretsOf(name, quoted ?? bare ?? ''),
+    );
+  }
 }
 
-export function secretsIn(variables: Variables, secretsFileNames: ReadonlySet<string> = new Set()): string[] {
-  return Object.entries(variables).flatMap(([name, value]) =>
-    value ? secretsOf(name, value, secretsFileNames.has(name)) : [],
-  );
+/** The secrets of an environment, before any config has said which names are none. */
+export function secretsIn(variables: Variables, secretsFileNames?: ReadonlySet<string>): string[] {
+  return new SecretRules().secretsIn(variables, secretsFileNames);
 }
 
-/** The variables with the names of secrets that a script sets itself. */
-export function secretNamesSetBy(script: string): string[] {
-  // Most scripts are spared the slower search.
-  if (!/_KEY|_TOKEN|_SECRET|PASSWORD/.test(script)) return [];
-  const assigned = script.matchAll(/(?<![\w$-])([A-Z_][A-Z0-9_]*):?=|\bread\s+(?:-\w+\s+)*([A-Z_][A-Z0-9_]*)/g);
-  return [...new Set(Array.from(assigned, (match) => match[1] ?? match[2] ?? ''))].filter(hasSecretName);
-}
-
-/** The secrets in the lines of `set -x`, which prints a command before anything else can know of it. */
-export function secretsInTrace(output: string): string[] {
-  const traced = output.matchAll(
-    /^\++ (?:(?:export |local )?([A-Z_][A-Z0-9_]*)=|warden_signin \S+ )(?:'([^']*)'|(\S+))/gm,
-  );
-  return Array.from(traced).flatMap(([, name = 'PASSWORD', quoted, bare]) => secretsOf(name, quoted ?? bare ?? ''));
+function globPattern(glob: string): string {
+  return glob.replace(/\[(!?)([\w-]+)\]|./gs, (part, not: string, members?: string) => {
+    if (members) return `[${not && '^'}${members}]`;
+    return part === '*' ? '.*' : part === '?' ? '.' : escapeRegExp(part);
+  });
 }

@@ -9,10 +9,6 @@ export class MaskedStream {
 
   constructor(private readonly masker: Masker) {}
 
-  get isMidLine(): boolean {
-    return this.held !== '' && !this.held.endsWith('\n');
-  }
-
   push(chunk: Bytes): Bytes {
     const bytes = this.held + chunk;
     const lineEnd = bytes.lastIndexOf('\n') + 1;

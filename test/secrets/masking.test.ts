@@ -114,3 +114,66 @@ test('a preflight check can use the helpers, and what it loads is masked', async
   });
   expect(summaries()[0]).toContain('loaded \\*\\*\\*');
 });
+
+test.each([
+  ['TOKEN=$(made); echo "$TOKEN"'],
+  ['access_token=$(made); echo "$access_token"'],
+  ['DB_PASS=$(made); echo "$DB_PASS"'],
+  ['apiKey=$(made); echo "$apiKey"'],
+  ['printf -v A_TOKEN %s "$(made)"; echo "$A_TOKEN"'],
+  ['name=A_TOKEN; printf -v "$name" %s "$(made)"; echo "$A_TOKEN"'],
+  ['name=secret; value=$(made); eval "$name=\\$value"; echo "$secret"'],
+  ['set_it() { local -n out=$1; out=$(made); echo "$out"; }; set_it TOKEN'],
+  ['made | { read -r token; echo "$token"; }'],
+  ['mapfile -t token < <(made); echo "${token[0]}"'],
+  ['for token in $(made); do echo "$token"; done'],
+  [': "${TOKEN:=$(made)}"; echo "$TOKEN"'],
+  ['TOKEN=$(made) printenv TOKEN'],
+  ['value=$(made); env TOKEN="$value" printenv TOKEN'],
+  ['trap : DEBUG RETURN; f() { local TOKEN; TOKEN=$(made); echo "$TOKEN"; }; f'],
+  [`trap 'TOKEN=$(made); echo "$TOKEN"' EXIT`],
+  ['source ./outside.sh; login'],
+  ['from_config'],
+  [`bash -c 'TOKEN=$(echo leak-$$-child); warden_pass "$TOKEN"'`],
+  ['value=$(made); warden_secret "$value"; echo "$value"'],
+])('the secret of %j reaches neither the console nor a file', async (code) => {
+  const home = project({
+    'plans/a.md': plan(`made() { echo "leak-$$-made"; }\n${code}\nwarden_pass a`),
+    '../outside.sh': 'login() { local token=$(made); echo "$token"; }',
+    'warden.config.sh': 'from_config() { local token=$(made); echo "$token"; }',
+  });
+  const { status, output } = await home.warden('run -v');
+  expect([status, output + home.contents('runs', 'logs')]).toEqual([0, expect.not.stringContaining('leak-')]);
+  expect(home.contents('runs', 'logs')).toContain('***');
+});
+
+test('a value that is recorded before it turns out to be a secret is in no file', async () => {
+  const home = project({
+    'plans/a.md': plan(
+      'reply=$(echo leak-$$); echo "$reply"; warden_save_state k "$reply"; warden_fail a "$reply"\nTOKEN=$reply',
+    ),
+  });
+  const { output } = await home.warden('run --junit .warden/logs/junit.xml --reporter json');
+  expect(output + home.contents('runs', 'logs')).not.toContain('leak-');
+});
+
+test.each([
+  ['a Basic header', 'for user in a ab abc; do printf "$user:%s" "$A_PASSWORD" | base64; done', /\*\*\*/g, 3],
+  ['printf %q', 'printf "%q\\n" "$A_PASSWORD"', /^\*\*\*$/gm, 1],
+  ['single quotes', 'echo "${A_PASSWORD@Q}"', /^'\*\*\*'$/gm, 1],
+  ['a query', `node -p 'new URLSearchParams({ p: process.env.A_PASSWORD }) + ""'`, /^p=\*\*\*$/gm, 1],
+  ['any Authorization header', 'echo "> Authorization: Bearer $$abcdefgh"', /Bearer \*\*\*$/gm, 1],
+])('a secret is masked in %s', async (_, code, masked, count) => {
+  const { contents } = await runPlan(`${code}\nwarden_pass a`, {}, { A_PASSWORD: `it's a "p@ss" & (more)!` });
+  expect(contents('logs').match(masked)).toHaveLength(count);
+});
+
+test('WARDEN_NOT_SECRET keeps row ids readable, and the notice that refuses a save names it', async () => {
+  const code =
+    'WIKI_KEY=$(echo wiki-0001); for key in long-name; do warden_save_state $key "$WIKI_KEY"; done; warden_pass "$WIKI_KEY"';
+  const { stdout, write, warden, results, state } = await runPlan(code);
+  expect([stdout, state()]).toEqual([expect.stringContaining('WARDEN_NOT_SECRET'), {}]);
+  write({ 'warden.config.sh': "WARDEN_NOT_SECRET=('WIKI_*')" });
+  await warden('run');
+  expect([results(), state()]).toEqual([['pass ***', 'pass wiki-0001'], { 'long-name': 'wiki-0001' }]);
+});
