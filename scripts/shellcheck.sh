@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 shellcheck --shell=bash --external-sources --source-path=SCRIPTDIR \
-  src/shell/*.sh src/shell/lib/*.sh src/shell/bin/* scripts/*.sh env/*.sh .ci/*
-for plan in plans/*.md; do
+  src/shell/*.sh src/shell/lib/*.sh src/shell/bin/* scripts/*.sh env/*.sh examples/*/*.sh .ci/*
+for plan in plans/*.md examples/*/.warden/plans/*.md; do
   awk '/^```/ { inside = ($0 == "```bash"); print ""; next } { print inside ? $0 : "" }' "$plan" |
     shellcheck --shell=bash --exclude=SC1090,SC1091 - || { echo "in $plan" >&2; exit 1; }
 done

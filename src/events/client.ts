@@ -1,57 +1,72 @@
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { EXIT, UserError } from '../base/errors.ts';
-import { encodeFields, encodeFileFrame } from './frames.ts';
+import { pause } from '../base/liveness.ts';
+import { type Bytes, fromBytes } from '../base/text.ts';
+import { encodeJsonFrame } from './frames.ts';
+import type { Message, Question } from './messages.ts';
 import type { Sink, Status } from './types.ts';
+
+const LARGEST_BATCH = 2000;
 
 /** How a warden command inside a plan talks to the runner. */
 export class ChannelClient implements Sink {
   hasFailed = false;
   private serial = 0;
+  private unsent: Message[] = [];
 
   constructor(
     private readonly channel: string,
     readonly run: string,
   ) {}
 
+  /** Results that are made in one go travel together. */
   result(status: Status, name: string, detail: string): void {
     this.hasFailed ||= status === 'fail';
-    this.send(status, '', name, detail);
+    if (this.unsent.length === 0) queueMicrotask(() => this.flush());
+    if (this.unsent.push({ kind: 'result', status, name, detail, lines: [] }) >= LARGEST_BATCH) this.flush();
   }
 
-  observe(name: string, value: string, note: string): void {
-    this.send('observe', '', name, value, note);
+  observe(name: string, value: string, note: string, series?: string): void {
+    this.send({ kind: 'observe', name, value, note, series, lines: [] });
   }
 
   note(text: string): void {
-    this.send('note', '', text);
+    this.send({ kind: 'note', text });
   }
 
   progress(text: string): void {
-    this.send('progress', '', text);
+    this.send({ kind: 'progress', text });
   }
 
   failedDestructivePlan(): string | undefined {
-    return this.ask('failed-destructive')?.toString();
+    const plan = this.ask({ about: 'failed-destructive' });
+    return plan && fromBytes(plan);
   }
 
   /** Waits for the runner's answer; undefined is its "no". */
-  ask(question: string, a: string = '', b: string = ''): Buffer | undefined {
+  ask(question: Question): Bytes | undefined {
     const reply = this.newFile();
-    this.send('ask', basename(reply), question, a, b);
-    const idle = new Int32Array(new SharedArrayBuffer(4));
+    this.send({ kind: 'ask', reply: basename(reply), question });
     while (!existsSync(reply)) {
       if (!existsSync(this.channel)) throw new UserError('the run that this command belongs to has ended', EXIT.failed);
-      Atomics.wait(idle, 0, 0, 1);
+      pause(1);
     }
-    const answer = readFileSync(reply);
-    return answer.toString('latin1', 0, 1) === 'y' ? answer.subarray(1) : undefined;
+    const answer = readFileSync(reply, 'latin1');
+    return answer.startsWith('y') ? answer.slice(1) : undefined;
   }
 
-  private send(kind: string, where: string, a: string, b: string = '', c: string = ''): void {
+  send(message: Message): void {
+    this.unsent.push(message);
+    this.flush();
+  }
+
+  private flush(): void {
+    if (this.unsent.length === 0) return;
     const file = this.newFile();
-    writeFileSync(file, encodeFields([kind, where, a, b, c]));
-    appendFileSync(this.channel, encodeFileFrame(basename(this.channel), basename(file)));
+    writeFileSync(file, JSON.stringify(this.unsent));
+    this.unsent = [];
+    appendFileSync(this.channel, encodeJsonFrame(basename(this.channel), basename(file)));
   }
 
   private newFile(): string {

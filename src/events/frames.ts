@@ -2,28 +2,20 @@
 // any redirection, and keep their order with the output around them.
 //
 // A frame is RS, the channel's tag and five fields, each ended by NUL, in one atomic write.
-// A message too large for that goes in a file, which a frame of kind `file` names.
-// shell/channel.sh is the other sender.
+// Fields too large for that go in a file, which a frame of kind `file` names. shell/channel.sh sends both.
+// A frame of kind `json` names a file with a list of messages, from a warden command.
 import { readFileSync, unlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ifPresent } from '../base/files.ts';
-import type { Bytes } from '../base/text.ts';
+import { type Bytes, fromBytes } from '../base/text.ts';
+import { DAMAGED, decodeMessage, type Fields, type Message } from './messages.ts';
 
 const START = '\x1e';
 const FIELDS = 5;
 const LONGEST_FRAME = 2048;
 
-/** `where` holds line numbers, or for an `ask` the name of the file that the reply goes in. */
-export type Message = [kind: string, where: string, a: Bytes, b: Bytes, c: Bytes];
-
-export const DAMAGED: Message = ['damaged', '', '', '', ''];
-
-export function encodeFields(fields: readonly string[]): string {
-  return fields.map((field) => `${field.replaceAll('\0', '')}\0`).join('');
-}
-
-export function encodeFileFrame(tag: string, file: string): string {
-  return START + encodeFields([tag, 'file', '', file, '', '']);
+export function encodeJsonFrame(tag: string, file: string): string {
+  return `${START}${tag}\0json\0\0${file}\0\0\0`;
 }
 
 export interface FrameListener {
@@ -49,11 +41,18 @@ export class FrameReader {
     let done = 0;
     for (let at = bytes.indexOf(this.marker); at >= 0; at = bytes.indexOf(this.marker, done)) {
       if (at > done) this.listener.output(bytes.slice(done, at));
-      const fields = bytes.slice(at + 1, at + LONGEST_FRAME).split('\0', FIELDS + 2);
-      if (fields.length > FIELDS + 1) {
-        const [tag, ...message] = fields.slice(0, -1) as [string, ...Message];
-        done = at + 1 + tag.length + message.join('').length + FIELDS + 1;
-        this.listener.message(tag, message[0] === 'file' ? this.readFile(message[2]) : message);
+      const fields: Bytes[] = [];
+      let next = at + 1;
+      while (fields.length <= FIELDS) {
+        const end = bytes.indexOf('\0', next);
+        if (end < 0 || end - at > LONGEST_FRAME) break;
+        fields.push(bytes.slice(next, end));
+        next = end + 1;
+      }
+      if (fields.length > FIELDS) {
+        done = next;
+        const tag = fields.shift() as string;
+        for (const message of this.decode(fields as Fields)) this.listener.message(tag, message);
       } else if (bytes.length - at < LONGEST_FRAME) {
         this.held = bytes.slice(at);
         return;
@@ -75,11 +74,15 @@ export class FrameReader {
     this.held = '';
   }
 
-  private readFile(name: string): Message {
+  private decode(fields: Fields): Message[] {
+    const [kind, , name] = fields;
+    if (kind !== 'file' && kind !== 'json') return [decodeMessage(fields)];
     const path = `${this.folder}/${basename(name)}`;
-    const fields = ifPresent(() => readFileSync(path, 'latin1'))?.split('\0');
-    if (!fields) return DAMAGED;
+    const bytes = ifPresent(() => readFileSync(path, 'latin1'));
+    if (bytes === undefined) return [DAMAGED];
     unlinkSync(path);
-    return fields.length === FIELDS + 1 ? (fields.slice(0, FIELDS) as Message) : DAMAGED;
+    if (kind === 'json') return JSON.parse(fromBytes(bytes));
+    const inFile = bytes.split('\0');
+    return [inFile.length === FIELDS + 1 ? decodeMessage(inFile as Fields) : DAMAGED];
   }
 }

@@ -1,4 +1,5 @@
 import type { Bytes } from '../base/text.ts';
+import type { RunRecord } from './run-record.ts';
 
 export const STATUSES = ['pass', 'fail', 'skip'] as const;
 export type Status = (typeof STATUSES)[number];
@@ -32,50 +33,49 @@ export interface Sink {
   failedDestructivePlan(): string | undefined;
 }
 
-/** Ends the reason of a plan that `--failed` could not run, so that the next `--failed` takes it too. */
-export const STILL_DUE = 'it is still due';
+/** One try of a plan. */
+export interface AttemptReport {
+  /** A retry has replaced it. */
+  superseded?: boolean;
+  counts: Counts;
+  ms: number;
+}
 
 /** One plan's place in a run. It keeps changing until the run ends, as late results arrive. */
 export interface PlanReport {
   readonly id: string;
   /** Absent for a lone command. */
   readonly path?: string;
+  /** Where its log is once the run has ended. */
   readonly log: string;
-  readonly counts: Counts;
+  /** Where its log is until then. */
+  readonly draftLog: string;
+  /** Those of the attempts that count: all but the ones that a retry has replaced. */
+  counts: Counts;
+  readonly attempts: AttemptReport[];
   stage: 'waiting' | 'running' | 'finished';
   /** Why none of it ran, if so. */
   skipped?: string;
+  isWithheld?: boolean;
   /** The command that runs it again. */
-  readonly rerun?: string;
+  readonly rerun?: () => string;
   ms: number;
 }
 
-export interface RunReport {
-  readonly id: string;
-  /** The lone command that made this run; absent for `warden run`. */
-  readonly command?: string;
-  readonly plans: readonly PlanReport[];
-  readonly counts: Counts;
-  /** What the user should know beside the results, such as plans left out. */
-  readonly notices: readonly string[];
-  readonly failOnSkip: boolean;
-  /** Why the run ended before its last plan. */
-  readonly stopped?: string;
-  readonly passed: boolean;
-  readonly summaryPath: string;
-  readonly ms: number;
-}
+export type Outcome = Status | 'not-reached';
 
 /** Every text in an event is masked already. */
 export type RunEvent =
   | { type: 'notice'; text: string }
   | { type: 'plan-started'; plan: PlanReport }
+  /** With `replaces`, the results of the attempt before no longer count. */
+  | { type: 'attempt-started'; plan: PlanReport; replaces: boolean }
   | { type: 'output'; plan: PlanReport; bytes: Bytes }
   | { type: 'result'; plan: PlanReport; result: Result }
   | { type: 'observation'; plan: PlanReport; observation: Observation }
   | { type: 'note' | 'progress'; plan: PlanReport; text: string }
   | { type: 'plan-finished'; plan: PlanReport }
-  | { type: 'run-finished'; run: RunReport };
+  | { type: 'run-finished'; run: RunRecord; plans: readonly PlanReport[]; summaryPath?: string };
 
 export type Reporter = (event: RunEvent) => void;
 
@@ -87,7 +87,18 @@ export function describeCounts({ pass, fail, skip }: Counts): string {
   return `${pass} passed, ${fail} failed, ${skip} skipped`;
 }
 
-export function outcomeOf({ counts, stage }: Pick<PlanReport, 'counts' | 'stage'>): Status | 'not-reached' {
+export function sumOf(all: readonly Counts[]): Counts {
+  const sum = noCounts();
+  for (const counts of all) for (const status of STATUSES) sum[status] += counts[status];
+  return sum;
+}
+
+/** Some of its attempts failed, and some did not. */
+export function isFlaky({ attempts }: Pick<PlanReport, 'attempts'>): boolean {
+  return attempts.some(({ counts }) => counts.fail > 0) && attempts.some(({ counts }) => counts.fail === 0);
+}
+
+export function outcomeOf({ counts, stage }: Pick<PlanReport, 'counts' | 'stage'>): Outcome {
   if (counts.fail > 0) return 'fail';
   if (stage !== 'finished') return 'not-reached';
   return counts.pass > 0 ? 'pass' : 'skip';

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { displayPath } from '../base/files.ts';
@@ -6,7 +6,7 @@ import { switchSetting, type Variables } from '../base/settings.ts';
 import { indent, shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { Masker } from '../secrets/masker.ts';
-import { secretsIn, secretsOf } from '../secrets/rules.ts';
+import { SecretRules, secretsIn } from '../secrets/rules.ts';
 import type { Home } from './locate.ts';
 import { changedDeclarations, changedItems, changedScalars, sourceFiles } from './snapshot.ts';
 
@@ -21,11 +21,18 @@ export interface Config {
   declarations: string;
   /** The values in its arrays that are secrets. */
   secrets: string[];
+  rules: SecretRules;
   phases: string[];
+  /** Each is the selectors of plans that share a sandbox. */
+  chains: string[][];
+  /** The selectors of plans that never get a sandbox. */
+  shared: string[];
   preflight: string[];
   runtimeChecks: string[];
   /** Every run needs consent. */
   destructive: boolean;
+  /** The file as it is written. */
+  text: string;
   /** What it printed. */
   output: string;
 }
@@ -33,16 +40,20 @@ export interface Config {
 export function loadConfig(home: Home, inherited: Variables, workspace: Workspace): Config {
   const path = join(home.dir, CONFIG_NAME);
   // Only this home's config may set these, not the config of a run around this one.
-  const { DESTRUCTIVE, PREFLIGHT, RUNTIME_CHECKS, ...base } = inherited;
+  const { DESTRUCTIVE, PREFLIGHT, RUNTIME_CHECKS, WARDEN_CHAINS, WARDEN_SHARED, ...base } = inherited;
   if (!existsSync(path))
     return {
       variables: base,
       declarations: '',
       secrets: [],
+      rules: new SecretRules(),
       phases: [],
+      chains: [],
+      shared: [],
       preflight: [],
       runtimeChecks: [],
       destructive: false,
+      text: '',
       output: '',
     };
 
@@ -58,18 +69,22 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
   const oversized = Object.entries(variables).filter(([, value = '']) => Buffer.byteLength(value) > LARGEST_EXPORT);
   for (const [name] of oversized) delete variables[name];
   const items = (name: string): string[] => after.items.get(name)?.filter(Boolean) ?? [];
+  const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
+  const rules = new SecretRules(items('WARDEN_NOT_SECRET').flatMap(wordsOf));
   return {
     variables,
+    rules,
     declarations:
       changedDeclarations(before, after) +
       oversized.map(([name, value = '']) => `${name}=${shellQuote(value)}\n`).join(''),
-    secrets: changedItems(before, after).flatMap(([name, value]) => secretsOf(name, value)),
-    phases: after.arrays.has('WARDEN_PHASES')
-      ? items('WARDEN_PHASES')
-      : items('WARDEN_PHASES').flatMap((list) => list.trim().split(/\s+/)),
+    secrets: changedItems(before, after).flatMap(([name, value]) => rules.secretsOf(name, value)),
+    phases: after.arrays.has('WARDEN_PHASES') ? items('WARDEN_PHASES') : items('WARDEN_PHASES').flatMap(wordsOf),
+    chains: items('WARDEN_CHAINS').map(wordsOf),
+    shared: items('WARDEN_SHARED').flatMap(wordsOf),
     preflight: items('PREFLIGHT'),
     runtimeChecks: items('RUNTIME_CHECKS'),
     destructive: switchSetting(variables, 'DESTRUCTIVE'),
+    text: readFileSync(path, 'utf8'),
     output,
   };
 }

@@ -6,8 +6,9 @@ import { displayPath, ifPresent, isDirectory, readText } from '../base/files.ts'
 import type { Variables } from '../base/settings.ts';
 import { indent, shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
+import { Analysis } from '../plans/bash/analyze.ts';
 import { Masker } from '../secrets/masker.ts';
-import { secretsIn, secretsOf } from '../secrets/rules.ts';
+import { secretsIn } from '../secrets/rules.ts';
 import { type Config, withoutSourceLines } from './config.ts';
 import type { Home } from './locate.ts';
 import {
@@ -76,13 +77,13 @@ export function loadEnvFile(home: Home, config: Config, workspace: Workspace): E
     ...changedScalars(before, after),
   };
   const inArrays = changedItems(before, after).flatMap(([name, value]) =>
-    secretsOf(name, value, secretNames.has(name)),
+    config.rules.secretsOf(name, value, secretNames.has(name)),
   );
   return {
     variables,
     declarations: changedDeclarations(before, after),
     secretNames,
-    secrets: [...secretsIn(variables, secretNames), ...inArrays],
+    secrets: [...config.rules.secretsIn(variables, secretNames), ...inArrays],
   };
 }
 
@@ -94,10 +95,7 @@ export function formatVariables(variables: Variables): string {
 
 function assignedNames(path: string): string[] {
   const text = ifPresent(() => readText(path)) ?? '';
-  const assignments = text.matchAll(
-    /^[ \t]*(?:(?:export|readonly|declare(?: -\w+)?)[ \t]+)?([A-Za-z_]\w*)=|^[ \t]*: "?\$\{(\w+):?=/gm,
-  );
-  return [...new Set(Array.from(assignments, (match) => match[1] ?? match[2] ?? ''))];
+  return [...new Set(new Analysis(text).assignments.flatMap(({ name, within }) => (name && !within ? name : [])))];
 }
 
 function secretsFromEnvironment(

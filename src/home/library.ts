@@ -8,6 +8,9 @@ import type { Home } from './locate.ts';
 
 const STOCK_DIR = join(SHELL_DIR, 'lib');
 
+export const stockFiles = (): string[] => listDirectory(STOCK_DIR);
+export const isStockFile = (name: string): boolean => stockFiles().includes(name);
+
 export interface Library {
   /** `$WARDEN_LIB` */
   dir: string;
@@ -29,9 +32,9 @@ export function prepareLibrary(home: Home, workspace: Workspace): Library {
   for (const name of listDirectory(home.dir))
     if (name !== 'lib') symlinkSync(join(home.dir, name), workspace.path(`home/${name}`));
 
-  const stockFiles = listDirectory(STOCK_DIR);
+  const stock = stockFiles();
   const source = (folder: string, name: string): string => `source ${shellQuote(join(folder, name))}`;
-  const ownNames = projectFiles.filter((name) => !stockFiles.includes(name));
+  const ownNames = projectFiles.filter((name) => !stock.includes(name));
   const ownFiles = new Map<string, string>();
   for (const name of ownNames) {
     const path = join(projectDir, name);
@@ -43,10 +46,11 @@ export function prepareLibrary(home: Home, workspace: Workspace): Library {
     else symlinkSync(path, join(dir, name));
   }
   // The project's copy may source any of its siblings, so all of ours follow it.
-  const allOurs = stockFiles.map((name) => source(STOCK_DIR, name) + (name === 'assert.sh' ? ' --again' : ''));
-  for (const name of stockFiles) {
+  const allOurs = stock.map((name) => source(STOCK_DIR, name) + (name === 'assert.sh' ? ' --again' : ''));
+  for (const name of stock) {
     const lines = projectFiles.includes(name) ? [source(projectDir, name), ...allOurs] : [source(STOCK_DIR, name)];
-    writeFileSync(join(dir, name), `${lines.join('\n')}\n`);
+    // A trace shows none of this.
+    writeFileSync(join(dir, name), `{\n${lines.join('\n')}\n} 2>/dev/null\n`);
   }
   return { dir, ownFiles, hasStockCopies: ownNames.length < projectFiles.length };
 }

@@ -52,5 +52,5 @@ export function declaresTier(path: string): boolean {
 function hasTieredPlans(dir: string): boolean {
   const plans = join(dir, 'plans');
   const files = ifPresent(() => readdirSync(plans, { recursive: true, encoding: 'utf8' })) ?? [];
-  return files.some((file) => /\.md$/i.test(file) && declaresTier(join(plans, file)));
+  return files.some((file) => /\.(md|markdown)$/i.test(file) && declaresTier(join(plans, file)));
 }

@@ -63,6 +63,9 @@ unset DATABASE_URL
 WARDEN_EMBEDDED_DB="$WARDEN_DIR/db"
 WARDEN_SEED_DUMP="$WARDEN_DIR/fixtures/demo-corpus.sql"
 
+# Under --isolate, which needs a real server, these plans share one database.
+WARDEN_CHAINS=('16-corpus-evals 26-cr-25 28-cr-24')
+
 # A token-overlap baseline stands in for the model, so no secret is read.
 WARDEN_NLI_MODEL=lexical
 WARDEN_SECRETS_FILE="$WARDEN_DIR/env/secrets.local.example.sh"

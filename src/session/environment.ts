@@ -1,15 +1,14 @@
-import { readFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
 import { EXIT, UserError } from '../base/errors.ts';
-import { SHELL_DIR } from '../base/installation.ts';
 import type { Variables } from '../base/settings.ts';
 import { Workspace } from '../base/workspace.ts';
 import { type Config, loadConfig } from '../home/config.ts';
-import { EMPTY_ENV_FILE, type EnvFile, formatVariables, loadEnvFile, secretsSetup } from '../home/env-file.ts';
-import { type Library, prepareLibrary } from '../home/library.ts';
+import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from '../home/env-file.ts';
+import { type Library, prepareLibrary, stockFiles } from '../home/library.ts';
 import type { Home } from '../home/locate.ts';
+import { Codebase } from '../plans/bash/codebase.ts';
 import { Masker } from '../secrets/masker.ts';
-import { secretsIn } from '../secrets/rules.ts';
+import type { SecretRules } from '../secrets/rules.ts';
+import { recoverJournals } from '../trail/recover.ts';
 import { nextRunId } from '../trail/run-id.ts';
 
 /** A home with its config loaded. */
@@ -26,20 +25,23 @@ export interface Environment extends Configured {
   envFile: EnvFile;
   /** What a plan has once it sources the env file. */
   variables: Variables;
+  rules: SecretRules;
   masker: Masker;
   secrets: string[];
   /** What to tell the user about it. */
   notices: string[];
+  /** Why the env file could not be made, where a command went on without it. */
+  lack?: UserError;
 }
 
 /** Set by the env file, so that a command knows whether its plan sourced it. */
-const SOURCED = 'WARDEN_ENV_SOURCED';
-const CONTEXT_FILE = 'context.json';
-const PLAN_VARIABLES = ['WARDEN_CHANNEL', 'WARDEN_PLAN_NAME', 'WARDEN_LOG', 'WARDEN_ENV_FILE', SOURCED];
+export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
+const PLAN_VARIABLES = ['CHANNEL', 'CONTEXT', 'JOURNAL', 'PLAN_NAME', 'LOG', 'ENV_FILE', 'ENV_SOURCED', 'SANDBOX_FILE'];
 
 export function configure(home: Home, runSuffix: string = ''): Configured {
   const workspace = new Workspace(home.root);
   const library = prepareLibrary(home, workspace);
+  recoverJournals(home);
   const expectedRun = nextRunId(home.runs, runSuffix);
   const inherited: Variables = {
     ...process.env,
@@ -48,11 +50,11 @@ export function configure(home: Home, runSuffix: string = ''): Configured {
     WARDEN_LIB: library.dir,
     WARDEN_RUN_ID: expectedRun,
   };
-  // Some faults are known only by bash's own messages.
+  // Bash's own messages give the cause of a fault, and are read in English.
   const { LANGUAGE, LC_ALL, LC_MESSAGES, LANG } = inherited;
   if (!/^(C|POSIX|en)/.test(LANGUAGE || LC_ALL || LC_MESSAGES || LANG || 'C')) inherited.LANGUAGE = 'en';
   // A run inside a plan is a run of its own.
-  for (const name of PLAN_VARIABLES) delete inherited[name];
+  for (const name of PLAN_VARIABLES) delete inherited[`WARDEN_${name}`];
   return { home, workspace, library, expectedRun, config: loadConfig(home, inherited, workspace) };
 }
 
@@ -64,17 +66,18 @@ export function provision(configured: Configured, secretsAre: 'required' | 'opti
   } catch (error) {
     const isUnavailable = error instanceof UserError && error.exitCode === EXIT.noEnvFile;
     if (secretsAre === 'required' || !isUnavailable || secretsSetup(home, config.variables)?.exists) throw error;
-    return withEnvFile(configured);
+    return { ...withEnvFile(configured), lack: error };
   }
 }
 
 export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV_FILE): Environment {
   const { config } = configured;
+  const { rules } = config;
   const variables = { ...config.variables, ...envFile.variables };
   // A secrets file may also hold the model's name under a name of its own.
   const secrets = [
-    ...secretsIn(process.env),
-    ...secretsIn(config.variables),
+    ...rules.secretsIn(process.env),
+    ...rules.secretsIn(config.variables),
     ...config.secrets,
     ...envFile.secrets,
   ].filter((secret) => secret !== variables.WARDEN_NLI_MODEL);
@@ -90,47 +93,15 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
     ...configured,
     envFile,
     variables,
+    rules,
     masker,
     secrets,
     notices: notices.filter(Boolean).map((notice) => masker.mask(notice)),
   };
 }
 
-/** Writes `$WARDEN_ENV_FILE`, and returns the environment that every plan of the run starts with. */
-export function planVariables({ config, envFile, workspace, secrets }: Environment, run: string): Variables {
-  const withWarden = (path: string | undefined): string =>
-    join(SHELL_DIR, 'bin') + delimiter + (path ?? '/usr/bin:/bin');
-  const fromFile = { ...envFile.variables };
-  if (fromFile.PATH) fromFile.PATH = withWarden(fromFile.PATH);
-  const content = formatVariables(fromFile) + envFile.declarations;
-  const variables: Variables = {
-    ...config.variables,
-    PATH: withWarden(config.variables.PATH),
-    WARDEN_NODE: process.execPath,
-    WARDEN_RUN_ID: run,
-    WARDEN_ENV_FILE: workspace.write('env.sh', content && `${content}export ${SOURCED}=1\n`),
-  };
-  const changes = Object.entries(fromFile).map(
-    ([name, value]): Change => [name, variables[name] ?? null, value ?? null],
-  );
-  workspace.write(CONTEXT_FILE, JSON.stringify({ changes, secrets } satisfies PlanContext));
-  return variables;
-}
-
-type Change = [name: string, before: string | null, after: string | null];
-interface PlanContext {
-  changes: Change[];
-  secrets: string[];
-}
-
-/** Gives a command inside a plan the env file's values, except those that the plan chose itself. */
-export function joinPlan(channel: string): Masker {
-  const { changes, secrets } = JSON.parse(readFileSync(join(dirname(channel), CONTEXT_FILE), 'utf8')) as PlanContext;
-  if (!process.env[SOURCED]) {
-    const untouched = changes.filter(([name, before]) => (process.env[name] ?? null) === before);
-    applyToProcess(Object.fromEntries(untouched.map(([name, , after]) => [name, after ?? undefined])));
-  }
-  return new Masker([...secrets, ...secretsIn(process.env)]);
+export function codebaseOf({ home, config }: Configured): Codebase {
+  return new Codebase({ ...home, stockFiles: stockFiles(), declarations: config.declarations });
 }
 
 /** Libraries read their settings (proxies, PG*) from the process's own environment. */

@@ -1,36 +1,79 @@
-import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { writing } from '../base/files.ts';
-import { type Bytes, oneLine, toBytes } from '../base/text.ts';
-import { type PlanReport, type Reporter, type Result, type Sink, STATUS_SYMBOLS } from '../events/types.ts';
+import { type Bytes, oneLine, shorten, toBytes } from '../base/text.ts';
+import { namedCounts, type PlanRecord } from '../events/run-record.ts';
+import {
+  type AttemptReport,
+  isFlaky,
+  noCounts,
+  type Observation,
+  outcomeOf,
+  type PlanReport,
+  type Reporter,
+  type Result,
+  type Sink,
+  STATUS_SYMBOLS,
+} from '../events/types.ts';
 import type { Masker } from '../secrets/masker.ts';
-import type { RecordWriter } from '../trail/records.ts';
+import type { Journal } from '../trail/journal.ts';
+import { timestamp } from '../trail/records.ts';
 
 /** What the plans of one run share. */
 export interface RecorderContext {
-  id: string;
   masker: Masker;
-  records: RecordWriter;
+  journal: Journal;
   emit: Reporter;
-  failedDestructivePlan(): string | undefined;
+  /** A log was started when the masker knew this many secrets. */
+  logStarted(path: string, secrets: number): void;
 }
 
-/** The only way into a plan's log, the trail and the reporters. It masks whatever it is given. */
+/** Where a plan's text is, for its records. */
+export interface Source {
+  /** From the project's root. */
+  file: string;
+  digest(): string;
+  sectionAt(line: number): string;
+}
+
+/** The only way into a plan's log, its records and the reporters. It masks whatever it is given. */
 export class PlanRecorder {
   private unwritten: Bytes = '';
   private isMidLine = false;
   private log?: number;
+  private logged = 0;
+  private firstSkip?: string;
   private startedAt = 0;
 
   constructor(
     readonly report: PlanReport,
     private readonly context: RecorderContext,
+    private readonly source?: Source,
   ) {}
 
-  start(): void {
-    this.log = writing(this.report.log, () => openSync(this.report.log, 'a'));
-    this.startedAt = Date.now();
-    this.report.stage = 'running';
-    this.context.emit({ type: 'plan-started', plan: this.report });
+  /** Starts an attempt. With `replaces`, the one before it no longer counts. */
+  start(replaces: boolean = false): void {
+    const { report, context } = this;
+    const previous = report.attempts.at(-1);
+    if (previous) {
+      const earlierLog = report.draftLog.replace(/\.log$/, `.attempt${report.attempts.length}.log`);
+      renameSync(report.draftLog, earlierLog);
+      context.logStarted(earlierLog, 0);
+      if (replaces) [previous.superseded, report.counts] = [true, noCounts()];
+    }
+    report.attempts.push({ counts: noCounts(), ms: 0 });
+    report.stage = 'running';
+    this.log = writing(report.draftLog, () => openSync(report.draftLog, 'a'));
+    [this.logged, this.isMidLine, this.startedAt] = [0, false, Date.now()];
+    context.logStarted(report.draftLog, context.masker.count);
+    if (previous) context.journal.progress.add(this.record());
+    context.emit(
+      previous ? { type: 'attempt-started', plan: report, replaces } : { type: 'plan-started', plan: report },
+    );
+  }
+
+  /** The attempt that is running, or ran last. */
+  get attempt(): AttemptReport | undefined {
+    return this.report.attempts.at(-1);
   }
 
   /** Takes output that is masked already, since only its reader can mask across writes. */
@@ -43,21 +86,48 @@ export class PlanRecorder {
 
   /** Returns what follows `WARDEN_RESULT` in its line of the log. */
   result({ status, lines, ...texts }: Result): string {
-    const { masker, records, emit } = this.context;
+    const { masker, journal, emit } = this.context;
+    const { report, source } = this;
     const result = { status, name: masker.mask(texts.name), detail: masker.mask(texts.detail), lines };
+    report.counts[status]++;
+    if (this.attempt) this.attempt.counts[status]++;
+    // The outermost line is where the plan asked for the check, whichever function made it.
+    const line = lines?.at(-1);
+    journal.asserts.add({
+      run: journal.run,
+      plan: report.id,
+      name: result.name,
+      status,
+      detail: result.detail,
+      at: timestamp(),
+      file: source?.file,
+      line: line ? String(line) : undefined,
+      section: line && source ? masker.mask(source.sectionAt(line)) : undefined,
+      attempt: this.attemptNumber(),
+    });
     const [name, detail] = [oneLine(result.name), oneLine(result.detail)];
-    this.report.counts[status]++;
-    records.result(this.report.id, result);
     const words = `${status} ${name}${detail && ` ${detail}`}`;
+    if (status === 'skip') this.firstSkip ??= shorten(`${name}${detail && `: ${detail}`}`, 300);
     this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
-    emit({ type: 'result', plan: this.report, result });
+    emit({ type: 'result', plan: report, result });
     return words;
   }
 
-  observe(name: string, value: string, note: string): void {
-    const { masker, records, emit } = this.context;
-    const observation = { name: masker.mask(name), value: masker.mask(value), note: masker.mask(note) };
-    records.observation(this.report.id, observation);
+  observe({ name, value, note, series }: Observation): void {
+    const { masker, journal, emit } = this.context;
+    const observation = {
+      name: masker.mask(name),
+      value: masker.mask(value),
+      note: masker.mask(note),
+      series: series && masker.mask(series),
+    };
+    journal.observations.add({
+      run: journal.run,
+      plan: this.report.id,
+      ...observation,
+      at: timestamp(),
+      attempt: this.attemptNumber(),
+    });
     this.logLines(
       oneLine(`  · ${observation.name} = ${observation.value}${observation.note && ` (${observation.note})`}`),
     );
@@ -66,7 +136,8 @@ export class PlanRecorder {
 
   note(unmasked: string): void {
     const text = this.context.masker.mask(unmasked);
-    this.logLines(text.replace(/^(?=WARDEN_RESULT)/gm, ' '));
+    // Quoted, so that a program that reads the log does not take it for a result.
+    this.logLines(text.replace(/^(?=WARDEN_RESULT)/gm, '`'));
     this.context.emit({ type: 'note', plan: this.report, text });
   }
 
@@ -75,49 +146,94 @@ export class PlanRecorder {
   }
 
   flush(): void {
-    this.context.records.flush();
+    this.context.journal.flush();
     if (!this.unwritten) return;
-    const bytes = this.unwritten;
+    const [bytes, path] = [this.unwritten, this.report.draftLog];
     this.unwritten = '';
+    this.logged += bytes.length;
     // Late output goes by the path, so that finished plans hold no file open.
-    writing(this.report.log, () =>
-      writeFileSync(this.log ?? this.report.log, bytes, { encoding: 'latin1', flag: 'a' }),
-    );
+    writing(path, () => writeFileSync(this.log ?? path, bytes, { encoding: 'latin1', flag: 'a' }));
+  }
+
+  /** Whether the plan has written to its log itself. If so, the log is masked again when the run ends. */
+  wasWrittenTo(): boolean {
+    this.flush();
+    const was = this.log !== undefined && fstatSync(this.log).size !== this.logged;
+    if (was) this.context.logStarted(this.report.draftLog, -1);
+    return was;
+  }
+
+  endAttempt(): void {
+    this.flush();
+    if (this.log === undefined || !this.attempt) return;
+    closeSync(this.log);
+    this.log = undefined;
+    this.attempt.ms = Date.now() - this.startedAt;
+    this.report.ms += this.attempt.ms;
   }
 
   finish(): void {
-    this.flush();
-    if (this.log !== undefined) closeSync(this.log);
-    this.log = undefined;
-    this.report.ms = this.startedAt && Date.now() - this.startedAt;
+    this.endAttempt();
     this.report.stage = 'finished';
+    this.context.journal.progress.add(this.record());
+    this.context.journal.flush();
     this.context.emit({ type: 'plan-finished', plan: this.report });
   }
 
   /** Counts the whole plan as one skip. It has no log, since none of it ran. */
-  skip(name: string, reason: string): void {
+  skip(name: '_withheld' | '_no_bash', reason: string): void {
     this.report.skipped = reason;
+    this.report.isWithheld = name === '_withheld';
     this.result({ status: 'skip', name, detail: reason });
     this.unwritten = '';
     this.finish();
   }
 
-  /** For a lone command, whose every report goes to disk at once. */
+  record(): PlanRecord {
+    const { report, source } = this;
+    return {
+      name: report.id,
+      file: source?.file,
+      outcome: report.isWithheld ? 'withheld' : outcomeOf(report),
+      reason:
+        report.skipped ?? (outcomeOf(report) === 'skip' ? this.context.masker.mask(this.firstSkip ?? '') : undefined),
+      ...namedCounts(report.counts),
+      ms: report.ms,
+      flaky: report.stage === 'finished' && isFlaky(report),
+      attempts: report.attempts.map(({ counts, ...rest }) => ({ ...namedCounts(counts), ...rest })),
+      digest: report.stage === 'waiting' ? undefined : source?.digest(),
+    };
+  }
+
+  /** For a lone command, whose every report goes to disk before it next waits for anything. */
   asSink(): Sink {
+    let isDue = false;
+    const flushSoon = (): void => {
+      if (isDue) return;
+      isDue = true;
+      queueMicrotask(() => {
+        isDue = false;
+        this.flush();
+      });
+    };
     const flushed =
       <Args extends unknown[]>(report: (...args: Args) => void) =>
       (...args: Args): void => {
         report(...args);
-        this.flush();
+        flushSoon();
       };
     return {
-      run: this.context.id,
+      run: this.context.journal.run,
       result: flushed((status, name, detail) => this.result({ status, name, detail })),
-      observe: flushed((name, value, note) => this.observe(name, value, note)),
+      observe: flushed((name, value, note, series?: string) => this.observe({ name, value, note, series })),
       note: flushed((text) => this.note(text)),
       progress: (text) => this.progress(text),
-      failedDestructivePlan: () => this.context.failedDestructivePlan(),
+      failedDestructivePlan: () => undefined,
     };
+  }
+
+  private attemptNumber(): string | undefined {
+    return this.report.attempts.length > 1 ? String(this.report.attempts.length) : undefined;
   }
 
   private logLines(text: string): void {

@@ -1,75 +1,80 @@
-import { mkdirSync } from 'node:fs';
-import { writing } from '../base/files.ts';
-import {
-  type Counts,
-  noCounts,
-  type PlanReport,
-  type Reporter,
-  type RunEvent,
-  type RunReport,
-  STATUSES,
-} from '../events/types.ts';
+import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { replaceFile } from '../base/files.ts';
+import { EXECUTABLE } from '../base/installation.ts';
+import { blankRecord, type RunRecord } from '../events/run-record.ts';
+import { noCounts, type PlanReport, type Reporter, type RunEvent } from '../events/types.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { RecordWriter } from '../trail/records.ts';
-import { logPath, reserveRunId, summaryPath } from '../trail/run-id.ts';
-import { writeSummary } from '../trail/summary.ts';
+import { MaskedStream } from '../secrets/stream.ts';
+import { Journal, removeJournal } from '../trail/journal.ts';
+import { keepStoredFiles, publishLogs, publishRecords } from '../trail/publish.ts';
+import { removeStoredFiles, UNFINISHED } from '../trail/recover.ts';
+import { logPath, summaryPath } from '../trail/run-id.ts';
 import type { Environment } from './environment.ts';
-import { PlanRecorder, type RecorderContext } from './recorder.ts';
+import { PlanRecorder, type RecorderContext, type Source } from './recorder.ts';
+import { isIgnored, type Revision, readRevision } from './revision.ts';
 import { RunState } from './run-state.ts';
 
 export interface SessionOptions {
   reporters: readonly Reporter[];
-  /** Set for a lone command. */
-  command?: string;
+  /** What the run's record says of how it was asked for. */
+  facts: Partial<RunRecord>;
   runSuffix?: string;
-  failOnSkip?: boolean;
+  noTrail?: boolean;
 }
 
-export interface PlanEntry extends Pick<PlanReport, 'id' | 'path' | 'rerun'> {
-  destructive?: boolean;
-}
-
-/** One run: its id, its records and its summary. */
+/** One run: its id, its journal and its record. */
 export class Session implements RecorderContext {
   readonly id: string;
   readonly masker: Masker;
-  readonly records: RecordWriter;
+  readonly journal: Journal;
   readonly state: RunState;
-  private readonly plans: PlanReport[] = [];
-  private readonly destructivePlans: PlanReport[] = [];
+  readonly keepsTrail: boolean;
+  private readonly recorders: PlanRecorder[] = [];
   private readonly notices = new Set<string>();
+  private readonly logs = new Map<string, number>();
   private readonly startedAt: number = Date.now();
+  private readonly reading: Promise<Revision>;
+  private revision?: Revision;
+  private secretsAtStart = 0;
+  private areLogsIgnored?: Promise<boolean>;
 
   constructor(
     readonly environment: Environment,
     private readonly options: SessionOptions,
   ) {
     const { home, masker, expectedRun, workspace } = environment;
-    writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
-    this.id = reserveRunId(home.runs, expectedRun, options.runSuffix);
+    this.keepsTrail = !options.noTrail;
+    this.reading = readRevision(home);
+    this.journal = new Journal(home, expectedRun, options.runSuffix ?? '', this.keepsTrail);
+    workspace.afterKill([process.execPath, EXECUTABLE, 'recover', '--home', home.dir]);
+    this.id = this.journal.run;
     this.masker = masker;
-    this.records = new RecordWriter(home.runs, this.id, (name) => workspace.path(name));
-    this.state = new RunState(home.runs, masker);
+    this.state = new RunState(home.runs, this.journal.dir, masker, (text) => this.notice(text));
     masker.protect([this.id]);
   }
 
-  addPlan({ destructive, ...entry }: PlanEntry): PlanRecorder {
+  addPlan(entry: Pick<PlanReport, 'id' | 'path' | 'rerun'>, source?: Source): PlanRecorder {
     const report: PlanReport = {
       ...entry,
       log: logPath(this.environment.home.logs, entry.id, this.id),
+      draftLog: logPath(this.journal.logs, entry.id, this.id),
       counts: noCounts(),
+      attempts: [],
       stage: 'waiting',
       ms: 0,
     };
-    this.plans.push(report);
-    if (destructive) this.destructivePlans.push(report);
     this.masker.protect([entry.id]);
-    return new PlanRecorder(report, this);
+    const recorder = new PlanRecorder(report, this, source);
+    this.recorders.push(recorder);
+    return recorder;
   }
 
-  /** Writes the summary that stands if this process is killed. */
-  begin(): void {
-    writeSummary(this.describe('the run has not finished, or was killed; its records so far are in the trail'));
+  /** Notes what code this is before any plan can change it, and saves the record that stands if this process is killed. */
+  async begin(): Promise<void> {
+    this.revision = await this.reading;
+    this.secretsAtStart = this.masker.count;
+    this.journal.save(this.record({ stopped: UNFINISHED }));
   }
 
   notice(unmasked: string): void {
@@ -83,37 +88,103 @@ export class Session implements RecorderContext {
     for (const reporter of this.options.reporters) reporter(event);
   };
 
-  failedDestructivePlan(): string | undefined {
-    return this.destructivePlans.find((plan) => plan.counts.fail > 0)?.id;
+  logStarted(path: string, secrets: number): void {
+    this.logs.set(path, secrets);
   }
 
-  hasFailure(): boolean {
-    return this.plans.some((plan) => plan.counts.fail > 0);
+  /** Brings `runs/` and `logs/` up to date, for a plan that reads them. */
+  publishSoFar(): void {
+    const { home } = this.environment;
+    this.journal.flush();
+    this.maskLogsAgain(
+      this.recorders.flatMap(({ report }) => (report.stage === 'finished' && !report.skipped ? report.draftLog : [])),
+    );
+    publishLogs(this.journal.dir, home);
+    if (this.keepsTrail) this.state.publish();
+    publishRecords(this.journal.dir, home, this.record({ stopped: UNFINISHED }), this.lateMask());
   }
 
-  finish(stopped?: string): RunReport {
-    this.records.finish();
-    const run = this.describe(stopped && this.masker.mask(stopped));
-    writeSummary(run);
-    this.emit({ type: 'run-finished', run });
+  /** Puts a log where the console says it is while the run goes on, unless git would see it there. */
+  async showLog({ draftLog, log }: PlanReport): Promise<void> {
+    const { home } = this.environment;
+    this.areLogsIgnored ??= isIgnored(home, log);
+    if (!(await this.areLogsIgnored)) return;
+    this.maskLogsAgain([draftLog]);
+    publishLogs(this.journal.dir, home, [basename(draftLog)]);
+  }
+
+  keepStoredFiles(): void {
+    keepStoredFiles(this.journal.dir, this.environment.home.runs, this.id);
+  }
+
+  finish(outcome: Pick<Partial<RunRecord>, 'stopped' | 'held_back'>): RunRecord {
+    const { home } = this.environment;
+    const { journal } = this;
+    journal.close();
+    if (this.keepsTrail) this.state.publish();
+    else {
+      removeStoredFiles(home.runs, this.id);
+      if (this.state.hasChanges())
+        this.notice('This run keeps no trail, so what it saved to state is gone, and no floor is bound.');
+    }
+    const run = this.record(outcome);
+    journal.save(run);
+    this.maskLogsAgain([...this.logs.keys()]);
+    publishLogs(journal.dir, home);
+    publishRecords(journal.dir, home, run, this.lateMask());
+    removeJournal(journal.dir);
+    const plans = this.recorders.map(({ report }) => report);
+    this.emit({
+      type: 'run-finished',
+      run,
+      plans,
+      summaryPath: this.keepsTrail ? summaryPath(home.runs, this.id) : undefined,
+    });
     return run;
   }
 
-  private describe(stopped: string | undefined): RunReport {
-    const counts: Counts = noCounts();
-    for (const plan of this.plans) for (const status of STATUSES) counts[status] += plan.counts[status];
-    const { command, failOnSkip = false } = this.options;
+  /** For a run that was refused before any plan ran. Only its logs are kept. */
+  abandon(): void {
+    this.journal.close();
+    publishLogs(this.journal.dir, this.environment.home);
+    removeJournal(this.journal.dir);
+  }
+
+  private record({ stopped, held_back }: Pick<Partial<RunRecord>, 'stopped' | 'held_back'>): RunRecord {
+    const unset = this.state.unsetKeys();
     return {
-      id: this.id,
-      command,
-      plans: this.plans,
-      counts,
-      notices: [...this.notices],
-      failOnSkip,
-      stopped,
-      passed: counts.fail === 0 && !stopped && !(failOnSkip && counts.skip > 0),
-      summaryPath: summaryPath(this.environment.home.runs, this.id),
+      ...blankRecord(this.id),
+      ...this.revision,
+      ...this.options.facts,
+      stopped: stopped ? this.masker.mask(stopped) : null,
       ms: Date.now() - this.startedAt,
+      held_back,
+      unset: unset.length > 0 ? unset : undefined,
+      notes: Array.from(this.notices, (notice) => this.masker.mask(notice)),
+      plans: this.recorders.map((recorder) => recorder.record()),
     };
   }
+
+  /** A value can be printed before the runner learns that it is a secret. */
+  private lateMask(): ((text: string) => string) | undefined {
+    return this.masker.count > this.secretsAtStart ? (text) => this.masker.mask(text) : undefined;
+  }
+
+  private maskLogsAgain(paths: readonly string[]): void {
+    for (const path of paths) {
+      if ((this.logs.get(path) ?? 0) >= this.masker.count) continue;
+      this.logs.set(path, this.masker.count);
+      replaceFile(path, (temporary) => copyMasked(path, temporary, this.masker));
+    }
+  }
+}
+
+function copyMasked(source: string, target: string, masker: Masker): void {
+  const [from, to] = [openSync(source, 'r'), openSync(target, 'w')];
+  const stream = new MaskedStream(masker);
+  const buffer = Buffer.allocUnsafe(64 * 1024);
+  for (let size = readSync(from, buffer); size > 0; size = readSync(from, buffer))
+    writeFileSync(to, stream.push(buffer.toString('latin1', 0, size)), 'latin1');
+  writeFileSync(to, stream.end(), 'latin1');
+  for (const fd of [from, to]) closeSync(fd);
 }

@@ -1,12 +1,10 @@
-import { closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, statSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, mkdirSync, openSync, readSync, writeSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { writing } from '../base/files.ts';
 
 /** Appends whole lines. Each call is one write, so writers in other processes never interleave. */
 export class Appender {
   private fd?: number;
-  /** The least size that the file can have, unless someone has cut it. */
-  private size = 0;
 
   constructor(readonly path: string) {}
 
@@ -14,19 +12,11 @@ export class Appender {
     writing(this.path, () => {
       const fd = this.fd ?? this.open();
       const written = writeSync(fd, lines);
-      this.size += written;
       if (written === lines.length) return;
       // Half a batch could be half a floor, so it is taken back.
       ftruncateSync(fd, fstatSync(fd).size - written);
       throw new Error('no space left on device');
     });
-  }
-
-  /** Whether the path no longer leads to all that was appended. */
-  wasReplaced(): boolean {
-    if (this.fd === undefined) return false;
-    const now = statSync(this.path, { throwIfNoEntry: false });
-    return now?.ino !== fstatSync(this.fd).ino || now.size < this.size;
   }
 
   close(): void {
@@ -40,7 +30,6 @@ export class Appender {
     this.fd = fd;
     // A killed writer or an editor may have left the last line unfinished.
     const { size } = fstatSync(fd);
-    this.size = size;
     const last = Buffer.from('\n');
     if (size > 0) readSync(fd, last, 0, 1, size - 1);
     if (last.toString() !== '\n') writeSync(fd, '\n');

@@ -1,23 +1,40 @@
 import { join } from 'node:path';
+import * as z from 'zod/mini';
 import { scanPieces } from '../base/pieces.ts';
-import type { Observation, Result, Status } from '../events/types.ts';
-import { RunFile } from './run-file.ts';
+import { STATUSES } from '../events/types.ts';
+import { Appender } from './append.ts';
 import { type OnDamage, scanRecords } from './scan.ts';
 
-interface Stamp {
-  run: string;
-  plan: string;
-  at: string;
-}
-export interface AssertRecord extends Stamp {
-  name: string;
-  status: Status;
-  detail: string;
-}
-export interface ObservationRecord extends Stamp, Observation {}
+const STAMP = {
+  run: z.string(),
+  plan: z.string(),
+  name: z.string(),
+  at: z.catch(z.string(), ''),
+  /** From 1, where its plan had more than one. */
+  attempt: z.optional(z.string()),
+  /** Present if a retry has replaced its attempt, so that it does not count. */
+  superseded: z.optional(z.string()),
+};
+const ASSERT = z.object({
+  ...STAMP,
+  status: z.enum(STATUSES),
+  detail: z.catch(z.string(), ''),
+  file: z.optional(z.string()),
+  line: z.optional(z.string()),
+  section: z.optional(z.string()),
+});
+const OBSERVATION = z.object({
+  ...STAMP,
+  value: z.string(),
+  note: z.catch(z.string(), ''),
+  series: z.optional(z.string()),
+});
 
-const ASSERTS = 'asserts.jsonl';
-const OBSERVATIONS = 'observations.jsonl';
+export type AssertRecord = z.infer<typeof ASSERT>;
+export type ObservationRecord = z.infer<typeof OBSERVATION>;
+
+export const ASSERTS = 'asserts.jsonl';
+export const OBSERVATIONS = 'observations.jsonl';
 
 let stamped = { second: 0, text: '' };
 
@@ -27,37 +44,29 @@ export function timestamp(): string {
   return stamped.text;
 }
 
-/** Collects one run's records, and appends them at each flush. */
-export class RecordWriter {
-  private readonly asserts: RunFile;
-  private readonly observations: RunFile;
+/** Collects lines, and appends them at each flush. */
+export class RecordFile<Record> {
+  private readonly file: Appender;
+  private unwritten = '';
 
-  /** `scratch` gives a private path for a file's name. */
-  constructor(
-    runs: string,
-    private readonly run: string,
-    scratch: (name: string) => string,
-  ) {
-    this.asserts = new RunFile(join(runs, ASSERTS), () => scratch(ASSERTS));
-    this.observations = new RunFile(join(runs, OBSERVATIONS), () => scratch(OBSERVATIONS));
+  constructor(path: string) {
+    this.file = new Appender(path);
   }
 
-  result(plan: string, { name, status, detail }: Result): void {
-    this.asserts.add({ run: this.run, plan, name, status, detail, at: timestamp() });
-  }
-
-  observation(plan: string, { name, value, note }: Observation): void {
-    this.observations.add({ run: this.run, plan, name, value, note, at: timestamp() });
+  add(record: Record): void {
+    this.unwritten += `${JSON.stringify(record)}\n`;
   }
 
   flush(): void {
-    this.asserts.flush();
-    this.observations.flush();
+    if (!this.unwritten) return;
+    const lines = Buffer.from(this.unwritten);
+    this.unwritten = '';
+    this.file.append(lines);
   }
 
-  finish(): void {
-    this.asserts.restore(this.run);
-    this.observations.restore(this.run);
+  close(): void {
+    this.flush();
+    this.file.close();
   }
 }
 
@@ -68,7 +77,7 @@ export interface ScanOptions {
 }
 
 export function scanAsserts(runs: string, visit: (record: AssertRecord) => void, options: ScanOptions = {}): void {
-  scanRecords(join(runs, ASSERTS), { accept: asAssert, visit, ...options });
+  scanRecords(join(runs, ASSERTS), { accept: (value) => ASSERT.safeParse(value).data, visit, ...options });
 }
 
 export function scanObservations(
@@ -76,7 +85,7 @@ export function scanObservations(
   visit: (record: ObservationRecord) => void,
   options: ScanOptions = {},
 ): void {
-  scanRecords(join(runs, OBSERVATIONS), { accept: asObservation, visit, ...options });
+  scanRecords(join(runs, OBSERVATIONS), { accept: (value) => OBSERVATION.safeParse(value).data, visit, ...options });
 }
 
 /** The runs that have records, found without parsing the records. */
@@ -94,20 +103,4 @@ export function recordedRuns(runs: string): Set<string> {
     });
   }
   return ids;
-}
-
-function isStamped(value: Record<string, unknown>): boolean {
-  if (typeof value.at !== 'string') value.at = '';
-  return typeof value.run === 'string' && typeof value.plan === 'string' && typeof value.name === 'string';
-}
-
-function asAssert(value: Record<string, unknown>): AssertRecord | undefined {
-  if (typeof value.detail !== 'string') value.detail = '';
-  const hasStatus = value.status === 'pass' || value.status === 'fail' || value.status === 'skip';
-  return hasStatus && isStamped(value) ? (value as unknown as AssertRecord) : undefined;
-}
-
-function asObservation(value: Record<string, unknown>): ObservationRecord | undefined {
-  if (typeof value.note !== 'string') value.note = '';
-  return typeof value.value === 'string' && isStamped(value) ? (value as unknown as ObservationRecord) : undefined;
 }

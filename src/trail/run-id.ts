@@ -1,9 +1,13 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { claimFile, listDirectory, writing } from '../base/files.ts';
+import { listDirectory } from '../base/files.ts';
 
 export function summaryPath(runs: string, run: string): string {
   return join(runs, `${run}.md`);
+}
+
+export function recordPath(runs: string, run: string): string {
+  return join(runs, `${run}.json`);
 }
 
 /** `logs/<plan>-<run>.log` */
@@ -15,26 +19,16 @@ export function logPath(logs: string, plan: string, run: string): string {
  * The id that a run starting now would get: the UTC time, or the next second that no run here
  * has taken, so that ids keep their form and sort in the order of their runs.
  */
-export function nextRunId(runs: string, suffix: string = ''): string {
+export function nextRunId(runs: string, suffix: string = '', isTaken: (run: string) => boolean = () => false): string {
   for (let time = Date.now(); ; time += 1000) {
     const stamp = new Date(time).toISOString().replace(/[-:]|\..*/g, '');
-    if (!existsSync(summaryPath(runs, stamp)) && !existsSync(summaryPath(runs, stamp + suffix))) return stamp + suffix;
+    if (![stamp, stamp + suffix].some((run) => existsSync(summaryPath(runs, run)) || isTaken(run)))
+      return stamp + suffix;
   }
-}
-
-/** Claims an id by creating its summary, which only one process can do. */
-export function reserveRunId(runs: string, wanted: string, suffix: string = ''): string {
-  return writing(runs, () => {
-    mkdirSync(runs, { recursive: true });
-    let run = wanted;
-    while (!claimFile(summaryPath(runs, run))) run = nextRunId(runs, suffix);
-    return run;
-  });
 }
 
 /** Oldest first. */
 export function summarisedRuns(runs: string): string[] {
-  return listDirectory(runs)
-    .flatMap((name) => /^(\d{8}T\d{6}.*)\.md$/.exec(name)?.[1] ?? [])
-    .sort();
+  const ids = listDirectory(runs).flatMap((name) => /^(\d{8}T\d{6}.*)\.(md|json)$/.exec(name)?.[1] ?? []);
+  return [...new Set(ids)].sort();
 }

@@ -1,113 +1,83 @@
-import { closeSync, openSync, readFileSync, type Stats, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { ifPresent, writing } from '../base/files.ts';
 import { type Bytes, fromBytes, toBytes } from '../base/text.ts';
-import { appendOnce } from './append.ts';
+import { type Entry, StateLog } from './state-log.ts';
 
-const ENCODED = '#encoded ';
-const BOM = toBytes('\ufeff');
+/** In a journal, the value of a key that was unset. No real value holds a NUL. */
+const UNSET = '\0';
 
-/**
- * `runs/state`: `key=value` lines, of which a key's last wins. What that cannot hold is a line
- * `#encoded KEY VALUE` in percent-encoding, which has no `=` and so cannot be an older key.
- * Saving appends, and removing overwrites in place, so parallel writers need no lock.
- */
+/** The journal that takes the changes to each `runs/`, while this process is part of a run of plans. */
+const journals = new Map<string, string>();
+
+export function journalStateIn(runs: string, journal: string | undefined): void {
+  if (journal) journals.set(runs, journal);
+  else journals.delete(runs);
+}
+
+/** `runs/state`, with the changes that the current run has made and not yet published. */
 export class StateFile {
   readonly path: string;
-  private values = new Map<Bytes, Bytes>();
-  private seen?: Stats;
+  private readonly stored: StateLog;
+  private readonly changes?: StateLog;
 
-  constructor(runs: string) {
+  constructor(runs: string, journal: string | undefined = journals.get(runs)) {
     this.path = join(runs, 'state');
+    this.stored = new StateLog(this.path);
+    this.changes = journal ? new StateLog(join(journal, 'state')) : undefined;
+  }
+
+  get(key: Bytes): Bytes | undefined {
+    const value = this.changes?.entries().get(key) ?? this.stored.entries().get(key);
+    return value === UNSET ? undefined : value;
   }
 
   entries(): ReadonlyMap<Bytes, Bytes> {
-    const now = this.stat();
-    if (!now || !isSameFile(now, this.seen)) {
-      this.values = new Map(
-        this.lines()
-          .flatMap((line) => parseLine(line) ?? [])
-          .map(({ key, value }) => [key, value]),
-      );
-      this.seen = now;
-    }
-    return this.values;
+    if (!this.changes) return this.stored.entries();
+    return new Map(
+      [...new Map([...this.stored.entries(), ...this.changes.entries()])].filter(([, value]) => value !== UNSET),
+    );
   }
 
   getText(key: string): string | undefined {
-    const value = this.entries().get(toBytes(key));
+    const value = this.get(toBytes(key));
     return value === undefined ? undefined : fromBytes(value);
   }
 
   /** The entries change together or not at all. */
-  save(entries: readonly (readonly [Bytes, Bytes])[]): void {
-    const current = this.entries();
-    if (entries.every(([key, value]) => current.get(key) === value)) return;
-    const lines = Buffer.from(entries.map(([key, value]) => `${formatLine(key, value)}\n`).join(''), 'latin1');
-    appendOnce(this.path, lines);
-    // If nobody else wrote meanwhile, the file need not be read again.
-    const now = this.stat();
-    if (now?.size !== (this.seen?.size ?? 0) + lines.length) return;
-    for (const [key, value] of entries) this.values.set(key, value);
-    this.seen = now;
+  save(entries: readonly Entry[]): void {
+    (this.changes ?? this.stored).save(entries);
   }
 
   saveText(entries: Record<string, string>): void {
     this.save(Object.entries(entries).map(([key, value]) => [toBytes(key), toBytes(value)]));
   }
 
-  /** Overwrites the key's lines with `#`, and says whether it had any. */
+  /** Says whether the key was there. */
   remove(key: Bytes): boolean {
-    if (!this.entries().has(key)) return false;
-    writing(this.path, () => {
-      const fd = openSync(this.path, 'r+');
-      let offset = 0;
-      for (const line of this.lines()) {
-        if (parseLine(line)?.key === key) writeSync(fd, '#'.repeat(line.length), offset);
-        offset += line.length + 1;
-      }
-      closeSync(fd);
-    });
-    this.seen = undefined;
-    return true;
+    if (!this.changes) return this.stored.remove(key);
+    const wasThere = this.get(key) !== undefined;
+    if (wasThere) this.changes.save([[key, UNSET]]);
+    return wasThere;
   }
 
-  /** Numbers of the lines that hold no key. */
+  hasChanges(): boolean {
+    return (this.changes?.entries().size ?? 0) > 0;
+  }
+
+  /** The keys that the run has unset. */
+  unsetKeys(): Bytes[] {
+    return [...(this.changes?.entries() ?? [])].flatMap(([key, value]) => (value === UNSET ? key : []));
+  }
+
+  /** Writes the run's changes to `runs/state`, but for those that `isSecret` picks. It returns their keys. */
+  publish(isSecret: (entry: Entry) => boolean): Bytes[] {
+    const saved = [...(this.changes?.entries() ?? [])].filter(([, value]) => value !== UNSET);
+    for (const key of this.unsetKeys()) this.stored.remove(key);
+    const fresh = saved.filter((entry) => !isSecret(entry) && this.stored.entries().get(entry[0]) !== entry[1]);
+    if (fresh.length > 0) this.stored.save(fresh);
+    return saved.filter(isSecret).map(([key]) => key);
+  }
+
   strayLines(): number[] {
-    return this.lines().flatMap((line, index) => (parseLine(line) || /^(#|\s*$)/.test(line) ? [] : [index + 1]));
+    return this.stored.strayLines();
   }
-
-  private stat(): Stats | undefined {
-    return ifPresent(() => statSync(this.path, { throwIfNoEntry: false }));
-  }
-
-  private lines(): Bytes[] {
-    return ifPresent(() => readFileSync(this.path, 'latin1'))?.split('\n') ?? [];
-  }
-}
-
-function isSameFile(a: Stats, b: Stats | undefined): boolean {
-  return a.ino === b?.ino && a.size === b.size && a.mtimeMs === b.mtimeMs;
-}
-
-export function formatLine(key: Bytes, value: Bytes): Bytes {
-  const isPlain = key !== '' && !key.startsWith(BOM) && !/[=\r\n]/.test(key) && !/[\r\n]/.test(value);
-  return isPlain ? `${key}=${value}` : `${ENCODED}${encode(key)} ${encode(value)}`;
-}
-
-function parseLine(raw: Bytes): { key: Bytes; value: Bytes } | undefined {
-  const line = raw.slice(raw.startsWith(BOM) ? BOM.length : 0, raw.endsWith('\r') ? -1 : undefined);
-  const equals = line.indexOf('=');
-  if (equals >= 0) return { key: line.slice(0, equals), value: line.slice(equals + 1) };
-  if (!line.startsWith(ENCODED)) return undefined;
-  const [key = '', value = ''] = line.slice(ENCODED.length).split(' ').map(decode);
-  return { key, value };
-}
-
-function encode(bytes: Bytes): string {
-  return bytes.replace(/[^!-~]|[%=]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, '0')}`);
-}
-
-function decode(text: string): Bytes {
-  return text.replace(/%([0-9A-F]{2})/g, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
 }

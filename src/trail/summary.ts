@@ -1,55 +1,40 @@
-import { readFileSync } from 'node:fs';
-import { ifPresent, replaceText, writing } from '../base/files.ts';
-import { escapeMarkdown, unescapeMarkdown } from '../base/text.ts';
-import { describeCounts, type PlanReport, type RunReport, STILL_DUE } from '../events/types.ts';
-import { summaryPath } from './run-id.ts';
+// `runs/<run>.md`, the view of a run's record for people.
+import { duration, escapeMarkdown } from '../base/text.ts';
+import { countsOf, failsRun, type PlanRecord, type RunRecord } from '../events/run-record.ts';
+import { describeCounts } from '../events/types.ts';
 
-const NOT_REACHED = 'not reached';
-const NOTES = '## Notes';
-
-/** What a summary says of its run, whichever warden wrote it. */
-export interface StoredSummary {
-  command?: string;
-  stopped?: string;
-  plans: { id: string; status: 'PASS' | 'FAIL' | 'SKIP'; reached: boolean }[];
-}
-
-export function formatSummary(run: RunReport): string {
+export function formatSummary(run: RunRecord): string {
+  const pace = describePace(run);
   const paragraphs = [
-    `# warden run ${run.id}`,
-    `Total: ${describeCounts(run.counts)}`,
+    `# warden run ${run.run}`,
+    `Total: ${describeCounts(countsOf(run.plans))}`,
     run.command && `Command: ${run.command}`,
     run.stopped && `Stopped: ${escapeMarkdown(run.stopped)}`,
+    pace && escapeMarkdown(pace),
     '## Plans',
-    run.plans.map((plan) => planLine(plan, run.failOnSkip)).join('\n'),
-    run.notices.length > 0 && `${NOTES}\n\n${run.notices.map(escapeMarkdown).join('\n\n')}`,
+    run.plans.map((plan) => planLine(plan, run)).join('\n'),
+    run.notes.length > 0 && `## Notes\n\n${run.notes.map(escapeMarkdown).join('\n\n')}`,
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }
 
-function planLine({ id, counts, stage, skipped }: PlanReport, failOnSkip: boolean): string {
-  const name = escapeMarkdown(id);
-  if (counts.fail > 0 || (failOnSkip && counts.skip > 0)) return `- FAIL ${name} (${describeCounts(counts)})`;
-  if (skipped) return `- SKIP ${name} (${escapeMarkdown(skipped)})`;
-  if (stage !== 'finished') return `- SKIP ${name} (${NOT_REACHED})`;
-  return `- PASS ${name} (${counts.pass} passed, ${counts.skip} skipped)`;
+/** How long a parallel run took against the sum of its plans, and why no less. */
+export function describePace({ held_back: reasons, ms, plans }: RunRecord): string | undefined {
+  if (!reasons) return undefined;
+  const sum = plans.reduce((total, plan) => total + plan.ms, 0);
+  const pace = `Took ${duration(ms)} for plans that sum to ${duration(sum)} (${(sum / Math.max(ms, 1)).toFixed(1)}x).`;
+  return reasons.length > 0 ? `${pace} Held back by ${reasons.join('; and by ')}.` : pace;
 }
 
-export function writeSummary(run: RunReport): void {
-  writing(run.summaryPath, () => replaceText(run.summaryPath, formatSummary(run)));
+function planLine(plan: PlanRecord, run: RunRecord): string {
+  const name = escapeMarkdown(plan.name);
+  const flaky = plan.flaky ? `; flaky, ${describeAttempts(plan)}` : '';
+  if (failsRun(plan, run)) return `- FAIL ${name} (${describeCounts(countsOf([plan]))}${flaky})`;
+  if (plan.reason && plan.attempts.length === 0) return `- SKIP ${name} (${escapeMarkdown(plan.reason)})`;
+  if (plan.outcome === 'not-reached') return `- SKIP ${name} (not reached)`;
+  return `- PASS ${name} (${plan.passed} passed, ${plan.skipped} skipped${flaky})${plan.reason ? `\n  - ${escapeMarkdown(plan.reason)}` : ''}`;
 }
 
-export function readSummary(runs: string, run: string): StoredSummary | undefined {
-  const text = ifPresent(() => readFileSync(summaryPath(runs, run), 'utf8'))?.split(`\n${NOTES}\n`)[0];
-  if (!text) return undefined;
-  const stopped = /^Stopped: (.*)/m.exec(text)?.[1];
-  return {
-    command: /^Command: (.*)/m.exec(text)?.[1],
-    stopped: stopped && unescapeMarkdown(stopped),
-    plans: Array.from(text.matchAll(/^- (PASS|FAIL|SKIP) (.*) \((.*)\)$/gm), ([, status, id = '', why]) => ({
-      id: unescapeMarkdown(id),
-      status: status as 'PASS' | 'FAIL' | 'SKIP',
-      reached: why !== NOT_REACHED && !why?.endsWith(STILL_DUE),
-    })),
-  };
+function describeAttempts({ attempts }: Pick<PlanRecord, 'attempts'>): string {
+  return `failed ${attempts.filter(({ failed }) => failed > 0).length} of ${attempts.length} attempts`;
 }

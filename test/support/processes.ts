@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 
 /** Settles when the stream has printed something, and goes on draining it. */
-export function untilOutput(stream, pattern) {
-  let seen = '';
+export function untilOutput(stream, pattern, before = '') {
+  let seen = before;
   return new Promise((resolve, reject) => {
     const read = (chunk) => {
       seen += chunk;

@@ -63,7 +63,11 @@ export function project(files = {}, baseEnv = {}) {
       running.delete(child);
       return { status, signal, ...text, output: text.stdout + text.stderr, json: () => JSON.parse(text.stdout) };
     });
-    return { child, done, until: (pattern) => pattern.exec(text.stdout) ?? untilOutput(child.stdout, pattern) };
+    return {
+      child,
+      done,
+      until: (pattern) => pattern.exec(text.stdout) ?? untilOutput(child.stdout, pattern, text.stdout),
+    };
   }
 
   const read = (name) => readFileSync(path(name), 'utf8');
@@ -100,6 +104,8 @@ export function project(files = {}, baseEnv = {}) {
     asserts: () => records('runs/asserts.jsonl'),
     /** Such as `['pass a', 'fail b']`. */
     results: () => self.asserts().map(({ status, name }) => `${status} ${name}`),
+    /** The record of the latest run. */
+    record: () => JSON.parse(read(`runs/${list('runs').findLast((name) => /^\d.*\.json$/.test(name))}`)),
     plansRun: () => [...new Set(self.asserts().map((record) => record.plan))],
     /** The latest value of each. */
     observed: () => Object.fromEntries(records('runs/observations.jsonl').map(({ name, value }) => [name, value])),

@@ -18,7 +18,7 @@ warden_pass "$WARDEN_PLAN_NAME $WARDEN_PASS $WARDEN_FAIL $WARDEN_SKIP" "$WARDEN_
     plan: 'a',
     at: expect.stringMatching(/^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ$/),
   };
-  expect(asserts()).toEqual([
+  expect(asserts()).toMatchObject([
     { ...stamp, name: 'two words', status: 'pass', detail: 'some detail' },
     { ...stamp, name: 'b', status: 'skip', detail: '' },
     { ...stamp, name: 'printed', status: 'pass', detail: 'its detail' },
