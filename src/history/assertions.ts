@@ -1,26 +1,25 @@
+import { addTo } from '../base/groups.ts';
 import { type Counts, noCounts, type Status } from '../events/types.ts';
 import { type AssertRecord, scanAsserts } from '../trail/records.ts';
 import type { OnDamage } from '../trail/scan.ts';
+import {
+  CHANGES,
+  type Change,
+  type ChangeKind,
+  classify,
+  hasFlipped,
+  type Landmark,
+  OWN_RESULT,
+  turningPoint,
+} from './changes.ts';
 import { ByPlanAndName, type Keeping, keepRecent, type Mark, markOf, positionOf, statusOf } from './recent.ts';
 import type { Timeline } from './timeline.ts';
 
 /** How many of an assertion's runs are looked at, the last one included. */
 const REMEMBERED: Keeping<Mark> = { limit: 10, runOf: positionOf, choose: Math.max };
 const GRID_RUNS = 30;
-
-export const CHANGES = ['regressions', 'new_failures', 'still_red', 'flaky', 'newly_skipped', 'newly_green'] as const;
-export type ChangeKind = (typeof CHANGES)[number];
-
-export interface Change {
-  plan: string;
-  name: string;
-  status: Status;
-  detail: string;
-  /** The run that it is compared with, and its status there. */
-  previous: { run: string; status: Status } | null;
-  /** Its statuses in its last runs, oldest first. */
-  recent: Status[];
-}
+/** These say that none of the plan ran. */
+const NOT_RUN = /^_(withheld|no_bash|service)$/;
 
 export interface AssertionHistory {
   counts: Counts;
@@ -31,97 +30,182 @@ export interface AssertionHistory {
   grid: { runs: string[]; plans: Map<string, (Counts | undefined)[]> };
 }
 
-/** Compares the timeline's last run with those before it, in two passes over a trail of any size. */
-export function compareAssertions(
-  folder: string,
-  timeline: Timeline,
-  mask: (text: string) => string,
-  onDamage: OnDamage,
-): AssertionHistory {
-  const { last, runs } = timeline;
-  const counts = noCounts();
-  const notPassed: AssertRecord[] = [];
-  // Most assertions only ever pass, and need no more than a place in the map.
-  const marks = new ByPlanAndName<Mark[] | undefined>();
-  const failedOrSkipped = new ByPlanAndName<AssertRecord>();
-  const readLast = (record: AssertRecord): void => {
-    if (record.run !== last) return;
-    const { plan, name, status } = record;
-    counts[status]++;
-    marks.set(plan, name, undefined);
-    if (status === 'pass') return;
-    record.detail = mask(record.detail);
-    notPassed.push(record);
-    if (failedOrSkipped.get(plan, name)?.status !== 'fail') failedOrSkipped.set(plan, name, record);
-  };
-  scanAsserts(folder, readLast, { containing: last });
+/** A plan of the last run, in the runs before it. */
+interface PlanHistory {
+  /** Its worst result in each run. */
+  runs: Mark[];
+  /** The latest earlier run that it ran in, and the assertions from there that the last run lacks. */
+  previous: number;
+  lacking: Map<string, AssertRecord>;
+}
 
-  const firstInGrid = Math.max(0, runs.length - GRID_RUNS);
-  const grid: AssertionHistory['grid'] = { runs: runs.slice(firstInGrid), plans: new Map() };
-  const planRuns = new Map<string, Mark[]>([...marks.plans.keys()].map((plan) => [plan, []]));
-  const readAny = ({ run, plan, name, status }: AssertRecord): void => {
-    const position = timeline.positionOf(run);
-    if (position === undefined) return;
-    if (position >= firstInGrid) {
-      const row = grid.plans.get(plan) ?? [];
-      grid.plans.set(plan, row);
-      const cell = row[position - firstInGrid] ?? noCounts();
-      row[position - firstInGrid] = cell;
-      cell[status]++;
-    }
-    const names = marks.plans.get(plan);
-    if (!names) return;
-    if (name !== '_withheld' && name !== '_no_bash')
-      keepRecent(planRuns.get(plan) as Mark[], markOf(position, 'pass'), REMEMBERED);
+/** Compares the timeline's last run with those before it, in two passes over a trail of any size. */
+export class AssertionComparer {
+  private readonly history: AssertionHistory;
+  /** Most assertions only ever pass, and need no more than a place in the map. */
+  private readonly marks = new ByPlanAndName<Mark[] | undefined>();
+  private readonly failedOrSkipped = new ByPlanAndName<AssertRecord>();
+  private readonly plans = new Map<string, PlanHistory>();
+  /** The records of the plans that were flaky in the last run, from all their attempts. */
+  private readonly attempts = new Map<string, AssertRecord[]>();
+  private readonly firstInGrid: number;
+
+  constructor(
+    private readonly folder: string,
+    private readonly timeline: Timeline,
+    private readonly mask: (text: string) => string,
+  ) {
+    this.firstInGrid = Math.max(0, timeline.runs.length - GRID_RUNS);
+    this.history = {
+      counts: noCounts(),
+      changes: Object.fromEntries(CHANGES.map((kind) => [kind, [] as Change[]])) as Record<ChangeKind, Change[]>,
+      notPassed: [],
+      grid: { runs: timeline.runs.slice(this.firstInGrid), plans: new Map() },
+    };
+  }
+
+  compare(onDamage: OnDamage): AssertionHistory {
+    const { last, lastRecord } = this.timeline;
+    const flaky = new Set(lastRecord?.plans.flatMap((plan) => (plan.flaky ? plan.name : [])));
+    const readLast = (record: AssertRecord): void => {
+      if (record.run !== last) return;
+      if (flaky.has(record.plan)) addTo(this.attempts, `${record.plan}\0${record.name}`, record);
+      if (!record.superseded) this.readLast(record);
+    };
+    scanAsserts(this.folder, readLast, { containing: last });
+    scanAsserts(this.folder, (record) => this.readAny(record), { onDamage });
+    this.findRetried();
+    for (const [plan, name, marks] of this.marks) if (marks) this.findChanges(plan, name, marks);
+    this.findVanished();
+    return this.history;
+  }
+
+  private readLast(record: AssertRecord): void {
+    const { plan, name, status } = record;
+    this.history.counts[status]++;
+    this.marks.set(plan, name, undefined);
+    if (!this.plans.has(plan)) this.plans.set(plan, { runs: [], previous: -1, lacking: new Map() });
+    if (status === 'pass') return;
+    record.detail = this.mask(record.detail);
+    this.history.notPassed.push(record);
+    if (this.failedOrSkipped.get(plan, name)?.status !== 'fail') this.failedOrSkipped.set(plan, name, record);
+  }
+
+  private readAny(record: AssertRecord): void {
+    const { run, plan, name, status } = record;
+    const position = this.timeline.positionOf(run);
+    if (position === undefined || record.superseded) return;
+    if (position >= this.firstInGrid) this.addToGrid(plan, position - this.firstInGrid, status);
+    const [names, own] = [this.marks.plans.get(plan), this.plans.get(plan)];
+    if (!names || !own) return;
+    const isLast = run === this.timeline.last;
     const known = names.get(name);
     if (known) keepRecent(known, markOf(position, status), REMEMBERED);
-    else if (names.has(name) && (run !== last || failedOrSkipped.get(plan, name)))
+    else if (names.has(name) && (!isLast || this.failedOrSkipped.get(plan, name)))
       names.set(name, [markOf(position, status)]);
-  };
-  scanAsserts(folder, readAny, { onDamage });
+    if (name[0] === '_' && NOT_RUN.test(name)) return;
+    keepRecent(own.runs, markOf(position, status), REMEMBERED);
+    if (isLast || position < own.previous) return;
+    if (position > own.previous) own.lacking.clear();
+    own.previous = position;
+    if (!known && !names.has(name)) own.lacking.set(name, record);
+  }
 
-  const changes = Object.fromEntries(CHANGES.map((kind) => [kind, [] as Change[]])) as Record<ChangeKind, Change[]>;
-  for (const [plan, name, own] of marks) {
-    if (!own) continue;
-    // The runner's own results, such as `_exit`, are recorded only when something is wrong.
-    if (name.startsWith('_'))
-      for (const mark of planRuns.get(plan) ?? [])
-        if (!own.some((other) => positionOf(other) === positionOf(mark))) keepRecent(own, mark, REMEMBERED);
-    if (positionOf(own.at(-1) as Mark) !== runs.length - 1)
-      keepRecent(own, markOf(runs.length - 1, 'pass'), REMEMBERED);
-    const recent = own.map(statusOf);
-    for (const [kind, compared] of classify(own)) {
-      const previous =
-        compared === undefined ? null : { run: runs[positionOf(compared)] as string, status: statusOf(compared) };
-      changes[kind].push({
-        plan,
-        name,
+  private addToGrid(plan: string, column: number, status: Status): void {
+    const { plans } = this.history.grid;
+    const row = plans.get(plan) ?? [];
+    plans.set(plan, row);
+    row[column] ??= noCounts();
+    row[column][status]++;
+  }
+
+  private findChanges(plan: string, name: string, all: Mark[]): void {
+    const { timeline } = this;
+    const lastPosition = timeline.runs.length - 1;
+    const own = this.plans.get(plan) as PlanHistory;
+    const isOwnResult = OWN_RESULT.test(name);
+    if (positionOf(all.at(-1) as Mark) !== lastPosition) keepRecent(all, markOf(lastPosition, 'pass'), REMEMBERED);
+    // If the plan has run without it since, one of warden's own results is new again.
+    const marks = isOwnResult && positionOf(all.at(-2) ?? 0) < own.previous ? all.slice(-1) : all;
+    const record = this.failedOrSkipped.get(plan, name);
+    const change = (compared: Mark | undefined): Change => ({
+      ...changeOf({ plan, name, detail: '', ...record }),
+      status: statusOf(marks.at(-1) as Mark),
+      previous:
+        compared === undefined
+          ? null
+          : { run: timeline.runs[positionOf(compared)] as string, status: statusOf(compared) },
+      recent: marks.map(statusOf),
+    });
+    const found = classify(marks);
+    if (found) {
+      const [green, red] = turningPoint(isOwnResult ? own.runs : marks);
+      const landmarks =
+        record?.status === 'fail' ? { last_green: this.landmark(green), first_red: this.landmark(red) } : {};
+      this.history.changes[found[0]].push({ ...change(found[1]), ...landmarks });
+    }
+    const wasRetried = this.attempts.get(`${plan}\0${name}`)?.some(({ status }) => status === 'fail');
+    if (!wasRetried && hasFlipped(marks, plan, (position) => timeline.recordAt(position)))
+      this.history.changes.flaky.push(change(marks.at(-2)));
+  }
+
+  private findRetried(): void {
+    for (const records of this.attempts.values()) {
+      const failure = records.find(({ status }) => status === 'fail');
+      if (!failure) continue;
+      const recent = records.map(({ status }) => status);
+      this.history.changes.flaky.push({
+        ...changeOf(failure),
+        detail: this.mask(failure.detail),
         status: recent.at(-1) as Status,
-        detail: failedOrSkipped.get(plan, name)?.detail ?? '',
-        previous,
         recent,
       });
     }
   }
-  return { counts, changes, notPassed, grid };
+
+  private findVanished(): void {
+    const lastPosition = this.timeline.runs.length - 1;
+    const unfinished = new Set(
+      this.timeline.lastRecord?.plans.flatMap((plan) => (plan.outcome === 'not-reached' ? plan.name : [])),
+    );
+    for (const [plan, { runs, lacking }] of this.plans) {
+      const hasRun = positionOf(runs.at(-1) ?? -1) === lastPosition || this.marks.plans.get(plan)?.has('_no_bash');
+      if (!hasRun || unfinished.has(plan) || this.marks.plans.get(plan)?.has('_interrupted')) continue;
+      for (const { run, status, ...record } of lacking.values())
+        if (!OWN_RESULT.test(record.name))
+          this.history.changes.vanished.push({
+            ...changeOf(record),
+            detail: '',
+            previous: { run, status },
+            recent: [status],
+          });
+    }
+  }
+
+  private landmark(mark: Mark | undefined): Landmark | null {
+    if (mark === undefined) return null;
+    const { commit = null, dirty = null } = this.timeline.recordAt(positionOf(mark)) ?? {};
+    return { run: this.timeline.runs[positionOf(mark)] as string, commit, dirty };
+  }
 }
 
-/** The kinds of change that the last mark shows, each with the mark that it is compared with. */
-function classify(marks: readonly Mark[]): [ChangeKind, Mark | undefined][] {
-  const status = statusOf(marks.at(-1) as Mark);
-  const previous = marks.at(-2);
-  const decided = marks.filter((mark) => statusOf(mark) !== 'skip');
-  const flips = decided.filter((mark, index) => index > 0 && statusOf(mark) !== statusOf(decided[index - 1] as Mark));
-  const found: [ChangeKind, Mark | undefined][] = flips.length >= 2 ? [['flaky', previous]] : [];
-  if (status === 'fail') {
-    // A skip in between does not hide what it was before.
-    const before = decided.at(-2);
-    found.push(
-      before === undefined
-        ? ['new_failures', previous]
-        : [statusOf(before) === 'pass' ? 'regressions' : 'still_red', before],
-    );
-  } else if (previous !== undefined && statusOf(previous) !== status)
-    found.push([status === 'pass' ? 'newly_green' : 'newly_skipped', previous]);
-  return found;
+function changeOf({
+  plan,
+  name,
+  detail,
+  file,
+  line,
+  section,
+}: Pick<AssertRecord, 'plan' | 'name' | 'detail' | 'file' | 'line' | 'section'>): Change {
+  return {
+    plan,
+    name,
+    status: null,
+    detail,
+    file: file ?? null,
+    line: Number(line) || null,
+    section: section || null,
+    previous: null,
+    recent: [],
+  };
 }

@@ -1,5 +1,5 @@
-import { readSummary, type StoredSummary } from '../trail/summary.ts';
-import { type AssertionHistory, compareAssertions } from './assertions.ts';
+import { failsRun, hasPassed, type RunRecord } from '../events/run-record.ts';
+import { AssertionComparer, type AssertionHistory } from './assertions.ts';
 import { Damage } from './damage.ts';
 import { findMoves, type Move, readSeries, type Series } from './observations.ts';
 import { Timeline } from './timeline.ts';
@@ -11,8 +11,8 @@ const FOR_MOVES = { limit: 2, others: 0 };
 export interface Comparison extends AssertionHistory {
   run: string;
   passed: boolean;
-  summary?: StoredSummary;
-  /** Plans that the summary marks as failed, though no assertion of theirs failed. */
+  record?: RunRecord;
+  /** Plans that fail the run, though no assertion of theirs failed. */
   failedSilently: string[];
   series: Series[];
   moved: Move[];
@@ -33,16 +33,16 @@ export function compareRun(
   const timeline = new Timeline(folder, wanted);
   const run = timeline.last;
   const damage = new Damage();
-  const assertions = compareAssertions(folder, timeline, mask, damage.add);
+  const assertions = new AssertionComparer(folder, timeline, mask).compare(damage.add);
   const series = readSeries(folder, timeline, withTrends ? FOR_CHARTS : FOR_MOVES, damage.add);
   for (const one of series) {
     one.note = mask(one.note);
     for (const reading of one.readings) reading.value = mask(reading.value);
   }
-  const summary = readSummary(folder, run);
-  const failedPlans = new Set(assertions.notPassed.flatMap((record) => (record.status === 'fail' ? record.plan : [])));
+  const record = timeline.lastRecord;
+  const failedPlans = new Set(assertions.notPassed.flatMap(({ status, plan }) => (status === 'fail' ? plan : [])));
   const failedSilently =
-    summary?.plans.filter(({ id, status }) => status === 'FAIL' && !failedPlans.has(id)).map(({ id }) => id) ?? [];
-  const passed = failedPlans.size + failedSilently.length === 0 && !summary?.stopped;
-  return { ...assertions, run, passed, summary, failedSilently, series, moved: findMoves(series, run), damage };
+    record?.plans.filter((plan) => failsRun(plan, record) && !failedPlans.has(plan.name)).map(({ name }) => name) ?? [];
+  const passed = failedPlans.size === 0 && (!record || hasPassed(record));
+  return { ...assertions, run, passed, record, failedSilently, series, moved: findMoves(series, run), damage };
 }

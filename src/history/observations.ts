@@ -1,3 +1,4 @@
+import { asNumber } from '../base/text.ts';
 import { type ObservationRecord, scanObservations } from '../trail/records.ts';
 import type { OnDamage } from '../trail/scan.ts';
 import { ByPlanAndName, type Keeping, keepRecent } from './recent.ts';
@@ -11,6 +12,8 @@ export interface Reading {
 export interface Series {
   plan: string;
   name: string;
+  /** What sets it apart from other readings of that name, such as the judge that gave them. */
+  label?: string;
   /** The latest reading's. */
   note: string;
   /** Oldest first. */
@@ -20,16 +23,12 @@ export interface Series {
 export interface Move {
   plan: string;
   name: string;
+  series: string | null;
   value: string;
   note: string;
   previous: Reading;
   /** For numbers, the difference. */
   change: number | null;
-}
-
-export function asNumber(value: string): number | undefined {
-  const number = /^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(value) ? Number(value) : Number.NaN;
-  return Number.isFinite(number) ? number : undefined;
 }
 
 /** The last run's observations, and up to `others` of earlier runs, each with its `limit` latest readings. */
@@ -40,18 +39,19 @@ export function readSeries(
   onDamage: OnDamage,
 ): Series[] {
   const all = new ByPlanAndName<Series>();
-  const open = ({ plan, name }: ObservationRecord): Series =>
-    all.get(plan, name) ?? all.set(plan, name, { plan, name, note: '', readings: [] });
-  scanObservations(folder, (record) => void (record.run === timeline.last && open(record)), {
+  const open = ({ plan, name, series: label }: ObservationRecord): Series =>
+    all.get(plan, keyOf(name, label)) ??
+    all.set(plan, keyOf(name, label), { plan, name, label, note: '', readings: [] });
+  scanObservations(folder, (record) => void (record.run === timeline.last && !record.superseded && open(record)), {
     containing: timeline.last,
   });
   const keeping: Keeping<Reading> = { limit, runOf: ({ run }) => run, choose: (_, later) => later };
   let room = others;
   const read = (record: ObservationRecord): void => {
     const position = timeline.positionOf(record.run);
-    if (position === undefined) return;
+    if (position === undefined || record.superseded) return;
     const series =
-      all.get(record.plan, record.name) ??
+      all.get(record.plan, keyOf(record.name, record.series)) ??
       (room > 0 && asNumber(record.value) !== undefined && room-- ? open(record) : undefined);
     if (!series) return;
     const reading = { run: timeline.runs[position] as string, value: record.value };
@@ -62,15 +62,19 @@ export function readSeries(
   return Array.from(all, ([, , series]) => series);
 }
 
+export function keyOf(name: string, series: string | undefined): string {
+  return series ? `${name}\0${series}` : name;
+}
+
 export function findMoves(all: readonly Series[], run: string): Move[] {
   // A path that holds the run's id differs every time, and says nothing.
   const timeless = (reading: Reading): string | number =>
     asNumber(reading.value) ?? reading.value.replaceAll(reading.run, '');
-  return all.flatMap(({ plan, name, note, readings }) => {
+  return all.flatMap(({ plan, name, label, note, readings }) => {
     const [previous, latest] = readings.slice(-2);
     if (!previous || latest?.run !== run || timeless(previous) === timeless(latest)) return [];
     const [from, to] = [asNumber(previous.value), asNumber(latest.value)];
     const change = from === undefined || to === undefined ? null : Number((to - from).toPrecision(10));
-    return [{ plan, name, value: latest.value, note, previous, change }];
+    return [{ plan, name, series: label ?? null, value: latest.value, note, previous, change }];
   });
 }

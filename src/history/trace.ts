@@ -2,8 +2,9 @@ import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/nearest.ts';
 import { listSome } from '../base/text.ts';
 import type { Status } from '../events/types.ts';
-import { scanAsserts, scanObservations } from '../trail/records.ts';
+import { type AssertRecord, type ObservationRecord, scanAsserts, scanObservations } from '../trail/records.ts';
 import type { OnDamage } from '../trail/scan.ts';
+import { keyOf } from './observations.ts';
 import { ByPlanAndName, isWorse, type Keeping, keepRecent } from './recent.ts';
 
 /** Enough to find what was meant, and a bound on memory. */
@@ -19,6 +20,7 @@ export interface Trace {
   plan: string;
   name: string;
   kind: 'assertion' | 'observation';
+  series?: string;
   points: Point[];
 }
 
@@ -39,9 +41,15 @@ export function findTraces(folder: string, query: Query, onDamage?: OnDamage): T
     choose: (earlier, later) =>
       'status' in earlier && 'status' in later && isWorse(earlier.status, later.status) ? earlier : later,
   };
-  const read = (kind: Trace['kind'], { plan, name, ...point }: Point & { plan: string; name: string }): void => {
-    const trace = traces.get(plan, kind) ?? traces.set(plan, kind, { plan, name, kind, points: [] });
-    keepRecent(trace.points, point, keeping);
+  const read = (kind: Trace['kind'], record: AssertRecord | ObservationRecord): void => {
+    if (record.superseded) return;
+    const { plan, name, run, at } = record;
+    const series = 'value' in record ? record.series : undefined;
+    const key = keyOf(kind, series);
+    const trace = traces.get(plan, key) ?? traces.set(plan, key, { plan, name, kind, series, points: [] });
+    const reading =
+      'value' in record ? { value: record.value, note: record.note } : { status: record.status, detail: record.detail };
+    keepRecent(trace.points, { run, ...reading, at }, keeping);
   };
   const isWanted = ({ plan, name }: { plan: string; name: string }): boolean => {
     if (query.plan !== undefined && plan !== query.plan) return false;

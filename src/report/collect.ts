@@ -1,4 +1,5 @@
-import type { Observation, PlanReport, Reporter, Result, RunReport } from '../events/types.ts';
+import type { RunRecord } from '../events/run-record.ts';
+import type { Observation, PlanReport, Reporter, Result } from '../events/types.ts';
 
 export interface PlanRecords {
   plan: PlanReport;
@@ -6,17 +7,34 @@ export interface PlanRecords {
   observations: Observation[];
 }
 
-/** A reporter for formats that need the whole run before they can be written. */
-export function collecting(finish: (run: RunReport, plans: PlanRecords[]) => void): Reporter {
+/**
+ * A reporter for formats that need the whole run before they can be written. It masks everything
+ * once more at the end, since a value can be recorded before the runner learns that it is a secret.
+ */
+export function collecting(
+  mask: (text: string) => string,
+  finish: (run: RunRecord, plans: PlanRecords[]) => void,
+): Reporter {
   const collected = new Map<PlanReport, PlanRecords>();
   const recordsOf = (plan: PlanReport): PlanRecords => {
     const records = collected.get(plan) ?? { plan, results: [], observations: [] };
     collected.set(plan, records);
     return records;
   };
+  const masked = ({ plan, results, observations }: PlanRecords): PlanRecords => ({
+    plan,
+    results: results.map((result) => ({ ...result, name: mask(result.name), detail: mask(result.detail) })),
+    observations: observations.map((one) => ({
+      ...one,
+      name: mask(one.name),
+      value: mask(one.value),
+      note: mask(one.note),
+    })),
+  });
   return (event) => {
     if (event.type === 'result') recordsOf(event.plan).results.push(event.result);
     else if (event.type === 'observation') recordsOf(event.plan).observations.push(event.observation);
-    else if (event.type === 'run-finished') finish(event.run, event.run.plans.map(recordsOf));
+    else if (event.type === 'attempt-started' && event.replaces) collected.delete(event.plan);
+    else if (event.type === 'run-finished') finish(event.run, event.plans.map(recordsOf).map(masked));
   };
 }

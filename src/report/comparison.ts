@@ -1,11 +1,11 @@
 // A run's comparison with earlier runs, as text and as a document for programs.
 import type { Colors } from '../base/terminal.ts';
 import { cell, listSome } from '../base/text.ts';
+import { namedCounts } from '../events/run-record.ts';
 import { describeCounts, STATUS_SYMBOLS, type Status } from '../events/types.ts';
-import { CHANGES, type Change, type ChangeKind } from '../history/assertions.ts';
+import { CHANGES, type Change, type ChangeKind, type Landmark } from '../history/changes.ts';
 import type { Comparison } from '../history/compare.ts';
 import type { Move } from '../history/observations.ts';
-import { namedCounts } from './json.ts';
 
 const SHOWN = 50;
 
@@ -14,6 +14,7 @@ export const CHANGE_TITLES: Record<ChangeKind, string> = {
   new_failures: 'New failures',
   still_red: 'Still red',
   flaky: 'Flaky',
+  vanished: 'Vanished',
   newly_skipped: 'Newly skipped',
   newly_green: 'Newly green',
 };
@@ -35,7 +36,7 @@ export function formatComparison(comparison: Comparison, { bold, dim, red, green
         CHANGE_TITLES[kind],
         changes[kind],
         (change) =>
-          `  ${cell(change.plan)}: ${cell(change.name)} ${dim(describeChange(kind, change))}${change.detail && `\n      ${cell(change.detail)}`}`,
+          `  ${cell(change.plan)}: ${cell(change.name)} ${dim(describeChange(kind, change))}${[cell(change.detail), ...describeCause(change)].map((line) => line && `\n      ${line}`).join('')}`,
       ),
     ),
     ...section('Observations that moved', moved, (move) =>
@@ -50,18 +51,31 @@ export function formatComparison(comparison: Comparison, { bold, dim, red, green
 }
 
 /** What the counts alone do not tell. */
-export function remarksOn({ summary, failedSilently, grid }: Comparison): string[] {
-  // A killed run's summary is from its start, so the records know better.
-  const unreached =
-    summary?.plans
-      .filter(({ id, reached }) => !reached && !grid.plans.get(id)?.[grid.runs.length - 1])
-      .map((plan) => plan.id) ?? [];
+export function remarksOn({ record, failedSilently, grid }: Comparison): string[] {
+  // A plan that was running when its run was killed has records all the same.
+  const unreached = (record?.plans ?? []).flatMap(({ name, outcome }) =>
+    outcome === 'not-reached' && !grid.plans.get(name)?.[grid.runs.length - 1] ? name : [],
+  );
   return [
-    summary?.command && `Command: ${summary.command}`,
-    summary?.stopped && `Stopped: ${summary.stopped}`,
+    record?.commit && `Commit: ${describeCommit(record)}${record.branch ? ` on ${record.branch}` : ''}`,
+    record?.command && `Command: ${record.command}`,
+    record?.stopped && `Stopped: ${record.stopped}`,
     unreached.length > 0 && `Not reached: ${listSome(unreached, 20)}`,
     failedSilently.length > 0 && `Marked as failed in the summary: ${listSome(failedSilently, 20)}`,
   ].flatMap((remark) => (remark ? cell(remark, 2000) : []));
+}
+
+/** Where a failure is in its plan, and between which commits it began. */
+export function describeCause({ status, file, line, section, last_green: green, first_red: red }: Change): string[] {
+  if (status !== 'fail') return [];
+  return [
+    file && `at ${file}${line ? `:${line}` : ''}${section ? `, under "${section}"` : ''}`,
+    green?.commit && red?.commit && `last green at ${describeCommit(green)}, first red at ${describeCommit(red)}`,
+  ].flatMap((text) => (text ? cell(text) : []));
+}
+
+function describeCommit({ commit, dirty }: Pick<Landmark, 'commit' | 'dirty'>): string {
+  return `${commit?.slice(0, 12)}${dirty ? ' with uncommitted changes' : ''}`;
 }
 
 export function describeChange(kind: ChangeKind, { previous, recent }: Change): string {
@@ -77,12 +91,15 @@ function statusLine(statuses: readonly Status[]): string {
   return statuses.map((status) => STATUS_SYMBOLS[status]).join('');
 }
 
-export function comparisonDocument({ run, passed, counts, changes, moved, summary, damage }: Comparison): object {
+export function comparisonDocument({ run, passed, counts, changes, moved, record, damage }: Comparison): object {
   return {
     run,
     ok: passed,
     ...namedCounts(counts),
-    stopped: summary?.stopped ?? null,
+    commit: record?.commit ?? null,
+    branch: record?.branch ?? null,
+    dirty: record?.dirty ?? null,
+    stopped: record?.stopped ?? null,
     ...changes,
     moved,
     damaged: damage.places.first,

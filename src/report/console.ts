@@ -1,31 +1,39 @@
 import { displayPath } from '../base/files.ts';
 import { scanPieces } from '../base/pieces.ts';
 import { Terminal } from '../base/terminal.ts';
-import { cell, duration, fromBytes, indent, oneLine, plural, printable, shorten } from '../base/text.ts';
+import { cell, duration, fromBytes, indent, listSome, oneLine, plural, printable, shorten } from '../base/text.ts';
 import {
   describeCounts,
+  isFlaky,
   outcomeOf,
   type PlanReport,
   type Reporter,
   type Result,
   type RunEvent,
-  type RunReport,
 } from '../events/types.ts';
 import { logEnd } from './log.ts';
 import { bareDetail, locationOf } from './place.ts';
+import { formatVerdict } from './verdict.ts';
 
 const FAILURES_SHOWN = 100;
 const LOG_LINES_SHOWN = 20;
 const PROGRESS_EVERY_MS = 10_000;
+/** From this many, the plans that only skip share one line. */
+const FOLDED_FROM = 4;
 
 export interface ConsoleOptions {
   stream: NodeJS.WriteStream;
   /** `stream` shows output as it comes; `replay` shows it when its plan ends, so that it stays in one piece. */
   verbose?: 'stream' | 'replay';
+  foldsSkips?: boolean;
+  /** A plan's lines are masked once more as they are printed, with what has been learnt since. */
+  mask(text: string): string;
 }
 
 interface Pending {
-  lines: string[];
+  /** Made when the plan has ended. */
+  lines: (() => string)[];
+  skipReason?: string;
   startedAt: number;
   printedOutput: boolean;
   progress?: string;
@@ -40,6 +48,8 @@ export function consoleReporter(options: ConsoleOptions): Reporter {
 class ConsoleView {
   private readonly terminal: Terminal;
   private readonly running = new Map<PlanReport, Pending>();
+  /** The plans that only skipped, held back until the run ends. */
+  private readonly folded: { id: string; reason: string; text: string }[] = [];
   private ticker?: NodeJS.Timeout;
 
   constructor(private readonly options: ConsoleOptions) {
@@ -64,6 +74,9 @@ class ConsoleView {
         if (isStreaming) terminal.print(terminal.colors.dim(`RUN  ${printable(event.plan.id)}`));
         if (terminal.isLive) this.ticker ??= setInterval(() => this.showLive(), 100).unref();
         break;
+      case 'attempt-started':
+        if (pending) this.attemptStarted(event.plan, pending);
+        break;
       case 'output':
         if (pending) pending.printedOutput = true;
         if (isStreaming) this.printOutput(fromBytes(event.bytes));
@@ -73,7 +86,8 @@ class ConsoleView {
         this.result(event.plan, event.result, pending);
         break;
       case 'note':
-        if (pending && event.plan.path) pending.lines.push(indent(printable(event.text), '  '));
+        if (pending && event.plan.path)
+          pending.lines.push(() => indent(printable(this.options.mask(event.text)), '  '));
         else terminal.print(printable(event.text));
         break;
       case 'progress':
@@ -87,7 +101,8 @@ class ConsoleView {
       case 'run-finished':
         clearInterval(this.ticker);
         terminal.show([]);
-        this.runFinished(event.run);
+        this.printFolded(event.summaryPath !== undefined);
+        terminal.print(`\n${formatVerdict(event.run, event.summaryPath, terminal.colors)}`);
     }
   }
 
@@ -117,62 +132,85 @@ class ConsoleView {
     // A lone command has few results, and they are its answer.
     if (plan.skipped || (result.status === 'pass' && plan.path)) return;
     if (result.status === 'fail' && plan.counts.fail > FAILURES_SHOWN) return;
-    const { red, yellow, green, dim } = this.terminal.colors;
-    const name = cell(result.name);
-    const detail = printable(shorten(bareDetail(result), result.status === 'fail' ? 4000 : 1000));
-    let text: string;
-    if (result.status === 'fail') {
-      const place = locationOf(plan, result, displayPath);
-      text = [`  ${red('✗')} ${name}${place && `  ${dim(place)}`}`, ...(detail ? [indent(detail, '      ')] : [])].join(
-        '\n',
-      );
-    } else
-      text = `  ${result.status === 'skip' ? yellow('- skipped') : green('✓')} ${name}${detail && `: ${oneLine(detail)}`}`;
-    if (pending) pending.lines.push(text);
-    else
+    if (pending) {
+      if (result.status === 'skip') pending.skipReason ??= result.detail;
+      const attempt = plan.attempts.length;
+      pending.lines.push(() => this.describeResult(plan, result, plan.attempts.length > 1 ? attempt : undefined));
+    } else {
+      const { red, yellow } = this.terminal.colors;
+      const label = result.status === 'fail' ? red('FAIL') : yellow('SKIP');
       this.terminal.print(
-        `${result.status === 'fail' ? red('FAIL') : yellow('SKIP')} ${printable(plan.id)}, late, from a background process\n${text}`,
+        `${label} ${printable(plan.id)}, late, from a background process\n${this.describeResult(plan, result)}`,
       );
+    }
+  }
+
+  private describeResult(plan: PlanReport, result: Result, attempt?: number): string {
+    const { red, yellow, green, dim } = this.terminal.colors;
+    const { mask } = this.options;
+    const name = cell(mask(result.name)) + (attempt ? dim(` (attempt ${attempt})`) : '');
+    const detail = printable(shorten(mask(bareDetail(result)), result.status === 'fail' ? 4000 : 1000));
+    if (result.status !== 'fail')
+      return `  ${result.status === 'skip' ? yellow('- skipped') : green('✓')} ${name}${detail && `: ${oneLine(detail)}`}`;
+    const place = locationOf(plan.path && displayPath(plan.path), result);
+    return `  ${red('✗')} ${name}${place && `  ${dim(place)}`}${detail && `\n${indent(detail, '      ')}`}`;
+  }
+
+  private attemptStarted(plan: PlanReport, pending: Pending): void {
+    pending.startedAt = Date.now();
+    if (this.options.verbose === 'stream')
+      this.terminal.print(this.terminal.colors.dim(`RUN  ${printable(plan.id)}, attempt ${plan.attempts.length}`));
   }
 
   private planFinished(plan: PlanReport, pending: Pending | undefined): void {
     const { red, yellow, green, dim } = this.terminal.colors;
-    const outcome = outcomeOf(plan);
-    const label = outcome === 'fail' ? red('FAIL') : outcome === 'pass' ? green('PASS') : yellow('SKIP');
-    const facts = plan.skipped ? `(${plan.skipped})` : `(${describeCounts(plan.counts)}) ${duration(plan.ms)}`;
-    if (this.options.verbose === 'replay' && pending) {
+    const { mask, verbose, foldsSkips } = this.options;
+    const [outcome, flaky] = [outcomeOf(plan), isFlaky(plan)];
+    const label =
+      outcome === 'fail' ? red('FAIL') : flaky ? yellow('FLAKY') : outcome === 'pass' ? green('PASS') : yellow('SKIP');
+    const failures = plan.attempts.filter(({ counts }) => counts.fail > 0).length;
+    const attempts =
+      plan.attempts.length > 1
+        ? `; ${flaky && outcome === 'fail' ? 'flaky, ' : ''}failed ${failures} of ${plan.attempts.length} attempts`
+        : '';
+    const facts = plan.skipped
+      ? `(${plan.skipped})`
+      : `(${describeCounts(plan.counts)}${attempts}) ${duration(plan.ms)}`;
+    if (verbose === 'replay' && pending) {
       this.terminal.print(dim(`RUN  ${printable(plan.id)}`));
-      scanPieces(plan.log, (piece) => this.printOutput(piece.replace(/^WARDEN_RESULT .*\n/gm, '')));
+      scanPieces(plan.draftLog, (piece) => this.printOutput(mask(piece.replace(/^WARDEN_RESULT .*\n/gm, ''))));
     }
-    const lines = [`${label} ${printable(plan.id)} ${dim(facts)}`].concat(pending?.lines ?? []);
+    const lines = [`${label} ${printable(plan.id)} ${dim(facts)}`].concat(pending?.lines.map((line) => line()) ?? []);
     if (outcome === 'fail' && plan.path) {
       if (plan.counts.fail > FAILURES_SHOWN)
         lines.push(`  and ${plural(plan.counts.fail - FAILURES_SHOWN, 'more failure')} in the log`);
-      if (pending?.printedOutput && !this.options.verbose) {
+      if (pending?.printedOutput && !verbose)
         lines.push(
           dim('  The end of the log:'),
-          ...logEnd(plan.log, LOG_LINES_SHOWN).map((line) => `  ${dim('│')} ${line}`),
+          ...logEnd(plan.draftLog, LOG_LINES_SHOWN, mask).map((line) => `  ${dim('│')} ${line}`),
         );
-      }
-      lines.push(`  Log:   ${displayPath(plan.log)}`, `  Rerun: ${plan.rerun}`);
+      lines.push(`  Log:   ${displayPath(plan.log)}`, `  Rerun: ${plan.rerun?.()}`);
     }
-    this.terminal.print(lines.join('\n'));
+    const text = lines.join('\n');
+    if (foldsSkips && outcome === 'skip' && !flaky && !plan.isWithheld)
+      this.folded.push({ id: plan.id, reason: plan.skipped ?? pending?.skipReason ?? '', text });
+    else this.terminal.print(text);
   }
 
-  private runFinished(run: RunReport): void {
-    const { red, green, dim, bold } = this.terminal.colors;
-    const named = (outcome: string): string =>
-      printable(run.plans.flatMap((plan) => (outcomeOf(plan) === outcome ? [plan.id] : [])).join(', '));
-    const [failed, unreached] = [named('fail'), named('not-reached')];
-    const lines = [
-      '',
-      ...(run.stopped ? [red(`Stopped: ${printable(run.stopped)}`)] : []),
-      ...(unreached ? [`Not reached: ${unreached}`] : []),
-      ...(failed && run.plans.length > 1 ? [red(`Failed: ${failed}`)] : []),
-      ...(run.failOnSkip && run.counts.skip > 0 ? [red('Skips fail this run (--fail-on-skip).')] : []),
-      bold((run.passed ? green : red)(`Total: ${describeCounts(run.counts)}`)),
-      dim(`Run ${run.id} took ${duration(run.ms)}; summary in ${displayPath(run.summaryPath)}`),
-    ];
-    this.terminal.print(lines.join('\n'));
+  /** Only a summary names every one of them, so without one each gets its own lines. */
+  private printFolded(hasSummary: boolean): void {
+    const { folded, terminal } = this;
+    if (folded.length < FOLDED_FROM || !hasSummary) {
+      for (const { text } of folded) terminal.print(text);
+      return;
+    }
+    const kind = folded.every(({ reason }) => /^pending\b/i.test(reason)) ? 'are pending' : 'only skipped';
+    const names = listSome(
+      folded.map(({ id }) => cell(id)),
+      2,
+    );
+    terminal.print(
+      `${terminal.colors.yellow('SKIP')} ${folded.length} plans ${kind} ${terminal.colors.dim(`(${names}; the summary names each)`)}`,
+    );
   }
 }

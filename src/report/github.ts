@@ -1,44 +1,63 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { writing } from '../base/files.ts';
 import { escapeMarkdown, printable, shorten } from '../base/text.ts';
-import type { Reporter } from '../events/types.ts';
+import type { Reporter, Status } from '../events/types.ts';
 import { formatSummary } from '../trail/summary.ts';
+import { collecting } from './collect.ts';
 import { bareDetail } from './place.ts';
 
-/** GitHub drops a step summary over 1 MiB, and shows few annotations anyway. */
+/** GitHub shows few annotations anyway. */
 const MOST_LISTED = 200;
+/** GitHub drops a step's whole summary if it is over 1 MiB. This leaves room for what else the step writes. */
+const LARGEST_SUMMARY = 1_000_000;
+const CUT = '\n\nThe rest is left out, to stay within the size that GitHub shows. runs/ has all of it.\n';
 
 /** Annotations at the markdown's lines, and the step summary. */
-export function githubReporter(stream: NodeJS.WriteStream): Reporter {
-  const { GITHUB_WORKSPACE, GITHUB_STEP_SUMMARY } = process.env;
-  const rows: string[] = [];
-  const annotations: string[] = [];
-  const listed = { fail: 0, skip: 0 };
-  return (event) => {
-    if (event.type === 'result' && event.result.status !== 'pass' && listed[event.result.status]++ < MOST_LISTED) {
-      const { plan, result } = event;
-      const file = relative(GITHUB_WORKSPACE || process.cwd(), plan.path ?? '');
-      const line = result.lines?.[0] ?? 1;
-      const [name, detail] = [shorten(result.name, 200), shorten(bareDetail(result), 1000)];
-      rows.push(`| ${[result.status, `${file}:${line}`, name, detail].map(escapeMarkdown).join(' | ')} |`);
-      if (result.status === 'fail') {
-        annotations.push(
-          `::error file=${property(file)},line=${line},title=${property(`${plan.id}: ${name}`)}::${data(detail ? `${name}: ${detail}` : name)}\n`,
-        );
-      }
-    } else if (event.type === 'run-finished') {
-      stream.write(annotations.join(''));
-      const table =
-        rows.length > 0
-          ? `\n## Failures and skips\n\n| Status | Where | Assertion | Detail |\n|---|---|---|---|\n${rows.join('\n')}\n`
-          : '';
-      if (GITHUB_STEP_SUMMARY)
-        writing(GITHUB_STEP_SUMMARY, () =>
-          appendFileSync(GITHUB_STEP_SUMMARY, `${formatSummary(event.run)}${table}\n`),
-        );
-    }
-  };
+export function githubReporter(stream: NodeJS.WriteStream, mask: (text: string) => string): Reporter {
+  return collecting(mask, (run, plans) => {
+    const listed = (
+      status: Status,
+    ): { plan: string; status: Status; file: string; line: number; name: string; detail: string }[] =>
+      plans
+        .flatMap(({ plan, results }) => results.flatMap((result) => (result.status === status ? { plan, result } : [])))
+        .slice(0, MOST_LISTED)
+        .map(({ plan, result }) => ({
+          plan: plan.id,
+          status,
+          file: relative(process.env.GITHUB_WORKSPACE || process.cwd(), plan.path ?? ''),
+          line: result.lines?.[0] ?? 1,
+          name: shorten(result.name, 200),
+          detail: shorten(bareDetail(result), 1000),
+        }));
+    const failures = listed('fail');
+    for (const { plan, file, line, name, detail } of failures)
+      stream.write(
+        `::error file=${property(file)},line=${line},title=${property(`${plan}: ${name}`)}::${data(detail ? `${name}: ${detail}` : name)}\n`,
+      );
+    const rows = [...failures, ...listed('skip')].map(
+      ({ status, file, line, name, detail }) =>
+        `| ${[status, `${file}:${line}`, name, detail].map(escapeMarkdown).join(' | ')} |\n`,
+    );
+    const table =
+      rows.length > 0
+        ? `## Failures and skips\n\n| Status | Where | Assertion | Detail |\n|---|---|---|---|\n${rows.join('')}\n`
+        : '';
+    // The failures come before the list of plans, so that a cut takes the list.
+    addToStepSummary(formatSummary(run).replace(/^## Plans$/m, (heading) => table + heading));
+  });
+}
+
+export function addToStepSummary(markdown: string): void {
+  const path = process.env.GITHUB_STEP_SUMMARY;
+  if (!path) return;
+  writing(path, () => {
+    const room = LARGEST_SUMMARY - (statSync(path, { throwIfNoEntry: false })?.size ?? 0) - CUT.length;
+    const bytes = Buffer.from(`${markdown}\n`);
+    if (bytes.length <= room) appendFileSync(path, bytes);
+    else if (room > 0)
+      appendFileSync(path, bytes.subarray(0, Math.max(0, bytes.lastIndexOf('\n', room))).toString() + CUT);
+  });
 }
 
 function data(text: string): string {

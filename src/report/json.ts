@@ -1,27 +1,27 @@
 import { displayPath } from '../base/files.ts';
-import { type Counts, outcomeOf, type Reporter } from '../events/types.ts';
+import { countsOf, hasPassed, namedCounts } from '../events/run-record.ts';
+import { isFlaky, outcomeOf, type Reporter } from '../events/types.ts';
 import { collecting } from './collect.ts';
 
-export function namedCounts({ pass, fail, skip }: Counts): { passed: number; failed: number; skipped: number } {
-  return { passed: pass, failed: fail, skipped: skip };
-}
-
-export function jsonReporter(print: (document: unknown) => void): Reporter {
-  return collecting((run, plans) =>
+export function jsonReporter(mask: (text: string) => string, print: (document: unknown) => void): Reporter {
+  return collecting(mask, (run, plans) =>
     print({
-      run: run.id,
-      ok: run.passed,
-      ...namedCounts(run.counts),
-      stopped: run.stopped ?? null,
-      notices: run.notices,
+      run: run.run,
+      ok: hasPassed(run),
+      ...namedCounts(countsOf(run.plans)),
+      flaky: run.plans.flatMap((plan) => (plan.flaky ? plan.name : [])),
+      stopped: run.stopped,
+      notices: run.notes,
       seconds: run.ms / 1000,
       plans: plans.map(({ plan, results, observations }) => ({
         name: plan.id,
         path: plan.path && displayPath(plan.path),
         status: outcomeOf(plan),
         ...namedCounts(plan.counts),
+        flaky: isFlaky(plan),
+        attempts: plan.attempts.length,
         seconds: plan.ms / 1000,
-        log: plan.stage === 'waiting' || plan.skipped ? null : displayPath(plan.log),
+        log: plan.attempts.length > 0 ? displayPath(plan.log) : null,
         assertions: results.map(({ name, status, detail, lines }) => ({
           name,
           status,

@@ -1,71 +1,127 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import { displayPath, writing } from '../base/files.ts';
+import { addTo } from '../base/groups.ts';
 import { escapeMarkup, shorten } from '../base/text.ts';
-import type { Reporter, Result, RunReport } from '../events/types.ts';
-import { collecting, type PlanRecords } from './collect.ts';
+import { blankPlan, hasPassed, type PlanRecord, type RunRecord } from '../events/run-record.ts';
+import type { Reporter, Result } from '../events/types.ts';
+import { scanAsserts } from '../trail/records.ts';
+import { collecting } from './collect.ts';
 import { locationOf } from './place.ts';
 
-type Suite = Omit<PlanRecords, 'observations'>;
+interface Suite {
+  plan: PlanRecord;
+  results: Result[];
+}
 
-/** Empties the file at once, so that a path that cannot be written stops the run early and no old report stands in for this one. */
-export function junitReporter(path: string): Reporter {
-  const fd = writing(path, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    return openSync(path, 'w');
-  });
-  const write = (xml: string): void => writing(path, () => writeFileSync(fd, xml));
-  return collecting((run, plans) => {
-    const suites = withRunOutcome(run, plans);
+export class JunitFile {
+  private readonly fd: number;
+
+  /** Empties the file at once, so that a path that cannot be written stops the run early, and no old report stands in for this one. */
+  constructor(
+    private readonly path: string,
+    private readonly root: string,
+    private readonly mask: (text: string) => string,
+  ) {
+    this.fd = writing(path, () => {
+      mkdirSync(dirname(path), { recursive: true });
+      return openSync(path, 'w');
+    });
+  }
+
+  /** For a run as it happens. */
+  reporter(): Reporter {
+    return collecting(this.mask, (run, plans) =>
+      this.write(run, new Map(plans.map(({ plan, results }) => [plan.id, results]))),
+    );
+  }
+
+  /** For a run that is in the trail. */
+  writeStored(runs: string, run: RunRecord): void {
+    const results = new Map<string, Result[]>();
+    scanAsserts(
+      runs,
+      ({ run: id, plan, name, status, detail, line, superseded }) => {
+        if (id === run.run && !superseded)
+          addTo(results, plan, { name, status, detail: this.mask(detail), lines: line ? [Number(line)] : [] });
+      },
+      { containing: run.run },
+    );
+    const known = new Set(run.plans.map(({ name }) => name));
+    const unlisted = [...results.keys()].flatMap((name): PlanRecord[] =>
+      known.has(name) ? [] : [{ ...blankPlan(name), outcome: 'pass' }],
+    );
+    this.write({ ...run, plans: [...run.plans, ...unlisted] }, results);
+  }
+
+  write(run: RunRecord, results: ReadonlyMap<string, Result[]>): void {
+    const write = (xml: string): void => writing(this.path, () => writeFileSync(this.fd, xml));
+    const suites = suitesOf(run, results);
     write(
-      `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: `warden run ${run.id}`, ...totals(suites), time: run.ms / 1000 })}>\n`,
+      `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name: `warden run ${run.run}`, ...totals(suites), time: run.ms / 1000 })}>\n`,
     );
     for (const suite of suites) {
-      write(`  <testsuite${attributes({ name: suite.plan.id, ...totals([suite]), time: suite.plan.ms / 1000 })}>\n`);
-      for (let at = 0; at < suite.results.length; at += 1000)
+      const { plan } = suite;
+      const file = plan.file && displayPath(join(this.root, plan.file));
+      const cases = withDistinctNames(suite.results);
+      write(`  <testsuite${attributes({ name: plan.name, ...totals([suite]), time: plan.ms / 1000 })}>\n`);
+      if (plan.flaky) write('    <properties><property name="flaky" value="true"/></properties>\n');
+      for (let at = 0; at < cases.length; at += 1000)
         write(
-          suite.results
+          cases
             .slice(at, at + 1000)
-            .map((result) => testCase(suite, result))
+            .map((result) => testCase(plan.name, file, result))
             .join(''),
         );
       write('  </testsuite>\n');
     }
     write('</testsuites>\n');
-    closeSync(fd);
-  });
+    closeSync(this.fd);
+  }
 }
 
 /** Plans never reached are skips, and a run that failed with no failed assertion still shows a failure. */
-function withRunOutcome(run: RunReport, plans: Suite[]): Suite[] {
-  for (const { plan, results } of plans) {
-    if (plan.stage === 'waiting')
-      results.push({ status: 'skip', name: '_not_reached', detail: `not reached: ${run.stopped}` });
-  }
-  if (run.passed || run.counts.fail > 0) return plans;
-  const plan = { id: 'warden', log: '', counts: run.counts, stage: 'finished' as const, ms: 0 };
-  return [
-    ...plans,
-    {
-      plan,
-      results: [{ status: 'fail', name: '_run', detail: run.stopped ?? 'skips fail this run (--fail-on-skip)' }],
-    },
-  ];
+function suitesOf(run: RunRecord, results: ReadonlyMap<string, Result[]>): Suite[] {
+  const suites = run.plans.map((plan) => {
+    const unreached: Result[] =
+      plan.outcome === 'not-reached'
+        ? [{ status: 'skip', name: '_not_reached', detail: `not reached: ${run.stopped}` }]
+        : [];
+    return { plan, results: (results.get(plan.name) ?? []).concat(unreached) };
+  });
+  if (hasPassed(run) || totals(suites).failures > 0) return suites;
+  const isForFlakes = run.fail_on_flaky && run.plans.some((plan) => plan.flaky);
+  const detail =
+    run.stopped ??
+    (isForFlakes ? 'flaky plans fail this run (--fail-on-flaky)' : 'skips fail this run (--fail-on-skip)');
+  return [...suites, { plan: blankPlan('warden'), results: [{ status: 'fail', name: '_run', detail }] }];
 }
 
-function totals(suites: readonly Suite[]): Record<string, number> {
+/** Tools that read JUnit take two cases of one name for one, and may keep the one that passed. */
+function withDistinctNames(results: readonly Result[]): Result[] {
+  const taken = new Set(results.map(({ name }) => name));
+  const uses = new Map<string, number>();
+  return results.map((result) => {
+    let use = (uses.get(result.name) ?? 0) + 1;
+    while (use > 1 && taken.has(`${result.name} (${use})`)) use++;
+    uses.set(result.name, use);
+    return use === 1 ? result : { ...result, name: `${result.name} (${use})` };
+  });
+}
+
+function totals(suites: readonly Suite[]): Record<'tests' | 'failures' | 'errors' | 'skipped', number> {
   const results = suites.flatMap((suite) => suite.results);
   const count = (status: string): number => results.filter((result) => result.status === status).length;
   return { tests: results.length, failures: count('fail'), errors: 0, skipped: count('skip') };
 }
 
-function testCase({ plan }: Suite, result: Result): string {
+function testCase(plan: string, file: string | undefined, result: Result): string {
   const { status, name, detail, lines } = result;
-  const open = `    <testcase${attributes({ classname: plan.id, name, file: plan.path && displayPath(plan.path), line: lines?.[0] })}`;
+  const open = `    <testcase${attributes({ classname: plan, name, file, line: lines?.[0] })}`;
   if (status === 'pass') return `${open}/>\n`;
   const message = attributes({ message: shorten(detail, 1000) });
   if (status === 'skip') return `${open}><skipped${message}/></testcase>\n`;
-  return `${open}><failure${message}>${escapeMarkup([locationOf(plan, result, displayPath), detail].filter(Boolean).join('\n'))}</failure></testcase>\n`;
+  return `${open}><failure${message}>${escapeMarkup([locationOf(file, result), detail].filter(Boolean).join('\n'))}</failure></testcase>\n`;
 }
 
 function attributes(values: Record<string, string | number | undefined>): string {

@@ -1,4 +1,4 @@
-import type { PlanReport, Result } from '../events/types.ts';
+import type { Result } from '../events/types.ts';
 
 /** The detail of a failure that the runner found starts with its place, which reporters give in their own way. */
 export function bareDetail({ name, detail, lines }: Result): string {
@@ -7,10 +7,9 @@ export function bareDetail({ name, detail, lines }: Result): string {
 }
 
 /** `file:line`, with the calls that led there. */
-export function locationOf(plan: PlanReport, { lines = [] }: Result, show: (path: string) => string): string {
+export function locationOf(file: string | undefined, { lines = [] }: Result): string {
   const [line, ...callers] = lines;
-  if (!plan.path || !line) return '';
-  const file = show(plan.path);
+  if (!file || !line) return '';
   return `${file}:${line}${
     callers.length > 0
       ? ` (called from ${callers

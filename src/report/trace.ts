@@ -1,18 +1,17 @@
 import type { Colors } from '../base/terminal.ts';
-import { alignColumns, cell, plural } from '../base/text.ts';
-import { asNumber } from '../history/observations.ts';
+import { alignColumns, asNumber, cell, plural } from '../base/text.ts';
 import type { Point, Trace } from '../history/trace.ts';
 
 const BARS = '▁▂▃▄▅▆▇█';
 const STATUS_BARS = { pass: '█', skip: '·', fail: '▁' };
 
-export function formatTrace({ plan, name, kind, points }: Trace, { bold }: Colors): string {
+export function formatTrace({ plan, name, kind, series, points }: Trace, { bold }: Colors): string {
   const row = (point: Point): string[] =>
     [` ${point.run}`, ...('status' in point ? [point.status, point.detail] : [point.value, point.note])].map((text) =>
       cell(text),
     );
   return [
-    `${bold(cell(name))} (${kind} in ${cell(plan)}, ${plural(points.length, 'run')})`,
+    `${bold(cell(name))} (${kind} in ${cell(plan)}, ${series ? `${cell(series)}, ` : ''}${plural(points.length, 'run')})`,
     ` ${sparkline(points)}`,
     ...alignColumns(points.map(row)),
   ].join('\n');

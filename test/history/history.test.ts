@@ -50,8 +50,9 @@ test('report compares each assertion with the last run that had it', async () =>
     ),
   );
   expect(names).toEqual({
-    regressions: ['broke', 'broke unseen', 'broke behind a skip', '_exit'],
-    new_failures: ['fresh'],
+    regressions: ['broke', 'broke unseen', 'broke behind a skip'],
+    new_failures: ['fresh', '_exit'],
+    vanished: [],
     still_red: ['red'],
     flaky: ['flaky'],
     newly_skipped: ['parked'],

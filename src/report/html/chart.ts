@@ -1,18 +1,24 @@
-import { cell } from '../../base/text.ts';
-import { asNumber, type Series } from '../../history/observations.ts';
+import { asNumber, cell } from '../../base/text.ts';
+import type { Series } from '../../history/observations.ts';
 import { html, type Markup } from './markup.ts';
 
 const BOX = { width: 340, height: 150, left: 52, right: 330, top: 12, bottom: 122 };
 
-/** A series over its runs, with its floor as a dashed line. Nothing for a series with no numbers. */
-export function chart({ plan, name, note, readings }: Series, floor: string | undefined): Markup | undefined {
+export interface Bound {
+  kind: 'floor' | 'ceiling';
+  value: string;
+}
+
+/** A series over its runs, with its bound as a dashed line. Nothing for a series with no numbers. */
+export function chart({ plan, name, label, note, readings }: Series, bound: Bound | undefined): Markup | undefined {
   const points = readings.flatMap(({ run, value }) => {
     const number = asNumber(value);
     return number === undefined ? [] : [{ run, value, number }];
   });
   const [first, latest] = [points[0], points.at(-1)];
   if (!first || !latest) return undefined;
-  const level = asNumber(floor ?? '');
+  const level = asNumber(bound?.value ?? '');
+  const isBeyond = level !== undefined && (bound?.kind === 'floor' ? latest.number < level : latest.number > level);
   const numbers = [...points.map(({ number }) => number), ...(level === undefined ? [] : [level])];
   const [low, high] = [Math.min(...numbers), Math.max(...numbers)];
   const { width, height, left, right, top, bottom } = BOX;
@@ -23,9 +29,9 @@ export function chart({ plan, name, note, readings }: Series, floor: string | un
   const tick = (number: number): Markup =>
     html`<line class="rule" x1="${left}" x2="${right}" y1="${y(number)}" y2="${y(number)}"/><text x="${left - 8}" y="${y(number)}" dy="4" text-anchor="end">${short(number)}</text>`;
   return html`<figure>
-<figcaption><span class="name">${cell(name)}</span><br><span class="muted">${cell(plan)}</span><br><b>${cell(latest.value, 40)}</b>${
+<figcaption><span class="name">${cell(name)}</span><br><span class="muted">${cell(plan)}${label && `, ${cell(label)}`}</span><br><b>${cell(latest.value, 40)}</b>${
     level !== undefined &&
-    html` <span class="${latest.number < level ? 'fail' : 'muted'}">${latest.number < level && 'below its '}floor ${floor} (dashed)</span>`
+    html` <span class="${isBeyond ? 'fail' : 'muted'}">${isBeyond && (bound?.kind === 'floor' ? 'below its ' : 'above its ')}${bound?.kind} ${bound?.value} (dashed)</span>`
   }</figcaption>
 <svg viewBox="0 0 ${width} ${height}" role="img" aria-label="${cell(name)} over ${points.length} runs, from ${first.value} to ${latest.value}">
 ${[...new Set([low, high])].map(tick)}

@@ -1,12 +1,11 @@
 import { groupBy } from '../../base/groups.ts';
-import { cell, compareText, shorten } from '../../base/text.ts';
+import { asNumber, cell, compareText, shorten } from '../../base/text.ts';
 import { type Counts, describeCounts, outcomeOf, STATUS_SYMBOLS, type Status } from '../../events/types.ts';
-import { CHANGES } from '../../history/assertions.ts';
+import { CHANGES } from '../../history/changes.ts';
 import type { Comparison } from '../../history/compare.ts';
-import { asNumber } from '../../history/observations.ts';
 import type { AssertRecord } from '../../trail/records.ts';
-import { CHANGE_TITLES, describeChange, describeMove, remarksOn } from '../comparison.ts';
-import { chart } from './chart.ts';
+import { CHANGE_TITLES, describeCause, describeChange, describeMove, remarksOn } from '../comparison.ts';
+import { type Bound, chart } from './chart.ts';
 import { html, type Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
@@ -16,7 +15,7 @@ const MOST = { entries: 100, logs: 100, charts: 120 };
 export interface Surroundings {
   /** The end of a plan's log; empty where this machine does not have it. */
   logOf(plan: string): string[];
-  floorOf(observation: string): string | undefined;
+  boundOf(observation: string): Bound | undefined;
 }
 
 /** One self-contained page, with no script. */
@@ -96,7 +95,8 @@ function changes({ changes, moved }: Comparison): Markup[] {
       card(
         CHANGE_TITLES[kind],
         changes[kind],
-        (change) => html`${entryName(change)} <span class="muted">${describeChange(kind, change)}</span>`,
+        (change) =>
+          html`${entryName(change)} <span class="muted">${describeChange(kind, change)}${describeCause(change).map((line) => html`<br>${line}`)}</span>`,
       ),
     ),
     ...card(
@@ -126,14 +126,14 @@ function grid({ grid: { runs, plans } }: Comparison): Markup | false {
   );
 }
 
-/** Those with a floor come first. */
-function charts({ series }: Comparison, { floorOf }: Surroundings): Markup[] {
+/** Those with a floor or a ceiling come first. */
+function charts({ series }: Comparison, { boundOf }: Surroundings): Markup[] {
   const numeric = series.filter(({ readings }) => readings.some(({ value }) => asNumber(value) !== undefined));
-  const withFloors = numeric
-    .map((one) => ({ one, floor: floorOf(one.name) }))
-    .sort((a, b) => Number(!a.floor) - Number(!b.floor));
-  const rest = withFloors.length - MOST.charts;
-  const drawn = withFloors.slice(0, MOST.charts).flatMap(({ one, floor }) => chart(one, floor) ?? []);
+  const withBounds = numeric
+    .map((one) => ({ one, bound: boundOf(one.name) }))
+    .sort((a, b) => Number(!a.bound) - Number(!b.bound));
+  const rest = withBounds.length - MOST.charts;
+  const drawn = withBounds.slice(0, MOST.charts).flatMap(({ one, bound }) => chart(one, bound) ?? []);
   return rest > 0
     ? [...drawn, html`<p class="muted">and ${rest} more; <code>warden history NAME</code> shows any of them</p>`]
     : drawn;
