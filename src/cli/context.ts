@@ -2,7 +2,8 @@ import { Workspace } from '../base/workspace.ts';
 import { ChannelClient } from '../events/client.ts';
 import { type Home, requireHome } from '../home/locate.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { applyToProcess, configure, type Environment, joinPlan, provision } from '../session/environment.ts';
+import { applyToProcess, configure, type Environment, provision } from '../session/environment.ts';
+import { joinPlan } from '../session/plan-variables.ts';
 import type { GlobalOptions } from './define.ts';
 import { locate } from './home.ts';
 import { maskWith } from './output.ts';
@@ -18,7 +19,7 @@ export function openContext(options: GlobalOptions, secretsAre: 'required' | 'op
   const located = locate(options);
   const home = requireHome(located.home);
   if (located.channel) {
-    const masker = joinPlan(located.channel);
+    const masker = joinPlan();
     maskWith(masker);
     const plan = new ChannelClient(located.channel, process.env.WARDEN_RUN_ID ?? '');
     return { home, masker, plan, workspace: new Workspace(home.root) };

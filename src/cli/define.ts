@@ -11,6 +11,8 @@ export type Handler = (options: never, ...args: never[]) => number | Promise<num
 export interface Definition {
   summary: string;
   examples: string[];
+  /** Left out of the help, since only warden calls it. */
+  hidden?: boolean;
   /** Imported on demand, so that a command starts only what it uses. */
   load(): Promise<Handler>;
 }
@@ -19,8 +21,10 @@ export interface Definition {
 export type Define = (parent: Command, usage: string, definition: Definition) => Command;
 
 export function definer(finish: (status: number) => void): Define {
-  return (parent, usage, { summary, examples, load }) =>
-    withExamples(parent.command(usage).description(summary), examples).action(async function (this: Command) {
+  return (parent, usage, { summary, examples, hidden, load }) =>
+    withExamples(parent.command(usage, { hidden }).description(summary), examples).action(async function (
+      this: Command,
+    ) {
       const handler = await load();
       finish(await handler(this.optsWithGlobals() as never, ...(this.processedArgs as never[])));
     });

@@ -1,53 +1,101 @@
 import { EXIT } from '../base/errors.ts';
 import { alignColumns, listSome, plural, printable } from '../base/text.ts';
 import { carries, type Label } from '../plans/tiers.ts';
+import { type Agenda, needsConsent } from '../run/agenda.ts';
 import type { Job } from '../run/job.ts';
-import type { Configured } from '../session/environment.ts';
-import { type Agenda, needsConsent } from './agenda.ts';
-import type { RunFlags } from './commands/run.ts';
-import { print, printJson } from './output.ts';
+import { sharedServicesOf } from '../run/stage.ts';
+import {
+  commandOf,
+  isConfigured,
+  SERVICE_LABEL,
+  SERVICE_TITLE,
+  SERVICES,
+  type ServiceName,
+} from '../services/catalog.ts';
+import type { Environment } from '../session/environment.ts';
+import { mask, print, printMasked } from './output.ts';
 
-const SERVICES: [Label, string][] = [
+const NEEDS: [Label, string][] = [
   ['needs-postgres', 'Postgres'],
   ['needs-redis', 'Redis'],
   ['needs-server', 'the server'],
   ['needs-model', 'a model'],
 ];
 
-export function showDryRun(agenda: Agenda, configured: Configured, flags: RunFlags): number {
+export function showDryRun(agenda: Agenda, environment: Environment, asJson: boolean): number {
   const { jobs, notices } = agenda;
-  const running = jobs.filter((job) => !job.withheld);
-  const refusal = needsConsent(agenda, configured, flags);
-  const needs = SERVICES.map(([label, name]) => ({
+  const { variables } = environment;
+  const running = jobs.filter((job) => !job.isWithheld);
+  const refusal = needsConsent(agenda, environment);
+  const shared = sharedServicesOf(jobs);
+  const starts = SERVICES.flatMap((service) => {
+    const command = commandOf(service, 'START', variables);
+    const sandboxes = new Set(
+      running.flatMap(({ sandbox }) => (service !== 'postgres' && sandbox?.services.includes(service) ? sandbox : [])),
+    );
+    return command && (shared.includes(service) || sandboxes.size > 0)
+      ? { service, command, shared: shared.includes(service), sandboxes: sandboxes.size }
+      : [];
+  });
+  const isStarted = (label: Label): boolean => {
+    const present = SERVICES.filter(
+      (service: ServiceName) => SERVICE_LABEL[service] === label && isConfigured(service, variables),
+    );
+    return present.length > 0 && present.every((service) => commandOf(service, 'START', variables));
+  };
+  const needs = NEEDS.map(([label, name]) => ({
     label,
     name,
     ids: running.filter((job) => carries(job.plan, label)).map((job) => job.plan.id),
-  })).filter(({ ids }) => ids.length > 0);
-  if (flags.reporter === 'json') {
-    const plans = jobs.map(({ plan, withheld }) => ({
+  })).filter(({ label, ids }) => ids.length > 0 && !isStarted(label));
+  const hasTemplate = running.some((job) => job.sandbox?.services.includes('postgres'));
+  const template = hasTemplate ? variables.WARDEN_POSTGRES_SETUP || 'a copy of the database at DATABASE_URL' : null;
+  if (asJson) {
+    const plans = jobs.map(({ plan, isWithheld, sandbox }) => ({
       name: plan.id,
       tier: plan.tier,
       requires: plan.requires,
-      withheld,
+      withheld: isWithheld,
+      sandbox: sandbox?.name ?? null,
     }));
-    printJson({ plans, must_be_up: needs.map(({ label }) => label), refused: refusal ?? null, notices });
+    printMasked({
+      plans,
+      must_be_up: needs.map(({ label }) => label),
+      would_start: starts,
+      template,
+      refused: refusal ?? null,
+      notices,
+    });
     return EXIT.passed;
   }
-  const row = ({ plan, withheld }: Job, index: number): string[] => [
-    `${index + 1}.`,
-    plan.id,
-    [plan.tier, ...plan.requires].join(', '),
-    withheld ? 'withheld without --destructive' : '',
-  ];
+  const describeStart = ({ service, command, shared: isShared, sandboxes }: (typeof starts)[number]): string => {
+    const where = [
+      isShared && 'once, unless it is up',
+      sandboxes > 0 && `in ${sandboxes} sandbox${sandboxes === 1 ? '' : 'es'}`,
+    ];
+    return `  ${SERVICE_TITLE[service]} (${where.filter(Boolean).join(', and ')}): ${command}`;
+  };
   const lines = [
     ...notices,
     ...alignColumns(jobs.map(row)),
     '',
     `${plural(running.length, 'plan')} would run, ${jobs.length - running.length} withheld.`,
     ...(refusal ? [`Without --destructive the run would be refused: ${refusal}.`] : []),
+    ...(starts.length > 0 ? ['Would start:', ...starts.map(describeStart)] : []),
+    ...(template ? [`Template of the sandboxes' databases: ${template}`] : []),
     needs.length > 0 ? 'Must be up:' : 'No service needs to be up.',
     ...needs.map(({ label, name, ids }) => `  ${name} (${label}), for ${listSome(ids, 3)}`),
   ];
-  print(printable(lines.join('\n')));
+  print(printable(mask(lines.join('\n'))));
   return EXIT.passed;
+}
+
+function row({ plan, isWithheld, sandbox }: Job, index: number): string[] {
+  const place = sandbox && (sandbox.name === plan.id ? 'in a sandbox' : `in the sandbox of ${sandbox.name}`);
+  return [
+    `${index + 1}.`,
+    plan.id,
+    [plan.tier, ...plan.requires].join(', '),
+    isWithheld ? 'withheld without --destructive' : (place ?? ''),
+  ];
 }

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { displayPath } from '../base/files.ts';
 import { findHome, type Home, homeAt } from '../home/locate.ts';
+import { journalStateIn } from '../trail/state.ts';
 import type { GlobalOptions } from './define.ts';
 
 export interface Located {
@@ -15,7 +16,10 @@ export function locate({ home: given }: GlobalOptions): Located {
   if (!plan) return { home: findHome(given) };
   const { channel, dir } = plan;
   const home = given === undefined ? undefined : findHome(given);
-  return home && realpathSync(home.dir) !== realpathSync(dir) ? { home } : { home: homeAt(dir), channel };
+  if (home && realpathSync(home.dir) !== realpathSync(dir)) return { home };
+  const own = homeAt(dir);
+  journalStateIn(own.runs, process.env.WARDEN_JOURNAL);
+  return { home: own, channel };
 }
 
 /** The plan that this process runs in, if it does: its channel and its home's folder. */

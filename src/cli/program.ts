@@ -34,9 +34,26 @@ function defineRunning(program: Command, define: Define): void {
     .addOption(new Option('--force').hideHelp().implies({ destructive: true }))
     .option('--strict', 'stop after the first failing plan, or a failing preflight')
     .option('--exclude <selector>', 'leave these plans out; may be repeated', repeatable)
-    .option('--failed', 'only the plans that failed or were not reached last time')
+    .option('--failed', 'only the plans that failed or were not reached when they were last selected')
     .option('--fail-on-skip', 'fail the run if anything is skipped')
-    .option('--dry-run', 'show the order, what is withheld and what must be up')
+    .option(
+      '--retries <n>',
+      'try a failed plan again, up to n times',
+      numberOption('--retries', { min: 0, max: 1000, whole: true }),
+    )
+    .option('--fail-on-flaky', 'fail the run if a plan passed only on a retry')
+    .option(
+      '--repeat <n>',
+      'run every plan n times, to find flaky ones',
+      numberOption('--repeat', { min: 1, max: 10_000, whole: true }),
+    )
+    .option('--rebind <name>', 'bind this floor or ceiling anew; may be repeated', repeatable)
+    .option('--dry-run', 'show the order, what is withheld, what would start and what must be up')
+    .option('--watch', 'run again on each save; keeps services up, and leaves no trail')
+    .option('--no-trail', 'write nothing to runs/, and bind nothing')
+    .option('--isolate', 'give each plan a database and services of its own (default: WARDEN_ISOLATE)')
+    .option('--no-isolate', 'use the shared services, whatever WARDEN_ISOLATE says')
+    .option('--keep', "keep a failed plan's database, and say how to connect")
     .option(
       '-j, --jobs <n>',
       'plans at once, where their tiers allow',
@@ -44,11 +61,18 @@ function defineRunning(program: Command, define: Define): void {
       1,
     )
     .option('--shard <i/n>', 'run one of n parts, for a CI matrix')
+    .option('--durations <file>', 'balance shards and jobs by the times in this file, from `warden report`')
     .option('--timeout <seconds>', 'limit for each plan, 0 for none (default: WARDEN_TIMEOUT, or 3600)')
     .option('-v, --verbose', "stream the plans' output")
     .option('--junit <file>', 'also write a JUnit report')
     .addOption(new Option('--reporter <name>', 'what goes to stdout').choices(['console', 'json']).default('console'))
     .addHelpText('after', SELECTORS);
+
+  define(program, 'up <selectors...>', {
+    summary: 'bring up a sandbox for these plans, print its variables, and wait for Ctrl-C',
+    examples: ['warden up 07-checkout'],
+    load: async () => (await import('./commands/up.ts')).up,
+  }).addHelpText('after', SELECTORS);
 
   define(program, 'list [selectors...]', {
     summary: 'list plans, in the order they would run',
@@ -61,10 +85,12 @@ function defineRunning(program: Command, define: Define): void {
 
   define(program, 'check-tiers [files...]', {
     summary: "check each plan's tier and requires",
-    examples: ['warden check-tiers --strict', 'warden check-tiers --table TIERS.md'],
+    examples: ['warden check-tiers --strict', 'warden check-tiers --fix', 'warden check-tiers --table TIERS.md'],
     load: async () => (await import('./commands/check-tiers.ts')).checkTiers,
   })
     .option('--strict', 'fail on a plan that evidently does more than it declares')
+    .option('--fix', 'write the suggested front matter; it never lowers a tier')
+    .option('--json', 'print it for programs')
     .option('--table [file]', 'print the plans and counts as markdown, or keep them current in a file');
 }
 
@@ -104,7 +130,22 @@ function defineTrail(program: Command, define: Define): void {
     load: async () => (await import('./commands/report.ts')).report,
   })
     .option('--json', 'print it for programs')
-    .option('--html <file>', 'write it as one self-contained page');
+    .option('--html <file>', 'write it as one self-contained page')
+    .option('--junit <file>', 'write the run as a JUnit report')
+    .option('--durations <file>', "write each plan's time, for `warden run --durations`");
+
+  define(program, 'merge <dirs...>', {
+    summary: "take the shards' runs/ folders into this home as one run, and give its verdict",
+    examples: ['warden merge shards/*/runs --junit junit.xml'],
+    load: async () => (await import('./commands/merge.ts')).merge,
+  }).option('--junit <file>', 'also write a JUnit report');
+
+  define(program, 'recover', {
+    summary: 'move the journal of a killed run into runs/',
+    examples: ['warden recover --home .warden'],
+    hidden: true,
+    load: async () => (await import('./commands/recover.ts')).recover,
+  });
 
   define(program, 'history <name>', {
     summary: 'show one assertion or observation over time',

@@ -1,10 +1,11 @@
 import { EXIT, messageOf } from '../base/errors.ts';
+import { hasPassed } from '../events/run-record.ts';
 import type { Sink } from '../events/types.ts';
 import { consoleReporter } from '../report/console.ts';
 import type { Environment } from '../session/environment.ts';
 import { Session } from '../session/session.ts';
 import type { Context } from './context.ts';
-import { printMasked, whenOutputCloses } from './output.ts';
+import { mask, printMasked, whenOutputCloses } from './output.ts';
 import { dieOf, exitCodeOf, onInterrupt } from './signals.ts';
 
 export interface Reporting {
@@ -30,7 +31,7 @@ export async function reporting(context: Context, options: Reporting, work: Work
   whenOutputCloses(() => {});
   let passed: boolean;
   if (context.plan) {
-    await perform(context.plan);
+    await perform(context.plan).finally(() => context.plan.send({ kind: 'stored' }));
     if (interruption.signal) dieOf(interruption.signal);
     passed = !context.plan.hasFailed;
   } else passed = await inOwnRun(context.environment, options, perform, controller.signal);
@@ -44,11 +45,11 @@ async function inOwnRun(
   perform: (sink: Sink) => Promise<void>,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const reporters = [consoleReporter({ stream: json ? process.stderr : process.stdout })];
-  const session = new Session(environment, { reporters, command: `warden ${command}` });
+  const reporters = [consoleReporter({ stream: json ? process.stderr : process.stdout, mask })];
+  const session = new Session(environment, { reporters, facts: { command: `warden ${command}` } });
   const recorder = session.addPlan({ id: command.replace(' ', '-') });
   for (const notice of environment.notices) session.notice(notice);
-  session.begin();
+  await session.begin();
   recorder.start();
   try {
     await perform(recorder.asSink());
@@ -56,5 +57,5 @@ async function inOwnRun(
     recorder.result({ status: 'fail', name: '_error', detail: messageOf(error) });
   }
   recorder.finish();
-  return session.finish(signal.reason).passed;
+  return hasPassed(session.finish({ stopped: signal.reason }));
 }

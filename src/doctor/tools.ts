@@ -2,7 +2,6 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
-import { findCalls } from '../plans/evidence.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
@@ -24,9 +23,9 @@ const TOOLS: [tool: string, helpers: RegExp | undefined, fix: string][] = [
 export function checkTools(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {
   const folders = [...(variables.PATH ?? '').split(delimiter), join(root, 'node_modules', '.bin')];
   const readsTokens = variables.WARDEN_AUTH_STRATEGY === 'jwt-bearer';
-  const programs = plans.map(({ source, script }) => ({
+  const programs = plans.map(({ source, reach }) => ({
     id: source.id,
-    called: [...new Set(findCalls(script.code).map((call) => call.program))],
+    called: [...new Set(reach.calls.map(({ item }) => item.program))],
   }));
   return TOOLS.flatMap(([tool, helpers, fix]) => {
     const uses = (program: string): boolean =>

@@ -1,6 +1,6 @@
-import { accessSync, constants, existsSync } from 'node:fs';
-import { messageOf } from '../base/errors.ts';
-import { displayPath, isDirectory } from '../base/files.ts';
+import { existsSync } from 'node:fs';
+import { messageOf, UserError } from '../base/errors.ts';
+import { displayPath, isWritable } from '../base/files.ts';
 import { plural, shellQuote } from '../base/text.ts';
 import { Damage } from '../history/damage.ts';
 import type { Home } from '../home/locate.ts';
@@ -23,8 +23,10 @@ export function checkTrail(home: Home): Finding[] {
   try {
     for (const scan of [scanAsserts, scanObservations]) scan(home.runs, () => void records++, { onDamage: damage.add });
     const state = new StateFile(home.runs);
+    state.entries();
     for (const line of state.strayLines()) damage.add(`${displayPath(state.path)}:${line}`);
   } catch (error) {
+    if (error instanceof UserError) return [failure(error.message)];
     return [failure(`the trail cannot be read: ${messageOf(error)}`, 'check the permissions of the files in runs/')];
   }
   const damaged = damage.describe();
@@ -33,13 +35,4 @@ export function checkTrail(home: Home): Finding[] {
       ? warning(`trail: ${damaged}`, 'mend or delete those lines; they are often the marks of a merge conflict')
       : ok(`trail: ${plural(records, 'record')}, none damaged`),
   ];
-}
-
-function isWritable(folder: string): boolean {
-  try {
-    accessSync(folder, constants.W_OK);
-    return isDirectory(folder);
-  } catch {
-    return false;
-  }
 }

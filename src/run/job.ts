@@ -1,47 +1,68 @@
+import { Analysis } from '../plans/bash/analyze.ts';
+import type { Codebase } from '../plans/bash/codebase.ts';
+import { Reach } from '../plans/bash/reach.ts';
 import type { Plan } from '../plans/plan.ts';
 import { extractScript, type Script } from '../plans/script.ts';
-import { carries, SHARED_SERVICES } from '../plans/tiers.ts';
-import type { Configured } from '../session/environment.ts';
-import type { Needs } from './schedule.ts';
+import { carries } from '../plans/tiers.ts';
+import { SERVICE_LABEL, SERVICES, type ServiceName } from '../services/catalog.ts';
+import type { Claims } from './schedule.ts';
 
-/** A selected plan, ready to be scheduled. */
-export interface Job extends Needs {
-  plan: Plan;
-  script: Script;
+/** What a job, or a chain of jobs, gets for itself. */
+export interface SandboxSpec {
+  /** The id of its first plan. */
+  name: string;
+  /** `postgres` means a database of its own. Each of the others is started for it. */
+  services: ServiceName[];
+  members: Job[];
+}
+
+/** A selected plan, and its place in the run. */
+export class Job implements Claims {
   /** It is destructive, and the user has not allowed that. */
-  withheld: boolean;
-}
+  isWithheld = false;
+  readonly isDestructive: boolean;
+  /** The services that its labels name. */
+  readonly services: ServiceName[];
+  readonly phase: string;
+  locks: string[] = [];
+  runsAlone = false;
+  sandbox?: SandboxSpec;
+  /** Why it gets no sandbox, in a run that has them. */
+  sharedBecause?: string;
+  private extracted?: Script;
+  private analysed?: Reach;
 
-export function toJobs(plans: readonly Plan[], configured: Configured): Job[] {
-  const stateful = statefulHelpers(configured);
-  return plans.map((plan) => {
-    const script = extractScript(plan.body);
-    return {
-      plan,
-      script,
-      withheld: false,
-      phase: plan.phase,
-      services: SHARED_SERVICES.filter((label) => carries(plan, label)),
-      destructive: carries(plan, 'destructive'),
-      volatile: carries(plan, 'volatile'),
-      usesState: mentionsState(script.code) || stateful.some((name) => script.code.includes(name)),
-    };
-  });
-}
+  constructor(
+    readonly plan: Plan,
+    private readonly codebase: Codebase,
+  ) {
+    this.isDestructive = carries(plan, 'destructive');
+    this.services = SERVICES.filter((service) => carries(plan, SERVICE_LABEL[service]));
+    this.phase = plan.phase;
+  }
 
-/** The project's library files and config functions through which a plan could reach state. */
-function statefulHelpers({ library, config }: Configured): string[] {
-  const files = [...library.ownFiles].flatMap(([name, text]) => (mentionsState(text) ? name : []));
-  const functions = mentionsState(config.declarations)
-    ? Array.from(config.declarations.matchAll(/^(\S+) \(\) $/gm), (match) => match[1] ?? '')
-    : [];
-  return [...files, ...functions];
-}
+  /** Read on first use, which in a serial run is while the plan before it runs. */
+  get script(): Script {
+    this.extracted ??= extractScript(this.plan.body);
+    return this.extracted;
+  }
 
-/** Whether bash may save or read state. It errs towards yes, which only costs parallelism. */
-function mentionsState(code: string): boolean {
-  const uncommented = code.replace(/^[ \t]*#.*/gm, '');
-  return /\bwarden_(save|get)_state\b|\bwarden\b["']?(\s+--home[= ]\S+)?[\s\\]+(citations|state)\b|\bruns\/state\b/.test(
-    uncommented,
-  );
+  get reach(): Reach {
+    this.analysed ??= new Reach(new Analysis(this.script.code), this.codebase);
+    return this.analysed;
+  }
+
+  get hasBash(): boolean {
+    return this.script.blocks.length + this.script.problems.length > 0;
+  }
+
+  /** The services that it uses together with other plans. */
+  get sharedServices(): ServiceName[] {
+    return this.services.filter((service) => !this.sandbox?.services.includes(service));
+  }
+
+  /** Lets go of its syntax tree, which is many times the size of its text. */
+  forgetAnalysis(): void {
+    this.analysed = undefined;
+  }
 }

@@ -1,48 +1,45 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { type Bytes, fromBytes, toBytes } from '../base/text.ts';
-import type { Message } from '../events/frames.ts';
-import { secretsOf } from '../secrets/rules.ts';
-import type { Session } from '../session/session.ts';
+import type { Bytes } from '../base/text.ts';
+import type { Message, Question } from '../events/messages.ts';
+import type { Environment } from '../session/environment.ts';
+import type { RunState } from '../session/run-state.ts';
 
-/** Deals with the messages that mean the same from a plan and from a preflight check. False for any other. */
-export function serve(session: Session, channel: string, [kind, replyName, a, b, c]: Message): boolean {
-  if (kind === 'variable') {
-    for (const secret of secretsOf(fromBytes(a), fromBytes(b))) session.masker.add(secret);
-  } else if (kind === 'ask') {
-    const answer = answerTo(session, a, b, c);
-    const path = `${dirname(channel)}/${basename(replyName)}`;
-    // The asker reads it as soon as it exists.
-    writeFileSync(`${path}.part`, answer === undefined ? 'n' : `y${answer}`, 'latin1');
-    renameSync(`${path}.part`, path);
+/** Undefined is a "no". */
+export type Answer = Bytes | undefined;
+export type Answerer = (question: Question) => Answer | Promise<Answer>;
+
+/** Deals with the messages that mean the same from a plan and from a command of the config. False for any other. */
+export function serve(message: Message, channel: string, { masker, rules }: Environment, answerer: Answerer): boolean {
+  if (message.kind === 'secret') masker.add(message.text);
+  else if (message.kind === 'variable')
+    for (const secret of rules.secretsOf(message.name, message.value)) masker.add(secret);
+  else if (message.kind === 'ask') {
+    const path = `${dirname(channel)}/${basename(message.reply)}`;
+    const answer = answerer(message.question);
+    if (answer instanceof Promise) void answer.then((later) => reply(path, later));
+    else reply(path, answer);
   } else return false;
   return true;
 }
 
-/** Undefined is a "no". */
-function answerTo(session: Session, question: string, a: Bytes, b: Bytes): Bytes | undefined {
-  const { state, masker } = session;
-  switch (question) {
+/** Answers questions about state. Any other gets a "no". */
+export function answerFrom(state: Pick<RunState, 'get' | 'set' | 'unset'> | undefined, question: Question): Answer {
+  switch (question.about) {
     case 'get':
-      return state.get(a);
+      return state?.get(question.key);
     case 'set':
-      if (a && !state.set(a, b)) {
-        session.notice(
-          `State key ${fromBytes(a)} holds a secret: plans can read it until this run ends, and it is not written to runs/.`,
-        );
-      }
+      if (question.key) state?.set(question.key, question.value);
       return '';
     case 'unset':
-      return state.unset(a) ? '' : undefined;
-    case 'secret':
-      masker.add(fromBytes(a));
-      return '';
-    case 'failed-destructive': {
-      const plan = session.failedDestructivePlan();
-      return plan && toBytes(plan);
-    }
+      return state?.unset(question.key) ? '' : undefined;
     default:
-      // The others ask only that everything before them has been dealt with.
-      return '';
+      return question.about === 'sync' ? '' : undefined;
   }
+}
+
+function reply(path: string, answer: Answer): void {
+  // The asker reads it as soon as it exists.
+  writeFileSync(`${path}.part`, answer === undefined ? 'n' : `y${answer}`, 'latin1');
+  renameSync(`${path}.part`, path);
 }

@@ -1,178 +1,281 @@
-import { writeFileSync } from 'node:fs';
+import { rmSync } from 'node:fs';
+import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { listSome, shorten } from '../base/text.ts';
-import { type RunReport, STILL_DUE } from '../events/types.ts';
+import { sha256 } from '../base/hash.ts';
+import { oneLine, shellQuote, shorten } from '../base/text.ts';
+import type { RunRecord } from '../events/run-record.ts';
 import type { Problem } from '../plans/front-matter.ts';
-import { planVariables } from '../session/environment.ts';
+import { sectionAt } from '../plans/script.ts';
+import { readsTrail } from '../plans/uses.ts';
+import { ServiceDown } from '../services/service.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
-import { runCheck } from './checks.ts';
-import { Execution } from './execution.ts';
+import { Attempt, type RunContext } from './attempt.ts';
+import { Bounds } from './bounds.ts';
 import type { Job } from './job.ts';
+import { Leases } from './leases.ts';
+import { whatHeldBack } from './pace.ts';
+import type { Shell } from './process/supervisor.ts';
+import { answerFrom } from './questions.ts';
 import { nextToStart } from './schedule.ts';
-import { RECLAIM_SCRIPT, ScriptWriter } from './script-file.ts';
-import { type Setting, Supervisor } from './supervisor.ts';
-import { SyntaxChecker } from './syntax.ts';
+import { ScriptMaker } from './script/script-maker.ts';
+import type { Stage } from './stage.ts';
 
 export interface RunOptions {
   atOnce: number;
-  /** Its plans are those that failed last time. */
-  isRerun: boolean;
   strict: boolean;
   timeoutMs: number;
+  /** How many more times a failed plan is tried. */
+  retries: number;
+  /** How many times every plan is run. */
+  repeat: number;
+  keep: boolean;
+  rebind: readonly string[];
   rerunCommand(job: Job): string;
 }
 
-interface Task extends Job {
-  recorder: PlanRecorder;
-  /** Absent for a plan that is skipped whole. */
-  execution?: Execution;
-  problems?: Promise<Problem[]>;
-}
-
-/** Takes a run from its first check to its summary. */
+/** Takes the jobs of a run from the first check to the last attempt. */
 export class Runner {
-  private readonly supervisor: Supervisor;
-  private readonly setting: Setting;
-  /** Bash reads `BASH_ENV` as it starts, and one plan may write that file for the next. */
-  private readonly mayStartEarly: boolean;
-  private readonly tasks: Task[];
+  private readonly recorders = new Map<Job, PlanRecorder>();
+  private readonly scripts: ScriptMaker;
+  private readonly leases: Leases;
+  private readonly context: RunContext;
+  private readonly active = new Set<Shell>();
+  private readonly discarded = new Set<string>();
   /** Why no further plan starts. */
   private stopped?: string;
-  private error?: unknown;
+  isInterrupted = false;
+  /** What went wrong in warden itself, such as a full disk. */
+  error?: unknown;
 
   constructor(
     private readonly session: Session,
-    jobs: readonly Job[],
+    private readonly stage: Stage,
+    private readonly jobs: readonly Job[],
     private readonly options: RunOptions,
   ) {
-    const { home, config, library, workspace } = session.environment;
-    const env = planVariables(session.environment, session.id);
-    this.mayStartEarly = !env.BASH_ENV;
-    if (library.hasStockCopies && env.BASH_ENV !== RECLAIM_SCRIPT)
-      Object.assign(env, { WARDEN_BASH_ENV: env.BASH_ENV, BASH_ENV: RECLAIM_SCRIPT });
-    this.setting = { cwd: home.root, env, timeoutMs: options.timeoutMs };
-    const checker = new SyntaxChecker(workspace, env.PATH);
-    this.supervisor = new Supervisor(
-      workspace,
-      jobs.length + config.preflight.length + config.runtimeChecks.length,
-      (error) => this.abort(error),
-    );
-    const scripts = new ScriptWriter(session.environment);
-    this.tasks = jobs.map((job) => this.prepare(job, scripts, checker));
-    checker.end();
+    const { environment } = session;
+    const surroundings = sha256(JSON.stringify([environment.config.text, ...environment.library.ownFiles]));
+    for (const job of jobs) {
+      const { id, path, body } = job.plan;
+      let digest: string | undefined;
+      const source = {
+        file: relative(environment.home.root, path),
+        digest: (): string => (digest ??= sha256(surroundings + body).slice(0, 12)),
+        sectionAt: (line: number): string => sectionAt(job.script, line),
+      };
+      this.recorders.set(job, session.addPlan({ id, path, rerun: () => options.rerunCommand(job) }, source));
+    }
+    this.scripts = new ScriptMaker(environment);
+    this.leases = new Leases(stage, {
+      keep: options.keep,
+      isPatient: () => !this.isInterrupted,
+      hasFailed: (job) => this.hasFailed(job),
+      notice: (text) => session.notice(text),
+    });
+    this.context = {
+      session,
+      sourced: this.scripts.sourced,
+      bounds: new Bounds(session, options.rebind),
+      discard: (path) => this.discarded.add(path),
+      failedDestructivePlan: ({ sandbox }) =>
+        jobs.find((job) => job.isDestructive && job.sandbox === sandbox && this.hasFailed(job))?.plan.id,
+      onError: (error) => this.abort(error),
+    };
   }
 
   /** Ends the run early. The plans that are running get the signal. */
   interrupt(reason: string, signal: NodeJS.Signals): void {
     this.stopped ??= reason;
-    this.supervisor.interrupt(signal);
+    this.isInterrupted = true;
+    for (const shell of this.active) this.stage.supervisor.interrupt(shell, signal);
   }
 
-  async run(): Promise<RunReport> {
-    try {
-      this.session.begin();
-      await this.runChecks();
-      await this.runTasks();
-    } catch (error) {
-      this.abort(error);
-    }
-    const { workspace } = this.session.environment;
-    const leftovers = await this.supervisor.finish();
-    for (const owner of new Set(leftovers.map((leftover) => leftover.owner))) {
-      // Masked before it is shortened, which could otherwise cut a secret in two.
-      const names = leftovers
-        .filter((found) => found.owner === owner)
-        .map(
-          ({ pid, command }) =>
-            `${shorten(this.session.masker.mask(command.includes(workspace.dir) ? 'a subshell' : command), 100)} (pid ${pid})`,
-        );
-      this.session.notice(`Stopped what ${owner} left running in the background: ${listSome(names, 10)}`);
-    }
-    for (const task of this.tasks) task.execution?.cleanUp();
-    const run = this.session.finish(this.stopped);
-    if (this.error) throw this.error;
-    return run;
-  }
-
-  private prepare(job: Job, scripts: ScriptWriter, checker: SyntaxChecker): Task {
-    const { plan, script, destructive, withheld } = job;
-    const recorder = this.session.addPlan({
-      id: plan.id,
-      path: plan.path,
-      rerun: this.options.rerunCommand(job),
-      destructive,
-    });
-    if (withheld || script.blocks.length + script.problems.length === 0) return { ...job, recorder };
-    const channel = this.supervisor.newChannel();
-    writeFileSync(`${channel}.sh`, scripts.text(script.code));
-    const problems = checker.check(script, `${channel}.sh`);
-    // Its rejection is met when the plan's turn comes.
-    problems.catch(() => {});
-    return { ...job, recorder, problems, execution: new Execution(job, recorder, this.session, channel) };
-  }
-
-  private abort(error: unknown): void {
+  abort(error: unknown): void {
     this.error ??= error;
     this.interrupt(messageOf(error), 'SIGTERM');
   }
 
+  /** Reads the first plan while other things are got ready. */
+  warmUp(): void {
+    this.lookAhead(this.jobs.slice(0, 1), [], false);
+  }
+
+  /** `setUpMs` is how long it took to bring the stage up. */
+  async run(setUpMs: number): Promise<Pick<Partial<RunRecord>, 'stopped' | 'held_back'>> {
+    const startedAt = Date.now();
+    try {
+      await this.runChecks();
+      await this.runJobs();
+    } catch (error) {
+      this.abort(error);
+    }
+    await this.leases.releaseAll();
+    this.scripts.close();
+    for (const path of this.discarded) rmSync(path, { force: true });
+    const unused = this.context.bounds.unused();
+    if (unused.length > 0)
+      this.session.notice(`--rebind changed nothing for ${unused.join(', ')}: no plan gave that name a number.`);
+    const timed = Array.from(this.recorders, ([{ phase, locks, runsAlone }, { report }]) => ({
+      phase,
+      locks,
+      runsAlone,
+      name: report.id,
+      ms: report.ms,
+    }));
+    const { atOnce } = this.options;
+    const isParallel = atOnce > 1 && timed.length > 1;
+    return {
+      stopped: this.stopped,
+      held_back: isParallel ? whatHeldBack(timed, atOnce, Date.now() - startedAt + setUpMs, setUpMs) : undefined,
+    };
+  }
+
+  private hasFailed(job: Job): boolean {
+    return (this.recorders.get(job)?.report.counts.fail ?? 0) > 0;
+  }
+
   private async runChecks(): Promise<void> {
     const { config } = this.session.environment;
-    for (const [kind, commands] of [
-      ['Preflight', config.preflight],
-      ['Runtime check', config.runtimeChecks],
-    ] as const) {
-      for (const command of commands) {
-        if (this.stopped) return;
-        const failure = await runCheck(command, this.session, this.supervisor, this.setting);
-        if (failure && kind === 'Preflight' && this.options.strict)
-          this.stopped ??= `--strict, and preflight ${failure}`;
-        else if (failure) this.session.notice(`Warning: ${kind.toLowerCase()} ${failure}`);
-      }
+    const checks = [
+      ...config.preflight.map((command) => ['preflight', command]),
+      ...config.runtimeChecks.map((command) => ['runtime check', command]),
+    ];
+    for (const [kind, command = ''] of checks) {
+      if (this.stopped) return;
+      const running = this.stage.run(command, this.stage.shared, {
+        timeoutMs: this.options.timeoutMs,
+        extra: { WARDEN_JOURNAL: this.session.journal.dir },
+        answerer: (question) => answerFrom(this.session.state, question),
+      });
+      this.leases.adopt(running.shell, command);
+      const { status, cause } = await this.waitFor(running.shell);
+      if (status === 0 && !cause && !running.hasRecordedFailure()) continue;
+      const said = shorten(oneLine(running.tail().split('\n').slice(-3).join('\n')), 400);
+      const failure = `${kind} \`${command}\` ${cause === 'timeout' ? 'timed out' : `failed (status ${status})`}${said && `: ${said}`}`;
+      if (kind === 'preflight' && this.options.strict) this.stopped ??= `--strict, and ${failure}`;
+      else this.session.notice(`Warning: ${failure}`);
     }
   }
 
-  private async runTasks(): Promise<void> {
-    const waiting = [...this.tasks];
-    const running = new Map<Task, Promise<void>>();
+  private async runJobs(): Promise<void> {
+    const { atOnce, strict } = this.options;
+    const waiting = [...this.jobs];
+    const running = new Set<Job>();
+    let wake = (): void => {};
     while (true) {
-      if (this.options.strict && waiting.length > 0 && this.session.hasFailure())
+      // A plan that has finished can still fail, through a job that it left running.
+      if (strict && waiting.length > 0 && this.jobs.some((job) => !running.has(job) && this.hasFailed(job)))
         this.stopped ??= '--strict, after the first failing plan';
-      const task = this.stopped ? undefined : nextToStart(waiting, [...running.keys()], this.options.atOnce);
-      if (task) {
-        waiting.splice(waiting.indexOf(task), 1);
-        const done = this.runTask(task, waiting).catch((error: unknown) => this.abort(error));
-        running.set(
-          task,
-          done.then(() => void running.delete(task)),
-        );
-      } else if (running.size > 0) await Promise.race(running.values());
+      const job = this.stopped ? undefined : nextToStart(waiting, [...running], atOnce);
+      if (job) {
+        waiting.splice(waiting.indexOf(job), 1);
+        running.add(job);
+        void this.runJob(job, () => this.lookAhead(waiting.slice(0, atOnce), [...running], true))
+          .catch((error: unknown) => this.abort(error))
+          .then(() => {
+            running.delete(job);
+            wake();
+          });
+      } else if (running.size > 0) await new Promise<void>((resolve) => (wake = resolve));
       else return;
     }
   }
 
-  private async runTask({ recorder, execution, problems, withheld }: Task, waiting: readonly Task[]): Promise<void> {
-    if (!execution) {
-      if (withheld)
-        recorder.skip(
-          '_withheld',
-          `withheld: it is destructive, and needs --destructive${this.options.isRerun ? `; ${STILL_DUE}` : ''}`,
-        );
-      else recorder.skip('_no_bash', 'no bash block');
-      return;
+  /** Gets the next jobs' scripts and sandboxes ready. No service starts before a plan that may change the checkout has ended. */
+  private lookAhead(next: readonly Job[], running: readonly Job[], withSandboxes: boolean): void {
+    let isClear = running.every((job) => !job.runsAlone) && this.options.atOnce > 1;
+    for (const job of this.stopped ? [] : next) {
+      isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
+      if (job.isWithheld || !job.hasBash) continue;
+      // Its rejection is met when the plan's turn comes.
+      this.scripts.scriptOf(job).catch(() => {});
+      if (withSandboxes) this.leases.prepare(job, isClear);
     }
-    const found = (await problems) ?? [];
-    if (this.stopped) return;
-    recorder.start();
-    for (const { line, message } of found)
-      execution.fault({ name: '_syntax', message: `${message}. None of the plan ran`, lines: [line] });
-    if (found.length === 0) {
-      const ended = execution.run(this.supervisor, this.setting);
-      const next = waiting.find((task) => task.execution)?.execution;
-      if (next && this.mayStartEarly) this.supervisor.standBy(next.command(this.setting));
-      await ended;
-    }
-    recorder.finish();
   }
+
+  private async runJob(job: Job, whileItRuns: () => void): Promise<void> {
+    const recorder = this.recorders.get(job) as PlanRecorder;
+    const { sandbox } = job;
+    if (job.isWithheld) recorder.skip('_withheld', 'withheld: it is destructive, and needs --destructive');
+    else if (!job.hasBash) recorder.skip('_no_bash', 'no bash block');
+    else await this.runAttempts(job, recorder, whileItRuns);
+    const isLastInSandbox = sandbox?.members.every(
+      (other) => other === job || this.recorders.get(other)?.report.stage !== 'waiting',
+    );
+    if (sandbox && isLastInSandbox) await this.leases.release(sandbox, true);
+    if (recorder.report.stage === 'running') {
+      if (this.hasFailed(job)) await this.session.showLog(recorder.report);
+      recorder.finish();
+    }
+    this.scripts.forget(job);
+  }
+
+  private async runAttempts(job: Job, recorder: PlanRecorder, whileItRuns: () => void): Promise<void> {
+    const { retries, repeat } = this.options;
+    // A later plan of a chain needs what the earlier ones left in the sandbox, so it is tried again in the same one.
+    const ownsSandbox = job.sandbox?.members.find((member) => !member.isWithheld && this.recorders.has(member)) === job;
+    for (let count = 1; ; count++) {
+      const shell = await this.runAttempt(job, recorder, whileItRuns);
+      recorder.endAttempt();
+      const hasMore = (): boolean => count < repeat || (count <= retries && this.hasFailed(job));
+      // Whether it failed may depend on a check that is still running. What it leaves could also be in the next one's way.
+      if (shell && !this.isInterrupted && hasMore()) await this.leases.stopLeftovers([shell]);
+      if (!shell || this.stopped || !hasMore()) return;
+      if (job.sandbox && ownsSandbox) await this.leases.release(job.sandbox, false);
+    }
+  }
+
+  /** Returns its shell, unless none of the plan could run, which another attempt would not change. */
+  private async runAttempt(job: Job, recorder: PlanRecorder, whileItRuns: () => void): Promise<Shell | undefined> {
+    const { session, options } = this;
+    const attempt = new Attempt(job, recorder, this.context);
+    const refuse = (name: string, problems: readonly Problem[]): undefined => {
+      for (const { line, message } of problems) attempt.fault({ name, message, lines: [line] });
+      return undefined;
+    };
+    const unrun = (problems: readonly Problem[]): Problem[] =>
+      problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
+    const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
+    const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(ifServiceDown);
+    const exports = Object.entries({
+      WARDEN_RUN_ID: session.id,
+      WARDEN_JOURNAL: session.journal.dir,
+      WARDEN_PLAN_NAME: job.plan.name,
+      WARDEN_LOG: recorder.report.draftLog,
+    }).map(([name, value]) => `${name}=${shellQuote(value).replaceAll('\n', "'$'\\n''")}`);
+    const firstLine =
+      lease &&
+      !(lease instanceof ServiceDown) &&
+      (await this.scripts.firstLine(job, lease, `export ${exports.join(' ')}`));
+    if (this.stopped) return undefined;
+    attempt.publishesState = readsTrail(job.reach);
+    if (attempt.publishesState) session.publishSoFar();
+    recorder.start(options.retries > 0);
+    if (lease instanceof ServiceDown)
+      return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
+    if (!firstLine) return refuse('_syntax', unrun(problems));
+
+    const { supervisor } = this.stage;
+    const shell = supervisor.launch(supervisor.newChannel(firstLine + text), attempt, options.timeoutMs);
+    attempt.shell = shell;
+    this.leases.adopt(shell, job.plan.id, job.sandbox);
+    const ended = this.waitFor(shell);
+    whileItRuns();
+    const ending = await ended;
+    const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
+    if (found.length > 0) return refuse('_syntax', unrun(found));
+    attempt.conclude(ending, options.timeoutMs);
+    return shell;
+  }
+
+  private waitFor(shell: Shell): Shell['ended'] {
+    this.active.add(shell);
+    return shell.ended.finally(() => this.active.delete(shell));
+  }
+}
+
+function ifServiceDown(error: unknown): ServiceDown {
+  if (error instanceof ServiceDown) return error;
+  throw error;
 }

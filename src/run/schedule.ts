@@ -1,64 +1,52 @@
-import { groupBy } from '../base/groups.ts';
-import type { Label } from '../plans/tiers.ts';
+// The scheduler sees only locks. It is a pure function of what waits and what runs.
 
-/** What the scheduler needs to know of a plan. */
-export interface Needs {
+export interface Claims {
   phase: string;
-  /** The services that it shares with other plans. */
-  services: readonly Label[];
-  destructive: boolean;
-  volatile: boolean;
-  usesState: boolean;
+  /** Jobs that hold the same lock keep their order, and never overlap. */
+  locks: readonly string[];
+  /** It waits for every job before it, and holds back every job after it. */
+  runsAlone: boolean;
 }
 
-/** The first waiting plan that may start beside the running ones, if any. */
-export function nextToStart<T extends Needs>(
+/** The first waiting job that may start beside the running ones, if any. */
+export function nextToStart<T extends Claims>(
   waiting: readonly T[],
   running: readonly T[],
-  jobs: number,
+  atOnce: number,
 ): T | undefined {
-  if (running.length >= jobs || running.some(runsAlone)) return undefined;
+  if (running.length >= atOnce || running.some((job) => job.runsAlone)) return undefined;
   if (running.length === 0) return waiting[0];
-  const claimed = new Set(running.flatMap((plan) => plan.services));
-  for (const plan of waiting) {
-    if (runsAlone(plan) || plan.phase !== running[0]?.phase) return undefined;
-    if (!plan.services.some((service) => claimed.has(service))) return plan;
-    // Plans behind it may not take its services first.
-    for (const service of plan.services) claimed.add(service);
+  const claimed = new Set(running.flatMap((job) => job.locks));
+  for (const job of waiting) {
+    if (job.runsAlone || job.phase !== running[0]?.phase) return undefined;
+    if (!job.locks.some((lock) => claimed.has(lock))) return job;
+    // Jobs behind it may not take its locks first.
+    for (const lock of job.locks) claimed.add(lock);
   }
   return undefined;
 }
 
-function runsAlone({ destructive, volatile, usesState }: Needs): boolean {
-  return destructive || volatile || usesState;
+/** The runs of jobs between which nothing overlaps. */
+export function stretchesOf<T extends Claims>(jobs: readonly T[]): T[][] {
+  const stretches: T[][] = [];
+  for (const [index, job] of jobs.entries()) {
+    const before = jobs[index - 1];
+    if (before && before.phase === job.phase && !before.runsAlone && !job.runsAlone) stretches.at(-1)?.push(job);
+    else stretches.push([job]);
+  }
+  return stretches;
 }
 
-export interface Shard {
-  /** From 1. */
-  index: number;
-  count: number;
-}
-
-/** One shard's plans, in their order. Plans tied by a service, state or destructiveness stay together. */
-export function shardOf<T extends Needs>(plans: readonly T[], { index, count }: Shard): T[] {
-  const tiesOf = (plan: T): string[] => [
-    ...plan.services,
-    ...(plan.usesState ? ['state'] : []),
-    ...(plan.destructive ? ['destructive'] : []),
-  ];
-  const leaders = new Map<string, string>();
-  const leaderOf = (tie: string): string => (leaders.has(tie) ? leaderOf(leaders.get(tie) as string) : tie);
-  for (const [first, ...rest] of plans.map(tiesOf)) {
-    for (const tie of rest)
-      if (leaderOf(tie) !== leaderOf(first as string)) leaders.set(leaderOf(tie), leaderOf(first as string));
-  }
-  const groups = groupBy(plans, (plan) => tiesOf(plan).map(leaderOf)[0] ?? plan);
-  const loads: number[] = Array(count).fill(0);
-  const mine = new Set<T>();
-  for (const group of [...groups.values()].sort((a, b) => b.length - a.length)) {
-    const lightest = loads.indexOf(Math.min(...loads));
-    loads[lightest] = (loads[lightest] ?? 0) + group.length;
-    if (lightest === index - 1) for (const plan of group) mine.add(plan);
-  }
-  return plans.filter((plan) => mine.has(plan));
+/** Puts first the jobs that the most work has to wait for. A job that holds another's lock still comes before it. */
+export function longestFirst<T extends Claims>(jobs: readonly T[], weightOf: (job: T) => number): T[] {
+  return stretchesOf(jobs).flatMap((stretch) => {
+    const behindLock = new Map<string, number>();
+    const lengths = new Map<T, number>();
+    for (const job of stretch.toReversed()) {
+      const length = weightOf(job) + Math.max(0, ...job.locks.map((lock) => behindLock.get(lock) ?? 0));
+      lengths.set(job, length);
+      for (const lock of job.locks) behindLock.set(lock, length);
+    }
+    return stretch.toSorted((a, b) => (lengths.get(b) ?? 0) - (lengths.get(a) ?? 0));
+  });
 }

@@ -1,6 +1,7 @@
-# The bash end of the channel to the runner; src/events/frames.ts describes the frames.
+# The bash end of the channel to the runner. src/events/ describes the frames and the messages.
 # Sending uses builtins only, so an assertion starts no process.
 
+_warden_shell=${BASH_SOURCE[0]%/*}
 _warden_channel=${_warden_channel:-${WARDEN_CHANNEL-}}
 _warden_tag=${_warden_channel##*/}
 _warden_serial=${_warden_serial:-0}
@@ -21,60 +22,37 @@ _warden_send() {
     builtin printf '%s\0' "$@" >|"$_warden_file" || :
     set -- file '' "${_warden_file##*/}" '' ''
   fi
-  builtin printf '\036%s\0%s\0%s\0%s\0%s\0%s\0' "$_warden_tag" "$@" >>"$_warden_channel" || _warden_lost
+  builtin printf '\036%s\0%s\0%s\0%s\0%s\0%s\0' "$_warden_tag" "$@" >>"$_warden_channel" || _warden_call lost
 }
 
-# A result that cannot be delivered must not look like a pass.
-_warden_lost() {
-  echo 'warden: cannot reach the runner; this helper works only inside a plan' >&2
-  kill -s TERM $$
-  builtin exit 70
-}
-
-# _warden_ask question a b: waits for the runner, sets _warden_reply, and returns 1 for a "no".
-_warden_ask() {
-  local _warden_file _warden_spins=0
-  _warden_new_file
-  _warden_send ask "${_warden_file##*/}" "$1" "${2-}" "${3-}"
-  # The answer usually comes sooner than sleep could start.
-  until [[ -e $_warden_file ]]; do
-    if ((++_warden_spins > 400)); then
-      [[ -e $_warden_channel ]] || _warden_lost
-      command -p sleep 0.002
-    fi
-  done
-  LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
-  [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}
-}
-
-# Sets _warden_where to the plan's lines on the call stack, innermost first.
-_warden_locate() {
-  local _warden_depth
-  _warden_where=''
+# _warden_report kind [a] [b] [c]: sends a message with the plan's lines on the call stack, innermost first.
+_warden_report() {
+  local _warden_depth _warden_where=''
   for ((_warden_depth = 1; _warden_depth < ${#BASH_SOURCE[@]}; _warden_depth++)); do
     if [[ ${BASH_SOURCE[_warden_depth]} == "$_warden_channel.sh" ]]; then
       _warden_where+="${BASH_LINENO[_warden_depth - 1]} "
     fi
   done
-}
-
-# _warden_report kind [a] [b] [c]: sends a message with its place in the plan.
-_warden_report() {
-  _warden_locate
   _warden_send "$1" "$_warden_where" "${2-}" "${3-}" "${4-}"
 }
 
-# Has the runner mask these values from now on.
-_warden_conceal() {
-  local _warden_value
-  for _warden_value; do
-    if [[ $_warden_value && $_warden_channel ]]; then _warden_ask secret "$_warden_value"; fi
-  done
+# _warden_call name [args...]: runs _warden_NAME. Many plans need none of those, so they load on first use.
+_warden_call() {
+  [[ ${_warden_has_all-} == "$$" ]] || _warden_load_all
+  "_warden_$1" "${@:2}"
+}
+
+_warden_load_all() {
+  local -
+  set +a
+  # shellcheck source=on-demand.sh
+  source "$_warden_shell/on-demand.sh"
 }
 
 # Bash calls this in a subshell, so the report gets out whatever is redirected.
 command_not_found_handle() {
-  if [[ $_warden_channel ]]; then _warden_report unknown "$1"; fi
+  { set +x; } 2>/dev/null
+  if [[ $_warden_channel ]]; then _warden_report unknown-command "$1"; fi
   builtin printf '%s: line %s: %s: command not found\n' "${BASH_SOURCE[1]-bash}" "${BASH_LINENO[0]}" "$1" >&2
   return 127
 }

@@ -2,6 +2,7 @@
 # A subshell that stops executing parses a file as `bash -n` does, without starting a program.
 
 source "${BASH_SOURCE[0]%/*}/require-bash.sh"
+source "${BASH_SOURCE[0]%/*}/unmark.sh"
 # Plans may turn extglob on before they use it.
 shopt -s extglob
 # Every script starts with `source PRELUDE`.

@@ -1,14 +1,33 @@
-# janitor.sh DIR: outlives a runner that is killed outright, to end its plans and remove DIR,
-# which holds secrets. Stdin has "+ GROUP" and "- GROUP" lines, and closes when the runner dies.
+# janitor.sh DIR MARKS: outlives a runner that is killed outright, to end its processes and remove DIR,
+# which holds secrets. MARKS starts the mark of each of those processes.
+# Stdin closes when the runner dies. Its lines are "+ GROUP", "- GROUP", "! COMMAND" to run last, and "done".
 
-groups=()
-while read -r change group; do
-  if [[ $change == + ]]; then groups[group]=-$group; else unset 'groups[group]'; fi
+source "${BASH_SOURCE[0]%/*}/unmark.sh"
+groups=() last=:
+while read -r change argument; do
+  case $change in
+    +) groups[argument]=-$argument ;;
+    -) unset 'groups[argument]' ;;
+    !) last=$argument ;;
+    done) exit 0 ;;
+  esac
 done
+
+# Sets found if there was anything to signal.
+signal_all() {
+  local marked
+  mapfile -t marked < <(grep -slE "^Max file locks +${marks}[0-9]{7} " /proc/[0-9]*/limits | cut -d/ -f3)
+  for target in "${groups[@]}" "${marked[@]}"; do kill -s "$1" -- "$target" && found=$1; done
+}
+
+marks=$2
 rm -rf -- "$1"
-kill -s TERM -- "${groups[@]}" 2>/dev/null
+signal_all TERM
+eval "$last"
 for ((tick = 0; tick < 30; tick++)); do
-  kill -s 0 -- "${groups[@]}" 2>/dev/null || exit 0
+  found=''
+  signal_all 0
+  [[ $found ]] || exit 0
   sleep 0.1
 done
-kill -s KILL -- "${groups[@]}" 2>/dev/null
+signal_all KILL

@@ -1,4 +1,4 @@
-# Loaded into every bash of a plan when the project still has the bash warden's lib/assert.sh.
+# Loaded into the child shells of a plan when the project still has the bash warden's lib/assert.sh.
 # Sourcing that file by its path replaces the recording functions; this puts ours back.
 
 # shellcheck source=/dev/null

@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { expect, onTestFinished, test } from 'vitest';
 import { plan } from '../support/files.ts';
 import { isAlive } from '../support/processes.ts';
 import { CLI, project, runPlan } from '../support/project.ts';
@@ -48,11 +49,11 @@ test('after kill -9 the records stand, nothing is left, and the next run works',
   const home = project({ 'plans/a.md': WAITS, 'plans/b.md': plan('warden_pass b') });
   const run = home.start('run -v a');
   await run.until(/ready/);
-  await expect.poll(home.results).toContain('pass before');
   run.child.kill('SIGKILL');
   await run.done;
   await expect.poll(() => isAlive(home.read('../child').trim()), { timeout: 30_000 }).toBe(false);
   expect(home.list('../../tmp')).toEqual([]);
+  await expect.poll(home.results, { timeout: 30_000 }).toEqual(['pass before']);
   expect((await home.warden('report')).stdout).toMatch(/failed[\s\S]*was killed/);
   expect((await home.warden('run b')).status).toBe(0);
   expect(home.results()).toEqual(['pass before', 'pass b']);
@@ -114,15 +115,12 @@ test('an old bash is named', async () => {
   expect([status, stderr]).toEqual([2, expect.stringMatching(/needs bash 4\.4 or later.*3\.2\.57/)]);
 });
 
-test('a plan still runs if the one before it kills its waiting bash', async () => {
+test('a plan that kills the shell that started it fails, and the next plan still runs', async () => {
   const home = project({
-    'plans/a.md': plan(`warden_get_state sync
-next=$(pgrep -P $PPID -f '1[.]sh$')
-kill "$next" && warden_pass killed
-while kill -0 "$next" 2>/dev/null; do :; done`),
+    'plans/a.md': plan('warden_pass a; kill -9 $PPID; sleep 1000'),
     'plans/b.md': plan('warden_pass b'),
   });
-  expect([(await home.warden('run')).status, home.results()]).toEqual([0, ['pass killed', 'pass b']]);
+  expect([(await home.warden('run')).status, home.results()]).toEqual([1, ['pass a', 'fail _exit', 'pass b']]);
 });
 
 test('a plan sees what the one before it wrote to BASH_ENV', async () => {
@@ -140,4 +138,36 @@ testWith('timeout')('a process that `timeout` put in a group of its own is stopp
 timeout 1000 sh -c 'echo >up; exec sleep 1000' >/dev/null 2>&1 &
 read -r <up; echo $! >child; warden_pass a`);
   expect([stdout, isAlive(read('../child').trim())]).toEqual([expect.stringContaining('Stopped what a left'), false]);
+});
+
+testWith('setsid')(
+  'a daemon in a session of its own is stopped and named, and an older process is left alone',
+  async () => {
+    const older = spawn('sleep', ['1000']);
+    onTestFinished(() => older.kill());
+    const { status, stdout, read } = await runPlan(`mkfifo up
+env -i setsid -f sh -c 'echo $$ >up; exec sleep 1000' >/dev/null 2>&1
+cat up >daemon; warden_pass a`);
+    expect([status, stdout]).toEqual([0, expect.stringMatching(/Stopped what a left running.*sleep 1000/)]);
+    expect([isAlive(read('../daemon').trim()), isAlive(older.pid)]).toEqual([false, true]);
+  },
+);
+
+testWith('setsid')('such a daemon ends after kill -9 too', async () => {
+  const home = project({
+    'plans/a.md': plan(
+      `mkfifo up\nsetsid -f sh -c 'echo $$ >up; exec sleep 1000'\ncat up >daemon; echo ready; sleep 1000`,
+    ),
+  });
+  const run = home.start('run -v');
+  await run.until(/ready/);
+  run.child.kill('SIGKILL');
+  await expect.poll(() => isAlive(home.read('../daemon').trim()), { timeout: 30_000 }).toBe(false);
+});
+
+test("a warden command in a plan leaves nothing that is taken for the plan's", async () => {
+  const { stdout } = await runPlan('warden run --home inner; warden_pass a', {
+    '../inner/plans/b.md': plan('warden_pass b'),
+  });
+  expect(stdout).not.toContain('Stopped what');
 });

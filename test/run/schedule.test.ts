@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { nextToStart, shardOf } from '../../src/run/schedule.ts';
+import { longestFirst, nextToStart } from '../../src/run/schedule.ts';
+import { splitIntoShards } from '../../src/run/shards.ts';
 import { plan } from '../support/files.ts';
 import { project } from '../support/project.ts';
 
@@ -9,21 +10,20 @@ const anyPlans = fc
   .array(
     fc.record({
       phase: fc.constantFrom('', '', '', 'b'),
-      services: fc.subarray(['needs-postgres', 'needs-redis', 'needs-server'], { maxLength: 2 }),
-      destructive: rarely,
-      volatile: rarely,
-      usesState: rarely,
+      locks: fc.subarray(['postgres', 'redis', 'state', 'chain'], { maxLength: 2 }),
+      runsAlone: rarely,
+      weight: fc.integer({ min: 1, max: 9 }),
     }),
     { maxLength: 20 },
   )
   .map((plans) => plans.map((needs, index) => ({ ...needs, index })));
-const share = (a, b) => a.services.some((service) => b.services.includes(service));
+const share = (a, b) => a.locks.some((lock) => b.locks.includes(lock));
 
 test('a plan starts only after every earlier plan that it could disturb has ended', () => {
-  const alone = (needs) => needs.destructive || needs.volatile || needs.usesState;
+  const alone = (needs) => needs.runsAlone;
   fc.assert(
     fc.property(anyPlans, fc.integer({ min: 1, max: 5 }), fc.infiniteStream(fc.nat()), (plans, jobs, choices) => {
-      const [waiting, running] = [[...plans], []];
+      const [waiting, running] = [longestFirst(plans, (needs) => needs.weight), []];
       while (waiting.length > 0) {
         const next = nextToStart(waiting, running, jobs);
         if (!next) {
@@ -43,15 +43,20 @@ test('a plan starts only after every earlier plan that it could disturb has ende
 test('shards cover every plan once, and keep tied plans together and in order', () => {
   fc.assert(
     fc.property(anyPlans, fc.integer({ min: 1, max: 5 }), (plans, count) => {
-      const shards = Array.from({ length: count }, (_, index) => shardOf(plans, { index: index + 1, count }));
+      const shards = splitIntoShards(plans, count, (needs) => needs.weight);
       expect(shards.flat().sort((a, b) => a.index - b.index)).toEqual(plans);
       for (const shard of shards) {
         expect(shard).toEqual(plans.filter((needs) => shard.includes(needs)));
-        const isTied = (a, b) => share(a, b) || (a.usesState && b.usesState) || (a.destructive && b.destructive);
-        expect(plans.filter((other) => !shard.includes(other) && shard.some((own) => isTied(own, other)))).toEqual([]);
+        expect(plans.filter((other) => !shard.includes(other) && shard.some((own) => share(own, other)))).toEqual([]);
       }
     }),
   );
+});
+
+test('the longest chain starts first', () => {
+  const job = (name, ...locks) => ({ name, locks, phase: '', runsAlone: false });
+  const jobs = [job('free'), job('a1', 'a'), job('b1', 'b'), job('b2', 'b'), job('b3', 'b'), job('a2', 'a')];
+  expect(longestFirst(jobs, () => 1).map(({ name }) => name)).toEqual(['b1', 'a1', 'b2', 'free', 'b3', 'a2']);
 });
 
 test('--jobs overlaps plans, and keeps the output of each in one piece', async () => {

@@ -1,36 +1,42 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
-import { ifPresent, isDirectory, isInside, readText, writing } from '../../base/files.ts';
+import { displayPath, ifPresent, isDirectory, isInside, readText, writing } from '../../base/files.ts';
 import { plural, printable } from '../../base/text.ts';
 import { declaresTier, HOME_NAME, type Home, requireHome } from '../../home/locate.ts';
-import { checkTiering, type TierCheck } from '../../plans/check.ts';
+import { checkTiering, describeCheck, type TierCheck } from '../../plans/check.ts';
 import { discoverPlans, isMarkdown, outsidePlan, type PlanFile } from '../../plans/discover.ts';
+import { writeFrontMatter } from '../../plans/fix.ts';
 import { asValid, type Plan, readPlan } from '../../plans/plan.ts';
 import { formatTable, withTable } from '../../plans/table.ts';
 import { LABELS } from '../../plans/tiers.ts';
 import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
-import { print, warn } from '../output.ts';
+import { print, printJson, warn } from '../output.ts';
 
 interface CheckFlags extends GlobalOptions {
   strict?: boolean;
+  fix?: boolean;
+  json?: boolean;
   table?: string | true;
 }
 
 export function checkTiers(flags: CheckFlags, paths: string[]): number {
   const { home } = locate(flags);
   const files = paths.length > 0 ? plansAmong(paths, home) : discoverPlans(requireHome(home).plans);
-  const sources = files.map(readPlan);
-  const checks = sources.map((source) => checkTiering(source, flags.strict ?? false));
-  const plans = sources.flatMap((source) => asValid(source) ?? []);
-  const count = (kind: keyof Omit<TierCheck, 'text'>): number => checks.reduce((sum, check) => sum + check[kind], 0);
-  const tiers = LABELS.map((label) => `${plans.filter((plan) => plan.tier === label).length} ${label}`);
-  const totals = `${plural(files.length, 'plan')}: ${tiers.join(', ')}\n${plural(count('violations'), 'violation')}, ${plural(count('warnings'), 'warning')}`;
-  const say = flags.table === true ? warn : print;
-  say(printable([...checks.flatMap((check) => check.text || []), totals].join('\n')));
+  if (flags.json && flags.table === true)
+    throw new UserError('--json and --table would both print to stdout; give --table a file');
+  const checkAll = (): TierCheck[] => files.map((file) => checkTiering(readPlan(file), flags.strict ?? false));
+  let checks = checkAll();
+  const fixed = flags.fix ? checks.filter(({ suggested }) => suggested) : [];
+  for (const { source, suggested } of fixed) if (suggested) writeFrontMatter(source, suggested);
+  if (fixed.length > 0) checks = checkAll();
+  const sources = checks.map(({ source }) => source);
+  const say = flags.table === true || flags.json ? warn : print;
+  if (flags.json) printJson(documentOf(checks, fixed));
+  else say(printable(describeAll(checks, fixed)));
 
-  let failed = count('violations') > 0;
+  let failed = countOf(checks, 'violations') > 0;
   if (flags.table) {
     // The table is of the whole home, whichever files a hook passed.
     const all = paths.length > 0 ? discoverPlans(requireHome(home).plans).map(readPlan) : sources;
@@ -41,9 +47,47 @@ export function checkTiers(flags: CheckFlags, paths: string[]): number {
         EXIT.failed,
       );
     if (flags.table === true) print(formatTable(valid));
-    else failed = updateTable(flags.table, valid) || failed;
+    else failed = updateTable(flags.table, valid, say) || failed;
   }
   return failed ? EXIT.failed : EXIT.passed;
+}
+
+function countOf(checks: readonly TierCheck[], kind: 'violations' | 'warnings'): number {
+  return checks.reduce((sum, check) => sum + check[kind].length, 0);
+}
+
+function describeAll(checks: readonly TierCheck[], fixed: readonly TierCheck[]): string {
+  const tiers = LABELS.map(
+    (label) => `${checks.filter(({ source }) => source.frontMatter.tiering?.tier === label).length} ${label}`,
+  );
+  return [
+    ...fixed.map(
+      ({ source, suggested }) =>
+        `Fixed ${displayPath(source.path)}: tier: ${suggested?.tier}, requires: [${suggested?.requires.join(', ')}]`,
+    ),
+    ...checks.flatMap((check) => describeCheck(check) || []),
+    `${plural(checks.length, 'plan')}: ${tiers.join(', ')}`,
+    `${plural(countOf(checks, 'violations'), 'violation')}, ${plural(countOf(checks, 'warnings'), 'warning')}`,
+  ].join('\n');
+}
+
+function documentOf(checks: readonly TierCheck[], fixed: readonly TierCheck[]): object {
+  const fixedPaths = new Set(fixed.map(({ source }) => source.path));
+  return {
+    ok: countOf(checks, 'violations') === 0,
+    violations: countOf(checks, 'violations'),
+    warnings: countOf(checks, 'warnings'),
+    plans: checks.map(({ source: { id, path, frontMatter }, violations, warnings, suggested }) => ({
+      name: id,
+      path: displayPath(path),
+      tier: frontMatter.tiering?.tier ?? null,
+      requires: frontMatter.tiering?.requires ?? null,
+      violations,
+      warnings,
+      suggested: suggested ?? null,
+      fixed: fixedPaths.has(path),
+    })),
+  };
 }
 
 /** A hook passes every staged file, and most are no plans. */
@@ -60,7 +104,7 @@ function plansAmong(paths: readonly string[], home: Home | undefined): PlanFile[
 }
 
 /** Returns whether the file had to change. */
-function updateTable(path: string, plans: readonly Plan[]): boolean {
+function updateTable(path: string, plans: readonly Plan[], say: (text: string) => void): boolean {
   if (declaresTier(path))
     throw new UserError(
       `--table ${path} would write into a plan; name the document right after --table, and plans after that`,
@@ -71,6 +115,6 @@ function updateTable(path: string, plans: readonly Plan[]): boolean {
   const after = withTable(before, formatTable(plans), path);
   if (after === before) return false;
   writing(path, () => writeFileSync(path, after));
-  print(`Updated the table in ${printable(path)}.`);
+  say(`Updated the table in ${printable(path)}.`);
   return true;
 }

@@ -5,50 +5,68 @@ import { writing } from '../../base/files.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { FIGURES } from '../../citations/alce/tally.ts';
 import { figureObservation, readFloor } from '../../citations/floor/floor.ts';
+import { blankRecord } from '../../events/run-record.ts';
 import { compareRun } from '../../history/compare.ts';
+import { formatDurations } from '../../history/durations.ts';
 import { comparisonDocument, formatComparison } from '../../report/comparison.ts';
+import type { Bound } from '../../report/html/chart.ts';
 import { formatPage } from '../../report/html/page.ts';
+import { JunitFile } from '../../report/junit.ts';
 import { logEnd } from '../../report/log.ts';
 import { logPath } from '../../trail/run-id.ts';
 import { StateFile } from '../../trail/state.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
+import { mask, print, printJson, warn } from '../output.ts';
 
 interface ReportFlags extends GlobalOptions {
   json?: boolean;
   html?: string;
+  junit?: string;
+  durations?: string;
 }
 
 const LOG_LINES = 80;
 
 export function report(flags: ReportFlags, run: string | undefined): number {
-  const { home, masker } = openContext(flags, 'optional');
+  const { home } = openContext(flags, 'optional');
   // The bash warden masked nothing, and a report travels further than the trail.
   const comparison = compareRun(home.runs, run, {
     withTrends: flags.html !== undefined,
-    mask: (text) => masker.mask(text),
+    mask,
   });
   const damaged = comparison.damage.describe();
   if (damaged) warn(damaged);
+  const hasFile = [flags.html, flags.junit, flags.durations].some((path) => path !== undefined);
   if (flags.json) printJson(comparisonDocument(comparison));
-  else if (flags.html === undefined) print(formatComparison(comparison, colorsFor(process.stdout)));
-  if (flags.html === undefined) return EXIT.passed;
+  else if (!hasFile) print(formatComparison(comparison, colorsFor(process.stdout)));
 
-  const path = flags.html;
-  const logOf = (plan: string): string[] =>
-    logEnd(logPath(home.logs, plan, comparison.run), LOG_LINES, (text) => masker.mask(text));
-  const page = formatPage(comparison, { logOf, floorOf: floorsIn(home.runs) });
-  writing(path, () => {
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, page);
-  });
-  (flags.json ? warn : print)(`Wrote the report of run ${comparison.run} to ${path}`);
+  const wrote = (what: string, path: string): void =>
+    (flags.json ? warn : print)(`Wrote the ${what} of run ${comparison.run} to ${path}`);
+  const write = (what: string, path: string, text: string): void => {
+    writing(path, () => {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text);
+    });
+    wrote(what, path);
+  };
+  if (flags.html !== undefined) {
+    const logOf = (plan: string): string[] => logEnd(logPath(home.logs, plan, comparison.run), LOG_LINES, mask);
+    write('report', flags.html, formatPage(comparison, { logOf, boundOf: boundsIn(home.runs) }));
+  }
+  if (flags.junit !== undefined) {
+    new JunitFile(flags.junit, home.root, mask).writeStored(
+      home.runs,
+      comparison.record ?? blankRecord(comparison.run),
+    );
+    wrote('JUnit report', flags.junit);
+  }
+  if (flags.durations !== undefined) write('durations', flags.durations, formatDurations(home.runs, comparison.run));
   return EXIT.passed;
 }
 
-/** An observation's floor is the state key `NAME_floor`; the citation figures have keys of their own. */
-function floorsIn(runs: string): (observation: string) => string | undefined {
+/** An observation's bound is the state key `NAME_floor` or `NAME_ceiling`. The citation figures have keys of their own. */
+function boundsIn(runs: string): (observation: string) => Bound | undefined {
   const state = new StateFile(runs);
   const floor = readFloor(runs);
   const citations = new Map(
@@ -56,5 +74,11 @@ function floorsIn(runs: string): (observation: string) => string | undefined {
       ['cr25', 'cr24'].map((prefix) => [figureObservation(prefix, figure), floor?.values[figure]]),
     ),
   );
-  return (observation) => citations.get(observation) ?? state.getText(`${observation}_floor`);
+  return (observation) => {
+    const [low, high] = [
+      citations.get(observation) ?? state.getText(`${observation}_floor`),
+      state.getText(`${observation}_ceiling`),
+    ];
+    return low ? { kind: 'floor', value: low } : high ? { kind: 'ceiling', value: high } : undefined;
+  };
 }

@@ -3,7 +3,9 @@ import { didYouMean } from '../../base/nearest.ts';
 import { fromBytes, printable, toBytes } from '../../base/text.ts';
 import { ChannelClient } from '../../events/client.ts';
 import { requireHome } from '../../home/locate.ts';
-import { formatLine, StateFile } from '../../trail/state.ts';
+import { recoverJournals } from '../../trail/recover.ts';
+import { StateFile } from '../../trail/state.ts';
+import { formatLine } from '../../trail/state-log.ts';
 import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
 import { print, printJson, warn } from '../output.ts';
@@ -30,6 +32,7 @@ export async function state(
     throw new UserError(`usage: warden state ${[action, ...wanted].join(' ')}`);
 
   const { home, channel } = locate(flags);
+  recoverJournals(requireHome(home));
   const file = new StateFile(requireHome(home).runs);
   // The runner holds the values that are secrets, so inside a plan it is the one to ask.
   const plan = channel ? new ChannelClient(channel, '') : undefined;
@@ -38,17 +41,19 @@ export async function state(
 
   if (action === 'list') listKeys(file, flags);
   else if (action === 'get') {
-    const found = plan ? plan.ask('get', key)?.toString('latin1') : file.entries().get(toBytes(key));
+    const found = plan ? plan.ask({ about: 'get', key: toBytes(key) }) : file.entries().get(toBytes(key));
     if (found === undefined) throw new UserError(noSuchKey(), EXIT.failed);
     process.stdout.write(`${found}\n`, 'latin1');
   } else if (action === 'unset') {
-    if (!(plan ? plan.ask('unset', key) : file.remove(toBytes(key))))
+    if (!(plan ? plan.ask({ about: 'unset', key: toBytes(key) }) !== undefined : file.remove(toBytes(key))))
       warn(printable(`Nothing changed: ${noSuchKey()}`));
-  } else if (plan) plan.ask('set', key, value);
+  } else if (plan) plan.ask({ about: 'set', key: toBytes(key), value: toBytes(value) });
   else {
     const { masker } = (await import('../context.ts')).openContext(flags, 'optional');
     if ([key, value].some((text) => masker.mask(text) !== text)) {
-      throw new UserError('that holds a secret, and runs/state is committed; put it in the secrets file instead');
+      throw new UserError(
+        'that holds a secret, and runs/state is committed; put it in the secrets file instead. If it is no secret, add the name of its variable to WARDEN_NOT_SECRET in the config',
+      );
     }
     file.saveText({ [key]: value });
   }

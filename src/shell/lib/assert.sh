@@ -1,7 +1,11 @@
 # Assertions, observations and state. A plan has them already, so sourcing this again is free.
 # Another shell passes over it, and finds the programs in bin/ instead.
-if [ "${BASH_VERSION-}" ] && [[ ${_warden_loaded-} != "$$" || ${1-} == --again ]]; then
-  _warden_loaded=$$
-  source "${BASH_SOURCE[0]%/*}/../channel.sh"
-  source "${BASH_SOURCE[0]%/*}/../recording.sh"
-fi
+{
+  if [ "${BASH_VERSION-}" ] && [[ ${_warden_loaded-} != "$$" || ${1-} == --again ]]; then
+    _warden_loaded=$$
+    source "${BASH_SOURCE[0]%/*}/../channel.sh"
+    source "${BASH_SOURCE[0]%/*}/../recording.sh"
+    # shellcheck source=/dev/null
+    [[ $_warden_channel ]] || source "${BASH_SOURCE[0]%/*}/../find-channel.sh"
+  fi
+} 2>/dev/null

@@ -1,6 +1,6 @@
 # Signing in, by WARDEN_AUTH_STRATEGY. Credentials go to curl through pipes, where ps cannot see
-# them, and `set -x` is off wherever a token is handled before the runner knows to mask it.
-source "${BASH_SOURCE[0]%/*}/assert.sh"
+# them.
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 _warden_auth_error() {
   echo "warden: $1" >&2
@@ -36,14 +36,13 @@ _warden_post_credentials() {
 
 # Masks the jar's cookies, and returns 1 if it has none. Short ones are preferences, not tokens.
 _warden_conceal_cookies() {
-  local - line found=1
-  set +x
+  local line found=1
   [[ -f $WARDEN_AUTH_COOKIE_JAR ]] || return 1
   while IFS='' read -r line; do
     [[ $line == *$'\t'* ]] || continue
     found=0
     line=${line##*$'\t'}
-    if ((${#line} >= 8)); then _warden_conceal "$line"; fi
+    if ((${#line} >= 8)); then _warden_call conceal "$line"; fi
   done <"$WARDEN_AUTH_COOKIE_JAR"
   return "$found"
 }
@@ -93,7 +92,7 @@ _warden_signin_by_strategy() {
     cookie-session | jwt-cookie) _warden_signin_cookie "$@" ;;
     jwt-bearer) _warden_signin_bearer "$@" ;;
     api-key) _warden_signin_key ;;
-    basic-auth) export WARDEN_AUTH_BASIC=$1:$2 && _warden_conceal "$(_warden_basic_token)" ;;
+    basic-auth) export WARDEN_AUTH_BASIC=$1:$2 && _warden_call conceal "$(_warden_basic_token)" ;;
     custom) _warden_load_custom && _warden_signin_custom_impl "$@" ;;
     *) _warden_auth_error "WARDEN_AUTH_STRATEGY is '$WARDEN_AUTH_STRATEGY'; use cookie-session, jwt-cookie, jwt-bearer, api-key, basic-auth or custom" ;;
   esac
@@ -101,9 +100,9 @@ _warden_signin_by_strategy() {
 
 # warden_signin user password
 warden_signin() {
-  local - _warden_body _warden_code
-  set +x
-  _warden_conceal "${2-}"
+  { local -; set +x; } 2>/dev/null
+  local _warden_body _warden_code
+  _warden_call conceal "${2-}"
   # WARDEN_AUTH_TOKEN_ENV may name the very variable that signing out clears.
   [[ ${WARDEN_AUTH_STRATEGY-} == api-key ]] || warden_signout
   if ! _warden_signin_by_strategy "${1-}" "${2-}"; then
@@ -112,11 +111,12 @@ warden_signin() {
   fi
   _warden_signed_out=''
   export WARDEN_AUTH_TOKEN
-  _warden_conceal "${WARDEN_AUTH_TOKEN-}"
+  _warden_call conceal "${WARDEN_AUTH_TOKEN-}"
 }
 
 # warden_signin_as slot
 warden_signin_as() {
+  { local -; set +x; } 2>/dev/null
   local _warden_user=WARDEN_USERS_${1-}_email _warden_password=WARDEN_USERS_${1-}_password
   [[ ${1-} =~ ^[A-Za-z0-9_]+$ && ${!_warden_user-} ]] ||
     _warden_auth_error "no user in slot '${1-}'; set $_warden_user and $_warden_password" || return
@@ -124,6 +124,7 @@ warden_signin_as() {
 }
 
 warden_signout() {
+  { local -; set +x; } 2>/dev/null
   case ${WARDEN_AUTH_COOKIE_JAR-} in
     '') ;;
     "$_warden_channel.$BASHPID."*) rm -f -- "$WARDEN_AUTH_COOKIE_JAR" && WARDEN_AUTH_COOKIE_JAR='' ;;
@@ -134,7 +135,10 @@ warden_signout() {
   WARDEN_AUTH_TOKEN='' WARDEN_AUTH_BASIC='' _warden_signed_out=1
 }
 
-warden_token() { printf '%s' "${WARDEN_AUTH_TOKEN-}"; }
+warden_token() {
+  { local -; set +x; } 2>/dev/null
+  printf '%s' "${WARDEN_AUTH_TOKEN-}"
+}
 
 _warden_curl_with_cookies() {
   local status=0
@@ -146,6 +150,7 @@ _warden_curl_with_cookies() {
 
 # warden_authed_curl args...: plain curl while nobody is signed in.
 warden_authed_curl() {
+  { local -; set +x; } 2>/dev/null
   local _warden_header=''
   case ${WARDEN_AUTH_STRATEGY:-cookie-session} in
     cookie-session | jwt-cookie)

@@ -1,5 +1,5 @@
 # A browser through agent-browser, whose session lasts from one plan to the next.
-source "${BASH_SOURCE[0]%/*}/assert.sh"
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 # npx adds a Node start to every call, so an installed copy is called directly.
 _warden_browser() {
@@ -19,15 +19,22 @@ _warden_js_text() {
 }
 
 # warden_browser_wait selector [ms]
-warden_browser_wait() { _warden_browser wait "$1" --state attached --timeout "${2:-8000}" >/dev/null; }
+warden_browser_wait() {
+  { local -; set +x; } 2>/dev/null
+  _warden_browser wait "$1" --state attached --timeout "${2:-8000}" >/dev/null
+}
 
 # warden_browser_open url [selector] [ms]
-warden_browser_open() { _warden_browser open "$1" >/dev/null && warden_browser_wait "${2:-body}" "${3:-8000}"; }
+warden_browser_open() {
+  { local -; set +x; } 2>/dev/null
+  _warden_browser open "$1" >/dev/null && warden_browser_wait "${2:-body}" "${3:-8000}"
+}
 
 # warden_browser_login url email password [ms]: succeeds once the password field has gone.
 warden_browser_login() {
+  { local -; set +x; } 2>/dev/null
   local _warden_email='input[type=email], input[name=email]' _warden_password='input[type=password]'
-  _warden_conceal "$3"
+  _warden_call conceal "$3"
   warden_browser_open "$1" "$_warden_password" "${4:-8000}" || return
   {
     _warden_browser fill "$_warden_email" "$2" &&
@@ -42,10 +49,19 @@ warden_browser_login() {
 }
 
 # warden_browser_eval_true expression: only the value true is true, not "true" or 1.
-warden_browser_eval_true() { [[ $(printf '%s' "$1" | _warden_browser eval --stdin) == true ]]; }
+warden_browser_eval_true() {
+  { local -; set +x; } 2>/dev/null
+  [[ $(printf '%s' "$1" | _warden_browser eval --stdin) == true ]]
+}
 
 # warden_browser_query_exists selector
-warden_browser_query_exists() { warden_browser_eval_true "document.querySelector($(_warden_js_text "$1")) !== null"; }
+warden_browser_query_exists() {
+  { local -; set +x; } 2>/dev/null
+  warden_browser_eval_true "document.querySelector($(_warden_js_text "$1")) !== null"
+}
 
 # warden_browser_text_exists text
-warden_browser_text_exists() { warden_browser_eval_true "document.body.innerText.includes($(_warden_js_text "$1"))"; }
+warden_browser_text_exists() {
+  { local -; set +x; } 2>/dev/null
+  warden_browser_eval_true "document.body.innerText.includes($(_warden_js_text "$1"))"
+}

@@ -1,5 +1,5 @@
 # Queries against DATABASE_URL. An error shows psql's message, prints no value and returns non-zero.
-source "${BASH_SOURCE[0]%/*}/assert.sh"
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 _warden_psql() {
   if [[ -z ${DATABASE_URL-} ]]; then
@@ -12,6 +12,7 @@ _warden_psql() {
 
 # warden_psql_one sql
 warden_psql_one() {
+  { local -; set +x; } 2>/dev/null
   local _warden_rows
   # A separator other than newline tells several rows from one value of several lines.
   _warden_rows=$(_warden_psql "$1" -R $'\036') || return
@@ -23,13 +24,20 @@ warden_psql_one() {
 }
 
 # warden_psql_count table [where]
-warden_psql_count() { warden_psql_one "select count(*) from $1${2:+ where $2}"; }
+warden_psql_count() {
+  { local -; set +x; } 2>/dev/null
+  warden_psql_one "select count(*) from $1${2:+ where $2}"
+}
 
 # warden_psql_exec sql
-warden_psql_exec() { _warden_psql "$1" >/dev/null; }
+warden_psql_exec() {
+  { local -; set +x; } 2>/dev/null
+  _warden_psql "$1" >/dev/null
+}
 
 # warden_psql_row_exists id table where
 warden_psql_row_exists() {
+  { local -; set +x; } 2>/dev/null
   local _warden_answer
   if ! _warden_answer=$(warden_psql_count "$2" "$3" 2>&1); then
     printf '%s\n' "$_warden_answer" >&2

@@ -1,25 +1,38 @@
-source "${BASH_SOURCE[0]%/*}/assert.sh"
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 # warden_load_env [files=ENV_FILES]
 warden_load_env() {
-  local - _warden_path _warden_text _warden_line
-  set +ux
+  { local -; set +x; } 2>/dev/null
+  local _warden_path _warden_text _warden_is_whole _warden_status=0
+  set +u
   if (($# == 0)); then
     if declare -p ENV_FILES &>/dev/null; then set -- "${ENV_FILES[@]}"; else set -- .env; fi
   fi
   for _warden_path; do
     [[ $_warden_path == /* ]] || _warden_path=$PROJECT_ROOT/$_warden_path
     [[ -f $_warden_path ]] || continue
-    _warden_text=$(LC_ALL=C sed -e $'1s/^\357\273\277//' -e $'s/\r$//' "$_warden_path") || return
-    set -a
-    eval "$_warden_text"
-    set +a
-    [[ $_warden_channel ]] || continue
-    while IFS='' read -r _warden_line; do
-      if [[ $_warden_line =~ ^[[:space:]]*(export[[:space:]]+)?([A-Za-z_][A-Za-z0-9_]*)= ]]; then
-        _warden_send variable '' "${BASH_REMATCH[2]}" "${!BASH_REMATCH[2]}" ''
-      fi
-    done <<<"$_warden_text"
-    _warden_ask sync
+    _warden_is_whole=''
+    if _warden_text=$(LC_ALL=C sed -e $'1s/^\357\273\277//' -e $'s/\r$//' "$_warden_path") &&
+      "$BASH" -O extglob -n <<<"$_warden_text" 2>/dev/null; then
+      _warden_export_all
+      set +a
+    fi
+    # Bash's own message would quote the line, which may hold a secret.
+    if [[ -z $_warden_is_whole ]]; then
+      warden_fail _syntax "$_warden_path does not load cleanly; look for an unclosed quote, or a \$ that needs quoting"
+      _warden_status=1
+    fi
   done
+  _warden_call find_secrets
+  # shellcheck source=/dev/null
+  if [[ ${WARDEN_SANDBOX_FILE-} ]]; then source "$WARDEN_SANDBOX_FILE"; fi
+  return "$_warden_status"
+}
+
+# An error abandons the block, so its `return` is never reached.
+_warden_export_all() {
+  set -a
+  _warden_is_whole=returned
+  eval "{ $_warden_text"$'\n\n''return 0; }' 2>/dev/null
+  _warden_is_whole=''
 }

@@ -1,7 +1,8 @@
-source "${BASH_SOURCE[0]%/*}/assert.sh"
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 # warden_hurl_test file [id] [hurl args...]
 warden_hurl_test() {
+  { local -; set +x; } 2>/dev/null
   local _warden_path=$1 _warden_id=${1##*/} _warden_output
   _warden_id=${_warden_id%.*}
   shift

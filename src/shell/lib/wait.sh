@@ -45,18 +45,26 @@ _warden_needs() {
 }
 
 # warden_wait_port host port [seconds]
-warden_wait_port() { _warden_wait "${3:-30}" '^open' _warden_probe_port "$1" "$2"; }
+warden_wait_port() {
+  { local -; set +x; } 2>/dev/null
+  _warden_wait "${3:-30}" '^open' _warden_probe_port "$1" "$2"
+}
 
 # warden_wait_http url [seconds] [status]
-warden_wait_http() { _warden_needs curl && _warden_wait "${2:-30}" "^${3:-200}\$" _warden_probe_http "$1"; }
+warden_wait_http() {
+  { local -; set +x; } 2>/dev/null
+  _warden_needs curl && _warden_wait "${2:-30}" "^${3:-200}\$" _warden_probe_http "$1"
+}
 
 # warden_wait_pg [host] [port] [user] [seconds]
 warden_wait_pg() {
+  { local -; set +x; } 2>/dev/null
   _warden_needs pg_isready &&
     _warden_wait "${4:-30}" 'accepting connections' _warden_probe_pg "${1:-127.0.0.1}" "${2:-5432}" "${3:-postgres}"
 }
 
 # warden_wait_redis [host] [port] [seconds]; a server that asks for a password is up.
 warden_wait_redis() {
+  { local -; set +x; } 2>/dev/null
   _warden_wait "${3:-30}" '^([+]PONG|-NOAUTH)' _warden_probe_redis "${1:-127.0.0.1}" "${2:-6379}"
 }

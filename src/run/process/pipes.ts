@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, constants, fstatSync, linkSync, lstatSync, openSync, readSync, renameSync } from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
-import { codeOf, EXIT, UserError } from '../base/errors.ts';
-import type { Bytes } from '../base/text.ts';
+import { codeOf, EXIT, UserError } from '../../base/errors.ts';
+import type { Bytes } from '../../base/text.ts';
 
 const CHUNK = Buffer.allocUnsafe(64 * 1024);
 /** More than any pipe holds, and a bound on draining one that is still being written. */

@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
 import { join } from 'node:path';
-import { EXIT, UserError } from '../base/errors.ts';
-import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../base/installation.ts';
-import type { Workspace } from '../base/workspace.ts';
-import type { Problem } from '../plans/front-matter.ts';
-import { blocksWithOpenHeredoc, type Script } from '../plans/script.ts';
+import { EXIT, UserError } from '../../base/errors.ts';
+import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../../base/installation.ts';
+import type { Workspace } from '../../base/workspace.ts';
+import type { Analysis } from '../../plans/bash/analyze.ts';
+import type { Problem } from '../../plans/front-matter.ts';
+import type { Block, Script } from '../../plans/script.ts';
 
 const CUT_HEREDOC = /here-document at line (\d+) delimited by end-of-file \(wanted `(.*)'\)/;
 
@@ -41,11 +42,11 @@ export class SyntaxChecker {
     this.input = bash.stdin.on('error', () => {});
   }
 
-  /** Why the script in `file` must not run. Its first line has to be a `source` command. */
-  async check(script: Script, file: string): Promise<Problem[]> {
+  /** Why a plan's bash must not run. */
+  async check(script: Script, analysis: Analysis): Promise<Problem[]> {
     // A later block's terminator could close a cut heredoc, so the script is also parsed up to the cut.
-    const parts = blocksWithOpenHeredoc(script).map(({ last }) => this.write(script.code.split('\n', last).join('\n')));
-    const outputs = await Promise.all([...parts, file].map((path) => this.parse(path)));
+    const parts = blocksWithOpenHeredoc(script, analysis).map(({ last }) => script.code.split('\n', last).join('\n'));
+    const outputs = await Promise.all([...parts, script.code].map((code) => this.complaintsOf(code)));
     const [, opened, word] = CUT_HEREDOC.exec(outputs.join('\n')) ?? [];
     if (opened) {
       const message = `this heredoc is cut short: its bash fence ends before a line ${word}. If its text holds a fence, open the block with a longer one`;
@@ -63,23 +64,24 @@ export class SyntaxChecker {
     ];
   }
 
-  /** The same for a script that is in no file yet. */
-  checkUnwritten(script: Script): Promise<Problem[]> {
-    return this.check(script, this.write(script.code));
-  }
-
   /** No more scripts will come. */
   end(): void {
     this.input.end();
   }
 
-  private write(code: string): string {
-    return this.workspace.write(`syntax-${++this.files}.sh`, `source -${code}\n`);
-  }
-
-  private parse(path: string): Promise<string> {
+  /** What bash has against some code; empty if it is valid. */
+  complaintsOf(code: string): Promise<string> {
     if (this.failure) return Promise.reject(this.failure);
-    this.input.write(`${path}\0`);
+    this.input.write(`${this.workspace.write(`syntax-${++this.files}.sh`, `source -; ${code}\n`)}\0`);
     return new Promise((resolve, reject) => this.waiting.push({ resolve, reject }));
   }
+}
+
+function blocksWithOpenHeredoc({ blocks }: Script, analysis: Analysis): Block[] {
+  const open = analysis.structures.flatMap(({ node, from, offset }) => {
+    if (node.type !== 'HereDoc' || offset !== 0) return [];
+    const block = blocks.find(({ last }) => last >= analysis.lineAt(from));
+    return block && (!node.closing || analysis.lineAt(node.closing.pos) > block.last) ? [block] : [];
+  });
+  return [...new Set(open)];
 }

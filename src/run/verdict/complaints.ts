@@ -1,9 +1,10 @@
-// What bash's own error messages show of assertions that never ran.
+// What bash's own messages add to the probes: the cause of a fault, and errors where no probe can stand.
 import { distance } from 'fastest-levenshtein';
-import { didYouMean } from '../base/nearest.ts';
+import { didYouMean } from '../../base/nearest.ts';
 
 const HELPER_FILES: Record<string, string> = {
-  assert: 'pass fail skip assert observe save_state get_state halt summary',
+  assert: 'pass fail skip assert observe save_state get_state halt summary secret xfail floor ceiling',
+  results: 'junit tap',
   parse: 'count_results',
   env: 'load_env',
   wait: 'wait_port wait_http wait_pg wait_redis',
@@ -34,9 +35,7 @@ const DROPS_COMMANDS =
 /** Whether a complaint of one of the plan's lines means that some of it was passed over. */
 export function dropsCommands(complaint: string, code: string): boolean {
   if (/^(\[\[|\(\(|let):/.test(complaint) || /^\s*readonly\b/.test(code)) return false;
-  const isMissingScript =
-    complaint.endsWith('No such file or directory') && /^\s*(source|\.)\s+\S*\.sh["']?\s*$/.test(code);
-  return isMissingScript || DROPS_COMMANDS.test(complaint);
+  return DROPS_COMMANDS.test(complaint);
 }
 
 /** Whether it is of an unset variable, which ends the shell or subshell that meets it. */

@@ -1,4 +1,4 @@
-import { scanPieces } from '../base/pieces.ts';
+import { scanPieces } from '../../base/pieces.ts';
 import { RESULT_PREFIX } from './printed.ts';
 
 /** For a plan that reads or writes its own log: tells the runner's result lines from the plan's. */

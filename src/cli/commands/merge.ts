@@ -1,0 +1,25 @@
+import { EXIT } from '../../base/errors.ts';
+import { colorsFor } from '../../base/terminal.ts';
+import { plural } from '../../base/text.ts';
+import { hasPassed } from '../../events/run-record.ts';
+import { mergeShards } from '../../history/merge.ts';
+import { addToStepSummary } from '../../report/github.ts';
+import { JunitFile } from '../../report/junit.ts';
+import { formatVerdict } from '../../report/verdict.ts';
+import { summaryPath } from '../../trail/run-id.ts';
+import { formatSummary } from '../../trail/summary.ts';
+import { openContext } from '../context.ts';
+import type { GlobalOptions } from '../define.ts';
+import { mask, print } from '../output.ts';
+
+export function merge(flags: GlobalOptions & { junit?: string }, folders: string[]): number {
+  const { home, plan } = openContext(flags, 'optional');
+  const junit = flags.junit === undefined ? undefined : new JunitFile(flags.junit, home.root, mask);
+  const { record, isNew } = mergeShards(home, folders);
+  junit?.writeStored(home.runs, record);
+  if (process.env.GITHUB_ACTIONS === 'true' && !plan) addToStepSummary(formatSummary(record));
+  const shards = plural(record.merged?.length ?? 0, 'shard');
+  print(isNew ? `Merged ${shards}.` : `Nothing was added: this home has merged these ${shards} already.`);
+  print(formatVerdict(record, summaryPath(home.runs, record.run), colorsFor(process.stdout)));
+  return hasPassed(record) ? EXIT.passed : EXIT.failed;
+}

@@ -1,0 +1,161 @@
+// The flags of `warden run`, and what they ask of the agenda, the runner and the reporters.
+import { UserError } from '../base/errors.ts';
+import { parseNumber, switchSetting } from '../base/settings.ts';
+import { printable, shellQuote } from '../base/text.ts';
+import type { Reporter } from '../events/types.ts';
+import { readDurations } from '../history/durations.ts';
+import { exactSelectors } from '../plans/select.ts';
+import { consoleReporter } from '../report/console.ts';
+import { githubReporter } from '../report/github.ts';
+import { jsonReporter } from '../report/json.ts';
+import { JunitFile } from '../report/junit.ts';
+import type { Agenda, AgendaRequest } from '../run/agenda.ts';
+import type { Job } from '../run/job.ts';
+import type { Performance } from '../run/perform.ts';
+import { parseShard, runSuffixOf } from '../run/shards.ts';
+import type { Environment } from '../session/environment.ts';
+import type { GlobalOptions } from './define.ts';
+import { enclosingPlan, homeWords } from './home.ts';
+import { mask, printJson } from './output.ts';
+
+export interface RunFlags extends GlobalOptions {
+  jobs: number;
+  reporter: 'console' | 'json';
+  exclude?: string[];
+  failed?: boolean;
+  destructive?: boolean;
+  strict?: boolean;
+  failOnSkip?: boolean;
+  failOnFlaky?: boolean;
+  dryRun?: boolean;
+  shard?: string;
+  durations?: string;
+  timeout?: string;
+  verbose?: boolean;
+  junit?: string;
+  isolate?: boolean;
+  keep?: boolean;
+  retries?: number;
+  repeat?: number;
+  rebind?: string[];
+  watch?: boolean;
+  /** False for `--no-trail`. */
+  trail?: boolean;
+}
+
+/** Node's timers hold no more than 2^31 ms. */
+const TIMEOUT_RANGE = { min: 0, max: 2_000_000 };
+
+export function requireCompatible(flags: RunFlags): void {
+  const clash = [
+    flags.retries && flags.repeat && '--repeat runs every plan that many times, so it cannot go with --retries',
+    flags.rebind && !keepsTrail(flags) && '--rebind writes to the trail, so it cannot go with --watch or --no-trail',
+    flags.watch && (flags.shard || flags.dryRun) && '--watch cannot go with --shard or --dry-run',
+  ].find(Boolean);
+  if (clash) throw new UserError(clash);
+}
+
+export function runSuffix(flags: RunFlags): string {
+  // A run with no trail claims no id in runs/, so its logs must not share a name with those of one that does.
+  return keepsTrail(flags) ? runSuffixOf(flags.shard === undefined ? undefined : parseShard(flags.shard)) : '-try';
+}
+
+export function timeoutMsOf({ timeout }: Pick<RunFlags, 'timeout'>, { variables }: Environment): number {
+  const [text, source] =
+    timeout === undefined ? [variables.WARDEN_TIMEOUT || '3600', 'WARDEN_TIMEOUT'] : [timeout, '--timeout'];
+  return 1000 * parseNumber(text, source, TIMEOUT_RANGE);
+}
+
+export function agendaRequest(flags: RunFlags, selectors: string[], { variables }: Environment): AgendaRequest {
+  const isolate = flags.isolate ?? switchSetting(variables, 'WARDEN_ISOLATE');
+  if (flags.keep && !isolate)
+    throw new UserError('--keep keeps the database of a sandbox, so it needs --isolate or WARDEN_ISOLATE=1');
+  return {
+    selectors,
+    exclude: flags.exclude ?? [],
+    failed: flags.failed ?? false,
+    destructive: flags.destructive ?? false,
+    isolate,
+    atOnce: flags.jobs,
+    shard: flags.shard === undefined ? undefined : parseShard(flags.shard),
+    durations: flags.durations === undefined ? undefined : readDurations(flags.durations),
+  };
+}
+
+export function performanceOf(flags: RunFlags, environment: Environment, agenda: Agenda): Omit<Performance, 'onStart'> {
+  const { home, config } = environment;
+  const { selectors, exclude, failed } = agenda.request;
+  const rerunCommand = (job: Job): string => {
+    const { sandbox } = job;
+    // In a sandbox of its own, a plan of a chain would lack what the earlier ones left.
+    const needed = sandbox
+      ? sandbox.members.slice(0, sandbox.members.indexOf(job) + 1).filter((one) => !one.isWithheld)
+      : [job];
+    const words = [
+      ...homeWords(flags, home),
+      ...(needed.some((one) => one.isDestructive) || config.destructive ? ['--destructive'] : []),
+      ...(flags.isolate ? ['--isolate'] : []),
+      ...needed.map(({ plan }) => selectorOf(plan)),
+    ];
+    return printable(['warden', 'run', ...words].map(shellQuote).join(' '));
+  };
+  let exact: ReturnType<typeof exactSelectors> | undefined;
+  const selectorOf: NonNullable<typeof exact> = (plan) => {
+    exact ??= exactSelectors(agenda.selection.all);
+    return exact(plan);
+  };
+  return {
+    atOnce: flags.jobs,
+    strict: flags.strict ?? false,
+    timeoutMs: timeoutMsOf(flags, environment),
+    retries: flags.retries ?? 0,
+    repeat: flags.repeat ?? 1,
+    keep: flags.keep ?? false,
+    rebind: flags.rebind ?? [],
+    rerunCommand,
+    reporters: reportersFor(flags, home.root),
+    runSuffix: runSuffix(flags),
+    noTrail: !keepsTrail(flags),
+    facts: {
+      // Marked, so that --failed does not take it for a run of this home's suite.
+      command: enclosingPlan()?.dir === home.dir ? 'warden run, inside a plan' : undefined,
+      selection: { selectors, exclude, failed },
+      shard: agenda.shard ?? null,
+      jobs: flags.jobs,
+      fail_on_skip: flags.failOnSkip ?? false,
+      fail_on_flaky: flags.failOnFlaky ?? false,
+    },
+  };
+}
+
+export function fileReporters({ junit, reporter }: RunFlags, root: string): Reporter[] {
+  return [
+    ...(junit ? [new JunitFile(junit, root, mask).reporter()] : []),
+    ...(reporter === 'json' ? [jsonReporter(mask, printJson)] : []),
+  ];
+}
+
+export function consoleStream({ reporter }: RunFlags): NodeJS.WriteStream {
+  return reporter === 'json' ? process.stderr : process.stdout;
+}
+
+function keepsTrail({ trail, watch }: RunFlags): boolean {
+  return trail !== false && !watch;
+}
+
+function reportersFor(flags: RunFlags, root: string): Reporter[] {
+  const stream = consoleStream(flags);
+  const verbose = flags.jobs > 1 ? 'replay' : 'stream';
+  // A run inside a plan may fail on purpose, and must not annotate the job.
+  const isGithubJob = process.env.GITHUB_ACTIONS === 'true' && !enclosingPlan();
+  return [
+    consoleReporter({
+      stream,
+      mask,
+      verbose: flags.verbose ? verbose : undefined,
+      foldsSkips: !flags.verbose && !flags.failOnSkip,
+    }),
+    ...fileReporters(flags, root),
+    ...(isGithubJob ? [githubReporter(stream, mask)] : []),
+  ];
+}

@@ -1,0 +1,71 @@
+// `warden run --watch`
+import { UserError } from '../base/errors.ts';
+import { printable } from '../base/text.ts';
+import type { Home } from '../home/locate.ts';
+import { planAgenda } from '../run/agenda.ts';
+import { KeptStage } from '../run/kept-stage.ts';
+import { type Interrupt, performRun } from '../run/perform.ts';
+import { Watcher } from '../run/watcher.ts';
+import { configure, provision } from '../session/environment.ts';
+import { obtainConsent } from './consent.ts';
+import { mask, maskWith, warn, whenOutputCloses } from './output.ts';
+import { agendaRequest, consoleStream, performanceOf, type RunFlags, runSuffix } from './run-flags.ts';
+import { exitCodeOf, onInterrupt } from './signals.ts';
+
+export async function watch(flags: RunFlags, selectors: string[], home: Home): Promise<number> {
+  const say = (text: string): void => void consoleStream(flags).write(`${printable(mask(text))}\n`);
+  const watcher = new Watcher(home);
+  let interrupt: Interrupt = () => {};
+  let endedBy: NodeJS.Signals | undefined;
+  const end: Interrupt = (reason, signal) => {
+    endedBy ??= signal;
+    watcher.close();
+    kept.interrupt();
+    interrupt(reason, signal);
+  };
+  const kept = new KeptStage({ notice: say, onError: (error) => say(String(error)) });
+  onInterrupt(end, () => end('killed', 'SIGKILL'));
+  whenOutputCloses(() => end('its output was closed', 'SIGTERM'));
+
+  /** Runs the selection, or of that the plans that were saved and the chains that they are in. */
+  const runOnce = async (saved: ReadonlySet<string> | undefined): Promise<void> => {
+    const configured = configure(home, runSuffix(flags));
+    try {
+      const environment = provision(configured, 'required');
+      maskWith(environment.masker);
+      const agenda = await planAgenda(environment, agendaRequest(flags, selectors, environment));
+      watcher.add(agenda.jobs.map(({ plan }) => plan.path));
+      agenda.jobs = agenda.jobs.filter(
+        (job) => !saved || (job.sandbox?.members ?? [job]).some(({ plan }) => saved.has(plan.path)),
+      );
+      if (agenda.jobs.length === 0) return;
+      // A plan that has become destructive must not run just because it was saved.
+      await obtainConsent(agenda, environment, async () => false);
+      const performance = performanceOf(flags, environment, agenda);
+      const stage = await kept.for(environment, performance.timeoutMs);
+      const onStart = (own: Interrupt): void => {
+        interrupt = own;
+        if (endedBy) own(`interrupted by ${endedBy}`, endedBy);
+      };
+      await performRun(environment, agenda, { ...performance, kept: stage, onStart });
+    } finally {
+      configured.workspace.remove();
+    }
+  };
+
+  try {
+    await runOnce(undefined);
+    while (!endedBy) {
+      say('\nWatching plans/, lib/ and the config. Ctrl-C ends it.');
+      const change = await watcher.next();
+      if (!change) break;
+      // A file that is half edited must not end the watch.
+      await runOnce(change === 'all' ? undefined : change.plans).catch((error: unknown) =>
+        error instanceof UserError ? warn(`warden: ${printable(mask(error.message))}`) : Promise.reject(error),
+      );
+    }
+  } finally {
+    await kept.close();
+  }
+  return exitCodeOf(endedBy ?? 'SIGINT');
+}

@@ -1,0 +1,69 @@
+// `warden_floor` and `warden_ceiling`.
+import { asNumber, fromBytes, shorten, toBytes } from '../base/text.ts';
+import type { Question } from '../events/messages.ts';
+import type { Status } from '../events/types.ts';
+import type { Session } from '../session/session.ts';
+
+type BoundQuestion = Extract<Question, { about: 'floor' | 'ceiling' }>;
+
+export interface Judgment {
+  status: Status;
+  detail: string;
+  /** The value is a number, and so worth observing. */
+  isReading: boolean;
+}
+
+export class Bounds {
+  private readonly rebound = new Set<string>();
+
+  /** `rebind` has the names that this run binds anew. */
+  constructor(
+    private readonly session: Session,
+    private readonly rebind: readonly string[],
+  ) {}
+
+  /** The names given to `--rebind` that no plan has measured. */
+  unused(): string[] {
+    return this.rebind.filter((name) => !this.rebound.has(`${name}_floor`) && !this.rebound.has(`${name}_ceiling`));
+  }
+
+  judge({ about: kind, name, value: given, margin: givenMargin }: BoundQuestion): Judgment {
+    const text = given.trim();
+    const [value, margin] = [asNumber(text), asNumber(givenMargin.replace(/%$/, '') || '0')];
+    const refused = (detail: string): Judgment => ({ status: 'fail', detail, isReading: false });
+    if (value === undefined)
+      return refused(
+        `${text ? `'${shorten(this.session.masker.mask(text), 80)}' is not a number` : 'the value is empty'}, so nothing is bound`,
+      );
+    if (margin === undefined || margin < 0)
+      return refused(`the margin must be a number of at least 0, or a percentage, not '${givenMargin}'`);
+
+    const key = `${name}_${kind}`;
+    const stored = this.session.state.get(toBytes(key));
+    const isRebinding = this.rebind.includes(name) && !this.rebound.has(key);
+    if (stored === undefined || isRebinding)
+      return { ...this.bind(key, kind, text, stored && fromBytes(stored)), isReading: true };
+    const bound = asNumber(stored);
+    if (bound === undefined)
+      return refused(`the state key ${key} is not a number; bind it again with: warden run --rebind ${name}`);
+    const slack = givenMargin.endsWith('%') ? (Math.abs(bound) * margin) / 100 : margin;
+    // Rounded, since 0.8 - 0.1 is a little over 0.7 in binary.
+    const limit = slack === 0 ? bound : Number((kind === 'floor' ? bound - slack : bound + slack).toPrecision(14));
+    const holds = kind === 'floor' ? value >= limit : value <= limit;
+    const [beyond, within, by] = kind === 'floor' ? ['below', 'at or above', 'less'] : ['above', 'at or below', 'plus'];
+    const detail = `${text} is ${holds ? within : beyond} the ${kind} of ${stored}${slack > 0 ? ` ${by} the margin of ${givenMargin}` : ''}`;
+    return holds
+      ? { status: 'pass', detail, isReading: true }
+      : { status: 'fail', detail: `${detail}. If that is meant: warden run --rebind ${name}`, isReading: true };
+  }
+
+  private bind(key: string, kind: string, value: string, before: string | undefined): Omit<Judgment, 'isReading'> {
+    const { state, keepsTrail } = this.session;
+    this.rebound.add(key);
+    if (!keepsTrail)
+      return { status: 'skip', detail: `${value} is not bound as the ${kind}, since this run keeps no trail` };
+    if (!state.set(toBytes(key), value))
+      return { status: 'fail', detail: `the ${kind} cannot be bound, since it holds a secret` };
+    return { status: 'pass', detail: `${value} is bound as the ${kind}${before ? `, in place of ${before}` : ''}` };
+  }
+}

@@ -1,0 +1,84 @@
+// Runs a command from the config: a preflight check, or one that starts, asks or sets up a service.
+import { appendFileSync } from 'node:fs';
+import { writing } from '../base/files.ts';
+import type { Variables } from '../base/settings.ts';
+import { type Bytes, fromBytes, printable, shellQuote, shorten } from '../base/text.ts';
+import type { Message } from '../events/messages.ts';
+import { formatVariables } from '../home/env-file.ts';
+import { MaskedStream } from '../secrets/stream.ts';
+import type { Running } from '../services/service.ts';
+import type { JobEnvironment } from './job-environment.ts';
+import { processesOf, terminate } from './process/processes.ts';
+import type { Shell, Supervisor } from './process/supervisor.ts';
+import { type Answerer, serve } from './questions.ts';
+
+const KEPT_OUTPUT = 16 * 1024;
+const TAIL_LINES = 20;
+
+export interface CommandOptions {
+  extra?: Variables;
+  /** The file that its output is added to. */
+  log?: string;
+  timeoutMs?: number;
+  answerer: Answerer;
+}
+
+export interface RunningCommand extends Running {
+  shell: Shell;
+  /** It called `warden_fail`. */
+  hasRecordedFailure(): boolean;
+}
+
+export function runCommand(
+  command: string,
+  supervisor: Supervisor,
+  { environment, prelude, declarations }: JobEnvironment,
+  { extra = {}, log, timeoutMs = 0, answerer }: CommandOptions,
+): RunningCommand {
+  const script = [
+    prelude,
+    declarations,
+    'source "$WARDEN_ENV_FILE"',
+    formatVariables(extra),
+    `eval ${shellQuote(command)}`,
+  ];
+  const channel = supervisor.newChannel(`${script.join('\n')}\n`);
+  const stream = new MaskedStream(environment.masker);
+  let [end, hasFailure]: [Bytes, boolean] = ['', false];
+  const keep = (masked: Bytes): void => {
+    const bytes = masked.replace(
+      new RegExp(`[^\\s]*/${channel.replace(/.*\//, '')}\\.sh: (eval: )?line \\d+`, 'g'),
+      'bash',
+    );
+    end = (end + bytes).slice(-KEPT_OUTPUT);
+    if (log) writing(log, () => appendFileSync(log, bytes, 'latin1'));
+  };
+  const listener = {
+    output: (bytes: Bytes) => keep(stream.push(bytes)),
+    message: (message: Message) => {
+      if (message.kind === 'result' && message.status === 'fail') hasFailure = true;
+      else serve(message, channel, environment, answerer);
+    },
+    caughtUp: (isLast: boolean) => isLast && keep(stream.end()),
+  };
+  const shell = supervisor.launch(channel, listener, timeoutMs);
+  return {
+    shell,
+    exited: shell.ended.then(({ status, cause }) => (cause ? undefined : status)),
+    hasRecordedFailure: () => hasFailure,
+    tail: () =>
+      environment.masker
+        .mask(fromBytes(end))
+        .trim()
+        .split('\n')
+        .slice(-TAIL_LINES)
+        .map((line) => printable(shorten(line, 400)))
+        .join('\n'),
+    stop: async () => {
+      supervisor.interrupt(shell, 'SIGTERM');
+      await shell.ended.catch(() => {});
+      await terminate(() => processesOf([shell]));
+      supervisor.release([shell]);
+    },
+  };
+}

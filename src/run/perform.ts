@@ -1,0 +1,83 @@
+// One run, from its set-up to its record.
+import { UserError } from '../base/errors.ts';
+import type { Variables } from '../base/settings.ts';
+import { Teardown } from '../base/teardown.ts';
+import { embeddedFolder, withDatabase } from '../database/embedded.ts';
+import type { RunRecord } from '../events/run-record.ts';
+import type { Environment } from '../session/environment.ts';
+import { Session, type SessionOptions } from '../session/session.ts';
+import { StateFile } from '../trail/state.ts';
+import type { Agenda } from './agenda.ts';
+import type { Job } from './job.ts';
+import { Runner, type RunOptions } from './runner.ts';
+import { Stage } from './stage.ts';
+
+export type Interrupt = (reason: string, signal: NodeJS.Signals) => void;
+
+export interface Performance extends RunOptions, SessionOptions {
+  /** A stage whose shared services outlast this run. */
+  kept?: Stage;
+  /** Is given the way to end the run early. */
+  onStart(interrupt: Interrupt): void;
+}
+
+export async function performRun(environment: Environment, agenda: Agenda, options: Performance): Promise<RunRecord> {
+  const { home, workspace, variables } = environment;
+  // A merge conflict in state is refused before any plan can read one side of it.
+  new StateFile(home.runs).entries();
+  if (!needsEmbedded(agenda.jobs, variables)) return perform(environment, agenda, options);
+  return withDatabase(variables, home.root, workspace, (url) => {
+    environment.config.variables.DATABASE_URL = url;
+    variables.DATABASE_URL = url;
+    return perform(environment, agenda, options);
+  });
+}
+
+export function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
+  const users = jobs.filter((job) => !job.isWithheld && (job.sandbox ?? job).services.includes('postgres'));
+  if (users.length === 0 || !embeddedFolder(variables) || variables.WARDEN_POSTGRES_START) return false;
+  if (users.some((job) => job.sandbox))
+    throw new UserError(
+      'the embedded database cannot give each plan a database of its own; set DATABASE_URL to a Postgres server, or run without isolation',
+    );
+  return true;
+}
+
+async function perform(environment: Environment, { jobs, notices }: Agenda, options: Performance): Promise<RunRecord> {
+  const startedAt = Date.now();
+  const session = new Session(environment, options);
+  const teardown = new Teardown();
+  let runner: Runner | undefined;
+  let outcome: Awaited<ReturnType<Runner['run']>>;
+  try {
+    const stage = new Stage(environment, {
+      logs: session.journal.logs,
+      run: session.id,
+      shells: jobs.length,
+      timeoutMs: options.timeoutMs,
+      kept: options.kept,
+      notice: (text) => session.notice(text),
+      onError: (error) => runner?.abort(error),
+    });
+    teardown.defer(() => stage.close());
+    const own = new Runner(session, stage, jobs, options);
+    runner = own;
+    options.onStart((reason, signal) => {
+      stage.interrupt();
+      own.interrupt(reason, signal);
+    });
+    for (const notice of [...environment.notices, ...notices]) session.notice(notice);
+    own.warmUp();
+    await session.begin();
+    await stage.open(jobs).catch((error: unknown) => (own.isInterrupted ? undefined : Promise.reject(error)));
+    outcome = await own.run(Date.now() - startedAt);
+  } catch (error) {
+    await teardown.unwind();
+    session.abandon();
+    throw error;
+  }
+  await teardown.unwind().catch((error: unknown) => runner.abort(error));
+  const record = session.finish(outcome);
+  if (runner.error) throw runner.error;
+  return record;
+}

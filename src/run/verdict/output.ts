@@ -1,0 +1,107 @@
+import { stripVTControlCharacters } from 'node:util';
+import { type Bytes, escapeRegExp, fromBytes, toBytes } from '../../base/text.ts';
+import type { Masker } from '../../secrets/masker.ts';
+import type { SecretRules } from '../../secrets/rules.ts';
+import { MaskedStream } from '../../secrets/stream.ts';
+import { findPrinted, RESULT_WORD } from './printed.ts';
+
+const LONGEST_HELD_LINE = 64 * 1024;
+/** What a trace shows of warden's `exit`, and of the probe in `NAME=value program`. */
+const OWN_TRACE = /^\++ (builtin exit\b|_warden_=).*\n/gm;
+
+export interface OutputListener {
+  output(masked: Bytes): void;
+  /** A program printed a `WARDEN_RESULT` line; `words` is the rest of it. */
+  printedResult(words: string): void;
+  /** Bash complained of a line of one of the scripts in the workspace. */
+  complaint(script: string, line: number, message: string): void;
+  /** Some other shell did not find this command. */
+  notFound(command: string): void;
+  /** What to show in place of the path of a script in the workspace. */
+  nameOf(script: string): string | undefined;
+}
+
+/** Reads a plan's output by lines, before it is masked: a secret may be part of the very words that it looks for. */
+export class OutputReader {
+  private readonly stream: MaskedStream;
+  private readonly folder: Bytes;
+  private held: Bytes = '';
+
+  constructor(
+    private readonly secrets: { masker: Masker; rules: SecretRules },
+    workspace: string,
+    private readonly listener: OutputListener,
+  ) {
+    this.stream = new MaskedStream(secrets.masker);
+    this.folder = toBytes(workspace);
+  }
+
+  push(chunk: Bytes): void {
+    const bytes = this.held + chunk;
+    const lineEnd = bytes.lastIndexOf('\n') + 1;
+    const cut = bytes.length - lineEnd > LONGEST_HELD_LINE ? cutInLongLine(bytes) : lineEnd;
+    this.held = bytes.slice(cut);
+    if (cut > 0) this.read(bytes.slice(0, cut));
+  }
+
+  /** A result that was printed with no line end comes before the one that is being recorded. */
+  endLine(): void {
+    if (this.held.includes(RESULT_WORD)) this.readHeld();
+  }
+
+  end(): void {
+    this.readHeld();
+    this.listener.output(this.stream.end());
+  }
+
+  private readHeld(): void {
+    const { held } = this;
+    this.held = '';
+    if (held) this.read(held);
+  }
+
+  private read(lines: Bytes): void {
+    let bytes = lines;
+    if (bytes.includes('+ ')) {
+      for (const secret of this.secrets.rules.secretsInTrace(fromBytes(bytes))) this.secrets.masker.add(secret);
+      bytes = bytes.replace(OWN_TRACE, '');
+    }
+    if (bytes.includes('not found'))
+      for (const [, command = ''] of bytes.matchAll(/: (warden_\w+): (?:command )?not found$/gm))
+        this.listener.notFound(command);
+    if (bytes.includes(this.folder)) bytes = this.readComplaints(bytes);
+    let done = 0;
+    for (let at = bytes.indexOf(RESULT_WORD); at >= 0; ) {
+      const [start, end] = [bytes.lastIndexOf('\n', at) + 1, bytes.indexOf('\n', at) + 1 || bytes.length];
+      // Through a buffer, so that a kept result does not keep the whole chunk in memory.
+      const printed = findPrinted(stripVTControlCharacters(Buffer.from(bytes.slice(start, end), 'latin1').toString()));
+      if (printed) {
+        this.show(bytes.slice(done, start) + (printed.before && `${toBytes(printed.before)}\n`));
+        this.listener.printedResult(printed.words);
+        done = end;
+      }
+      at = bytes.indexOf(RESULT_WORD, end);
+    }
+    this.show(bytes.slice(done));
+  }
+
+  private show(bytes: Bytes): void {
+    if (bytes) this.listener.output(this.stream.push(bytes));
+  }
+
+  private readComplaints(bytes: Bytes): Bytes {
+    const complaint = '(?=(?:: (?:eval: |command substitution: )?line (\\d+): (.*))?)';
+    const paths = new RegExp(`${escapeRegExp(this.folder)}/[\\w.-]+${complaint}`, 'g');
+    return bytes.replace(paths, (path, line: string | undefined, message: Bytes) => {
+      const name = this.listener.nameOf(fromBytes(path));
+      if (name && line) this.listener.complaint(fromBytes(path), Number(line), fromBytes(message));
+      return name ? toBytes(name) : path;
+    });
+  }
+}
+
+/** Keeps back the end of a line that is too long to hold, since a result may be starting there. */
+function cutInLongLine(bytes: Bytes): number {
+  const start = bytes.indexOf(RESULT_WORD, bytes.length - LONGEST_HELD_LINE / 2);
+  return start < 0 ? bytes.length - RESULT_WORD.length : start;
+}

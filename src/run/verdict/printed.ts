@@ -1,0 +1,22 @@
+import { STATUSES, type Status } from '../../events/types.ts';
+
+export const RESULT_WORD = 'WARDEN_RESULT';
+export const RESULT_PREFIX: string = `${RESULT_WORD} `;
+
+/** A trace of the command that prints a result, source code that quotes one, or the console of a run inside the plan. */
+const ONLY_MENTIONS = /^\++ |["'`]\s*$|^ *│/;
+
+/** The result in a line of output, and what came before it where a program left its line unfinished. */
+export function findPrinted(line: string): { before: string; words: string } | undefined {
+  const at = line.indexOf(RESULT_PREFIX);
+  if (at < 0) return undefined;
+  const [before, words] = [line.slice(0, at), line.slice(at + RESULT_PREFIX.length)];
+  return at === 0 || (parsePrinted(words) && !ONLY_MENTIONS.test(before)) ? { before, words } : undefined;
+}
+
+/** A `WARDEN_RESULT` line without its prefix. The id is its second word. */
+export function parsePrinted(words: string): { status: Status; name: string; detail: string } | undefined {
+  const [, word = '', name = '', detail = ''] = /^\s*(\S*)\s*(\S*)\s*(.*)$/s.exec(words.trimEnd()) ?? [];
+  const status = STATUSES.find((known) => known === word.toLowerCase());
+  return status && name ? { status, name, detail } : undefined;
+}

@@ -1,0 +1,21 @@
+# launcher.sh DIR: starts one script at a time for the runner, since a fork of Node costs several times one of bash.
+# For each line "NAME MARK" it runs DIR/NAME.sh with its output in the FIFO DIR/NAME, and prints its pid, then its status.
+
+source "${BASH_SOURCE[0]%/*}/require-bash.sh"
+source "${BASH_SOURCE[0]%/*}/unmark.sh"
+if [[ ${WARDEN_PLAN_BASH_ENV-} ]]; then export BASH_ENV=$WARDEN_PLAN_BASH_ENV; fi
+unset WARDEN_PLAN_BASH_ENV
+
+while IFS=' ' builtin read -r _warden_name _warden_mark; do
+  # Job control gives it a process group of its own, and leaves SIGINT as it is.
+  set -m
+  {
+    # src/run/processes.ts says what the mark is for.
+    builtin ulimit -S -x "$_warden_mark"
+    WARDEN_CHANNEL=$1/$_warden_name exec -a bash "$BASH" "$1/$_warden_name.sh" </dev/null >"$1/$_warden_name" 2>&1
+  } &
+  set +m
+  builtin echo "$!"
+  builtin wait "$!"
+  builtin echo "$?"
+done

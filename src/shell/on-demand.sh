@@ -1,0 +1,94 @@
+# The work behind the less common helpers. _warden_call in channel.sh loads it.
+# shellcheck disable=SC2154
+
+_warden_has_all=$$
+# shellcheck source=probes.sh
+source "$_warden_shell/probes.sh"
+
+# A result that cannot be delivered must not look like a pass.
+_warden_lost() {
+  echo 'warden: cannot reach the runner; this helper works only inside a plan' >&2
+  kill -s TERM $$
+  builtin exit 70
+}
+
+# _warden_ask question a b: waits for the runner, sets _warden_reply, and returns 1 for a "no".
+_warden_ask() {
+  local _warden_file _warden_spins=0
+  _warden_new_file
+  _warden_send ask "${_warden_file##*/}" "$1" "${2-}" "${3-}"
+  # The answer usually comes sooner than sleep could start.
+  until [[ -e $_warden_file ]]; do
+    if ((++_warden_spins > 400)); then
+      [[ -e $_warden_channel ]] || _warden_lost
+      command -p sleep 0.002
+    fi
+  done
+  LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
+  [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}
+}
+
+# Has the runner mask these values. The message is ahead of any later output in the same pipe.
+_warden_conceal() {
+  local _warden_value
+  for _warden_value; do
+    if [[ $_warden_value && $_warden_channel ]]; then _warden_send secret '' "$_warden_value" '' ''; fi
+  done
+}
+
+# _warden_skip mark id [detail]: the mark is not empty for a known failure.
+_warden_skip() {
+  WARDEN_SKIP=$((WARDEN_SKIP + 1))
+  _warden_report skip "${2-}" "${*:3}" "$1"
+}
+
+_warden_assert() {
+  local _warden_status=${1-}
+  case ${_warden_status,,} in
+    pass | fail | skip) "warden_${_warden_status,,}" "${@:2}" ;;
+    *) warden_fail _usage "warden_assert takes pass, fail or skip as its first argument, not '$_warden_status'" ;;
+  esac
+}
+
+_warden_observe() { _warden_report observe "${1-}" "${2-}" "${*:3}"; }
+
+_warden_get_state() {
+  _warden_ask get "${1-}" || _warden_reply=${2-}
+  builtin printf '%s' "$_warden_reply"
+}
+
+# _warden_bound floor|ceiling name value [margin]: the runner answers with a status and a detail.
+_warden_bound() {
+  if [[ -z ${2-} ]]; then
+    warden_fail _usage "warden_$1 takes a name, a value and perhaps a margin"
+    return
+  fi
+  _warden_ask "$1" "$2" "${3-}"$'\037'"${4-}"
+  _warden_assert "${_warden_reply%% *}" "$2 holds its $1" "${_warden_reply#* }"
+}
+
+_warden_xfail() {
+  if (($# < 3)); then
+    warden_fail _usage 'warden_xfail takes an id, a reason and a command'
+  elif ("${@:3}"); then
+    warden_fail "$1" "this known failure passes now, so remove its warden_xfail ($2)"
+  else
+    _warden_skip expected "$1" "known failure: $2"
+  fi
+}
+
+_warden_halt() {
+  local _warden_log=${WARDEN_SERVER_LOG:-$WARDEN_DIR/runs/server.log}
+  [[ $_warden_log == /* ]] || _warden_log=$PROJECT_ROOT/$_warden_log
+  warden_fail _halt "${*:-halted}"
+  if [[ -r $_warden_log ]]; then
+    _warden_report note "The end of $_warden_log:"$'\n'"$(command -p tail -n 50 "$_warden_log")"
+  fi
+  _warden_ask halt "$BASHPID"
+  builtin exit 1
+}
+
+_warden_summary() {
+  builtin printf '%d passed, %d failed, %d skipped\n' "$WARDEN_PASS" "$WARDEN_FAIL" "$WARDEN_SKIP"
+  ((WARDEN_FAIL == 0))
+}
