@@ -1,0 +1,1 @@
+create table tags (note integer references notes on delete cascade, name text, primary key (note, name));
