@@ -6,9 +6,10 @@ import { type Piece, SqlSplitter } from './sql-script.ts';
 
 const LINE_LIMIT_MB = 256;
 
-/** A dump's SQL, a batch of pieces at a time. The file is opened at once, so a wrong path fails early. */
-export function openDump(path: string): AsyncGenerator<Piece[]> {
-  return split(isArchive(path) ? unpack(path) : createReadStream(path), displayPath(path));
+/** Reads a dump's SQL at each call, a batch of pieces at a time. The file is opened at once, so a wrong path fails early. */
+export function openDump(path: string): () => AsyncGenerator<Piece[]> {
+  const read = isArchive(path) ? unpack : createReadStream;
+  return () => split(read(path), displayPath(path));
 }
 
 function isArchive(path: string): boolean {

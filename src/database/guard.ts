@@ -2,9 +2,15 @@ import { UserError } from '../base/errors.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Database } from './connect.ts';
 
-const MARKER = 'warden_restored';
-/** With the oid, a marker that a dump carried into another database counts for nothing. */
-const IDENTITY = "(select datname || ' ' || oid from pg_database where datname = current_database())";
+export const MARKER = 'warden_restored';
+/** A marker that a dump carried into another database, on this server or another, counts for nothing. */
+const IDENTITY = `
+  select concat_ws(' ', datname, oid, system_identifier) as identity
+  from pg_database, pg_control_system() where datname = current_database()`;
+
+const MAY_MARK = `
+  select from pg_namespace where nspname = '${MARKER}' and pg_has_role(nspowner, 'usage')
+  union all select where to_regnamespace('${MARKER}') is null and has_database_privilege(current_database(), 'create')`;
 
 const INSPECT = `
   with objects as (
@@ -12,8 +18,8 @@ const INSPECT = `
     union all select oid, pronamespace from pg_proc
   )
   select current_database() as name,
-    obj_description(to_regnamespace('${MARKER}'), 'pg_namespace') = ${IDENTITY} as restored,
-    not exists (
+    obj_description(to_regnamespace('${MARKER}'), 'pg_namespace') as marker,
+    not exists (select from pg_largeobject_metadata) and not exists (
       select from objects o join pg_namespace n on n.oid = o.namespace
       where n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
         and not exists (select from pg_depend d where d.objid = o.oid and d.deptype = 'e')
@@ -21,19 +27,29 @@ const INSPECT = `
 
 /** Refuses a database that may hold someone's data, and returns its name otherwise. */
 export async function requireWipeable(database: Database, allowed: string | undefined): Promise<string> {
-  const [{ name = '', restored = false, empty = false } = {}] = await database.query<{
+  const [{ name = '', marker, empty = false } = {}] = await database.query<{
     name?: string;
-    restored?: boolean;
+    marker?: string | null;
     empty?: boolean;
   }>(INSPECT);
-  if (empty || restored || /_(ci|test)$/.test(name) || allowed === name) return name;
+  if (empty || /_(ci|test)$/.test(name) || allowed === name) return name;
+  if (marker && marker === (await identityOf(database))) return name;
   throw new UserError(
-    `refusing to wipe ${database.description}: it holds data, warden has not restored it before, and its name does not end in _ci or _test. ` +
+    `refusing to wipe ${database.description}: it holds data, has no mark of a restore on this server, and its name does not end in _ci or _test. ` +
       `If it may be wiped, set WARDEN_ALLOW_WIPE=${shellQuote(name)}`,
   );
 }
 
+/** A role that may not write the marker still restores, and the next restore needs another reason. */
 export async function markRestored(database: Database): Promise<void> {
-  await database.query(`create schema if not exists ${MARKER}`);
-  await database.query(`do $$ begin execute format('comment on schema ${MARKER} is %L', ${IDENTITY}); end $$`);
+  const identity = await identityOf(database);
+  if (!identity || (await database.query(MAY_MARK)).length === 0) return;
+  await database.query(`do $$ begin if to_regnamespace('${MARKER}') is null then create schema ${MARKER}; end if; end $$;
+    comment on schema ${MARKER} is ${database.client.escapeLiteral(identity)}`);
+}
+
+/** Undefined on a server that hides its identifier. */
+async function identityOf(database: Database): Promise<string | undefined> {
+  const allowed = await database.query("select where has_function_privilege('pg_control_system()', 'execute')");
+  return allowed.length > 0 ? (await database.query<{ identity: string }>(IDENTITY))[0]?.identity : undefined;
 }

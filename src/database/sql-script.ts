@@ -8,12 +8,15 @@ export type Piece =
   | { kind: 'row'; text: string }
   | { kind: 'rows-end' };
 
-const TOKEN = /--|\/\*|(?<![\w$])[Ee]'|['"();\\]|(?<![\w$])\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/g;
+const TOKEN =
+  /--|\/\*|(?<![\w$])[Ee]'|['"();\\]|(?<![\w$\u0080-\uffff])\$(?:[A-Za-z_\u0080-\uffff][\w\u0080-\uffff]*)?\$/g;
 const IN_ESCAPE_STRING = /\\.|''|'/gs;
 const IN_COMMENT = /\/\*|\*\//g;
 
 export class SqlSplitter {
   private statement = '';
+  /** The statement without what is in quotes or parentheses. */
+  private outline = '';
   private firstLine = 0;
   private parentheses = 0;
   private comments = 0;
@@ -41,7 +44,10 @@ export class SqlSplitter {
       else if (this.closer) at = this.readQuoted(text, at, this.closer);
       else at = this.readCode(text, at, number, pieces);
     }
-    if (this.statement) this.statement += '\n';
+    if (this.statement) {
+      this.statement += '\n';
+      this.outline += ' ';
+    }
   }
 
   private readCode(text: string, from: number, line: number, pieces: Piece[]): number {
@@ -56,7 +62,7 @@ export class SqlSplitter {
       pieces.push({ kind: 'command', text: text.slice(index), line });
       return text.length;
     }
-    if (token === ';' && this.parentheses === 0 && !isInsideAtomicBody(this.statement)) this.endStatement(pieces);
+    if (token === ';' && this.parentheses === 0 && !isInsideAtomicBody(this.outline)) this.endStatement(pieces);
     else if (token === '/*') {
       this.comments = 1;
       this.append(' ', line);
@@ -89,11 +95,13 @@ export class SqlSplitter {
   private append(code: string, line: number): void {
     if (!this.statement) this.firstLine = line;
     this.statement += this.statement ? code : code.trimStart();
+    if (this.parentheses === 0) this.outline += code;
   }
 
   private endStatement(pieces: Piece[]): void {
     const text = this.statement;
     this.statement = '';
+    this.outline = '';
     if (!text) return;
     const conforming = /^set\s+standard_conforming_strings\W+(?:to\W+)?(on|off)/i.exec(text)?.[1];
     if (conforming) this.backslashesEscape = conforming.toLowerCase() === 'off';
@@ -110,9 +118,9 @@ function endOfEscapeString(text: string, from: number): number {
 }
 
 /** The semicolons between a function's BEGIN ATOMIC and its END do not end the statement. */
-function isInsideAtomicBody(statement: string): boolean {
+function isInsideAtomicBody(outline: string): boolean {
   return (
-    /^create\s+(or\s+replace\s+)?(function|procedure)\b[^$]*?\bbegin\s+atomic\b/i.test(statement) &&
-    !/(;|\batomic)\s*end\s*$/i.test(statement)
+    /^\s*create\s+(or\s+replace\s+)?(function|procedure)\b.*?\bbegin\s+atomic\b/is.test(outline) &&
+    !/(;|\bbegin\s+atomic)\s*end\s*$/i.test(outline)
   );
 }

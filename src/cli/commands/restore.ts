@@ -1,5 +1,6 @@
 import { messageOf, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
+import { numberSetting } from '../../base/settings.ts';
 import { plural } from '../../base/text.ts';
 import { Database } from '../../database/connect.ts';
 import { withDatabase } from '../../database/embedded.ts';
@@ -14,16 +15,21 @@ export function restore(flags: GlobalOptions & { destructive?: boolean }, dump: 
   if (!flags.destructive)
     throw new UserError('refused: a restore wipes the database at DATABASE_URL. Add --destructive to allow it.');
   const context = openContext(flags, 'required');
+  const lockSeconds = numberSetting(process.env, 'WARDEN_LOCK_TIMEOUT', 30, { min: 1, max: 86_400, whole: true });
   return withDatabase(process.env, context.home.root, context.workspace, (url) => {
     if (!url) throw new UserError('DATABASE_URL is not set, so there is no database to restore into');
     const database = new Database(url);
     return reporting(context, { command: 'db restore' }, async (sink) => {
       sink.note(`Restoring ${displayPath(dump)} into ${database.description}`);
       try {
-        const tables = await restoreDump(database, dump, process.env.WARDEN_ALLOW_WIPE);
+        const tables = await restoreDump(database, dump, {
+          allowWipe: process.env.WARDEN_ALLOW_WIPE,
+          lockSeconds,
+          note: (text) => sink.note(text),
+        });
         sink.result('pass', ASSERTION, `${plural(tables, 'table')} in ${database.description}`);
       } catch (error) {
-        sink.result('fail', ASSERTION, `${messageOf(error)}\nThe database is as it was.`);
+        sink.result('fail', ASSERTION, messageOf(error));
       }
     });
   });
