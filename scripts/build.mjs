@@ -1,6 +1,6 @@
 // Bundles the CLI as CommonJS, which starts faster than ES modules. Each heavy library gets a
 // file of its own, so that a command reads and compiles only the libraries it uses.
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -12,6 +12,8 @@ const LAZY_LIBRARIES = [
   'pg',
   'pg-copy-streams',
   'picomatch',
+  'saxes',
+  'tap-parser',
   'undici',
   'wrap-ansi',
 ];
@@ -52,6 +54,9 @@ await Promise.all([
     entryPoints: ['src/launch.ts'],
     outfile: 'dist/warden.cjs',
     banner: { js: '#!/usr/bin/env node' },
+    define: {
+      BUILT_BY: JSON.stringify({ version: process.version, arch: process.arch, size: statSync(process.execPath).size }),
+    },
   }),
   build({
     ...launched,

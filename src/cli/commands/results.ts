@@ -1,0 +1,27 @@
+import { UserError } from '../../base/errors.ts';
+import type { Reader } from '../../results/case.ts';
+import { recordReports } from '../../results/record.ts';
+import { openContext } from '../context.ts';
+import type { GlobalOptions } from '../define.ts';
+import { reporting } from '../reporting.ts';
+
+export async function results(flags: GlobalOptions, format: string, files: string[]): Promise<number> {
+  const Format = await readerOf(format);
+  const context = openContext(flags, 'optional');
+  return reporting(context, { command: 'results' }, async (sink) => {
+    const { pass, fail, skip } = await recordReports(
+      files,
+      () => new Format(),
+      [process.cwd(), context.home.root],
+      sink,
+    );
+    // For the counters of lib/results.sh. It is not masked, since a secret may be a number.
+    if (context.plan) process.stdout.write(`${pass} ${fail} ${skip}\n`);
+  });
+}
+
+async function readerOf(format: string): Promise<new () => Reader> {
+  if (format === 'junit') return (await import('../../results/junit.ts')).JunitReader;
+  if (format === 'tap') return (await import('../../results/tap.ts')).TapReader;
+  throw new UserError(`the format must be junit or tap, not '${format}'`);
+}

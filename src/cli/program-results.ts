@@ -1,0 +1,10 @@
+import type { Command } from 'commander';
+import type { Define } from './define.ts';
+
+export function defineResults(program: Command, define: Define): void {
+  define(program, 'results <format> <files...>', {
+    summary: "record each test of another runner's junit or tap report",
+    examples: ['warden results junit report.xml', 'node --test --test-reporter=tap | warden results tap -'],
+    load: async () => (await import('./commands/results.ts')).results,
+  });
+}

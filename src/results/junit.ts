@@ -1,0 +1,121 @@
+import saxes from 'saxes';
+import type { Status } from '../events/types.ts';
+import type { Case, Reader, Report } from './case.ts';
+
+type Attributes = Record<string, string | undefined>;
+
+const OUTCOMES = new Map<string, Status>([
+  ['failure', 'fail'],
+  ['error', 'fail'],
+  ['skipped', 'skip'],
+]);
+
+export class JunitReader implements Reader {
+  // XML 1.1 allows such references as &#27;, which runners write for colours.
+  private readonly parser = new saxes.SaxesParser({ defaultXMLVersion: '1.1', forceXMLVersion: true });
+  private readonly cases: Case[] = [];
+  private readonly suites: string[] = [];
+  /** pytest writes a test again for its teardown or a retry. Its names are unique, so those are one case. */
+  private readonly pytestCases = new Map<string, Case>();
+  private test?: Case & { isTodo?: boolean };
+  private outcome?: { status: Status; attributes: Attributes; text: string };
+  private problem?: string;
+  private hasRoot = false;
+  private hasFailure = false;
+  private countsFailure = false;
+
+  constructor() {
+    const addText = (text: string): void => {
+      if (this.outcome) this.outcome.text += text;
+    };
+    this.parser.on('opentag', ({ name, attributes }) => this.problem ?? this.open(name, attributes as Attributes));
+    this.parser.on('closetag', ({ name }) => this.problem ?? this.close(name));
+    this.parser.on('text', addText);
+    this.parser.on('cdata', addText);
+    // node --test has its totals in comments, which are the only sign of a test that fails after its subtests pass.
+    this.parser.on('comment', (text) => {
+      this.countsFailure ||= /^ (fail|cancelled) [1-9]\d* $/.test(text);
+    });
+    this.parser.on('error', ({ message }) => {
+      this.problem ??= `is cut short, or is not XML (${message})`;
+    });
+  }
+
+  read(line: string): void {
+    if (!this.problem) this.parser.write(`${line}\n`);
+  }
+
+  finish(): Report {
+    this.parser.close();
+    if (this.countsFailure && !this.hasFailure) this.problem ??= 'counts a failure that none of its tests shows';
+    return { cases: this.cases, problem: this.problem };
+  }
+
+  private open(tag: string, attributes: Attributes): void {
+    const { name, classname = '', failures, errors } = attributes;
+    const isSuite = tag === 'testsuite' || tag === 'testsuites';
+    if (!this.hasRoot && !isSuite) this.problem = `is not a JUnit report: it starts with <${tag}>`;
+    this.hasRoot = true;
+    if (isSuite) this.countsFailure ||= Number(failures) > 0 || Number(errors) > 0;
+    if (tag === 'testsuite') this.suites.push(name ?? '');
+    if (tag === 'testcase') {
+      if (name === undefined) this.problem = 'has a test with no name, as an interrupted run leaves';
+      // node --test gives every case the class "test".
+      const path = [...this.suites, classname === 'test' ? '' : classname, name ?? ''];
+      const isOff = /^(notrun|disabled|skipped)$/.test(attributes.status ?? '');
+      this.test = { path, status: isOff ? 'skip' : 'pass', detail: '' };
+    }
+    const status = OUTCOMES.get(tag);
+    if (status) this.outcome = { status, attributes, text: '' };
+  }
+
+  private close(tag: string): void {
+    if (tag === 'testsuite') this.suites.pop();
+    if (tag === 'testcase' && this.test) {
+      this.add(this.test);
+      this.test = undefined;
+    }
+    if (!OUTCOMES.has(tag) || !this.outcome) return;
+    const { status, attributes, text } = this.outcome;
+    this.outcome = undefined;
+    this.hasFailure ||= status === 'fail';
+    const detail = status === 'fail' ? failureText(attributes.message ?? '', text.trim()) : skipText(attributes, text);
+    if (!this.test) {
+      if (status === 'fail') this.add({ path: [...this.suites], status, detail });
+    } else if (attributes.type === 'todo' && status === 'skip')
+      Object.assign(this.test, { status, detail, isTodo: true });
+    else if (!this.test.isTodo) combine(this.test, { status, detail });
+  }
+
+  private add(test: Case): void {
+    if (this.suites[0] === 'pytest' && test.path.length > 1) {
+      test.path.shift();
+      const key = test.path.join('\n');
+      const earlier = this.pytestCases.get(key);
+      if (earlier) {
+        combine(earlier, test);
+        return;
+      }
+      this.pytestCases.set(key, test);
+    }
+    this.cases.push(test);
+  }
+}
+
+/** A failure outweighs a skip, and a skip a pass. */
+function combine(test: Case, { status, detail }: Omit<Case, 'path'>): void {
+  if (test.status !== 'fail' && status !== 'pass') Object.assign(test, { status, detail });
+  else if (status === 'fail' && !test.detail.includes(detail)) test.detail += `\n${detail}`;
+}
+
+/** The message comes first, unless the text starts by repeating it. */
+function failureText(message: string, text: string): string {
+  const repeats = text.split('\n', 1)[0]?.includes(message.split('\n', 1)[0] ?? '');
+  return repeats && text ? text : `${message}\n${text}`.trim();
+}
+
+function skipText({ type = '', message }: Attributes, text: string): string {
+  // node --test writes "true" where no reason was given.
+  const reason = message === 'true' ? '' : (message ?? text.trim());
+  return [/todo|xfail/.exec(type)?.[0], reason].filter(Boolean).join(': ');
+}

@@ -1,0 +1,71 @@
+// Turns the reports of other test runners into assertions.
+import { createReadStream } from 'node:fs';
+import { codeOf, messageOf } from '../base/errors.ts';
+import { readLines } from '../base/lines.ts';
+import { escapeRegExp, oneLine, printable } from '../base/text.ts';
+import type { Sink, Status } from '../events/types.ts';
+import type { Reader, Report } from './case.ts';
+
+/** Not the file's name, which may differ from run to run. */
+const BAD_REPORT = '_report';
+const LINE_LIMIT_MB = 256;
+
+export type Counts = Record<Status, number>;
+
+/** `-` is standard input. Paths in a test's name are made relative to one of `folders`. */
+export async function recordReports(
+  files: readonly string[],
+  newReader: () => Reader,
+  folders: readonly string[],
+  sink: Sink,
+): Promise<Counts> {
+  const counts: Counts = { pass: 0, fail: 0, skip: 0 };
+  const nameOf = namer(folders);
+  const record = (status: Status, name: string, detail: string): void => {
+    counts[status]++;
+    sink.result(status, name, detail);
+  };
+  for (const file of files) {
+    const { cases, problem } = await readReport(file, newReader());
+    for (const { path, status, detail } of cases) record(status, nameOf(path), detail);
+    if (problem) record('fail', BAD_REPORT, `${file === '-' ? 'the report on standard input' : file} ${problem}`);
+  }
+  return counts;
+}
+
+async function readReport(file: string, reader: Reader): Promise<Report> {
+  let isBlank = true;
+  try {
+    for await (const lines of readLines(file === '-' ? process.stdin : createReadStream(file), 'it', LINE_LIMIT_MB)) {
+      for (const { text } of lines) {
+        isBlank &&= text.trim() === '';
+        if (!isBlank) reader.read(printable(text));
+      }
+    }
+  } catch (error) {
+    return {
+      cases: [],
+      problem: codeOf(error) === 'ENOENT' ? 'does not exist' : `cannot be read: ${messageOf(error)}`,
+    };
+  }
+  if (isBlank) return { cases: [], problem: 'is empty' };
+  const { cases, problem } = reader.finish();
+  return { cases, problem: problem ?? (cases.length === 0 ? 'holds no test' : undefined) };
+}
+
+/** Gives each test a name of its own, which holds nothing of the machine. */
+function namer(folders: readonly string[]): (path: string[]) => string {
+  const prefixes = folders.toSorted((a, b) => b.length - a.length).map(escapeRegExp);
+  const inProject = new RegExp(`(?<![\\w./-])(?:file://)?(?:${prefixes.join('|')})/`, 'g');
+  const uses = new Map<string, number>();
+  return (path) => {
+    const parts = path.map((part) => oneLine(part).replace(inProject, '').trim()).filter(Boolean);
+    // Many runners repeat a suite's name as the class of its tests.
+    const plain = parts.filter((part, index) => part !== parts[index - 1]).join(' > ') || 'unnamed test';
+    let count = uses.get(plain) ?? 1;
+    let name = plain;
+    while (uses.has(name)) name = `${plain} (${++count})`;
+    uses.set(name, 1).set(plain, count);
+    return name;
+  };
+}
