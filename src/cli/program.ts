@@ -2,6 +2,7 @@ import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import { type Define, definer, numberOption, repeatable, withExamples } from './define.ts';
 import { defineCitations } from './program-citations.ts';
+import { defineResults } from './program-results.ts';
 
 const SELECTORS = `
 Selectors:
@@ -19,7 +20,8 @@ export function buildProgram(finish: (status: number) => void): Command {
     .showHelpAfterError('Add --help for the options and an example.')
     .exitOverride();
   const define = definer(finish);
-  for (const defineGroup of [defineRunning, defineStarting, defineTrail, defineCitations]) defineGroup(program, define);
+  for (const defineGroup of [defineRunning, defineStarting, defineTrail, defineCitations, defineResults])
+    defineGroup(program, define);
   return withExamples(program, ['warden demo', 'warden init && warden run']);
 }
 
