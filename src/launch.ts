@@ -1,9 +1,17 @@
 // The executable. Compiling is much of what a short command costs, so it starts the bundles from the
-// code caches that the build made. V8 passes over a cache from another version of Node.
-import { readFileSync } from 'node:fs';
+// code caches that the build made.
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';
 
+/** The Node that made the caches. The size of its executable tells two builds of one version apart. */
+declare const BUILT_BY: { version: string; arch: string; size: number };
+
+// V8 accepts a cache from another Node with the same V8, and then runs it wrongly.
+const cachesFit =
+  process.version === BUILT_BY.version &&
+  process.arch === BUILT_BY.arch &&
+  statSync(process.execPath).size === BUILT_BY.size;
 const loaded = new Map<string, unknown>();
 
 function load(name: string): unknown {
@@ -12,7 +20,7 @@ function load(name: string): unknown {
     const filename = join(__dirname, name);
     const script = new Script(readFileSync(filename, 'utf8'), {
       filename,
-      cachedData: readFileSync(`${filename}.cache`),
+      cachedData: cachesFit ? readFileSync(`${filename}.cache`) : undefined,
     });
     const bundle = { exports: {} };
     script.runInThisContext()(bundle, bundle.exports, load, __dirname);
