@@ -1,6 +1,7 @@
 import { EXIT } from '../../base/errors.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { indent, plural, printable } from '../../base/text.ts';
+import { checkBrowser } from '../../doctor/browser.ts';
 import type { Finding } from '../../doctor/finding.ts';
 import { checkPlans } from '../../doctor/plans.ts';
 import { checkServices } from '../../doctor/services.ts';
@@ -31,6 +32,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     ...(await checkPlans(home, plans)),
     ...checkTrail(home),
     ...checkTools(plans, process.env, home.root),
+    ...checkBrowser(plans, process.env, home.root),
     // Without the config, the addresses would be guesses.
     ...(environment ? await checkServices(plans, process.env) : []),
   ];

@@ -1,0 +1,33 @@
+import { spawnSync } from 'node:child_process';
+import { delimiter, join } from 'node:path';
+import { codeOf } from '../base/errors.ts';
+import type { Variables } from '../base/settings.ts';
+import { cell } from '../base/text.ts';
+import { findCalls } from '../plans/evidence.ts';
+import { type Finding, failure, ok } from './finding.ts';
+import type { ReadPlan } from './plans.ts';
+
+/** Older versions take the `--state` of `wait` for a file of saved cookies. */
+const OLDEST = '0.41.2';
+const HELPERS_THAT_WAIT = /^warden_browser_(wait|open|login)$/;
+const FIX = 'npm install --save-dev agent-browser@latest';
+const TIMEOUT_MS = 10_000;
+
+/** Checks the agent-browser that lib/browser.sh would call. A missing one is for tools.ts to report. */
+export function checkBrowser(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {
+  const waits = ({ script: { code } }: ReadPlan): boolean =>
+    code.includes('warden_browser_') && findCalls(code).some(({ program }) => HELPERS_THAT_WAIT.test(program));
+  if (!plans.some(waits)) return [];
+  const { error, status, stdout, stderr } = spawnSync('agent-browser', ['--version'], {
+    env: { ...variables, PATH: join(root, 'node_modules', '.bin') + delimiter + variables.PATH },
+    encoding: 'utf8',
+    timeout: TIMEOUT_MS,
+  });
+  if (codeOf(error) === 'ENOENT') return [];
+  const version = status === 0 ? /\d+\.\d+\.\d+/.exec(stdout)?.[0] : undefined;
+  if (!version)
+    return [failure(`agent-browser --version gives no version: ${cell(error?.message ?? stderr + stdout)}`, FIX)];
+  return version.localeCompare(OLDEST, 'en', { numeric: true }) < 0
+    ? [failure(`agent-browser ${version} is too old for the browser helpers, which need ${OLDEST} or later`, FIX)]
+    : [ok(`agent-browser ${version} is new enough`)];
+}
