@@ -40,6 +40,17 @@ export function batsFiles(files, tests) {
   return Object.fromEntries(times(files, (index) => [`${padded(index)}.bats`, file(index)]));
 }
 
+/** The checks of `planFiles`, as cram tests. */
+export function cramFiles(files, tests) {
+  const file = (index) => {
+    const lines = checks(tests, index).map(
+      ([name, holds]) => `  $ if ${holds}; then echo "${name}"; else echo "wrong sum"; fi\n  ${name}\n`,
+    );
+    return `Plan ${index}\n\n  $ set -uo pipefail\n${lines.join('')}\n${words(seededRandom(index), 80)}\n`;
+  };
+  return Object.fromEntries(times(files, (index) => [`${padded(index)}.t`, file(index)]));
+}
+
 export function runId(index) {
   return new Date(Date.UTC(2026, 0, 1, index)).toISOString().replace(/[-:]|\..*/g, '');
 }

@@ -7,6 +7,7 @@ import { jsonLines, plan } from '../test/support/files.ts';
 import { folder, warden } from './harness.ts';
 import { declarations, planFiles, times, trailFiles, words } from './inputs.ts';
 import { databaseWith, judgeThat, measuring } from './services.ts';
+import { FORTY_TABLES } from './suite.ts';
 
 const LEXICAL = { WARDEN_NLI_MODEL: 'lexical' };
 const inHome = (args, files, gives, more) =>
@@ -57,6 +58,78 @@ export const SCALING = [
     'keys',
     1000,
     (size) => inHome('state get k7', { 'runs/state': times(size, (n) => `k${n}=${n}\n`).join('') }, /^7$/m),
+  ],
+  [
+    '`run --isolate --jobs 8`',
+    'sandboxes',
+    50,
+    async (size) =>
+      inHome(
+        'run --isolate --jobs 8',
+        Object.fromEntries(times(size, (n) => [`plans/p${n}.md`, plan('warden_pass a', 'needs-postgres')])),
+        / 0 failed/,
+        {
+          env: { DATABASE_URL: await databaseWith(FORTY_TABLES) },
+        },
+      ),
+  ],
+  [
+    '`run --isolate --jobs 4`, four sandboxes',
+    'MB of template',
+    100,
+    async (size) => {
+      const sql = `create table t as select n, repeat('x', 980) from generate_series(1, ${size * 860}) n`;
+      const plans = times(4, (n) => [
+        `plans/p${n}.md`,
+        plan('warden_pass "$(psql -Atc "select n from t limit 1")"', 'needs-postgres'),
+      ]);
+      return inHome('run --isolate --jobs 4', Object.fromEntries(plans), / 0 failed/, {
+        env: { DATABASE_URL: await databaseWith(sql) },
+      });
+    },
+  ],
+  [
+    '`run --retries 1`, every plan flaky',
+    'plans',
+    50,
+    (size) => {
+      const code =
+        'if rm "$WARDEN_PLAN_NAME.tried"; then warden_pass a; else : >"$WARDEN_PLAN_NAME.tried"; warden_fail a; fi';
+      return inHome(
+        'run --retries 1',
+        Object.fromEntries(times(size, (n) => [`plans/p${n}.md`, plan(code)])),
+        / 0 failed/,
+      );
+    },
+  ],
+  [
+    '`warden_floor` in a plan',
+    'numbers',
+    200,
+    (size) => onePlan(`for i in {1..${size}}; do warden_floor "n$i" "$i"; done`),
+  ],
+  [
+    '`merge`, 20 plans to a shard',
+    'shards',
+    5,
+    async (size) => {
+      const shards = times(size, () => folder(planFiles(size * 20, 26)));
+      for (const [index, cwd] of shards.entries()) await warden(`run --shard ${index + 1}/${size}`, { cwd })();
+      const cwd = folder(planFiles(1, 1));
+      const before = () => rmSync(join(cwd, 'runs'), { recursive: true, force: true });
+      return warden(`merge ${shards.join(' ')}`, { cwd, before, gives: new RegExp(`Total: ${size * 520} passed`) });
+    },
+  ],
+  [
+    '`check-tiers --fix`',
+    'plans',
+    200,
+    (size) => {
+      const cwd = folder(planFiles(1, 1));
+      const before = () =>
+        times(size, (n) => writeFileSync(join(cwd, `plans/p${n}.md`), plan('psql -c "truncate t"\n'.repeat(20))));
+      return warden('check-tiers --fix', { cwd, before, gives: /0 violations, 0 warnings/ });
+    },
   ],
   ['`list`', 'plans', 200, (size) => inHome('list', planFiles(size, 26), /00199-plan/)],
   ['`check-tiers`', 'plans', 200, (size) => inHome('check-tiers', planFiles(size, 26), /0 violations/)],

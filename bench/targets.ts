@@ -4,8 +4,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { plan } from '../test/support/files.ts';
 import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
-import { batsFiles, declarations, planFiles, times, trailFiles } from './inputs.ts';
+import { batsFiles, cramFiles, declarations, planFiles, times, trailFiles } from './inputs.ts';
 import { judgeThat, Missing, measuring } from './services.ts';
+import { teamSuite } from './suite.ts';
 
 const ROUNDS = 21;
 /** The bash version of plan 26 is not part of this repository. */
@@ -37,7 +38,40 @@ function runOf(plans, more = {}) {
   });
 }
 
+async function againstCram(plans, assertions, rounds) {
+  need('cram3');
+  const ours = warden('run', {
+    cwd: folder(planFiles(plans, assertions)),
+    gives: new RegExp(`Total: ${plans * assertions} passed, 0 failed`),
+  });
+  const cram = command(['cram3', '--shell=/bin/bash', folder(cramFiles(plans, assertions))], {
+    gives: new RegExp(`Ran ${plans} tests, 0 skipped, 0 failed`),
+  });
+  return atMost(0.7, await interleave(rounds, ours, cram));
+}
+
 export const TARGETS = {
+  '`run`, 61 plans of 26 assertions, against cram': () => againstCram(61, 26, ROUNDS),
+
+  '`run`, 600 plans of 3 assertions, against cram': () => againstCram(600, 3, 5),
+
+  async '`run`, a plan with a secret and a loop of 300,000 turns, against plain bash'() {
+    const code =
+      'API_TOKEN=$(echo "sk-$$-0123456789")\nfor ((i = 0; i < 300000; i++)); do ((sum += i)); done\necho "$API_TOKEN $sum"';
+    const cwd = folder({ 'plans/a.md': plan(`${code}\nwarden_pass summed`), 'plain.sh': code });
+    const ours = warden('run -v', { cwd, gives: (text) => text.includes('*** 44999850000') && !text.includes('sk-') });
+    return atMost(2, await interleave(7, ours, command(['bash', 'plain.sh'], { cwd, gives: / 44999850000/ })));
+  },
+
+  async '`run --isolate --jobs 8`, the 61-plan suite, against the sum of its plans'() {
+    need('curl');
+    const suite = await teamSuite();
+    return faster(5, [
+      ...(await interleave(3, warden('run --destructive --isolate --jobs 8', suite))),
+      suite.seconds * 1000,
+    ]);
+  },
+
   async '`run`, 61 plans of 26 assertions, against Node spawning 61 empty shells'() {
     const script =
       "for (let n = 0; n < 61; n++) if (require('child_process').spawnSync('bash', ['-c', ''], { stdio: 'ignore' }).status !== 0) process.exit(1)";

@@ -3,7 +3,6 @@ import { delimiter, join } from 'node:path';
 import { codeOf } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { cell } from '../base/text.ts';
-import { findCalls } from '../plans/evidence.ts';
 import { type Finding, failure, ok } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
@@ -15,8 +14,7 @@ const TIMEOUT_MS = 10_000;
 
 /** Checks the agent-browser that lib/browser.sh would call. A missing one is for tools.ts to report. */
 export function checkBrowser(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {
-  const waits = ({ script: { code } }: ReadPlan): boolean =>
-    code.includes('warden_browser_') && findCalls(code).some(({ program }) => HELPERS_THAT_WAIT.test(program));
+  const waits = ({ reach }: ReadPlan): boolean => reach.calls.some(({ item }) => HELPERS_THAT_WAIT.test(item.program));
   if (!plans.some(waits)) return [];
   const { error, status, stdout, stderr } = spawnSync('agent-browser', ['--version'], {
     env: { ...variables, PATH: join(root, 'node_modules', '.bin') + delimiter + variables.PATH },

@@ -49,7 +49,7 @@ export async function planAgenda(environment: Environment, request: AgendaReques
   const selection = await selectPlans(catalog, { ...request, phases: config.phases, only: shard ? undefined : due });
   if (selection.plans.length === 0 && !due)
     throw new UserError(`no plan is left to run. ${describeOmissions(selection, config.phases).join(' ')}`);
-  const codebase = codebaseOf(environment);
+  const codebase = codebaseOf(home, config.declarations);
   let jobs = selection.plans.map((plan) => new Job(plan, codebase));
   for (const job of jobs) job.isWithheld = job.isDestructive && !request.destructive;
 

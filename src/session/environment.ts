@@ -100,8 +100,8 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   };
 }
 
-export function codebaseOf({ home, config }: Configured): Codebase {
-  return new Codebase({ ...home, stockFiles: stockFiles(), declarations: config.declarations });
+export function codebaseOf(home: Home, declarations: string): Codebase {
+  return new Codebase({ ...home, stockFiles: stockFiles(), declarations });
 }
 
 /** Libraries read their settings (proxies, PG*) from the process's own environment. */

@@ -9,10 +9,12 @@ import { checkSetup } from '../../doctor/setup.ts';
 import { checkTools } from '../../doctor/tools.ts';
 import { checkTrail } from '../../doctor/trail.ts';
 import { requireHome } from '../../home/locate.ts';
+import { Analysis } from '../../plans/bash/analyze.ts';
+import { Reach } from '../../plans/bash/reach.ts';
 import { discoverPlans } from '../../plans/discover.ts';
 import { readPlan } from '../../plans/plan.ts';
 import { extractScript } from '../../plans/script.ts';
-import { applyToProcess } from '../../session/environment.ts';
+import { applyToProcess, codebaseOf } from '../../session/environment.ts';
 import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
 import { mask, maskWith, print } from '../output.ts';
@@ -24,9 +26,13 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     maskWith(environment.masker);
     applyToProcess(environment.variables);
   }
+  const codebase = codebaseOf(home, environment?.config.declarations ?? '');
   const plans = discoverPlans(home.plans)
     .map(readPlan)
-    .map((source) => ({ source, script: extractScript(source.body) }));
+    .map((source) => {
+      const script = extractScript(source.body);
+      return { source, script, reach: new Reach(new Analysis(script.code), codebase) };
+    });
   const findings = [
     ...setup,
     ...(await checkPlans(home, plans)),

@@ -21,7 +21,7 @@ export async function up(flags: GlobalOptions, selectors: string[]): Promise<num
   const environment = provision(configure(home, '-up'), 'required');
   maskWith(environment.masker);
   const { plans } = await selectPlans(new Catalog(home.plans), { selectors, exclude: [], phases: [] });
-  const members = plans.map((plan) => new Job(plan, codebaseOf(environment)));
+  const members = plans.map((plan) => new Job(plan, codebaseOf(home, environment.config.declarations)));
   const spec = { name: 'up', members, services: ownServices(members, environment.variables) };
   if (spec.services.length === 0)
     throw new UserError(
