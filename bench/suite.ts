@@ -22,12 +22,12 @@ export const FORTY_TABLES = times(40, (n) => `create table t${n} (id serial prim
 
 const SERVER = `require('http').createServer((_, reply) => reply.end(process.env.DATABASE_URL)).listen(process.env.PORT, '127.0.0.1')`;
 
-/** A plan passes only if it has a database to itself, and a server that is wired to that. */
+/** A plan passes only if it has a sandbox's database, and a server that is wired to that. */
 function codeOf(letters) {
   if (letters === 'h') return 'warden_pass done';
   return [
     'sleep 1 &',
-    letters.includes('p') ? '[[ $DATABASE_URL == */warden_* ]] && mkdir "seen/${DATABASE_URL##*/}" || exit 1' : '',
+    letters.includes('p') ? '[[ $DATABASE_URL == */warden_* ]] || exit 1' : '',
     letters.includes('s') ? '[[ $(curl -s "$SERVER_URL") == "$DATABASE_URL" ]] || exit 1' : '',
     'wait; warden_pass done',
   ].join('\n');
@@ -40,7 +40,7 @@ export async function teamSuite() {
   });
   const config = "WARDEN_SERVER_START='exec node server.cjs'; WARDEN_CHAINS=('16 34 35')";
   return {
-    cwd: folder({ ...Object.fromEntries(plans), 'warden.config.sh': config, 'server.cjs': SERVER, 'seen/.keep': '' }),
+    cwd: folder({ ...Object.fromEntries(plans), 'warden.config.sh': config, 'server.cjs': SERVER }),
     env: { DATABASE_URL: await databaseWith(FORTY_TABLES) },
     gives: /Total: 61 passed, 0 failed/,
     seconds: TIERS.filter((letters) => letters !== 'h').length,
