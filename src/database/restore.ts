@@ -13,6 +13,7 @@ import { screen } from './screen.ts';
 import { wipe } from './wipe.ts';
 
 const LOCK_NOT_AVAILABLE = '55P03';
+const OUT_OF_SHARED_MEMORY = '53200';
 
 export interface RestoreOptions {
   /** The name of a database that may be wiped whatever it holds. */
@@ -44,18 +45,22 @@ export async function restoreDump(database: Database, path: string, options: Res
     await database.query('reset all; commit');
     return tables;
   } catch (error) {
-    const reason =
-      codeOf((error as Error).cause ?? error) === LOCK_NOT_AVAILABLE
-        ? `gave up after waiting ${lockSeconds}s for a lock held by ${listSome(locks.holders, 5) || 'another connection'}; end that connection, or raise WARDEN_LOCK_TIMEOUT`
-        : messageOf(error);
     const outcome =
       isCommitting && database.lost ? 'The restore may have been committed.' : 'The database is as it was.';
-    throw new UserError(`${reason}\n${outcome}`);
+    throw new UserError(`${explain(error, lockSeconds, locks.holders)}\n${outcome}`);
   } finally {
     locks.stop();
     // Closing the connection before the commit is what rolls everything back.
     await database.close();
   }
+}
+
+function explain(error: unknown, lockSeconds: number, holders: string[]): string {
+  const cause = ((error as Error).cause ?? error) as { hint?: string };
+  if (codeOf(cause) === LOCK_NOT_AVAILABLE)
+    return `gave up after waiting ${lockSeconds}s for a lock held by ${listSome(holders, 5) || 'another connection'}; end that connection, or raise WARDEN_LOCK_TIMEOUT`;
+  // One transaction locks every table that it drops or makes, and the server's hint names the setting for that.
+  return messageOf(error) + (codeOf(cause) === OUT_OF_SHARED_MEMORY && cause.hint ? `. ${cause.hint}` : '');
 }
 
 async function replace(database: Database, read: () => ReturnType<typeof screen>, source: string): Promise<number> {

@@ -6,7 +6,7 @@ import { cell } from '../base/text.ts';
 import { type Finding, failure, ok } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
-/** Older versions take the `--state` of `wait` for a file of saved cookies. */
+/** The first whose `wait` takes `--state attached` and `--state hidden`. */
 const OLDEST = '0.41.2';
 const HELPERS_THAT_WAIT = /^warden_browser_(wait|open|login)$/;
 const FIX = 'npm install --save-dev agent-browser@latest';

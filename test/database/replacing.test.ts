@@ -191,3 +191,12 @@ test('a restore says whose lock it waits for, and gives up or goes on', async ()
   await holder.query('rollback');
   expect(await waiting.done).toMatchObject(passed);
 });
+
+test('a dump with more tables than the server can lock names the setting', async () => {
+  const { port, stop } = await startPostgres({ settings: ['max_locks_per_transaction=10', 'max_connections=10'] });
+  onTestFinished(stop);
+  const dump = Array.from({ length: 5000 }, (_, n) => `create table t${n} (id serial primary key);`).join('\n');
+  expect(await restore(`postgres://postgres@127.0.0.1:${port}/postgres`, dump)).toMatchObject(
+    failed('max_locks_per_transaction'),
+  );
+});
