@@ -1,14 +1,16 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { duration } from '../base/text.ts';
+import { CutPrompts } from './cut-prompts.ts';
 import { Limiter } from './limiter.ts';
-import { type Message, messagesFor, PROBE, parseVerdict } from './prompt.ts';
+import { Parameters } from './parameters.ts';
+import { type Message, messagesFor, PROBE, parseVerdict, withoutReasoning } from './prompt.ts';
 import type { Completion, Failure } from './reply.ts';
 import { pauseWhenThrottled, RetryBudget } from './retry.ts';
 import { withoutEchoes } from './scrub.ts';
 import { type JudgeSettings, missingKey } from './settings.ts';
 import { Transport } from './transport.ts';
-import type { Answer, Judge, Pair, Usage } from './types.ts';
+import type { Answer, Judge, Pair, Usage, Verdict } from './types.ts';
 
 const ATTEMPTS = 10;
 const PROBE_ATTEMPTS = 4;
@@ -27,7 +29,9 @@ export class ModelJudge implements Judge {
   readonly usage: Usage = { promptTokens: 0, completionTokens: 0, retries: 0 };
   stopped?: string;
   private readonly transport: Transport;
+  private readonly parameters: Parameters;
   private readonly limiter: Limiter;
+  private readonly cutPrompts = new CutPrompts((messages) => this.sendPatiently(messages));
   private readonly stopping = new AbortController();
   private verdicts = 0;
   private errors = 0;
@@ -38,8 +42,13 @@ export class ModelJudge implements Judge {
 
   constructor(private readonly settings: JudgeSettings) {
     this.transport = new Transport(settings);
+    this.parameters = new Parameters(settings);
     this.limiter = new Limiter(settings.concurrency);
     setMaxListeners(0, this.stopping.signal);
+  }
+
+  get adapted(): string[] {
+    return this.parameters.adapted;
   }
 
   get trouble(): string | undefined {
@@ -51,35 +60,31 @@ export class ModelJudge implements Judge {
   async probe(): Promise<string | undefined> {
     const missing = missingKey(this.settings);
     if (missing) return missing;
-    // In an outage, the time for retries is spent already.
-    const budget = new RetryBudget(PROBE_ATTEMPTS, Math.max(NOTICEABLE_MS, this.settings.retryMs - this.stalledMs()));
-    while (!this.stopped) {
-      const outcome = await this.send(PROBE);
-      if (outcome.kind === 'completion') return outcome.content.trim() ? undefined : this.outOfTokens().what;
-      const pause = isFinal(outcome) ? undefined : budget.pauseAfter(outcome);
-      if (pause === undefined) return this.reasonOf(outcome, NO_PAIR);
-      await this.pause(pause);
-    }
-    return this.stopped;
+    const outcome = await this.sendPatiently(PROBE);
+    if (!outcome) return this.stopped;
+    if (outcome.kind !== 'completion') return this.reasonOf(outcome, NO_PAIR);
+    this.cutPrompts.probeTokens = outcome.promptTokens;
+    return isStillReasoning(outcome) ? this.outOfTokens().what : undefined;
   }
 
-  async ask(pair: () => Pair): Promise<Answer | undefined> {
+  async ask(buildPair: () => Pair): Promise<Answer | undefined> {
     const budget = new RetryBudget(ATTEMPTS, this.settings.retryMs);
     let nonVerdicts = 0;
     for (let attempt = 0; ; attempt++) {
       await this.limiter.acquire(attempt > 0);
       if (this.stopped) return void this.limiter.release();
       if (attempt > 0) this.usage.retries++;
-      const outcome = await this.send(messagesFor(pair()));
+      const pair = buildPair();
+      const outcome = await this.send(messagesFor(pair), pair);
       const verdict = outcome.kind === 'completion' ? parseVerdict(outcome.content) : undefined;
       if (outcome.kind === 'completion' && verdict) {
         this.succeeded();
-        return { verdict, model: outcome.model, provider: outcome.provider };
+        return this.unlessCut(pair, outcome, verdict);
       }
       const failure = outcome.kind === 'completion' ? this.nonVerdict(outcome, ++nonVerdicts) : outcome;
       const pause = this.pauseAfter(failure, budget);
       if (pause === undefined) {
-        const answer = await this.giveUp(failure, pair());
+        const answer = await this.giveUp(failure, pair);
         this.limiter.release();
         return answer;
       }
@@ -98,12 +103,37 @@ export class ModelJudge implements Judge {
     setTimeout(() => this.transport.abort(), LANDING_MS).unref();
   }
 
-  private async send(messages: Message[]): Promise<Completion | Failure> {
-    const { outcome, spent } = await this.transport.send(messages);
+  /** A verdict on part of a prompt must never reach the disk, where a resume would find it. */
+  private async unlessCut(pair: Pair, reply: Completion, verdict: Verdict): Promise<Answer | undefined> {
+    const reading = await this.cutPrompts.readingOf(pair, reply);
+    if (reading === 'cut')
+      this.stop(
+        `the server cuts long prompts: usage.prompt_tokens stops growing at ${reply.promptTokens}, so the judge sees truncated text; give the server a larger context`,
+      );
+    return reading === 'whole' ? { verdict, model: reply.model, provider: reply.provider } : undefined;
+  }
+
+  /** For a request that is no question of the caller's. Undefined if the judge stopped first. */
+  private async sendPatiently(messages: Message[]): Promise<Completion | Failure | undefined> {
+    // In an outage, the time for retries is spent already.
+    const budget = new RetryBudget(PROBE_ATTEMPTS, Math.max(NOTICEABLE_MS, this.settings.retryMs - this.stalledMs()));
+    while (!this.stopped) {
+      const outcome = await this.send(messages, NO_PAIR);
+      const pause = outcome.kind === 'completion' || isFinal(outcome) ? undefined : budget.pauseAfter(outcome);
+      if (pause === undefined) return outcome;
+      await this.pause(pause);
+    }
+    return undefined;
+  }
+
+  private async send(messages: Message[], pair: Pair): Promise<Completion | Failure> {
+    const { fields } = this.parameters;
+    const { outcome, spent } = await this.transport.send(fields, messages);
     this.usage.promptTokens += spent?.promptTokens ?? 0;
     this.usage.completionTokens += spent?.completionTokens ?? 0;
     if (spent?.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + spent.cost;
-    return outcome;
+    const hasAdapted = outcome.kind === 'refused' && this.parameters.adaptTo(outcome, fields, pair);
+    return hasAdapted ? this.send(messages, pair) : outcome;
   }
 
   private succeeded(): void {
@@ -126,10 +156,9 @@ export class ModelJudge implements Judge {
     return this.stall ? Date.now() - this.stall.since : 0;
   }
 
-  private nonVerdict({ content, ranOutOfTokens }: Completion, count: number): Failure {
-    // Some servers put the reasoning in the content.
-    if (ranOutOfTokens && (!content.trim() || /^\s*<think/.test(content))) return this.outOfTokens();
-    const cut = ranOutOfTokens ? ', and ran out of tokens (WARDEN_NLI_MAX_TOKENS)' : '';
+  private nonVerdict(reply: Completion, count: number): Failure {
+    if (isStillReasoning(reply)) return this.outOfTokens();
+    const cut = reply.ranOutOfTokens ? ', and ran out of tokens (WARDEN_NLI_MAX_TOKENS)' : '';
     return {
       kind: count < ATTEMPTS_FOR_A_VERDICT ? 'transient' : 'refused',
       what: `the reply was not a verdict${cut}`,
@@ -185,4 +214,9 @@ export class ModelJudge implements Judge {
 
 function isFinal({ kind }: Failure): boolean {
   return kind === 'fatal' || kind === 'refused';
+}
+
+/** Some servers keep the reasoning out of the content, and some put it in. */
+function isStillReasoning({ content, ranOutOfTokens }: Completion): boolean {
+  return ranOutOfTokens && /^\s*(<think|$)/i.test(withoutReasoning(content));
 }

@@ -20,10 +20,28 @@ export function messagesFor({ premise, hypothesis }: Pair): Message[] {
   ];
 }
 
-/** The verdict that is the whole first line of a reply, if there is one. */
+const VERDICT_LINE = /^[*_`]{0,4}(not[_ ]?)?supported[*_`]{0,4}\.?[*_`]{0,4}$/i;
+/** An explanation of NOT_SUPPORTED often calls a part "supported", so that word counts only in capitals or as an answer. */
+const GIVES: Record<Verdict, RegExp[]> = {
+  SUPPORTED: [
+    /(?<!(?:NOT|[Nn]ot)[ _-]?(?:\w{1,12} )?|[A-Za-z])SUPPORTED/,
+    /(?:^|[:,]|(?:answer|verdict) is)[ \t*_`]{0,8}supported[*_`.! \t\r]{0,8}$/im,
+  ],
+  NOT_SUPPORTED: [/not[ _-]?supported/i, /UNSUPPORTED/],
+};
+
+/** The verdict that is the whole first line of a reply, after any reasoning. A reply that gives both has none. */
 export function parseVerdict(reply: string): Verdict | undefined {
-  const [line = ''] = reply.trimStart().split('\n', 1);
-  const match = /^[*_`]{0,4}(not[_ ]?)?supported[*_`]{0,4}\.?[*_`]{0,4}$/i.exec(line.trim());
+  const [line = '', ...rest] = withoutReasoning(reply).trimStart().split('\n');
+  const match = VERDICT_LINE.exec(line.trim());
   if (!match) return undefined;
-  return match[1] ? 'NOT_SUPPORTED' : 'SUPPORTED';
+  const [verdict, other]: [Verdict, Verdict] = match[1]
+    ? ['NOT_SUPPORTED', 'SUPPORTED']
+    : ['SUPPORTED', 'NOT_SUPPORTED'];
+  return rest.some((later) => GIVES[other].some((pattern) => pattern.test(later))) ? undefined : verdict;
+}
+
+/** Some chat templates open the block themselves, so only its end is looked for. */
+export function withoutReasoning(reply: string): string {
+  return reply.split(/<\/think(?:ing)?>/i).at(-1) ?? '';
 }

@@ -6,12 +6,21 @@ interface Body {
   choices?: { error?: ErrorBody; finish_reason?: unknown; message?: { content?: unknown } }[];
   model?: unknown;
   provider?: unknown;
-  usage?: { prompt_tokens?: unknown; completion_tokens?: unknown; cost?: unknown };
+  usage?: UsageBody;
+}
+
+interface UsageBody {
+  prompt_tokens?: unknown;
+  completion_tokens?: unknown;
+  cost?: unknown;
+  is_byok?: unknown;
+  cost_details?: { upstream_inference_cost?: unknown };
 }
 
 interface ErrorBody {
   code?: unknown;
   message?: unknown;
+  param?: unknown;
   metadata?: { raw?: unknown; limit_source?: unknown; headers?: Record<string, unknown> };
 }
 
@@ -25,6 +34,8 @@ export interface Completion {
   kind: 'completion';
   content: string;
   ranOutOfTokens: boolean;
+  /** Zero if the server does not count them. */
+  promptTokens: number;
   model?: string;
   provider?: string;
 }
@@ -38,6 +49,8 @@ export interface Failure {
   said?: string;
   /** How long the server asked us to wait. */
   waitMs?: number;
+  /** Set for a 400, with the request field that the server blames, if it names one. */
+  badRequest?: { param?: string };
 }
 
 export interface Reply {
@@ -51,6 +64,8 @@ const ADVICE: Record<number, string> = {
   404: 'no endpoint serves the model',
 };
 
+const SPENDING_LIMIT = /\b(key|budget|spend(ing)?|credit) limit\b.{0,20}\b(exceeded|reached)/i;
+
 export function readReply(response: Response): Reply {
   let body: Body | undefined;
   try {
@@ -62,9 +77,17 @@ export function readReply(response: Response): Reply {
   const spent = usage && {
     promptTokens: Number(usage.prompt_tokens) || 0,
     completionTokens: Number(usage.completion_tokens) || 0,
-    cost: typeof usage.cost === 'number' ? usage.cost : undefined,
+    cost: costOf(usage),
   };
   return { outcome: outcomeOf(response, body), spent: spent || undefined };
+}
+
+/** With a user's own provider key, OpenRouter's `cost` is only its fee, and the provider charges the rest. */
+function costOf({ cost, is_byok, cost_details }: UsageBody): number | undefined {
+  const charges = [cost, is_byok === true && cost_details?.upstream_inference_cost].filter(
+    (charge) => typeof charge === 'number',
+  );
+  return charges.length > 0 ? charges.reduce((sum, charge) => sum + charge) : undefined;
 }
 
 function outcomeOf({ status, headers }: Response, body: Body | undefined): Completion | Failure {
@@ -85,13 +108,21 @@ function outcomeOf({ status, headers }: Response, body: Body | undefined): Compl
   const content = typeof choice.message?.content === 'string' ? choice.message.content : '';
   const ranOutOfTokens = choice.finish_reason === 'length';
   if (!content.trim() && !ranOutOfTokens) return { kind: 'transient', what: 'the reply was empty' };
-  return { kind: 'completion', content, ranOutOfTokens, model: nameIn(body?.model), provider: nameIn(body?.provider) };
+  const promptTokens = Number(body?.usage?.prompt_tokens) || 0;
+  return {
+    kind: 'completion',
+    content,
+    ranOutOfTokens,
+    promptTokens,
+    model: nameIn(body?.model),
+    provider: nameIn(body?.provider),
+  };
 }
 
 function failureOf(
   code: number,
   label: string,
-  { message, metadata }: ErrorBody,
+  { code: errorCode, message, param, metadata }: ErrorBody,
   headers: Record<string, unknown>,
 ): Failure {
   // A 403's metadata is the flagged input.
@@ -100,7 +131,11 @@ function failureOf(
     .filter((part) => typeof part === 'string')
     .join(': ');
   const retryAfterMs = secondsOrDate(headers['retry-after']);
+  if (code === 403 && SPENDING_LIMIT.test(said))
+    return { kind: 'fatal', what: `${label}, the key's spending limit is reached`, said };
+  if (code === 400) return { kind: 'refused', what: label, said, badRequest: { param: nameIn(param) } };
   if (code === 429) {
+    if (errorCode === 'insufficient_quota') return { kind: 'fatal', what: `${label}, ${ADVICE[402]}`, said };
     if (metadata?.limit_source === 'openrouter_free_tier_daily')
       return { kind: 'fatal', what: `${label}, the daily quota is spent`, said };
     const [, inBody] =

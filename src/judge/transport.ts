@@ -1,5 +1,6 @@
 import { EnvHttpProxyAgent } from 'undici';
 import { codeOf, messageOf } from '../base/errors.ts';
+import type { Fields } from './parameters.ts';
 import type { Message } from './prompt.ts';
 import { type Reply, readReply } from './reply.ts';
 import type { JudgeSettings } from './settings.ts';
@@ -11,23 +12,16 @@ export class Transport {
   // Padding defeats undici's own timeouts, so each call has an abort signal instead.
   private readonly agent = new EnvHttpProxyAgent({ headersTimeout: 0, bodyTimeout: 0, maxResponseSize: LARGEST_REPLY });
   private readonly headers: Record<string, string>;
-  private readonly fields: Record<string, unknown>;
 
   constructor(private readonly settings: JudgeSettings) {
-    const { url, key, model, maxTokens, isOpenRouter, provider } = settings;
+    const { url, key } = settings;
     const basic =
       url.username && `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
     const authorization = basic || (key && `Bearer ${key}`);
     this.headers = { 'content-type': 'application/json', ...(authorization && { authorization }) };
-    const routing = {
-      // Left on, it would silently cut the middle out of a long premise.
-      plugins: [{ id: 'context-compression', enabled: false }],
-      provider: { require_parameters: true, ...(provider && { order: [provider], allow_fallbacks: false }) },
-    };
-    this.fields = { model, temperature: 0, max_tokens: maxTokens, ...(isOpenRouter && routing) };
   }
 
-  async send(messages: Message[]): Promise<Reply> {
+  async send(fields: Fields, messages: Message[]): Promise<Reply> {
     const { url, timeoutMs } = this.settings;
     const deadline = new AbortController();
     const timer = setTimeout(() => deadline.abort(), timeoutMs);
@@ -37,7 +31,7 @@ export class Transport {
         path: url.pathname + url.search,
         method: 'POST',
         headers: this.headers,
-        body: JSON.stringify({ ...this.fields, messages }),
+        body: JSON.stringify({ ...fields, messages }),
         signal: deadline.signal,
       });
       return readReply({ status: statusCode, headers, text: await body.text() });

@@ -18,6 +18,8 @@ export interface Usage {
 
 export interface Judge {
   readonly usage: Usage;
+  /** The changes that the server made us make to the request, such as `temperature:default`. */
+  readonly adapted: readonly string[];
   /** Why it takes no more questions, once that is so. */
   readonly stopped?: string;
   /** What holds it up, while no call has succeeded for a time. */

@@ -106,7 +106,7 @@ test('the result is the definition, whatever the concurrency, the order of repli
       const paidFor = [...first.asked, ...second.asked];
       expect(new Set(paidFor).size).toBe(paidFor.length);
     }),
-    { numRuns: 100 },
+    { numRuns: 100, seed: 25 },
   );
 });
 

@@ -14,8 +14,39 @@ import { project } from '../support/project.ts';
 const PAIR = { premise: 'the sky is blue', hypothesis: 'sky blue' };
 
 test.each([
-  ['SUPPORTED', ['SUPPORTED', 'Supported.', '\n **supported**.\nBecause…', '_SUPPORTED._']],
-  ['NOT_SUPPORTED', ['NOT_SUPPORTED', 'not supported', 'NotSupported.', '*Not_Supported*\r\nmore']],
+  [
+    'SUPPORTED',
+    [
+      'SUPPORTED',
+      'Supported.',
+      '\n **supported**.\nBecause…',
+      '_SUPPORTED._',
+      '<think>\nNOT_SUPPORTED?\n</think>\n\nSUPPORTED',
+      'SUPPORTED\nEvery claim is supported.',
+    ],
+  ],
+  [
+    'NOT_SUPPORTED',
+    [
+      'NOT_SUPPORTED',
+      'not supported',
+      'NotSupported.',
+      '*Not_Supported*\r\nmore',
+      'hmm</think>NOT_SUPPORTED',
+      'NOT_SUPPORTED\nThe date is supported, and the rest is NOT SUPPORTED.',
+    ],
+  ],
+  [
+    undefined,
+    [
+      '<think>SUPPORTED',
+      '<think>\nSUPPORTED\n</think>',
+      'SUPPORTED\nNOT_SUPPORTED',
+      'Supported.\nNo: it is not supported.',
+      'NOT_SUPPORTED\nWait, SUPPORTED is right',
+      'not supported\n\nAnswer: **supported**.',
+    ],
+  ],
   [
     undefined,
     ['', 'UNSUPPORTED', 'SUPPORTED, mostly', 'Verdict: SUPPORTED', 'NOT\nSUPPORTED', 'SUPPORTED?', 'NOT-SUPPORTED'],

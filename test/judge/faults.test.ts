@@ -70,6 +70,8 @@ describe('a fault that no retry can mend stops the measurement', () => {
       inside200({ error: { code: 402, message: 'Provider returned error', metadata: { raw: 'quota gone' } } }),
       /quota gone/,
     ],
+    [failure(403, 'Key limit exceeded (total limit)'), /spending limit is reached: Key limit exceeded/],
+    [{ status: 429, body: { error: { code: 'insufficient_quota', message: 'Check billing' } } }, /credit is spent/],
     [failure(404, 'No endpoints found'), /No endpoints found/],
     [failure(429, 'free-models-per-day', { limit_source: 'openrouter_free_tier_daily' }), /daily quota/],
     [failure(429, 'slow down', {}, { 'retry-after': '86400' }), /asks for a wait of 24h/],
@@ -108,6 +110,9 @@ describe('a missing judgment', () => {
     [failure(400, 'too long'), 1, /HTTP 400: too long/],
     [failure(413, 'too large'), 1, /HTTP 413/],
     [completion('It depends.'), 3, /not a verdict/],
+    [completion('SUPPORTED\nNOT_SUPPORTED'), 3, /not a verdict/],
+    [failure(400, 'max_tokens exceeds the context length; only 9 are left'), 1, /HTTP 400/],
+    [failure(403, 'flagged'), 1, /HTTP 403/],
     [outOfTokens, 1, /reasoning.*WARDEN_NLI_MAX_TOKENS/],
   ])('%#: is an error and an advisory skip, with no figures', async (reply, attempts, reason) => {
     const home = await measuringFile({ play: ({ premise }) => premise === 'unrelated2' && reply });

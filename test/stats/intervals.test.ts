@@ -41,7 +41,7 @@ function expectAbout95(shares) {
   for (const share of shares) expect(Math.abs(share - 0.95), `coverage ${shares}`).toBeLessThanOrEqual(0.035);
 }
 
-test.each([12, 60])('the intervals of the three figures cover about 95%% of the time, with %i wikis', (wikis) => {
+test.each([12, 60])('the intervals of the three figures cover about 19 times in 20, with %i wikis', (wikis) => {
   const shares = coverage([0.6, 0.8, 0.48], (random) => {
     const tally = new Tally();
     for (const { wiki, supported } of simulatedSections(random, wikis)) {

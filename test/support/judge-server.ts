@@ -22,6 +22,13 @@ export function completion(content, more = {}) {
   };
 }
 
+/** The reply of a server that counts four characters to a token, and reads no more than `context` of them. */
+export function counted({ body, isProbe, premise, hypothesis }, context = Number.POSITIVE_INFINITY) {
+  const tokens = Math.ceil(body.messages.reduce((sum, { content }) => sum + content.length, 0) / 4);
+  const usage = { prompt_tokens: Math.min(context, tokens), completion_tokens: 2 };
+  return completion(isProbe ? 'OK' : overlapVerdict(premise, hypothesis), { usage });
+}
+
 export function failure(status, message, metadata, headers) {
   return { status, headers, body: { error: { code: status, message, metadata } } };
 }

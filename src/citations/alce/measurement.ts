@@ -36,6 +36,7 @@ export interface Measurement {
   tally: Tally;
   answers: Answers;
   usage: Usage;
+  adapted: readonly string[];
   /** Where the judgments with no verdict are. */
   failed: Examples<string>;
   /** Why it ended before the corpus did. */
@@ -108,10 +109,10 @@ export async function runMeasurement({
   clearInterval(ticker);
 
   if (!judge.stopped) await corpus.confirm().catch(stop);
-  const { stopped, usage } = judge;
+  const { stopped, usage, adapted } = judge;
   const isComplete = !stopped && answers.errors === 0;
   if (!stopped) writer.finish(isComplete && answers.models.size < 2);
-  return { tally, answers, usage, failed, stopped, isComplete };
+  return { tally, answers, usage, adapted, failed, stopped, isComplete };
 }
 
 function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Answer, model: string): JudgmentRecord {

@@ -17,7 +17,7 @@ export interface Resumption {
   note: string;
 }
 
-export interface Request {
+export interface ResumeRequest {
   /** A measurement's id, or `true` for the latest unfinished one that `fits`. */
   wanted: string | true;
   fits(info: MeasurementInfo): boolean;
@@ -28,7 +28,7 @@ export interface Request {
 export function resume(
   measurements: Measurements,
   settings: JudgeSettings,
-  { wanted, fits, requiredModel }: Request,
+  { wanted, fits, requiredModel }: ResumeRequest,
 ): Resumption {
   const infos = new Map(measurements.ids().map((id) => [id, measurements.info(id)]));
   const successors = new Map([...infos].map(([id, info]) => [info?.resumed_from, id]));

@@ -1,6 +1,6 @@
 // When a measurement may become the floor. A dry run and a real one ask the same questions.
 import { LEXICAL } from '../../judge/settings.ts';
-import type { Task } from './task.ts';
+import type { MeasurementRequest } from '../measuring/request.ts';
 
 export const FEWEST_JUDGED = 5;
 
@@ -12,7 +12,7 @@ export interface Coverage {
   truncated: number;
 }
 
-export interface MeasureTask extends Task {
+export interface FloorRequest extends MeasurementRequest {
   rebind: boolean;
 }
 
@@ -22,7 +22,10 @@ export function isOverAFifth(part: number, whole: number): boolean {
 }
 
 /** Which caps kept part of the corpus from the judge, and how to lift them. */
-export function describeTruncation({ caps }: Task, { total, sampled, truncated }: Coverage): string | undefined {
+export function describeTruncation(
+  { caps }: MeasurementRequest,
+  { total, sampled, truncated }: Coverage,
+): string | undefined {
   const bitten = [
     sampled < total && [`${sampled}/${total} declarations sampled`, 'WARDEN_CR25_MAX_DECLS=all'],
     truncated > 0 && [`${truncated} citation-truncated at ${caps.citations}`, 'WARDEN_CR25_MAX_CITATIONS=all'],
@@ -32,14 +35,15 @@ export function describeTruncation({ caps }: Task, { total, sampled, truncated }
 }
 
 /** Why a complete measurement of this coverage is only advisory. */
-export function obstacleTo(task: MeasureTask, coverage: Coverage): string | undefined {
+export function obstacleTo(request: FloorRequest, coverage: Coverage): string | undefined {
   const judged = coverage.sampled - coverage.unresolved;
-  const truncation = describeTruncation(task, coverage);
+  const truncation = describeTruncation(request, coverage);
   if (judged < FEWEST_JUDGED)
     return `only ${judged} declarations judged (<${FEWEST_JUDGED}), a corpus too thin for a floor; ${truncation ?? 'restore the full seed'}`;
   if (isOverAFifth(coverage.unresolved, coverage.sampled))
     return `${coverage.unresolved}/${coverage.sampled} declarations are unresolved (>20%)`;
   if (truncation) return truncation;
-  if (task.settings.model === LEXICAL && !task.rebind) return 'the lexical baseline binds a floor only under --rebind';
+  if (request.settings.model === LEXICAL && !request.rebind)
+    return 'the lexical baseline binds a floor only under --rebind';
   return undefined;
 }

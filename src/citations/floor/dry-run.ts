@@ -1,20 +1,22 @@
 import { describeModel, LEXICAL, missingKey } from '../../judge/settings.ts';
 import { estimateCost } from '../alce/estimate.ts';
 import type { Corpus } from '../corpus/types.ts';
-import { describeTruncation, type MeasureTask, obstacleTo } from './binding.ts';
+import { describeTruncation, type FloorRequest, obstacleTo } from './binding.ts';
 import { readFloor } from './floor.ts';
 
 /** What a measurement would take, and whether it could bind; as text, and for programs. */
-export async function forecast(task: MeasureTask, corpus: Corpus): Promise<{ text: string; document: object }> {
-  const { calls, tokens, ...counted } = await estimateCost(corpus, task.caps, task.resumption?.verdicts);
+export async function forecast(request: FloorRequest, corpus: Corpus): Promise<{ text: string; document: object }> {
+  const { calls, tokens, ...counted } = await estimateCost(corpus, request.caps, request.resumption?.verdicts);
   const coverage = { total: corpus.declarations, ...counted };
-  const { settings } = task;
+  const { settings } = request;
   const keptFloor =
-    !task.rebind && readFloor(task.measurements.runs) ? 'a floor exists, and only --rebind replaces it' : undefined;
+    !request.rebind && readFloor(request.measurements.runs)
+      ? 'a floor exists, and only --rebind replaces it'
+      : undefined;
   const obstacles = (
-    task.file
-      ? ['a corpus file never touches the floor', describeTruncation(task, coverage)]
-      : [obstacleTo(task, coverage), keptFloor, missingKey(settings)]
+    request.file
+      ? ['a corpus file never touches the floor', describeTruncation(request, coverage)]
+      : [obstacleTo(request, coverage), keptFloor, missingKey(settings)]
   ).filter((obstacle) => obstacle !== undefined);
   const lines = [
     `Corpus:        ${corpus.description}`,
@@ -23,7 +25,7 @@ export async function forecast(task: MeasureTask, corpus: Corpus): Promise<{ tex
     `Calls:         at least ${calls.least}, at most ${calls.most}`,
     `Tokens:        about ${tokens.least} to ${tokens.most}`,
     `Could bind:    ${obstacles.length === 0 ? 'yes' : `no: ${obstacles.join('; ')}`}`,
-    ...(task.resumption ? [task.resumption.note] : []),
+    ...(request.resumption ? [request.resumption.note] : []),
   ];
   const document = {
     dry_run: true,

@@ -30,6 +30,8 @@ export interface Provenance {
   /** The model that the server said had answered. */
   answered?: string;
   provider?: string;
+  /** The request fields that the server refused, and what took their place. */
+  adapted?: string;
   resumed_from?: string;
   reused?: string;
 }

@@ -6,17 +6,17 @@ import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
 import type { Figures } from '../alce/tally.ts';
 import { type Corpus, CorpusUnavailable, describeUnresolved } from '../corpus/types.ts';
+import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
+import { describeSummary, observe, type Summary, summaryDocument } from '../measuring/summary.ts';
 import {
   type Coverage,
   describeTruncation,
   FEWEST_JUDGED,
+  type FloorRequest,
   isOverAFifth,
-  type MeasureTask,
   obstacleTo,
 } from './binding.ts';
 import { bindFloor, describeValues, readFloor, valuesOf } from './floor.ts';
-import { describeSummary, observe, type Summary, summaryDocument } from './summary.ts';
-import { conduct, describeGap, describeMixedModels } from './task.ts';
 
 interface Names {
   corpus: string;
@@ -48,12 +48,12 @@ interface Outcome {
 
 /** Reports through the sink, and returns the same for programs. */
 export async function measureFloor(
-  task: MeasureTask,
+  request: FloorRequest,
   corpus: Corpus | CorpusUnavailable,
   sink: Sink,
   signal: AbortSignal,
 ): Promise<object> {
-  const names = task.file ? FILE : CR25;
+  const names = request.file ? FILE : CR25;
   const conclude = ({ status, detail, bound = false }: Outcome, document: object = { complete: false }): object => {
     sink.result(status, names.verdict, detail);
     return { run: sink.run, status, detail, bound, ...document };
@@ -64,30 +64,30 @@ export async function measureFloor(
   }
   sink.result('pass', names.corpus, `${corpus.declarations} declarations with >=1 cited signalId`);
 
-  const failedPlan = task.file ? undefined : sink.failedDestructivePlan();
+  const failedPlan = request.file ? undefined : sink.failedDestructivePlan();
   if (failedPlan) {
     const detail = `pending: the destructive plan ${failedPlan} failed earlier in this run, so the corpus may not be the intended one; no floor is measured from it`;
     return conclude({ status: 'skip', detail });
   }
 
-  const measured = await conduct(task, corpus, sink, signal);
+  const measured = await judgeCorpus(request, corpus, sink, signal);
   if ('unavailable' in measured) return conclude({ status: 'skip', detail: `pending: ${measured.unavailable}` });
   const { tally } = measured;
-  const hasFigures = measured.isComplete && tally.totals.judged >= (task.file ? 1 : FEWEST_JUDGED);
+  const hasFigures = measured.isComplete && tally.totals.judged >= (request.file ? 1 : FEWEST_JUDGED);
   const summary: Summary = {
-    task,
+    request,
     corpus,
     measured,
     figures: hasFigures ? tally.figures() : undefined,
-    floor: task.file ? undefined : readFloor(task.measurements.runs),
+    floor: request.file ? undefined : readFloor(request.measurements.runs),
   };
   observe(sink, names.observations, summary);
-  if (hasFigures && !task.file)
+  if (hasFigures && !request.file)
     sink.observe('cr25_human_check_frame', measured.judgmentsPath, 'for the 20% human check: warden citations review');
   sink.note(describeSummary(summary));
   if (!measured.stopped) reportResolution(sink, names.resolve, summary);
   return conclude(
-    weighErrors(summary) ?? (task.file ? decideFile(summary) : decideFloor(task, summary, sink)),
+    weighErrors(summary) ?? (request.file ? decideFile(summary) : decideFloor(request, summary, sink)),
     summaryDocument(summary),
   );
 }
@@ -114,9 +114,9 @@ function weighErrors({ measured }: Summary): Outcome | undefined {
   return { status: 'skip', detail: `advisory only, floor NOT persisted: judgments are missing. ${gap}` };
 }
 
-function describeFigures({ task, measured }: Summary, figures: Figures): string {
+function describeFigures({ request, measured }: Summary, figures: Figures): string {
   const { judged, citations } = measured.tally.totals;
-  return `${describeValues(valuesOf(figures))} over ${plural(judged, 'declaration')} / ${plural(citations, 'citation')}, judge ${describeModel(task.settings.model)}`;
+  return `${describeValues(valuesOf(figures))} over ${plural(judged, 'declaration')} / ${plural(citations, 'citation')}, judge ${describeModel(request.settings.model)}`;
 }
 
 function coverageOf({ corpus, measured: { tally } }: Summary): Coverage {
@@ -131,15 +131,15 @@ function coverageOf({ corpus, measured: { tally } }: Summary): Coverage {
 function decideFile(summary: Summary): Outcome {
   if (!summary.figures) return { status: 'skip', detail: 'no declaration could be judged' };
   const measured = describeFigures(summary, summary.figures);
-  const caveat = describeTruncation(summary.task, coverageOf(summary)) ?? describeMixedModels(summary.measured);
+  const caveat = describeTruncation(summary.request, coverageOf(summary)) ?? describeMixedModels(summary.measured);
   return caveat
     ? { status: 'skip', detail: `advisory only: ${caveat}. Measured ${measured}` }
     : { status: 'pass', detail: measured };
 }
 
-function decideFloor(task: MeasureTask, summary: Summary, sink: Sink): Outcome {
+function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outcome {
   const { figures, floor, measured } = summary;
-  const obstacle = obstacleTo(task, coverageOf(summary)) ?? describeMixedModels(measured);
+  const obstacle = obstacleTo(request, coverageOf(summary)) ?? describeMixedModels(measured);
   if (obstacle || !figures) {
     return {
       status: 'skip',
@@ -150,16 +150,16 @@ function decideFloor(task: MeasureTask, summary: Summary, sink: Sink): Outcome {
   const before =
     floor &&
     `${describeValues(floor.values)} (run ${floor.provenance.run ?? 'unknown'}, judge ${describeModel(floor.provenance.model ?? 'unknown')})`;
-  if (floor && !task.rebind) {
+  if (floor && !request.rebind) {
     sink.note('The floor is kept as it was; --rebind or WARDEN_CR25_REBIND=1 replaces it.');
     return { status: 'pass', detail: `${now}; the existing floor is kept: ${before}` };
   }
 
   const { tally, answers } = measured;
-  const from = task.resumption?.from;
-  bindFloor(task.measurements.runs, figures, {
+  const from = request.resumption?.from;
+  bindFloor(request.measurements.runs, figures, {
     run: measured.id,
-    model: task.settings.model,
+    model: request.settings.model,
     n_decl: String(tally.totals.judged),
     n_cit: String(tally.totals.citations),
     prompt: PROMPT_VERSION,
@@ -167,9 +167,10 @@ function decideFloor(task: MeasureTask, summary: Summary, sink: Sink): Outcome {
     corpus: tally.digest(),
     answered: [...answers.models][0],
     provider: [...answers.providers].sort().join(','),
+    adapted: measured.adapted.join(','),
     ...(from && { resumed_from: from, reused: String(answers.reused) }),
   });
   const detail = `${now}; bound as the floor${before ? `, in place of ${before}` : ''}`;
-  sink.note(`Bound as the floor, in ${displayPath(task.measurements.runs)}/state.`);
+  sink.note(`Bound as the floor, in ${displayPath(request.measurements.runs)}/state.`);
   return { status: 'pass', detail, bound: true };
 }

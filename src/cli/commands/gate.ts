@@ -1,12 +1,12 @@
 import { NO_CAPS } from '../../citations/alce/caps.ts';
-import { comparableFloor, requireComparable, gate as runGate } from '../../citations/floor/gate.ts';
+import { comparableFloor, requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
 import { readJudgeSettings } from '../../judge/settings.ts';
 import { openContext } from '../context.ts';
 import { withCorpus } from '../corpus.ts';
+import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
 import { reporting } from '../reporting.ts';
-import { readTask, type TaskFlags } from '../task.ts';
 
-interface GateFlags extends TaskFlags {
+interface GateFlags extends MeasurementFlags {
   margin?: number;
   allowSmaller?: boolean;
 }
@@ -21,11 +21,16 @@ export function gate(flags: GateFlags): Promise<number> {
     ...(allowSmaller ? ['--allow-smaller'] : []),
   ];
   // An alias can come to mean another model between the floor and the gate.
-  const task = { ...readTask(context, 'cr24', flags, words, floor.provenance.answered), caps: NO_CAPS, margin, floor };
-  return withCorpus(context, task.file, (corpus) => {
-    requireComparable(task, corpus, allowSmaller);
+  const request = {
+    ...readMeasurementRequest(context, 'cr24', flags, words, floor.provenance.answered),
+    caps: NO_CAPS,
+    margin,
+    floor,
+  };
+  return withCorpus(context, request.file, (corpus) => {
+    requireComparable(request, corpus, allowSmaller);
     return reporting(context, { command: 'citations gate', json, interruptible: true }, (sink, signal) =>
-      runGate(task, corpus, sink, signal),
+      runGate(request, corpus, sink, signal),
     );
   });
 }

@@ -7,11 +7,11 @@ import { measureFloor } from '../../citations/floor/measure.ts';
 import type { MeasurementInfo } from '../../trail/judgments.ts';
 import { openContext } from '../context.ts';
 import { withCorpus, withCorpusIfAny } from '../corpus.ts';
+import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
 import { mask, print, printMasked } from '../output.ts';
 import { reporting } from '../reporting.ts';
-import { readTask, type TaskFlags } from '../task.ts';
 
-interface MeasureFlags extends TaskFlags {
+interface MeasureFlags extends MeasurementFlags {
   all?: boolean;
   rebind?: boolean;
   dryRun?: boolean;
@@ -22,21 +22,21 @@ export function measure(flags: MeasureFlags): Promise<number> {
     throw new UserError('a corpus file never touches the floor, so --rebind cannot go with --corpus');
   const context = openContext(flags, flags.dryRun ? 'optional' : 'required');
   const rebind = flags.rebind ?? switchSetting(process.env, 'WARDEN_CR25_REBIND');
-  const common = readTask(context, 'cr25', flags, ['measure', ...(flags.all ? ['--all'] : [])]);
+  const common = readMeasurementRequest(context, 'cr25', flags, ['measure', ...(flags.all ? ['--all'] : [])]);
   if (rebind && !common.file) common.command.push('--rebind');
   const caps = flags.all ? NO_CAPS : readCaps(process.env, capsOf(common.resumption?.like));
-  const task = { ...common, caps, rebind };
+  const request = { ...common, caps, rebind };
   if (flags.dryRun) {
-    return withCorpus(context, task.file, async (corpus) => {
-      const { text, document } = await forecast(task, corpus);
+    return withCorpus(context, request.file, async (corpus) => {
+      const { text, document } = await forecast(request, corpus);
       if (flags.json) printMasked(document);
       else print(printable(mask(text)));
       return EXIT.passed;
     });
   }
   const options = { command: 'citations measure', json: flags.json, interruptible: true };
-  return withCorpusIfAny(context, task.file, (corpus) =>
-    reporting(context, options, (sink, signal) => measureFloor(task, corpus, sink, signal)),
+  return withCorpusIfAny(context, request.file, (corpus) =>
+    reporting(context, options, (sink, signal) => measureFloor(request, corpus, sink, signal)),
   );
 }
 

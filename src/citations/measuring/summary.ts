@@ -10,15 +10,16 @@ import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../
 import { describeCap } from '../alce/caps.ts';
 import { FIGURES, type Figure, type Figures, type Tally } from '../alce/tally.ts';
 import { type Corpus, describeUnresolved, placeOf } from '../corpus/types.ts';
-import { type Floor, figureObservation } from './floor.ts';
-import type { Conducted, Task } from './task.ts';
+import { type Floor, figureObservation } from '../floor/floor.ts';
+import type { RecordedMeasurement } from './judge-corpus.ts';
+import type { MeasurementRequest } from './request.ts';
 
 const SHOWN = 5;
 
 export interface Summary {
-  task: Task;
+  request: MeasurementRequest;
   corpus: Corpus;
-  measured: Conducted;
+  measured: RecordedMeasurement;
   /** Absent unless the measurement is complete: a figure is exact or it is not given. */
   figures?: Figures;
   /** The floor as it was before. */
@@ -26,19 +27,19 @@ export interface Summary {
 }
 
 /** Each name starts with `prefix`, such as `cr25`. */
-export function observe(sink: Sink, prefix: string, { task, corpus, measured, figures }: Summary): void {
+export function observe(sink: Sink, prefix: string, { request, corpus, measured, figures }: Summary): void {
   const { tally, answers, usage } = measured;
   const { judged, unresolved } = tally.totals;
-  const model = describeModel(task.settings.model);
+  const model = describeModel(request.settings.model);
   if (!measured.stopped) {
     sink.observe(
       `${prefix}_sampled_declarations`,
       String(tally.sampled),
-      `of ${corpus.declarations} in corpus (cap ${describeCap(task.caps.declarations)}); ${unresolved} unresolved (anchor/sources), ${judged} judged, ` +
-        `${tally.truncated} citation-truncated at ${describeCap(task.caps.citations)}; ${plural(tally.dangling, 'dangling signal')}`,
+      `of ${corpus.declarations} in corpus (cap ${describeCap(request.caps.declarations)}); ${unresolved} unresolved (anchor/sources), ${judged} judged, ` +
+        `${tally.truncated} citation-truncated at ${describeCap(request.caps.citations)}; ${plural(tally.dangling, 'dangling signal')}`,
     );
   }
-  const resumed = task.resumption?.from ? `; ${answers.reused} reused from ${task.resumption.from}` : '';
+  const resumed = request.resumption?.from ? `; ${answers.reused} reused from ${request.resumption.from}` : '';
   sink.observe(
     `${prefix}_nli_calls`,
     String(answers.pairs),
@@ -68,9 +69,9 @@ function basisOf(figure: Figure, { totals }: Tally): string {
   }[figure];
 }
 
-export function describeSummary({ task, measured, figures, floor }: Summary): string {
+export function describeSummary({ request, measured, figures, floor }: Summary): string {
   const { tally, answers, usage } = measured;
-  const answered = [...answers.models].filter((model) => model !== task.settings.model);
+  const answered = [...answers.models].filter((model) => model !== request.settings.model);
   const facts = [
     plural(answers.pairs, 'distinct pair'),
     answers.reused > 0 && `${answers.reused} reused`,
@@ -92,7 +93,7 @@ export function describeSummary({ task, measured, figures, floor }: Summary): st
       ...examples.first.slice(0, SHOWN).map(describe),
     ].join('\n  ');
   return [
-    `Judge ${describeModel(task.settings.model)}: ${facts.filter(Boolean).join(', ')}`,
+    `Judge ${describeModel(request.settings.model)}: ${facts.filter(Boolean).join(', ')}`,
     ...(figures ? alignColumns(FIGURES.map((figure) => row(figure, figures))) : []),
     figures &&
       floor &&
@@ -108,7 +109,7 @@ export function describeSummary({ task, measured, figures, floor }: Summary): st
     .join('\n');
 }
 
-export function summaryDocument({ task, corpus, measured, figures, floor }: Summary): Record<string, unknown> {
+export function summaryDocument({ request, corpus, measured, figures, floor }: Summary): Record<string, unknown> {
   const { tally, answers, usage } = measured;
   const { judged, supported, unresolved, citations, irrelevant, earned } = tally.totals;
   const byFigure = (value: (figure: Figure) => unknown): Record<string, unknown> =>
@@ -117,8 +118,8 @@ export function summaryDocument({ task, corpus, measured, figures, floor }: Summ
     complete: measured.isComplete,
     ...byFigure((figure) => rounded(figures?.[figure].value)),
     intervals: byFigure((figure) => (figures ? roundedInterval(figures[figure]) : null)),
-    model: task.settings.model,
-    baseline: task.settings.model === LEXICAL,
+    model: request.settings.model,
+    baseline: request.settings.model === LEXICAL,
     prompt: PROMPT_VERSION,
     answered_models: [...answers.models],
     providers: [...answers.providers],
@@ -140,7 +141,7 @@ export function summaryDocument({ task, corpus, measured, figures, floor }: Summ
       ? { ...byFigure((figure) => rounded(Number(floor.values[figure]))), provenance: floor.provenance }
       : null,
     judgments: displayPath(measured.judgmentsPath),
-    resumed_from: task.resumption?.from ?? null,
+    resumed_from: request.resumption?.from ?? null,
     resume: measured.isComplete ? null : measured.resumeCommand,
   };
 }

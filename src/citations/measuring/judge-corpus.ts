@@ -7,44 +7,26 @@ import { listSome, shellQuote } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
 import { openJudge } from '../../judge/open.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
-import { describeModel, type JudgeSettings } from '../../judge/settings.ts';
-import { JudgmentWriter, type Measurements } from '../../trail/judgments.ts';
-import type { Caps } from '../alce/caps.ts';
+import { describeModel } from '../../judge/settings.ts';
+import { JudgmentWriter } from '../../trail/judgments.ts';
 import { type Measurement, runMeasurement } from '../alce/measurement.ts';
-import type { Resumption } from '../alce/resume.ts';
 import type { Corpus } from '../corpus/types.ts';
+import type { MeasurementRequest } from './request.ts';
 
-export interface Task {
-  measurements: Measurements;
-  /** The project's root. */
-  root: string;
-  settings: JudgeSettings;
-  caps: Caps;
-  /** The corpus file; absent for the database. */
-  file?: string;
-  resumption?: Resumption;
-  /** The model that has to answer, where that is known beforehand. */
-  requiredModel?: string;
-  /** The command line up to its `--resume`. */
-  command: string[];
-  /** A private path, for a file of its own. */
-  scratch(): string;
-}
-
-export interface Conducted extends Measurement {
+export interface RecordedMeasurement extends Measurement {
   id: string;
   judgmentsPath: string;
   resumeCommand: string;
 }
 
 /** Probes the judge and measures; or says why the judge cannot be used. */
-export async function conduct(
-  task: Task,
+export async function judgeCorpus(
+  request: MeasurementRequest,
   corpus: Corpus,
   sink: Sink,
   signal: AbortSignal,
-): Promise<Conducted | { unavailable: string }> {
-  const { settings, caps, file, resumption } = task;
+): Promise<RecordedMeasurement | { unavailable: string }> {
+  const { settings, caps, file, resumption } = request;
   const judge = await openJudge(settings);
   if (signal.aborted) judge.stop(signal.reason);
   signal.addEventListener('abort', () => judge.stop(signal.reason));
@@ -62,10 +44,10 @@ export async function conduct(
     prompt: PROMPT_VERSION,
     max_declarations: Number.isFinite(caps.declarations) ? caps.declarations : null,
     max_citations: Number.isFinite(caps.citations) ? caps.citations : null,
-    corpus: file && relative(task.root, file),
+    corpus: file && relative(request.root, file),
     resumed_from: resumption?.from,
   };
-  const writer = new JudgmentWriter(task.measurements, sink.run, info, task.scratch());
+  const writer = new JudgmentWriter(request.measurements, sink.run, info, request.scratch());
   const measurement = await runMeasurement({
     corpus,
     caps,
@@ -73,15 +55,15 @@ export async function conduct(
     settings,
     writer,
     earlier: resumption?.verdicts,
-    requiredModel: task.requiredModel,
+    requiredModel: request.requiredModel,
     onProgress: (text) => sink.progress(text),
   });
-  const words = [...task.command, ...(file ? ['--corpus', displayPath(file)] : []), '--resume', writer.id];
+  const words = [...request.command, ...(file ? ['--corpus', displayPath(file)] : []), '--resume', writer.id];
   return { ...measurement, id: writer.id, judgmentsPath: writer.path, resumeCommand: words.map(shellQuote).join(' ') };
 }
 
 /** Why it lacks judgments, and how to get them; undefined if it is complete. */
-export function describeGap({ stopped, answers, failed, resumeCommand }: Conducted): string | undefined {
+export function describeGap({ stopped, answers, failed, resumeCommand }: RecordedMeasurement): string | undefined {
   const resumeWith = `The ${answers.pairs - answers.errors} verdicts so far are kept; continue with: ${resumeCommand}`;
   if (stopped) return `stopped: ${stopped}\n${resumeWith}`;
   if (answers.errors === 0) return undefined;
@@ -89,7 +71,7 @@ export function describeGap({ stopped, answers, failed, resumeCommand }: Conduct
   return `${answers.errors}/${answers.pairs} NLI calls failed: ${reasons}\nThey are of ${listSome(failed.first, 5, failed.count)}.\n${resumeWith}`;
 }
 
-export function describeMixedModels({ answers: { models }, resumeCommand }: Conducted): string | undefined {
+export function describeMixedModels({ answers: { models }, resumeCommand }: RecordedMeasurement): string | undefined {
   if (models.size < 2) return undefined;
   return `more than one model answered (${listSome([...models], 5)}); name one exact model in WARDEN_NLI_MODEL, or ask the odd ones again with: ${resumeCommand}`;
 }

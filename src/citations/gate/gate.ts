@@ -10,13 +10,14 @@ import { fourDecimals, rounded } from '../../stats/format.ts';
 import { scanObservations } from '../../trail/records.ts';
 import { FIGURES, type Tally } from '../alce/tally.ts';
 import type { Corpus } from '../corpus/types.ts';
-import { BASH_HEADINGS, type Floor, readFloor, requireWhole } from './floor.ts';
-import { describeSummary, observe, summaryDocument } from './summary.ts';
-import { conduct, describeGap, describeMixedModels, type Task } from './task.ts';
+import { BASH_HEADINGS, type Floor, readFloor, requireWhole } from '../floor/floor.ts';
+import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
+import type { MeasurementRequest } from '../measuring/request.ts';
+import { describeSummary, observe, summaryDocument } from '../measuring/summary.ts';
 
 const MEASURED = 'CR-24 — the candidate is measured in full';
 
-export interface GateTask extends Task {
+export interface GateRequest extends MeasurementRequest {
   floor: Floor;
   margin?: number;
 }
@@ -40,7 +41,7 @@ export function comparableFloor(runs: string, { model }: JudgeSettings): Floor {
   return floor;
 }
 
-export function requireComparable({ floor, margin }: GateTask, corpus: Corpus, allowSmaller: boolean): void {
+export function requireComparable({ floor, margin }: GateRequest, corpus: Corpus, allowSmaller: boolean): void {
   const sections = Number(floor.provenance.n_decl);
   if (corpus.declarations * 2 < sections && !allowSmaller) {
     throw new UserError(
@@ -52,19 +53,19 @@ export function requireComparable({ floor, margin }: GateTask, corpus: Corpus, a
 }
 
 /** Reports through the sink, and returns the same for programs. */
-export async function gate(task: GateTask, corpus: Corpus, sink: Sink, signal: AbortSignal): Promise<object> {
-  const { floor, margin } = task;
+export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, signal: AbortSignal): Promise<object> {
+  const { floor, margin } = request;
   const fail = (detail: string, document: object = { complete: false }): object => {
     sink.result('fail', MEASURED, detail);
     return { run: sink.run, passed: false, detail, ...document };
   };
-  const measured = await conduct(task, corpus, sink, signal);
+  const measured = await judgeCorpus(request, corpus, sink, signal);
   if ('unavailable' in measured) return fail(measured.unavailable);
 
   const { tally } = measured;
-  const excess = excessUnresolved(tally, floor, task.measurements.runs);
+  const excess = excessUnresolved(tally, floor, request.measurements.runs);
   const figures = measured.isComplete && tally.totals.judged > 0 ? tally.figures(excess) : undefined;
-  const summary = { task, corpus, measured, figures, floor };
+  const summary = { request, corpus, measured, figures, floor };
   observe(sink, 'cr24', summary);
   sink.note(describeSummary(summary));
   const document = summaryDocument(summary);
@@ -76,7 +77,7 @@ export async function gate(task: GateTask, corpus: Corpus, sink: Sink, signal: A
   sink.result(
     'pass',
     MEASURED,
-    `${plural(tally.totals.judged, 'section')} where the floor has ${floor.provenance.n_decl}, judge ${describeModel(task.settings.model)}${counted}`,
+    `${plural(tally.totals.judged, 'section')} where the floor has ${floor.provenance.n_decl}, judge ${describeModel(request.settings.model)}${counted}`,
   );
   const checks = FIGURES.map((figure) => {
     const name = `CR-24 — ${figure.replace('_', ' ')} holds its floor`;

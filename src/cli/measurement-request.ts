@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { parseSwitch } from '../base/settings.ts';
 import { resume } from '../citations/alce/resume.ts';
-import type { Task } from '../citations/floor/task.ts';
+import type { MeasurementRequest } from '../citations/measuring/request.ts';
 import { readJudgeSettings } from '../judge/settings.ts';
 import { type Criterion, type MeasurementInfo, Measurements } from '../trail/judgments.ts';
 import type { Context } from './context.ts';
@@ -9,19 +9,19 @@ import { type CorpusFlag, corpusFile } from './corpus.ts';
 import type { GlobalOptions } from './define.ts';
 import { homeWords } from './home.ts';
 
-export interface TaskFlags extends GlobalOptions, CorpusFlag {
+export interface MeasurementFlags extends GlobalOptions, CorpusFlag {
   resume?: string | true;
   json?: boolean;
 }
 
 /** What `measure` and `gate` take from their flags and variables. `words` are the command's own. */
-export function readTask(
+export function readMeasurementRequest(
   context: Context,
   criterion: Criterion,
-  flags: TaskFlags,
+  flags: MeasurementFlags,
   words: string[],
   requiredModel?: string,
-): Omit<Task, 'caps'> {
+): Omit<MeasurementRequest, 'caps'> {
   const { home, workspace } = context;
   const settings = readJudgeSettings(process.env);
   const measurements = new Measurements(home.runs, criterion);

@@ -1,0 +1,22 @@
+import type { JudgeSettings } from '../../judge/settings.ts';
+import type { Measurements } from '../../trail/judgments.ts';
+import type { Caps } from '../alce/caps.ts';
+import type { Resumption } from '../alce/resume.ts';
+
+/** What the user asked of `measure` or `gate`. */
+export interface MeasurementRequest {
+  measurements: Measurements;
+  /** The project's root. */
+  root: string;
+  settings: JudgeSettings;
+  caps: Caps;
+  /** The corpus file; absent for the database. */
+  file?: string;
+  resumption?: Resumption;
+  /** The model that has to answer, where that is known beforehand. */
+  requiredModel?: string;
+  /** The command line up to its `--resume`. */
+  command: string[];
+  /** A private path, for a file of its own. */
+  scratch(): string;
+}

@@ -1,0 +1,117 @@
+import { describe, expect, test } from 'vitest';
+import { corpusSql, PAIRS, sections } from '../support/corpus.ts';
+import { jsonLines } from '../support/files.ts';
+import { completion, counted, failure, overlapVerdict } from '../support/judge-server.ts';
+import { judgeFor, measuringDatabase, measuringFile } from '../support/measuring.ts';
+import { project } from '../support/project.ts';
+import { testWith } from '../support/tools.ts';
+
+const verdictsOf = ({ stdout }) => stdout.match(/\w*SUPPORTED|ERROR/g);
+
+test('the verdict is read after a think block', async () => {
+  const play = ({ isProbe, premise, hypothesis }) =>
+    !isProbe && completion(`<think>SUPPORTED or NOT_SUPPORTED?</think>\n${overlapVerdict(premise, hypothesis)}`);
+  expect((await (await measuringFile({ play })).measure()).json()).toMatchObject({ recall: 0.6667 });
+});
+
+describe('a server that refuses a parameter', () => {
+  const refusing =
+    (refusal) =>
+    ({ body }) => {
+      const name = ['max_tokens', 'temperature'].find((field) => field in body);
+      return name && refusal(name);
+    };
+  const byParam = (param) => ({ status: 400, body: { error: { message: 'Not with this model', param } } });
+
+  testWith('postgres')('gets each changed once, and the floor records it', async () => {
+    const home = await measuringDatabase({ play: refusing(byParam) });
+    await home.warden('citations measure');
+    expect(home.state().cr25_alce_floor_provenance).toContain(
+      'adapted=max_tokens:max_completion_tokens,temperature:default',
+    );
+    expect([home.judge.probes.length, home.judge.calls.length]).toEqual([3, PAIRS]);
+    expect(home.judge.calls[0].body).toEqual({
+      model: 'test/judge',
+      max_completion_tokens: 16,
+      messages: expect.anything(),
+    });
+  });
+
+  test("may name it in a provider's message, with many calls in flight", async () => {
+    const server = await judgeFor(
+      refusing((name) => failure(400, 'Provider returned error', { raw: `Unsupported parameter: '${name}'` })),
+    );
+    const input = jsonLines(sections().map(({ statement }) => ({ premise: statement, hypothesis: statement })));
+    expect(verdictsOf(await project({}, server.env).warden('judge', { input }))).toEqual(Array(12).fill('SUPPORTED'));
+  });
+
+  test('is not asked for ever if it goes on refusing', async () => {
+    const home = await measuringFile({ play: () => byParam('max_tokens') });
+    expect([(await home.measure()).json().status, home.judge.probes.length]).toEqual(['skip', 2]);
+  });
+});
+
+describe('a server that cuts long prompts', () => {
+  const withLong = (isLong, words) =>
+    sections(30).map((line, n) =>
+      isLong(n) ? { ...line, sources: line.sources.map((text) => `${'filler '.repeat(words + 9 * n)}${text}`) } : line,
+    );
+
+  for (const [what, lines, context] of [
+    ['many prompts', withLong((n) => n % 2, 50), 128],
+    ['every prompt', withLong(() => true, 50), 100],
+    ['one prompt, by a little', withLong((n) => n === 2, 1150), 2048],
+  ]) {
+    testWith('postgres')(`binds nothing where it cuts ${what}, and no verdict on one is resumed`, async () => {
+      const home = await measuringDatabase({ sql: corpusSql(lines), play: (call) => counted(call, context) });
+      const { status, stdout } = await home.warden('citations measure --all');
+      expect([status, home.state()]).toEqual([1, {}]);
+      expect(stdout).toContain(`usage.prompt_tokens stops growing at ${context}`);
+      home.judge.play = (call) => counted(call);
+      const before = home.judge.calls.length;
+      expect((await home.warden('citations measure --resume --json')).json()).toMatchObject({ bound: true });
+      const longest = Math.max(...home.judge.calls.slice(before).map(({ premise }) => premise.length));
+      expect(longest).toBeGreaterThan(context * 4 - 200);
+    });
+  }
+
+  test('stops warden judge too', async () => {
+    const server = await judgeFor((call) => counted(call, 512));
+    const input = jsonLines([{ premise: 'word '.repeat(900), hypothesis: 'word' }]);
+    const result = await project({}, server.env).warden('judge', { input });
+    expect([result.status, verdictsOf(result), result.stderr]).toEqual([1, ['ERROR'], expect.stringContaining('cuts')]);
+  });
+
+  test('is not suspected where the counts grow, or are all made up', async () => {
+    const madeUp = (call) =>
+      completion(counted(call).body.choices[0].message.content, { usage: { prompt_tokens: 500 } });
+    for (const play of [(call) => counted(call), madeUp]) {
+      const home = await measuringFile({ lines: withLong(() => true, 400), play });
+      expect((await home.measure()).json()).toMatchObject({ status: 'pass', recall: 0.6667 });
+    }
+  });
+});
+
+test.each([
+  [true, 0.33],
+  [false, 0.033],
+])("with is_byok %s, the cost has the provider's charge only if it was a second one", async (is_byok, cost) => {
+  const usage = { prompt_tokens: 10, cost: 0.001, is_byok, cost_details: { upstream_inference_cost: 0.009 } };
+  const play = ({ isProbe, premise, hypothesis }) =>
+    completion(isProbe ? 'OK' : overlapVerdict(premise, hypothesis), { usage });
+  expect((await (await measuringFile({ play })).measure()).json().usage.cost).toBeCloseTo(cost);
+});
+
+test('the lexical judge reads every script', async () => {
+  const cases = [
+    ['Москва является столицей России с 1918 года', 'Москва столицей России', 'В 1918 пингвины летают высоко'],
+    ['北京是中华人民共和国的首都', '中华人民共和国的首都', '企鹅会飞得很高'],
+    ['नई दिल्ली भारत की राजधानी है', 'भारत की राजधानी', 'पेंगुइन ऊँचा उड़ते हैं'],
+    ['القاهرة هي عاصمة مصر', 'عاصمة مصر', 'البطاريق تطير'],
+    ['so 7 > 5', '7 > 5', '5 > 7'],
+  ];
+  const input = jsonLines(cases.flatMap(([premise, ...both]) => both.map((hypothesis) => ({ premise, hypothesis }))));
+  expect(verdictsOf(await project({}, { WARDEN_NLI_MODEL: 'lexical' }).warden('judge', { input }))).toEqual(
+    cases.flatMap(() => ['SUPPORTED', 'NOT_SUPPORTED']),
+  );
+});
