@@ -58,25 +58,32 @@ export function defineCitations(program: Command, define: Define): void {
     .option(...JSON_OUTPUT);
 
   define(citations, 'gate', {
-    summary: 'measure a candidate in full, and fail if it is below the floor',
+    summary: 'measure a candidate, show what changed, and fail if it is worse than the floor',
     examples: ['warden citations gate --corpus renders.jsonl', 'warden citations gate --margin 0.05'],
     load: async () => (await import('./commands/gate.ts')).gate,
   })
     .option(...CORPUS)
     .option(
       '--margin <share>',
-      'test non-inferiority with this margin instead',
+      'ask for proof that no figure fell by more than this',
       numberOption('--margin', { min: 0, max: 1 }),
     )
+    .option('--fresh', "ask every pair again, and keep none of the floor's verdicts")
     .option('--allow-smaller', "accept a candidate with under half the floor's sections")
     .option(...RESUME)
     .option(...JSON_OUTPUT);
+
+  define(citations, 'compare <before> <after>', {
+    summary: 'show which sections changed between two runs, from their stored judgments',
+    examples: ['warden citations compare 20260831T100000 20260907T100000'],
+    load: async () => (await import('./commands/compare.ts')).compare,
+  }).option(...JSON_OUTPUT);
 
   define(program, 'judge', {
     summary: 'turn {premise, hypothesis} lines on stdin into verdict lines, in order',
     examples: [`echo '{"premise":"It rained all day.","hypothesis":"It rained."}' | warden judge`],
     load: async () => (await import('./commands/judge.ts')).judge,
-  });
+  }).option('--record', 'keep the judgments in runs/, with hashes in place of the texts');
 
   const db = program.command('db').description('work on the database at DATABASE_URL');
   define(withExamples(db, ['warden db restore --destructive seed.dump']), 'restore <dump>', {

@@ -4,6 +4,7 @@ import { plural, printable } from '../base/text.ts';
 import { placeOf } from '../citations/corpus/types.ts';
 import { BASH_HEADINGS } from '../citations/floor/floor.ts';
 import { type Frame, loadFrame } from '../citations/review/frame.ts';
+import { type Labels, labelsOf } from '../citations/review/labels.ts';
 import { type Draw, drawSample, type Row } from '../citations/review/sample.ts';
 import type { Context } from './context.ts';
 import { type CorpusFlag, corpusFile, withCorpus } from './corpus.ts';
@@ -19,10 +20,13 @@ export async function loadSample(
   context: Context,
   flags: SampleFlags,
   run: string | undefined,
-): Promise<{ frame: Frame; rows: Row[] }> {
+): Promise<{ frame: Frame; rows: Row[]; labels: Labels }> {
   const frame = openFrame(context, run);
+  const labels = labelsOf(context.home.runs, frame, warnOfDamage);
   const file = corpusFile(flags) ?? (frame.info?.corpus && resolve(context.home.root, frame.info.corpus));
-  const { rows, changed } = await withCorpus(context, file, (corpus) => drawSample(frame, corpus, flags));
+  const { rows, changed } = await withCorpus(context, file, (corpus) =>
+    drawSample(frame, corpus, flags, labels.carried),
+  );
   if (changed.length > 0) {
     const lines = [
       `The text of ${plural(changed.length, 'drawn judgment')} has changed since run ${frame.id}. They are left out, and others drawn where there are any:`,
@@ -36,15 +40,13 @@ export async function loadSample(
     throw new UserError(
       `the corpus has none of the texts that run ${frame.id} judged; restore that corpus, or name its file with --corpus`,
     );
-  return { frame, rows };
+  return { frame, rows, labels };
 }
 
 export function openFrame({ home }: Context, run: string | undefined): Frame {
   const frame = loadFrame(home.runs, run, warnOfDamage);
   if (frame.info?.complete === false) {
-    warn(
-      `Measurement ${frame.id} is unfinished, so its judgments are only a part. Labels stay with it, and do not pass to one that resumes it.`,
-    );
+    warn(`Measurement ${frame.id} is unfinished, so its judgments are only a part.`);
   }
   return frame;
 }

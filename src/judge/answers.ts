@@ -1,8 +1,28 @@
-import type { Answer, Judge, Pair } from './types.ts';
+import type { Answer, Judge, Pair, Verdict } from './types.ts';
 
 /** A pair's identity: 128 bits of its two hashes, small enough to keep millions of. */
 export function pairKey(premiseSha256: string, hypothesisSha256: string): string {
   return Buffer.from(premiseSha256.slice(0, 16) + hypothesisSha256.slice(0, 16), 'hex').toString('latin1');
+}
+
+/** An answer under the field names that the trail gives it. */
+export interface RecordedAnswer {
+  verdict: Answer['verdict'];
+  answered_model?: string;
+  provider?: string;
+}
+
+export function asRecorded(answer: Answer): RecordedAnswer {
+  const { verdict } = answer;
+  return verdict === 'ERROR' ? { verdict } : { verdict, answered_model: answer.model, provider: answer.provider };
+}
+
+/** Verdicts that need not be asked for, by pair key. */
+export interface KnownVerdicts {
+  /** Those of the measurement that this one continues. */
+  earlier?: Map<string, Answer>;
+  /** The floor's, which a gate keeps for the pairs that have not changed. */
+  kept?: ReadonlyMap<string, Answer>;
 }
 
 /** Keeps one object for all the answers that say the same. */
@@ -14,6 +34,16 @@ export class AnswerPool {
     if (!this.answers.has(key)) this.answers.set(key, answer);
     return this.answers.get(key) as Answer;
   }
+
+  /** Adds a stored judgment's verdict to `verdicts`, if it has one. */
+  restore(
+    record: RecordedAnswer & Record<'premise_sha256' | 'hypothesis_sha256', string>,
+    verdicts: Map<string, Answer>,
+  ): void {
+    const { verdict, answered_model: model, provider } = record;
+    if (verdict !== 'ERROR')
+      verdicts.set(pairKey(record.premise_sha256, record.hypothesis_sha256), this.share({ verdict, model, provider }));
+  }
 }
 
 /** Asks the judge once for each distinct pair, and keeps count of what came back. */
@@ -22,6 +52,8 @@ export class Answers {
   pairs = 0;
   errors = 0;
   reused = 0;
+  kept = 0;
+  readonly verdicts: Record<Verdict, number> = { SUPPORTED: 0, NOT_SUPPORTED: 0 };
   readonly models = new Set<string>();
   readonly providers = new Set<string>();
   /** The first few reasons for errors, and how often each came. */
@@ -29,18 +61,26 @@ export class Answers {
   private readonly known = new Map<string, Answer | Promise<Answer | undefined>>();
   private readonly pool = new AnswerPool();
 
-  /** `earlier` holds the verdicts of the measurement that this one continues. */
   constructor(
     private readonly judge: Judge,
-    private readonly earlier: Map<string, Answer> = new Map(),
+    private readonly given: KnownVerdicts = {},
   ) {}
+
+  has(key: string): boolean {
+    return this.known.has(key);
+  }
 
   to(key: string, pair: () => Pair): Answer | Promise<Answer | undefined> {
     const known = this.known.get(key);
     if (known) return known;
-    const reusable = this.earlier.get(key);
+    const kept = this.given.kept?.get(key);
+    if (kept) {
+      this.kept++;
+      return this.keep(key, kept);
+    }
+    const reusable = this.given.earlier?.get(key);
     if (reusable) {
-      this.earlier.delete(key);
+      this.given.earlier?.delete(key);
       this.reused++;
       return this.keep(key, reusable);
     }
@@ -57,6 +97,7 @@ export class Answers {
       const count = this.reasons.get(answer.error) ?? 0;
       if (count > 0 || this.reasons.size < 3) this.reasons.set(answer.error, count + 1);
     } else {
+      this.verdicts[answer.verdict]++;
       if (answer.model) this.models.add(answer.model);
       if (answer.provider) this.providers.add(answer.provider);
     }

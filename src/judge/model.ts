@@ -75,7 +75,10 @@ export class ModelJudge implements Judge {
       if (this.stopped) return void this.limiter.release();
       if (attempt > 0) this.usage.retries++;
       const pair = buildPair();
+      const sentAt = Date.now();
       const outcome = await this.send(messagesFor(pair), pair);
+      // A server that takes one call at a time queues the rest, and a long queue would time them out.
+      if (Date.now() - sentAt > this.settings.timeoutMs / 2) this.limiter.lower();
       const verdict = outcome.kind === 'completion' ? parseVerdict(outcome.content) : undefined;
       if (outcome.kind === 'completion' && verdict) {
         this.succeeded();

@@ -1,4 +1,4 @@
-import type { Pair, Verdict } from './types.ts';
+import { opposite, type Pair, type Verdict } from './types.ts';
 
 /** Floors are comparable only within one version, so any change to the messages needs a new one. */
 export const PROMPT_VERSION = 'cr25-nli-v1';
@@ -35,10 +35,8 @@ export function parseVerdict(reply: string): Verdict | undefined {
   const [line = '', ...rest] = withoutReasoning(reply).trimStart().split('\n');
   const match = VERDICT_LINE.exec(line.trim());
   if (!match) return undefined;
-  const [verdict, other]: [Verdict, Verdict] = match[1]
-    ? ['NOT_SUPPORTED', 'SUPPORTED']
-    : ['SUPPORTED', 'NOT_SUPPORTED'];
-  return rest.some((later) => GIVES[other].some((pattern) => pattern.test(later))) ? undefined : verdict;
+  const verdict = match[1] ? 'NOT_SUPPORTED' : 'SUPPORTED';
+  return rest.some((later) => GIVES[opposite(verdict)].some((pattern) => pattern.test(later))) ? undefined : verdict;
 }
 
 /** Some chat templates open the block themselves, so only its end is looked for. */

@@ -30,3 +30,7 @@ export interface Judge {
   ask(pair: () => Pair): Promise<Answer | undefined>;
   stop(reason: string): void;
 }
+
+export function opposite(verdict: Verdict): Verdict {
+  return verdict === 'SUPPORTED' ? 'NOT_SUPPORTED' : 'SUPPORTED';
+}

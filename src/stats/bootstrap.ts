@@ -1,9 +1,8 @@
+import { studentQuantile, Z } from './quantiles.ts';
 import { type Random, seededRandom } from './random.ts';
 
 const RESAMPLES = 2000;
 const SEED = 25;
-/** The standard normal's 97.5th and 95th percentiles. */
-const Z = { twoSided: 1.959964, oneSided: 1.644854 };
 
 export type Interval = [low: number, high: number];
 
@@ -47,11 +46,11 @@ export function bootstrap<Name extends string>(
 function estimate(value: number, sorted: Float64Array, clusters: number): Estimate {
   if (sorted.length === 0 || !Number.isFinite(value)) return { value };
   const at = (share: number): number => sorted[Math.round(share * (sorted.length - 1))] as number;
-  const tail = tailShare(Z.twoSided, clusters);
+  const tail = tailShare(Z.twoSided95, clusters);
   return {
     value,
     interval: [Math.min(value, at(tail)), Math.max(value, at(1 - tail))],
-    lowerBound: Math.min(value, at(tailShare(Z.oneSided, clusters))),
+    lowerBound: Math.min(value, at(tailShare(Z.oneSided95, clusters))),
   };
 }
 
@@ -61,8 +60,7 @@ function estimate(value: number, sorted: Float64Array, clusters: number): Estima
  */
 function tailShare(z: number, clusters: number): number {
   const freedom = clusters - 1;
-  const t = z + (z ** 3 + z) / (4 * freedom) + (5 * z ** 5 + 16 * z ** 3 + 3 * z) / (96 * freedom ** 2);
-  const widened = t * Math.sqrt(clusters / freedom);
+  const widened = studentQuantile(z, freedom) * Math.sqrt(clusters / freedom);
   // A logistic form of the normal tail, good to about 0.0001.
   return 1 / (1 + Math.exp(1.5976 * widened + 0.070566 * widened ** 3));
 }

@@ -4,7 +4,7 @@ import type { Estimate } from './bootstrap.ts';
 export function fourDecimals(value: number): string {
   // Only odd multiples of 1/32 lie exactly halfway.
   const isHalfway = Math.abs(value * 32) % 2 === 1;
-  return (isHalfway ? (2 * Math.round(value * 5000)) / 10_000 : value).toFixed(4);
+  return (isHalfway ? (2 * Math.round(value * 5000)) / 10_000 : value).toFixed(4).replace(/^-(?=0\.0000)/, '');
 }
 
 /** For JSON: the number at four decimals, or null where there is none. */

@@ -1,5 +1,6 @@
-import { appendFileSync, copyFileSync, readFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod/mini';
 import { claimFile, ifPresent, listDirectory, replaceFile, replaceText, writing } from '../base/files.ts';
 import { Appender } from './append.ts';
 import { type OnDamage, parseObject, scanRecords } from './scan.ts';
@@ -10,34 +11,44 @@ export type Criterion = 'cr25' | 'cr24';
 export const KINDS = ['recall', 'precision_alone', 'precision_rest'] as const;
 export type Kind = (typeof KINDS)[number];
 
-export interface JudgmentRecord {
-  wiki: string;
-  anchor: string;
-  kind: Kind;
+const JUDGMENT = z.object({
+  wiki: z.string(),
+  anchor: z.string(),
+  kind: z.enum(KINDS),
   /** `all` for recall, else the citation's position from 0. */
-  index: string;
-  verdict: 'SUPPORTED' | 'NOT_SUPPORTED' | 'ERROR';
+  index: z.string(),
+  verdict: z.enum(['SUPPORTED', 'NOT_SUPPORTED', 'ERROR']),
   /** The model that was asked for. */
-  model: string;
-  premise_sha256: string;
-  hypothesis_sha256: string;
-  answered_model?: string;
-  provider?: string;
-}
+  model: z.string(),
+  premise_sha256: z.string(),
+  hypothesis_sha256: z.string(),
+  answered_model: z.optional(z.string()),
+  provider: z.optional(z.string()),
+});
+export type JudgmentRecord = z.infer<typeof JUDGMENT>;
+
+const UNRESOLVED_PLACE = z.object({ wiki: z.string(), anchor: z.string(), sources: z.number() });
+export type UnresolvedPlace = z.infer<typeof UNRESOLVED_PLACE>;
 
 /** What the judgments alone do not say of a measurement. The bash plan wrote none. */
-export interface MeasurementInfo {
-  complete: boolean;
-  endpoint: string;
-  model: string;
-  prompt: string;
+const INFO = z.object({
+  complete: z.boolean(),
+  endpoint: z.string(),
+  model: z.string(),
+  prompt: z.string(),
   /** Null for no cap. */
-  max_declarations: number | null;
-  max_citations: number | null;
+  max_declarations: z.nullable(z.number()),
+  max_citations: z.nullable(z.number()),
   /** The corpus file, from the project's root; absent for the database. */
-  corpus?: string;
-  resumed_from?: string;
-}
+  corpus: z.optional(z.string()),
+  resumed_from: z.optional(z.string()),
+  /** Why the judge's verdicts are not to be trusted. */
+  judge_fault: z.optional(z.string()),
+  /** The declarations that could not be judged, and so have no judgments. */
+  unresolved: z.optional(z.array(UNRESOLVED_PLACE)),
+});
+export type MeasurementInfo = z.infer<typeof INFO>;
+type Ending = Pick<MeasurementInfo, 'complete' | 'judge_fault' | 'unresolved'>;
 
 /** The measurements of one criterion in `runs/`. An id is its run's, plus `-2` for the run's second. */
 export class Measurements {
@@ -63,12 +74,12 @@ export class Measurements {
   }
 
   info(id: string): MeasurementInfo | undefined {
-    const info = parseObject(ifPresent(() => readFileSync(this.infoPath(id), 'utf8')) ?? '');
-    return typeof info?.complete === 'boolean' ? (info as unknown as MeasurementInfo) : undefined;
+    const text = ifPresent(() => readFileSync(this.infoPath(id), 'utf8')) ?? '';
+    return INFO.safeParse(parseObject(text.replace(/^\ufeff/, ''))).data;
   }
 
   scan(id: string, visit: (record: JudgmentRecord) => void, onDamage?: OnDamage): void {
-    scanRecords(this.judgmentsPath(id), { accept: asJudgment, visit, onDamage });
+    scanRecords(this.judgmentsPath(id), { accept: (value) => JUDGMENT.safeParse(value).data, visit, onDamage });
   }
 }
 
@@ -83,13 +94,13 @@ export class JudgmentWriter {
   constructor(
     private readonly measurements: Measurements,
     run: string,
-    private readonly info: Omit<MeasurementInfo, 'complete'>,
+    private readonly info: Omit<MeasurementInfo, keyof Ending>,
     private readonly scratch: string,
   ) {
-    this.id = claimId(measurements, run);
+    this.id = claimId(run, (id) => measurements.judgmentsPath(id));
     this.path = measurements.judgmentsPath(this.id);
     this.arrivals = new Appender(this.path);
-    this.writeInfo(false);
+    this.writeInfo({ complete: false });
   }
 
   /** Returns the record's line, for `settle`. */
@@ -106,11 +117,11 @@ export class JudgmentWriter {
   }
 
   /** Every declaration has been settled; it is `complete` if none has an error. */
-  finish(complete: boolean): void {
+  finish(ending: Ending): void {
     this.arrivals.close();
     this.flushOrdered();
     writing(this.path, () => replaceFile(this.path, (temporary) => copyFileSync(this.scratch, temporary)));
-    this.writeInfo(complete);
+    this.writeInfo(ending);
   }
 
   private flushOrdered(): void {
@@ -118,31 +129,36 @@ export class JudgmentWriter {
     this.ordered = '';
   }
 
-  private writeInfo(complete: boolean): void {
+  private writeInfo({ complete, ...found }: Ending): void {
     const path = this.measurements.infoPath(this.id);
-    writing(path, () => replaceText(path, `${JSON.stringify({ complete, ...this.info }, null, 2)}\n`));
+    writing(path, () => replaceText(path, `${JSON.stringify({ complete, ...this.info, ...found }, null, 2)}\n`));
   }
 }
 
-function claimId(measurements: Measurements, run: string): string {
+/** What `warden judge --record` keeps of one line. */
+export type PairRecord = Omit<JudgmentRecord, 'wiki' | 'anchor' | 'kind' | 'index'> & { id?: string | number | null };
+
+/** The judgments of one `warden judge --record`. */
+export class PairRecorder {
+  readonly path: string;
+  private readonly file: Appender;
+
+  constructor(runs: string, run: string) {
+    const pathOf = (id: string): string => join(runs, `judge-judgments-${id}.jsonl`);
+    writing(runs, () => mkdirSync(runs, { recursive: true }));
+    this.path = pathOf(claimId(run, pathOf));
+    this.file = new Appender(this.path);
+  }
+
+  add(record: PairRecord): void {
+    this.file.append(Buffer.from(`${JSON.stringify(record)}\n`));
+  }
+}
+
+/** The run's id, or with `-2` and so on if its file is taken. */
+function claimId(run: string, pathOf: (id: string) => string): string {
   for (let count = 1; ; count++) {
     const id = count === 1 ? run : `${run}-${count}`;
-    const path = measurements.judgmentsPath(id);
-    if (writing(path, () => claimFile(path))) return id;
+    if (writing(pathOf(id), () => claimFile(pathOf(id)))) return id;
   }
-}
-
-function asJudgment(value: Record<string, unknown>): JudgmentRecord | undefined {
-  const hasTexts = [
-    value.wiki,
-    value.anchor,
-    value.index,
-    value.model,
-    value.premise_sha256,
-    value.hypothesis_sha256,
-  ].every((field) => typeof field === 'string');
-  const hasVerdict = value.verdict === 'SUPPORTED' || value.verdict === 'NOT_SUPPORTED' || value.verdict === 'ERROR';
-  return hasTexts && hasVerdict && KINDS.includes(value.kind as Kind)
-    ? (value as unknown as JudgmentRecord)
-    : undefined;
 }

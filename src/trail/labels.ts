@@ -1,30 +1,30 @@
 import { join } from 'node:path';
+import * as z from 'zod/mini';
+import { listDirectory } from '../base/files.ts';
+import { compareText } from '../base/text.ts';
 import { appendOnce } from './append.ts';
 import { timestamp } from './records.ts';
 import { type OnDamage, scanRecords } from './scan.ts';
 
-/** `SKIPPED` only marks how far a review has come. */
-export type HumanLabel = 'SUPPORTED' | 'NOT_SUPPORTED' | 'SKIPPED';
+const FILE_NAME = /^cr25-alce-labels-(.+)\.jsonl$/;
 
-export interface LabelRecord {
-  id: string;
-  label: HumanLabel;
-  premise_sha256: string;
-  hypothesis_sha256: string;
-}
+const LABEL = z.object({
+  id: z.string(),
+  /** `SKIPPED` only marks how far a review has come. */
+  label: z.enum(['SUPPORTED', 'NOT_SUPPORTED', 'SKIPPED']),
+  premise_sha256: z.string(),
+  hypothesis_sha256: z.string(),
+  at: z.optional(z.string()),
+});
+export type LabelRecord = z.infer<typeof LABEL>;
+export type HumanLabel = LabelRecord['label'];
 
-/** People's labels of one measurement's judgments. An id's last line wins. */
+/** The labels that people gave while they checked one measurement. */
 export class LabelFile {
   readonly path: string;
 
   constructor(runs: string, measurement: string) {
     this.path = join(runs, `cr25-alce-labels-${measurement}.jsonl`);
-  }
-
-  read(onDamage: OnDamage): Map<string, HumanLabel> {
-    const labels = new Map<string, HumanLabel>();
-    scanRecords(this.path, { accept: asLabel, visit: ({ id, label }) => labels.set(id, label), onDamage });
-    return labels;
   }
 
   add(records: readonly LabelRecord[]): void {
@@ -36,7 +36,25 @@ export class LabelFile {
   }
 }
 
-function asLabel(value: Record<string, unknown>): LabelRecord | undefined {
-  const isKnown = value.label === 'SUPPORTED' || value.label === 'NOT_SUPPORTED' || value.label === 'SKIPPED';
-  return isKnown && typeof value.id === 'string' ? (value as unknown as LabelRecord) : undefined;
+export function labelledMeasurements(runs: string): string[] {
+  return listDirectory(runs)
+    .flatMap((name) => FILE_NAME.exec(name)?.[1] ?? [])
+    .sort();
+}
+
+/** Every measurement's labels, oldest first. Within one second, those of `preferred` come last. */
+export function readLabelRecords(
+  runs: string,
+  preferred: string,
+  onDamage?: OnDamage,
+): (LabelRecord & { measurement: string })[] {
+  const records: (LabelRecord & { measurement: string })[] = [];
+  for (const measurement of [...labelledMeasurements(runs).filter((name) => name !== preferred), preferred]) {
+    scanRecords(new LabelFile(runs, measurement).path, {
+      accept: (value) => LABEL.safeParse(value).data,
+      visit: (record) => records.push({ ...record, measurement }),
+      onDamage,
+    });
+  }
+  return records.sort((a, b) => compareText(a.at ?? '', b.at ?? ''));
 }

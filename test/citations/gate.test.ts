@@ -34,11 +34,11 @@ testWith('postgres')(
   },
 );
 
-test('each figure below its floor fails', async () => {
+test('strict precision below its floor fails, though recall holds', async () => {
   const home = await withFloor({
     lines: sections().with(1, { ...sections()[1], sources: [...sections()[1].sources, 'padding'] }),
   });
-  expect([(await home.warden(GATE)).status, outcomes(home)]).toEqual([1, 'pass pass fail fail']);
+  expect([(await home.warden(GATE)).status, outcomes(home)]).toEqual([1, 'pass pass pass fail']);
 });
 
 test("unresolved sections beyond the floor's share count as unsupported", async () => {

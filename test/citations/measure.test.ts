@@ -119,7 +119,7 @@ test('a capped run is advisory, and names the cap that bit', async () => {
 test('a floor that exists is kept and shown, until --rebind', async () => {
   const home = await measuringDatabase();
   await home.warden('run');
-  home.judge.play = () => completion('NOT_SUPPORTED');
+  await home.db.query("update signals set content = 'changed'");
   const { status, stdout } = await home.warden('citations measure');
   expect([status, home.state()]).toEqual([0, expect.objectContaining(FLOOR)]);
   expect(stdout).toMatch(/recall +0\.0000 .* floor 0\.6667/);

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { sha256 } from '../../src/base/hash.ts';
 import { Tally } from '../../src/citations/alce/tally.ts';
 import { measureAgreement } from '../../src/citations/review/agreement.ts';
 import { fourDecimals } from '../../src/stats/format.ts';
@@ -64,10 +65,11 @@ test.each([0.05, 0.2])(
       const labels = new Map();
       const items = Array.from(simulatedSections(random, 50), ({ wiki, supported }, id) => {
         if (random() < 0.2) labels.set(id, supported ? 'SUPPORTED' : 'NOT_SUPPORTED');
-        return { id, wiki, kind: 'recall', verdict: supported !== random() < errs ? 'SUPPORTED' : 'NOT_SUPPORTED' };
+        const verdict = supported !== random() < errs ? 'SUPPORTED' : 'NOT_SUPPORTED';
+        return { id, wiki, kind: 'recall', verdict, premise_sha256: sha256(`${id}`), hypothesis_sha256: '' };
       });
-      const { kappa, correctedRecall } = measureAgreement(items, labels);
-      return [kappa, correctedRecall];
+      const { kappa, corrected } = measureAgreement(items, labels);
+      return [kappa, corrected.recall];
     });
     expectAbout95(shares);
   },

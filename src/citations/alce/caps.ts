@@ -1,5 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import type { Variables } from '../../base/settings.ts';
+import type { MeasurementInfo } from '../../trail/judgments.ts';
 import type { Corpus, Declaration } from '../corpus/types.ts';
 
 /** Infinity is no cap. */
@@ -27,6 +28,17 @@ export function readCaps(env: Variables, defaults: Caps): Caps {
 
 export function describeCap(cap: number): string {
   return Number.isFinite(cap) ? String(cap) : 'all';
+}
+
+export function recordedCaps({ max_declarations, max_citations }: MeasurementInfo): Caps {
+  return { declarations: max_declarations ?? NO_CAPS.declarations, citations: max_citations ?? NO_CAPS.citations };
+}
+
+/** Names a trend, such as `smoke 12x6, judge X`. Figures are comparable only under the same caps and judge. */
+export function seriesOf({ declarations, citations }: Caps, model: string, file?: string): string {
+  const isCapped = Number.isFinite(declarations) || Number.isFinite(citations);
+  const extent = isCapped ? `smoke ${describeCap(declarations)}x${describeCap(citations)}` : 'all';
+  return `${extent}, judge ${model}${file ? `, ${file}` : ''}`;
 }
 
 /** The corpus's first declarations, up to the cap. */

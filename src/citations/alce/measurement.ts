@@ -3,9 +3,9 @@ import { messageOf } from '../../base/errors.ts';
 import { Examples } from '../../base/examples.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { duration } from '../../base/text.ts';
-import { Answers } from '../../judge/answers.ts';
+import { Answers, asRecorded, type KnownVerdicts } from '../../judge/answers.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
-import type { Answer, Judge, Usage } from '../../judge/types.ts';
+import type { Answer, Judge, Pair, Usage, Verdict } from '../../judge/types.ts';
 import type { JudgmentRecord, JudgmentWriter } from '../../trail/judgments.ts';
 import { type Corpus, type Declaration, placeOf } from '../corpus/types.ts';
 import { type Caps, firstDeclarations } from './caps.ts';
@@ -19,14 +19,24 @@ const PROGRESS_EVERY_MS = 500;
 /** Left alone, V8 lets a long measurement's garbage grow to several times what it keeps. */
 const FRUGAL = { fromDeclarations: 5000, flags: '--heap-growing-percent=50 --semi-space-growth-factor=1' };
 
-export interface Setup {
+/** Asks the judge outside the measurement's records. With no verdict, the measurement has stopped. */
+export type Reask = (pair: () => Pair) => Promise<Verdict | undefined>;
+
+/** Checks the judge itself, before a complete measurement is marked as finished. */
+export interface Examiner {
+  /** Hears of each distinct pair that got a verdict. */
+  see?(question: Question, verdict: Verdict): void;
+  /** What is wrong with the judge, if anything. */
+  examine(measurement: Pick<Measurement, 'answers' | 'tally'>, reask: Reask): Promise<string | undefined>;
+}
+
+export interface Setup extends KnownVerdicts {
   corpus: Corpus;
   caps: Caps;
   judge: Judge;
   settings: Pick<JudgeSettings, 'model' | 'concurrency'>;
   writer: Pick<JudgmentWriter, 'arrive' | 'settle' | 'finish'>;
-  /** The verdicts of the measurement that this one continues. */
-  earlier?: Map<string, Answer>;
+  examiner?: Examiner;
   /** The measurement stops if the server says that any other model answered. */
   requiredModel?: string;
   onProgress(text: string): void;
@@ -43,6 +53,8 @@ export interface Measurement {
   stopped?: string;
   /** Every judgment has its verdict. */
   isComplete: boolean;
+  /** Why the verdicts are not to be trusted, though they are complete. */
+  judgeFault?: string;
 }
 
 /** Judges a corpus. Whatever goes wrong on the way stops the judge, and comes back as `stopped`. */
@@ -53,18 +65,32 @@ export async function runMeasurement({
   settings,
   writer,
   earlier,
+  kept,
+  examiner,
   requiredModel,
   onProgress,
 }: Setup): Promise<Measurement> {
   const tally = new Tally();
-  const answers = new Answers(judge, earlier);
+  const answers = new Answers(judge, { earlier, kept });
   const stop = (error: unknown): void => judge.stop(messageOf(error));
   const failed = new Examples<string>();
   let done = 0;
+  const requireModel = ({ model }: { model?: string }): void => {
+    if (requiredModel && model && model !== requiredModel)
+      judge.stop(
+        `the model ${model} answered, where ${requiredModel} answered for the floor, so the figures cannot be compared`,
+      );
+  };
+  const reask: Reask = async (pair) => {
+    const answer = await judge.ask(pair);
+    if (answer?.verdict === 'ERROR') return void judge.stop(`a check of the judge got no verdict: ${answer.error}`);
+    if (answer) requireModel(answer);
+    return answer?.verdict;
+  };
 
   const judgeOne = async (declaration: Declaration): Promise<[Outline, Score?]> => {
     const { statement, sources, ...rest } = declaration;
-    const outline = { ...rest, cited: sources.length + rest.dangling.length };
+    const outline = { ...rest, cited: sources.length };
     if (outline.unresolved) {
       done++;
       return [{ ...outline, isTruncated: false, fingerprint: '' }];
@@ -73,12 +99,12 @@ export async function runMeasurement({
     let fingerprint = '';
     const ask = async (question: Question): Promise<Judgment | undefined> => {
       fingerprint ||= question.premiseSha256 + question.hypothesisSha256;
+      const isNew = !answers.has(question.key);
       const answer = await answers.to(question.key, question.pair);
       if (answer?.verdict === 'ERROR') failed.add(`${placeOf(declaration)} (${question.kind})`);
-      else if (requiredModel && answer?.model && answer.model !== requiredModel) {
-        judge.stop(
-          `the model ${answer.model} answered, where ${requiredModel} answered for the floor, so the figures cannot be compared`,
-        );
+      else if (answer) {
+        requireModel(answer);
+        if (isNew) examiner?.see?.(question, answer.verdict);
       }
       return (
         answer && {
@@ -109,36 +135,41 @@ export async function runMeasurement({
   clearInterval(ticker);
 
   if (!judge.stopped) await corpus.confirm().catch(stop);
+  const isUsable = !judge.stopped && answers.errors === 0 && answers.models.size < 2;
+  if (isUsable && examiner) onProgress('checking the judge');
+  const finding = isUsable ? await examiner?.examine({ answers, tally }, reask) : undefined;
   const { stopped, usage, adapted } = judge;
-  const isComplete = !stopped && answers.errors === 0;
-  if (!stopped) writer.finish(isComplete && answers.models.size < 2);
-  return { tally, answers, usage, adapted, failed, stopped, isComplete };
+  const judgeFault = stopped ? undefined : finding;
+  const unresolved = tally.unresolvedPlaces.length > 0 ? tally.unresolvedPlaces : undefined;
+  if (!stopped) writer.finish({ complete: isUsable, judge_fault: judgeFault, unresolved });
+  return { tally, answers, usage, adapted, failed, stopped, judgeFault, isComplete: !stopped && answers.errors === 0 };
 }
 
 function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Answer, model: string): JudgmentRecord {
   const { kind, index, premiseSha256, hypothesisSha256 } = question;
-  const answered = answer.verdict === 'ERROR' ? {} : { answered_model: answer.model, provider: answer.provider };
+  const { verdict, answered_model, provider } = asRecorded(answer);
   return {
     wiki,
     anchor,
     kind,
     index,
-    verdict: answer.verdict,
+    verdict,
     model,
     premise_sha256: premiseSha256,
     hypothesis_sha256: hypothesisSha256,
-    ...answered,
+    answered_model,
+    provider,
   };
 }
 
 function describeProgress(
   done: number,
   total: number,
-  { pairs, reused, errors }: Answers,
+  { pairs, reused, kept, errors }: Answers,
   ms: number,
   trouble: string | undefined,
 ): string {
-  const rate = (((pairs - reused) * 1000) / ms).toFixed(1);
+  const rate = (((pairs - reused - kept) * 1000) / ms).toFixed(1);
   const left = done > 0 ? `, about ${duration((ms * (total - done)) / done)} left` : '';
   return `${Math.floor((100 * done) / total)}% of ${total} declarations, ${pairs} judgments${errors > 0 ? ` (${errors} failed)` : ''}, ${trouble ?? `${rate} calls/s${left}`}`;
 }

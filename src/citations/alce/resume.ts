@@ -1,7 +1,7 @@
 import { UserError } from '../../base/errors.ts';
 import { groupBy } from '../../base/groups.ts';
 import { didYouMean } from '../../base/nearest.ts';
-import { AnswerPool, pairKey } from '../../judge/answers.ts';
+import { AnswerPool } from '../../judge/answers.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Answer } from '../../judge/types.ts';
@@ -41,7 +41,8 @@ export function resume(
     throw new UserError(`there is no measurement ${wanted} to resume.${didYouMean(wanted, infos.keys())}`);
 
   // A measurement lives on in the one that resumed it, and is outdated by a finished one of its kind.
-  const kindOf = ({ complete, resumed_from, ...kind }: MeasurementInfo): string => JSON.stringify(kind);
+  const kindOf = ({ complete, resumed_from, judge_fault, unresolved, ...kind }: MeasurementInfo): string =>
+    JSON.stringify(kind);
   const lastFinished = new Map(
     [...infos].flatMap(([id, info]) => (info?.complete ? [[kindOf(info), id] as const] : [])),
   );
@@ -63,13 +64,7 @@ export function resume(
   const pool = new AnswerPool();
   // One that was cut short early may not have recorded again all that it took over.
   for (const link of chain(id, (later) => infos.get(later)?.resumed_from).reverse()) {
-    measurements.scan(link, ({ verdict, premise_sha256, hypothesis_sha256, answered_model, provider }) => {
-      if (verdict !== 'ERROR')
-        verdicts.set(
-          pairKey(premise_sha256, hypothesis_sha256),
-          pool.share({ verdict, model: answered_model, provider }),
-        );
-    });
+    measurements.scan(link, (record) => pool.restore(record, verdicts));
   }
   keepOneModel(verdicts, requiredModel);
   return { from: id, like: info, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };

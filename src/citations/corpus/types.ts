@@ -1,9 +1,12 @@
 import { UserError } from '../../base/errors.ts';
 
-/** A section of a wiki, and the sources that it cites. */
-export interface Declaration {
+export interface Place {
   wiki: string;
   anchor: string;
+}
+
+/** A section of a wiki, and the sources that it cites. */
+export interface Declaration extends Place {
   statement: string;
   sources: string[];
   /** The signal id of each source, where the corpus has ids. */
@@ -29,11 +32,11 @@ export interface Corpus {
 /** There is no corpus to measure yet: for CR-25 a pending skip, for anything else an error. */
 export class CorpusUnavailable extends UserError {}
 
-export function placeOf({ wiki, anchor }: Pick<Declaration, 'wiki' | 'anchor'>): string {
+export function placeOf({ wiki, anchor }: Place): string {
   return `${wiki}#${anchor}`;
 }
 
-export function describeUnresolved(unresolved: Pick<Declaration, 'wiki' | 'anchor'> & { reason: string }): string {
+export function describeUnresolved(unresolved: Place & { reason: string }): string {
   return `${placeOf(unresolved)} (${unresolved.reason})`;
 }
 

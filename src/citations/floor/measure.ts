@@ -7,7 +7,9 @@ import { describeModel } from '../../judge/settings.ts';
 import type { Figures } from '../alce/tally.ts';
 import { type Corpus, CorpusUnavailable, describeUnresolved } from '../corpus/types.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
-import { describeSummary, observe, type Summary, summaryDocument } from '../measuring/summary.ts';
+import { uniformityExaminer } from '../measuring/plain-pairs.ts';
+import { describeSummary, observe, type Summary, seriesOfSummary, summaryDocument } from '../measuring/summary.ts';
+import { kappaThatFails } from '../review/carried.ts';
 import {
   type Coverage,
   describeTruncation,
@@ -70,10 +72,11 @@ export async function measureFloor(
     return conclude({ status: 'skip', detail });
   }
 
-  const measured = await judgeCorpus(request, corpus, sink, signal);
+  const measured = await judgeCorpus(request, corpus, sink, signal, { examiner: uniformityExaminer(FEWEST_JUDGED) });
   if ('unavailable' in measured) return conclude({ status: 'skip', detail: `pending: ${measured.unavailable}` });
   const { tally } = measured;
-  const hasFigures = measured.isComplete && tally.totals.judged >= (request.file ? 1 : FEWEST_JUDGED);
+  const hasFigures =
+    measured.isComplete && !measured.judgeFault && tally.totals.judged >= (request.file ? 1 : FEWEST_JUDGED);
   const summary: Summary = {
     request,
     corpus,
@@ -83,7 +86,12 @@ export async function measureFloor(
   };
   observe(sink, names.observations, summary);
   if (hasFigures && !request.file)
-    sink.observe('cr25_human_check_frame', measured.judgmentsPath, 'for the 20% human check: warden citations review');
+    sink.observe(
+      'cr25_human_check_frame',
+      measured.judgmentsPath,
+      'for the 20% human check: warden citations review',
+      seriesOfSummary(summary),
+    );
   sink.note(describeSummary(summary));
   if (!measured.stopped) reportResolution(sink, names.resolve, summary);
   return conclude(
@@ -105,6 +113,7 @@ function reportResolution(sink: Sink, name: string, { measured: { tally } }: Sum
 }
 
 function weighErrors({ measured }: Summary): Outcome | undefined {
+  if (measured.judgeFault) return { status: 'fail', detail: `nothing is persisted: ${measured.judgeFault}` };
   const gap = describeGap(measured);
   if (!gap) return undefined;
   if (measured.stopped) return { status: 'fail', detail: gap };
@@ -123,7 +132,7 @@ function coverageOf({ corpus, measured: { tally } }: Summary): Coverage {
   return {
     total: corpus.declarations,
     sampled: tally.sampled,
-    unresolved: tally.totals.unresolved,
+    unresolved: tally.unresolved.count,
     truncated: tally.truncated,
   };
 }
@@ -155,6 +164,11 @@ function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outco
     return { status: 'pass', detail: `${now}; the existing floor is kept: ${before}` };
   }
 
+  const kappa = kappaThatFails(request.measurements.runs, measured.id);
+  if (kappa) {
+    const detail = `floor NOT persisted: the judge fails the human check on the labels in runs/ (kappa ${kappa}); see: warden citations agreement ${measured.id}. Measured ${now}`;
+    return { status: 'fail', detail };
+  }
   const { tally, answers } = measured;
   const from = request.resumption?.from;
   bindFloor(request.measurements.runs, figures, {
@@ -163,7 +177,7 @@ function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outco
     n_decl: String(tally.totals.judged),
     n_cit: String(tally.totals.citations),
     prompt: PROMPT_VERSION,
-    n_unresolved: String(tally.totals.unresolved),
+    n_unresolved: String(tally.unresolved.count),
     corpus: tally.digest(),
     answered: [...answers.models][0],
     provider: [...answers.providers].sort().join(','),

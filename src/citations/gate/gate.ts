@@ -1,44 +1,32 @@
-// CR-24: holds a candidate corpus to the floor.
-
+// CR-24: measures a candidate corpus, and reports whether it holds the floor.
 import { UserError } from '../../base/errors.ts';
-import { plural } from '../../base/text.ts';
+import { listSome, plural } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
-import { describeModel, type JudgeSettings } from '../../judge/settings.ts';
-import type { Estimate } from '../../stats/bootstrap.ts';
+import { describeModel } from '../../judge/settings.ts';
 import { fourDecimals, rounded } from '../../stats/format.ts';
-import { scanObservations } from '../../trail/records.ts';
-import { FIGURES, type Tally } from '../alce/tally.ts';
-import type { Corpus } from '../corpus/types.ts';
-import { BASH_HEADINGS, type Floor, readFloor, requireWhole } from '../floor/floor.ts';
+import { FIGURES, type Figure } from '../alce/tally.ts';
+import { type Corpus, placeOf } from '../corpus/types.ts';
+import { BASH_HEADINGS, type Floor } from '../floor/floor.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
 import type { MeasurementRequest } from '../measuring/request.ts';
 import { describeSummary, observe, summaryDocument } from '../measuring/summary.ts';
+import { type Assessment, assess } from './assessment.ts';
+import { type Baseline, readBaseline } from './baseline.ts';
+import { describeChanges } from './changes.ts';
+import { Control, type WithFloorCorpus } from './control.ts';
+import { readSections } from './sections.ts';
 
 const MEASURED = 'CR-24 — the candidate is measured in full';
+/** With fewer of the floor's pairs, a judge can drift far before the control shows it. */
+const FEWEST_FOR_DRIFT = 30;
+const NAMED = 10;
 
 export interface GateRequest extends MeasurementRequest {
   floor: Floor;
   margin?: number;
-}
-
-/** The floor, if this judge's figures can be compared with it. */
-export function comparableFloor(runs: string, { model }: JudgeSettings): Floor {
-  const floor = readFloor(runs);
-  if (!floor) throw new UserError('there is no floor to gate on; bind one first: warden citations measure --all');
-  requireWhole(floor, runs);
-  const { provenance } = floor;
-  if (provenance.model !== model) {
-    throw new UserError(
-      `the floor was judged by the model ${provenance.model}, and this judge is ${model}; set WARDEN_NLI_MODEL=${provenance.model}`,
-    );
-  }
-  if (provenance.prompt !== PROMPT_VERSION) {
-    throw new UserError(
-      `the floor has prompt version ${provenance.prompt}, and this warden has ${PROMPT_VERSION}; bind it again: warden citations measure --all --rebind`,
-    );
-  }
-  return floor;
+  /** Ask every pair again, even where the floor has its verdict. */
+  fresh: boolean;
+  withFloorCorpus?: WithFloorCorpus;
 }
 
 export function requireComparable({ floor, margin }: GateRequest, corpus: Corpus, allowSmaller: boolean): void {
@@ -49,110 +37,117 @@ export function requireComparable({ floor, margin }: GateRequest, corpus: Corpus
     );
   }
   if (margin !== undefined && corpus.wikis < 2)
-    throw new UserError('--margin resamples wikis, so it needs at least two, and the candidate has one');
+    throw new UserError('--margin compares wikis, so it needs at least two, and the candidate has one');
 }
 
 /** Reports through the sink, and returns the same for programs. */
 export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, signal: AbortSignal): Promise<object> {
-  const { floor, margin } = request;
+  const { floor, margin, fresh, measurements } = request;
   const fail = (detail: string, document: object = { complete: false }): object => {
     sink.result('fail', MEASURED, detail);
-    return { run: sink.run, passed: false, detail, ...document };
+    return { run: sink.run, passed: false, detail, sections: null, ...document };
   };
-  const measured = await judgeCorpus(request, corpus, sink, signal);
+  const baseline = readBaseline(measurements.runs, floor);
+  const control = new Control(baseline.verdicts, fresh, request.withFloorCorpus);
+  const kept = fresh ? undefined : baseline.verdicts;
+  const measured = await judgeCorpus(request, corpus, sink, signal, { kept, examiner: control });
   if ('unavailable' in measured) return fail(measured.unavailable);
 
-  const { tally } = measured;
-  const excess = excessUnresolved(tally, floor, request.measurements.runs);
-  const figures = measured.isComplete && tally.totals.judged > 0 ? tally.figures(excess) : undefined;
-  const summary = { request, corpus, measured, figures, floor };
+  const problem =
+    describeGap(measured) ??
+    describeMixedModels(measured) ??
+    measured.judgeFault ??
+    (measured.tally.totals.judged === 0 ? 'none of its sections could be judged' : undefined);
+  const assessment = problem
+    ? undefined
+    : assess(baseline, readSections(measurements, measured.id), measured.tally.digest(), { control, margin, fresh });
+  const summary = { request, corpus, measured, floor, figures: assessment?.figures, totals: assessment?.counts.totals };
+  const unchecked = listUnchecked(baseline, control, measured.answers.kept < measured.answers.pairs);
+  if (assessment?.changes) sink.note(describeChanges(assessment.changes));
   observe(sink, 'cr24', summary);
   sink.note(describeSummary(summary));
-  const document = summaryDocument(summary);
-  const problem = describeGap(measured) ?? describeMixedModels(measured);
-  if (problem || !figures) return fail(problem ?? 'none of its sections could be judged', document);
+  const document = {
+    control: {
+      pairs: control.pairs,
+      flips: control.flips,
+      floor_pairs: control.floorPairs,
+      drifted: Boolean(measured.judgeFault),
+    },
+    unchecked,
+    ...summaryDocument(summary),
+  };
+  if (!assessment) return fail(problem ?? '', document);
 
-  const counted = excess > 0 ? `; ${excess} unresolved beyond the floor's share count as unsupported` : '';
-  if (counted) sink.note(`Recall is over ${tally.totals.judged + excess} sections${counted}.`);
+  const caveats = [...describeCounting(assessment), ...unchecked];
+  for (const caveat of caveats) sink.note(`Note: ${caveat}.`);
+  const size = `${plural(measured.tally.totals.judged, 'section')} where the floor has ${floor.provenance.n_decl}`;
+  const steadiness = `${control.flips} of ${plural(control.pairs, 'repeated pair')} flipped`;
   sink.result(
     'pass',
     MEASURED,
-    `${plural(tally.totals.judged, 'section')} where the floor has ${floor.provenance.n_decl}, judge ${describeModel(request.settings.model)}${counted}`,
+    [`${size}, judge ${describeModel(request.settings.model)}`, steadiness, ...caveats].join('; '),
   );
-  const checks = FIGURES.map((figure) => {
-    const name = `CR-24 — ${figure.replace('_', ' ')} holds its floor`;
-    const value = floor.values[figure];
-    if (value === undefined) {
-      sink.result(
-        'skip',
-        name,
-        `the floor is from the bash plan (${floor.provenance.prompt}), which has no strict precision; the other two are checked`,
-      );
-      return { figure, passed: null };
-    }
-    const { passed, detail } = compare(figures[figure], value, margin);
-    sink.result(passed ? 'pass' : 'fail', name, detail);
-    return {
-      figure,
-      passed,
-      value: rounded(figures[figure].value),
-      lower_bound: rounded(figures[figure].lowerBound),
-      floor: Number(value),
-    };
-  });
+  const checks = FIGURES.map((figure) => reportFigure(sink, figure, floor, assessment));
   const passed = checks.every((check) => check.passed !== false);
   if (!passed && floor.isFromBash)
     sink.note(`${BASH_HEADINGS} If the corpus cites such sections, bind the floor again with --rebind.`);
   return {
     run: sink.run,
     passed,
+    sections: assessment.changes ?? null,
     margin: margin ?? null,
     checks,
-    counted_as_unsupported: excess,
+    counted_as_unsupported: assessment.countedAsUnsupported,
     ...document,
   };
 }
 
-function compare(
-  { value, lowerBound }: Estimate,
-  floor: string,
-  margin: number | undefined,
-): { passed: boolean; detail: string } {
-  const shown = fourDecimals(value);
-  if (margin === undefined) {
-    const passed = Number(shown) >= Number(floor);
-    return { passed, detail: `${shown} is ${passed ? 'at or above' : 'below'} the floor of ${floor}` };
+function reportFigure(
+  sink: Sink,
+  figure: Figure,
+  { values, provenance }: Floor,
+  { rulings, figures, changes }: Assessment,
+): { passed: boolean | null } & Record<string, unknown> {
+  const name = `CR-24 — ${figure.replace('_', ' ')} holds its floor`;
+  const [ruling, { value, lowerBound }] = [rulings[figure], figures[figure]];
+  if (ruling) {
+    const culprits = ruling.passed ? [] : (['broke', ...(figure === 'recall' ? [] : ['weakened' as const])] as const);
+    const named = culprits.flatMap((change) =>
+      changes?.[change].length ? [`; ${change}: ${listSome(changes[change].map(placeOf), NAMED)}`] : [],
+    );
+    sink.result(ruling.passed ? 'pass' : 'fail', name, ruling.detail + named.join(''));
+  } else if (values[figure]) {
+    const detail = `${fourDecimals(value)}, where the floor has ${values[figure]}; strict precision decides in its place`;
+    sink.result('pass', 'CR-24 — precision is measured', detail);
+  } else {
+    const detail = `the floor is from the bash plan (${provenance.prompt}), which has no strict precision; the other two are checked`;
+    sink.result('skip', name, detail);
   }
-  if (lowerBound === undefined)
-    return { passed: false, detail: `${shown} has no lower bound, since only one wiki could be judged` };
-  const [bound, least] = [fourDecimals(lowerBound), fourDecimals(Number(floor) - margin)];
-  const passed = Number(bound) >= Number(least);
   return {
-    passed,
-    detail: `${shown}, whose one-sided 95% bound ${bound} ${passed ? 'clears' : 'is below'} ${least}, the floor of ${floor} less ${margin}`,
+    figure,
+    passed: ruling?.passed ?? null,
+    value: rounded(value),
+    lower_bound: rounded(lowerBound),
+    floor: rounded(Number(values[figure])),
+    within_noise: ruling?.isWithinNoise ?? false,
+    change_bound: rounded(ruling?.changeBound),
   };
 }
 
-/** How many unresolved sections the candidate has beyond the floor's own share. */
-function excessUnresolved({ sampled, totals }: Tally, floor: Floor, runs: string): number {
-  if (totals.unresolved === 0) return 0;
-  const judged = Number(floor.provenance.n_decl);
-  // With no record of the share, only a corpus of the floor's exact size is taken to have had it.
-  const unresolved = unresolvedOf(floor, runs) ?? (totals.judged === judged ? totals.unresolved : 0);
-  return Math.max(0, totals.unresolved - Math.floor((sampled * unresolved) / (judged + unresolved)));
+function describeCounting({ countedAsUnsupported }: Assessment): string[] {
+  return countedAsUnsupported > 0
+    ? [`counted as unsupported: ${plural(countedAsUnsupported, 'unresolved section')}`]
+    : [];
 }
 
-/** The bash plan kept this count only in the note of an observation. */
-function unresolvedOf({ provenance }: Floor, runs: string): number | undefined {
-  let count = provenance.n_unresolved;
-  if (count === undefined) {
-    scanObservations(
-      runs,
-      ({ run, name, note }) => {
-        if (run === provenance.run && name === 'cr25_sampled_declarations') count = /(\d+) unresolved/.exec(note)?.[1];
-      },
-      { containing: provenance.run },
-    );
-  }
-  return count && /^\d+$/.test(count) ? Number(count) : undefined;
+function listUnchecked({ lack }: Baseline, { floorPairs }: Control, hasNewVerdicts: boolean): string[] {
+  if (lack)
+    return [
+      `${lack}, so the gate compares only the figures, and cannot check which sections changed or whether the judge has drifted`,
+    ];
+  return hasNewVerdicts && floorPairs < FEWEST_FOR_DRIFT
+    ? [
+        `only ${floorPairs} of the floor's pairs could be asked again, so the gate cannot check for a slight drift of the judge`,
+      ]
+    : [];
 }

@@ -1,5 +1,4 @@
-// What the floor's measurement and the gate's have in common.
-
+// Runs a measurement for `measure` or `gate`, and records it in runs/.
 import { relative } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
@@ -9,7 +8,7 @@ import { openJudge } from '../../judge/open.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
 import { JudgmentWriter } from '../../trail/judgments.ts';
-import { type Measurement, runMeasurement } from '../alce/measurement.ts';
+import { type Measurement, runMeasurement, type Setup } from '../alce/measurement.ts';
 import type { Corpus } from '../corpus/types.ts';
 import type { MeasurementRequest } from './request.ts';
 
@@ -25,6 +24,7 @@ export async function judgeCorpus(
   corpus: Corpus,
   sink: Sink,
   signal: AbortSignal,
+  checks: Pick<Setup, 'kept' | 'examiner'>,
 ): Promise<RecordedMeasurement | { unavailable: string }> {
   const { settings, caps, file, resumption } = request;
   const judge = await openJudge(settings);
@@ -55,6 +55,7 @@ export async function judgeCorpus(
     settings,
     writer,
     earlier: resumption?.verdicts,
+    ...checks,
     requiredModel: request.requiredModel,
     onProgress: (text) => sink.progress(text),
   });

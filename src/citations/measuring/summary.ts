@@ -1,5 +1,6 @@
 // A measurement as observations, as text for a person, and as a document for programs.
 
+import { relative } from 'node:path';
 import type { Examples } from '../../base/examples.ts';
 import { displayPath } from '../../base/files.ts';
 import { alignColumns, listSome, plural } from '../../base/text.ts';
@@ -7,8 +8,9 @@ import type { Sink } from '../../events/types.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel, LEXICAL } from '../../judge/settings.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
-import { describeCap } from '../alce/caps.ts';
-import { FIGURES, type Figure, type Figures, type Tally } from '../alce/tally.ts';
+import { describeCap, NO_CAPS, seriesOf } from '../alce/caps.ts';
+import type { Counts } from '../alce/counts.ts';
+import { FIGURES, type Figure, type Figures } from '../alce/tally.ts';
 import { type Corpus, describeUnresolved, placeOf } from '../corpus/types.ts';
 import { type Floor, figureObservation } from '../floor/floor.ts';
 import type { RecordedMeasurement } from './judge-corpus.ts';
@@ -22,50 +24,67 @@ export interface Summary {
   measured: RecordedMeasurement;
   /** Absent unless the measurement is complete: a figure is exact or it is not given. */
   figures?: Figures;
+  /** What the figures were computed from, where that is not simply every judged section. */
+  totals?: Counts;
   /** The floor as it was before. */
   floor?: Floor;
 }
 
 /** Each name starts with `prefix`, such as `cr25`. */
-export function observe(sink: Sink, prefix: string, { request, corpus, measured, figures }: Summary): void {
+export function observe(sink: Sink, prefix: string, summary: Summary): void {
+  const { request, corpus, measured, figures, totals = measured.tally.totals } = summary;
   const { tally, answers, usage } = measured;
-  const { judged, unresolved } = tally.totals;
+  const [{ judged }, unresolved] = [tally.totals, tally.unresolved.count];
   const model = describeModel(request.settings.model);
+  const record = (name: string, value: string, note: string): void =>
+    sink.observe(name, value, note, seriesOfSummary(summary));
   if (!measured.stopped) {
-    sink.observe(
+    record(
       `${prefix}_sampled_declarations`,
       String(tally.sampled),
       `of ${corpus.declarations} in corpus (cap ${describeCap(request.caps.declarations)}); ${unresolved} unresolved (anchor/sources), ${judged} judged, ` +
         `${tally.truncated} citation-truncated at ${describeCap(request.caps.citations)}; ${plural(tally.dangling, 'dangling signal')}`,
     );
   }
+  const kept = answers.kept > 0 ? `; ${answers.kept} kept from the floor` : '';
   const resumed = request.resumption?.from ? `; ${answers.reused} reused from ${request.resumption.from}` : '';
-  sink.observe(
+  record(
     `${prefix}_nli_calls`,
     String(answers.pairs),
-    `${answers.errors} errors; model ${model}, prompt ${PROMPT_VERSION}; ${usage.retries} retries${resumed}`,
+    `${answers.errors} errors; model ${model}, prompt ${PROMPT_VERSION}; ${usage.retries} retries${resumed}${kept}`,
   );
   const tokens = usage.promptTokens + usage.completionTokens;
   if (tokens > 0)
-    sink.observe(
+    record(
       `${prefix}_nli_tokens`,
       String(tokens),
       `${usage.promptTokens} prompt, ${usage.completionTokens} completion; the probe and retries included`,
     );
   if (usage.cost !== undefined)
-    sink.observe(`${prefix}_nli_cost`, usage.cost.toFixed(6), 'as the server reports it; US dollars on OpenRouter');
+    record(`${prefix}_nli_cost`, usage.cost.toFixed(6), 'as the server reports it; US dollars on OpenRouter');
   if (!figures) return;
   for (const figure of FIGURES) {
-    const note = `${basisOf(figure, tally)}; ${describeInterval(figures[figure])}; judge ${model}`;
-    sink.observe(figureObservation(prefix, figure), fourDecimals(figures[figure].value), note);
+    const note = `${basisOf(figure, totals)}; ${describeInterval(figures[figure])}; judge ${model}`;
+    record(figureObservation(prefix, figure), fourDecimals(figures[figure].value), note);
   }
 }
 
-function basisOf(figure: Figure, { totals }: Tally): string {
+/** Caps that cut nothing make no smoke run. The gate's candidates are one series, whatever their files. */
+export function seriesOfSummary({ request, corpus, measured }: Summary): string {
+  const { caps, settings, file, root, measurements } = request;
+  const isCut = corpus.declarations > caps.declarations || measured.tally.truncated > 0;
+  return seriesOf(
+    isCut ? caps : NO_CAPS,
+    settings.model,
+    measurements.criterion === 'cr25' ? file && relative(root, file) : undefined,
+  );
+}
+
+function basisOf(figure: Figure, totals: Counts): string {
   return {
     recall: `${totals.supported}/${totals.judged} sections supported by their full citation set`,
     precision: `${totals.irrelevant}/${totals.citations} citations irrelevant (ALCE rule)`,
-    strict_precision: `${totals.earned}/${totals.citations} citations relevant on a supported section`,
+    strict_precision: `${totals.earned}/${totals.citations + totals.unjudged} citations relevant on a supported section`,
   }[figure];
 }
 
@@ -75,6 +94,8 @@ export function describeSummary({ request, measured, figures, floor }: Summary):
   const facts = [
     plural(answers.pairs, 'distinct pair'),
     answers.reused > 0 && `${answers.reused} reused`,
+    answers.kept > 0 && `${answers.kept} kept from the floor`,
+    measured.adapted.length > 0 && `adapted ${measured.adapted.join(' and ')}`,
     usage.promptTokens > 0 && `${usage.promptTokens + usage.completionTokens} tokens`,
     usage.cost !== undefined && `$${usage.cost.toFixed(4)}`,
     answered.length > 0 && `answered by ${listSome(answered, SHOWN)}`,
@@ -111,7 +132,7 @@ export function describeSummary({ request, measured, figures, floor }: Summary):
 
 export function summaryDocument({ request, corpus, measured, figures, floor }: Summary): Record<string, unknown> {
   const { tally, answers, usage } = measured;
-  const { judged, supported, unresolved, citations, irrelevant, earned } = tally.totals;
+  const { judged, supported, citations, irrelevant, earned } = tally.totals;
   const byFigure = (value: (figure: Figure) => unknown): Record<string, unknown> =>
     Object.fromEntries(FIGURES.map((figure) => [figure, value(figure)]));
   return {
@@ -123,16 +144,23 @@ export function summaryDocument({ request, corpus, measured, figures, floor }: S
     prompt: PROMPT_VERSION,
     answered_models: [...answers.models],
     providers: [...answers.providers],
+    adapted: measured.adapted,
     declarations: {
       total: corpus.declarations,
       sampled: tally.sampled,
       judged,
       supported,
-      unresolved,
+      unresolved: tally.unresolved.count,
       truncated: tally.truncated,
     },
     citations: { total: citations, irrelevant, earned, dangling: tally.dangling },
-    calls: { distinct: answers.pairs, errors: answers.errors, reused: answers.reused, retries: usage.retries },
+    calls: {
+      distinct: answers.pairs,
+      errors: answers.errors,
+      reused: answers.reused,
+      kept: answers.kept,
+      retries: usage.retries,
+    },
     usage: { prompt_tokens: usage.promptTokens, completion_tokens: usage.completionTokens, cost: usage.cost ?? null },
     unsupported: tally.unsupported.first,
     idle: tally.idle.first,

@@ -1,9 +1,12 @@
 import { compareText } from '../../base/text.ts';
 import { correctedShare, kappa, rawAgreement, smoothed, type Table } from '../../stats/agreement.ts';
 import { bootstrap, type Estimate, type Statistic } from '../../stats/bootstrap.ts';
+import type { Random } from '../../stats/random.ts';
 import { KINDS, type Kind } from '../../trail/judgments.ts';
 import type { HumanLabel } from '../../trail/labels.ts';
+import type { Figure, Figures } from '../alce/tally.ts';
 import type { Item } from './frame.ts';
+import { type CitationEvidence, citationEvidence, expectedPrecisions } from './precision.ts';
 
 /** The judge is the table's first rater, and the person its second. */
 export interface Concordance {
@@ -19,22 +22,24 @@ export interface Agreement extends Concordance {
   needed: number;
   byKind: Record<Kind, Concordance>;
   disagreements: Item[];
-  /** The judge's own recall. */
-  recall: number;
-  correctedRecall: Estimate;
+  hasBothVerdicts: boolean;
+  /** The judge's own figures, and the same as people would have judged them. */
+  judged: Record<Figure, number>;
+  corrected: Figures;
 }
 
-/** A wiki's row of counts: a table for each kind, then the judge's recall verdicts, yes and no. */
+/** A wiki's row of counts: a table for each kind, the judge's recall verdicts, yes and no, and its citations by evidence. */
 const RECALL_VERDICTS = KINDS.length * 4;
+const CITATIONS = RECALL_VERDICTS + 2;
 
 export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<string, HumanLabel>): Agreement {
   const byWiki = new Map<string, number[]>();
-  const totals: number[] = Array(RECALL_VERDICTS + 2).fill(0);
+  const totals: number[] = Array(CITATIONS).fill(0);
   const disagreements: Item[] = [];
   const count = (wiki: string, column: number): void => {
-    const row = byWiki.get(wiki) ?? totals.map(() => 0);
+    const row = byWiki.get(wiki) ?? [];
     byWiki.set(wiki, row);
-    for (const counts of [row, totals]) (counts[column] as number)++;
+    for (const counts of [row, totals]) counts[column] = (counts[column] ?? 0) + 1;
   };
   for (const item of items) {
     const judgeSaidNo = Number(item.verdict === 'NOT_SUPPORTED');
@@ -44,15 +49,40 @@ export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<str
     count(item.wiki, KINDS.indexOf(item.kind) * 4 + judgeSaidNo * 2 + Number(label === 'NOT_SUPPORTED'));
     if (label !== item.verdict) disagreements.push(item);
   }
+  const columns = new Map<string, number>();
+  const evidence: CitationEvidence[] = [];
+  const judgesOwn = { citations: 0, relevant: 0, earned: 0 };
+  for (const { wiki, known, isIdle, isSupported } of citationEvidence(items, labels)) {
+    const key = JSON.stringify(known);
+    if (!columns.has(key)) columns.set(key, CITATIONS + evidence.push(known) - 1);
+    count(wiki, columns.get(key) as number);
+    judgesOwn.citations++;
+    judgesOwn.relevant += Number(!isIdle);
+    judgesOwn.earned += Number(!isIdle && isSupported);
+  }
 
+  const precisions = (sums: Float64Array, random?: Random): ReturnType<typeof expectedPrecisions> => {
+    const tables = KINDS.map((kind) => smoothed(tableOf(sums, [kind]), random));
+    return expectedPrecisions(evidence, sums.subarray(CITATIONS), (kind, verdict) => {
+      const table = tables[KINDS.indexOf(kind)] as Table;
+      const [yes, no] = verdict
+        ? [Number(verdict === 'SUPPORTED'), Number(verdict !== 'SUPPORTED')]
+        : [table[0] + table[1], table[2] + table[3]];
+      return correctedShare(table, yes, no);
+    });
+  };
   const kappaOf =
     (kinds: readonly Kind[]): Statistic =>
     (sums, random) =>
       kappa(smoothed(tableOf(sums, kinds), random));
-  const clusters = [...byWiki].sort(([a], [b]) => compareText(a, b)).map(([, row]) => row);
+  const clusters = [...byWiki]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([, row]) => totals.map((_, column) => row[column] ?? 0));
   const estimates = bootstrap(clusters, {
     overall: kappaOf(KINDS),
     ...(Object.fromEntries(KINDS.map((kind) => [kind, kappaOf([kind])])) as Record<Kind, Statistic>),
+    precision: (sums, random) => precisions(sums, random).precision,
+    strict_precision: (sums, random) => precisions(sums, random).strict_precision,
     corrected: (sums, random) =>
       correctedShare(
         smoothed(tableOf(sums, ['recall']), random),
@@ -79,8 +109,17 @@ export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<str
       Concordance
     >,
     disagreements,
-    recall: yes / (yes + no),
-    correctedRecall: estimates.corrected,
+    hasBothVerdicts: items.some(({ verdict }) => verdict !== items[0]?.verdict),
+    judged: {
+      recall: yes / (yes + no),
+      precision: judgesOwn.relevant / judgesOwn.citations,
+      strict_precision: judgesOwn.earned / judgesOwn.citations,
+    },
+    corrected: {
+      recall: estimates.corrected,
+      precision: estimates.precision,
+      strict_precision: estimates.strict_precision,
+    },
   };
 }
 

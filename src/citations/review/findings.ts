@@ -1,62 +1,73 @@
 // The human check as an assertion, observations, state, text and a document for programs.
 import { alignColumns } from '../../base/text.ts';
-import type { Sink } from '../../events/types.ts';
+import type { Sink, Status } from '../../events/types.ts';
 import { describeModel } from '../../judge/settings.ts';
+import { opposite } from '../../judge/types.ts';
 import type { Estimate } from '../../stats/bootstrap.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
 import { KINDS } from '../../trail/judgments.ts';
-import { StateFile } from '../../trail/state.ts';
+import { NO_CAPS, recordedCaps, seriesOf } from '../alce/caps.ts';
+import { FIGURES, type Figure } from '../alce/tally.ts';
 import { placeOf } from '../corpus/types.ts';
-import { HUMAN_CHECK } from '../floor/floor.ts';
 import type { Agreement, Concordance } from './agreement.ts';
-import type { Frame, Item } from './frame.ts';
+import type { Frame } from './frame.ts';
+import { FEWEST_LABELS, LEAST_KAPPA, type Standing, saveStanding, standingOf } from './standing.ts';
 
-const ASSERTION = 'CR-25 — a person has checked 20% of the judgments';
 const SHOWN = 20;
+const STATUS: Record<Standing, Status> = { complete: 'pass', partial: 'skip', failed: 'fail' };
 
 export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: Agreement): object {
   const { labelled, judgments, needed } = found;
+  const { criterion, info } = frame;
   const isEnough = labelled >= needed;
+  const standing = standingOf(found);
   const model = frame.items[0]?.model ?? '';
   const subject = `measurement ${frame.id}, judge ${describeModel(model)}`;
   const reach = `${labelled} of ${judgments} judgments are labelled (${percent(labelled / judgments)}), which ${isEnough ? 'reaches 20%' : `is under 20%: ${needed - labelled} more are needed`}`;
+  const caps = info && !frame.isFloor ? recordedCaps(info) : NO_CAPS;
+  const series = seriesOf(caps, model, criterion === 'cr25' ? info?.corpus : undefined);
+  const record = (name: string, value: string, note: string): void =>
+    sink.observe(`${criterion}_human_check_${name}`, value, `${note}; ${subject}`, series);
 
-  sink.observe('cr25_human_check_labelled', String(labelled), `of ${judgments} judgments; ${subject}`);
+  record('labelled', String(labelled), `of ${judgments} judgments`);
   if (labelled > 0) {
-    sink.observe(
-      'cr25_human_check_agreement',
-      fourDecimals(found.agreement),
-      `${labelled - found.disagreements.length}/${labelled}; ${subject}`,
-    );
-    sink.observe('cr25_human_check_kappa', shownValue(found.kappa), `${describeKappa(found)}; ${subject}`);
-    sink.observe(
-      'cr25_human_check_corrected_recall',
-      shownValue(found.correctedRecall),
-      `${describeCorrected(found)}; ${subject}`,
-    );
-    if (frame.isFloor) {
-      const status = `${isEnough ? 'complete' : 'partial'} run=${frame.id} labelled=${labelled}/${judgments} kappa=${shownValue(found.kappa)}`;
-      new StateFile(runs).saveText({ [HUMAN_CHECK]: status });
-    }
+    record('agreement', fourDecimals(found.agreement), `${labelled - found.disagreements.length}/${labelled}`);
+    record('kappa', shownValue(found.kappa), describeKappa(found));
+    for (const figure of FIGURES)
+      record(`corrected_${figure}`, shownValue(found.corrected[figure]), describeCorrected(found, figure));
+    if (frame.isFloor) saveStanding(runs, frame.id, found, shownValue(found.kappa));
   }
   const next = 'Label them with `warden citations review`, or `warden citations sample --out FILE.csv`.';
   sink.note([`Human check of ${subject}`, `${reach}.`, ...(labelled > 0 ? describeTables(found) : [next])].join('\n'));
-  sink.result(isEnough ? 'pass' : 'skip', ASSERTION, isEnough ? reach : `pending: ${reach}`);
+  const tooFew = `; but kappa needs at least ${FEWEST_LABELS} labels, on judgments with each verdict`;
+  const refusal = frame.isFloor ? ', and the gate refuses its floor' : '';
+  const detail = {
+    complete: reach,
+    partial: `pending: ${reach}${isEnough ? tooFew : ''}`,
+    failed: `kappa is ${describeKappa(found)}, under ${LEAST_KAPPA}: the judge does not agree with people${refusal}. ${reach}`,
+  }[standing];
+  const assertion = `${criterion === 'cr24' ? 'CR-24' : 'CR-25'} — a person has checked 20% of the judgments`;
+  sink.result(STATUS[standing], assertion, detail);
 
   return {
     run: frame.id,
+    status: STATUS[standing],
     model,
     judgments,
     needed,
     reaches_20_percent: isEnough,
     ...concordanceDocument(found),
     by_kind: Object.fromEntries(KINDS.map((kind) => [kind, concordanceDocument(found.byKind[kind])])),
-    recall: rounded(found.recall),
-    corrected_recall: rounded(found.correctedRecall.value),
-    corrected_recall_interval: roundedInterval(found.correctedRecall),
+    ...Object.fromEntries(
+      FIGURES.flatMap((figure) => [
+        [figure, rounded(found.judged[figure])],
+        [`corrected_${figure}`, rounded(found.corrected[figure].value)],
+        [`corrected_${figure}_interval`, roundedInterval(found.corrected[figure])],
+      ]),
+    ),
     disagreements: found.disagreements.map((item) => {
       const { id, wiki, anchor, kind, index, verdict } = item;
-      return { id, wiki, anchor, kind, index, judge: verdict, human: humanLabelOf(item) };
+      return { id, wiki, anchor, kind, index, judge: verdict, human: opposite(item.verdict) };
     }),
   };
 }
@@ -82,14 +93,25 @@ function describeTables(found: Agreement): string[] {
       ['judge NOT_SUPPORTED', humanOnly, neither],
     ]),
     '',
-    `Recall by the judge: ${fourDecimals(found.recall)}`,
-    `Recall corrected by the labels: ${describeCorrected(found)}`,
+    ...alignColumns([
+      ['', 'by the judge', 'corrected by the labels'],
+      ...FIGURES.map((figure) => [
+        figure.replace('_', ' '),
+        fourDecimals(found.judged[figure]),
+        describeCorrected(found, figure),
+      ]),
+    ]),
     '',
     `Disagreements: ${disagreements.length}${disagreements.length > SHOWN ? `, of which the first ${SHOWN} (--json has all)` : ''}`,
     ...alignColumns(
       disagreements
         .slice(0, SHOWN)
-        .map((item) => [` ${item.id}`, placeOf(item), `${item.kind} ${item.index}`, `human: ${humanLabelOf(item)}`]),
+        .map((item) => [
+          ` ${item.id}`,
+          placeOf(item),
+          `${item.kind} ${item.index}`,
+          `human: ${opposite(item.verdict)}`,
+        ]),
     ),
   ];
 }
@@ -110,8 +132,9 @@ function describeKappa({ kappa }: Pick<Concordance, 'kappa'>): string {
   return describeEstimate(kappa, 'only one class occurs');
 }
 
-function describeCorrected({ correctedRecall }: Agreement): string {
-  return describeEstimate(correctedRecall, 'it needs labels of recall judgments with each verdict');
+function describeCorrected({ corrected }: Agreement, figure: Figure): string {
+  const kinds = figure === 'recall' ? 'recall judgments' : 'every kind of judgment';
+  return describeEstimate(corrected[figure], `it needs labels of ${kinds} with each verdict`);
 }
 
 function describeEstimate(estimate: Estimate, whyUndefined: string): string {
@@ -120,10 +143,6 @@ function describeEstimate(estimate: Estimate, whyUndefined: string): string {
 
 function shownValue({ value }: Estimate): string {
   return Number.isNaN(value) ? 'undefined' : fourDecimals(value);
-}
-
-function humanLabelOf(disagreement: Item): string {
-  return disagreement.verdict === 'SUPPORTED' ? 'NOT_SUPPORTED' : 'SUPPORTED';
 }
 
 function percent(share: number): string {

@@ -1,13 +1,10 @@
 import { UserError } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
-import { didYouMean } from '../../base/nearest.ts';
 import type { Verdict } from '../../judge/types.ts';
-import { type JudgmentRecord, type MeasurementInfo, Measurements } from '../../trail/judgments.ts';
+import type { Criterion, JudgmentRecord, MeasurementInfo } from '../../trail/judgments.ts';
 import type { OnDamage } from '../../trail/scan.ts';
 import { readFloor } from '../floor/floor.ts';
-
-/** Goes before a run's id to name the gate's measurement, since the floor's may be of the same run. */
-const GATE = 'cr24-';
+import { findMeasurement, storedMeasurements } from '../measuring/stored.ts';
 
 export interface Item extends JudgmentRecord {
   id: string;
@@ -17,6 +14,7 @@ export interface Item extends JudgmentRecord {
 /** The judgments of one measurement, from which the human check draws. */
 export interface Frame {
   id: string;
+  criterion: Criterion;
   info?: MeasurementInfo;
   items: Item[];
   isFloor: boolean;
@@ -25,21 +23,17 @@ export interface Frame {
 }
 
 /** The named measurement; else the floor's; else the latest, a finished one first. */
-export function loadFrame(runs: string, wanted: string | undefined, onDamage: OnDamage): Frame {
-  const [floors, gates] = [new Measurements(runs, 'cr25'), new Measurements(runs, 'cr24')];
-  const floorIds = floors.ids();
-  const ids = [...floorIds, ...gates.ids().map((id) => GATE + id)];
+export function loadFrame(runs: string, wanted: string | undefined, onDamage?: OnDamage): Frame {
+  const stored = storedMeasurements(runs);
+  const floors = stored.filter(({ measurements }) => measurements.criterion === 'cr25');
   const floorRun = readFloor(runs)?.provenance.run;
-  const id =
-    wanted ?? floorRun ?? floorIds.findLast((known) => floors.info(known)?.complete !== false) ?? floorIds.at(-1);
-  if (id === undefined)
+  const latest = (): string | undefined =>
+    (floors.findLast(({ measurements, id }) => measurements.info(id)?.complete !== false) ?? floors.at(-1))?.name;
+  const chosen = wanted ?? floorRun ?? latest();
+  if (chosen === undefined)
     throw new UserError('there is no measurement to check; make one: warden citations measure --all');
-  if (!ids.includes(id))
-    throw new UserError(
-      `runs/ has no judgments of ${wanted ? 'run' : "the floor's run"} ${id}.${didYouMean(id, ids.toReversed())}`,
-    );
 
-  const [measurements, ownId] = floorIds.includes(id) ? [floors, id] : [gates, id.slice(GATE.length)];
+  const { name: id, measurements, id: ownId } = findMeasurement(stored, chosen, wanted ? 'run' : "the floor's run");
   const tag = tagOf(id);
   const items: Item[] = [];
   const seen = new Map<string, number>();
@@ -62,10 +56,22 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage: On
   const otherRunOf = (itemId: string): string | undefined => {
     const found = /^(j[0-9a-f]{6})-[0-9a-f]{12}$/.exec(itemId)?.[1];
     return found && found !== tag
-      ? (ids.find((other) => tagOf(other) === found) ?? 'one that is not in runs/')
+      ? (stored.find(({ name }) => tagOf(name) === found)?.name ?? 'one that is not in runs/')
       : undefined;
   };
-  return { id, info: measurements.info(ownId), items, isFloor: id === floorRun, otherRunOf };
+  return {
+    id,
+    criterion: measurements.criterion,
+    info: measurements.info(ownId),
+    items,
+    isFloor: id === floorRun,
+    otherRunOf,
+  };
+}
+
+/** The part of an item's id that is the same in every run: it stands for the place, the kind and the two hashes. */
+export function slotOf(itemId: string): string {
+  return itemId.slice(itemId.indexOf('-') + 1);
 }
 
 /** Starts with a letter, so that no spreadsheet takes an id for a number or a date. */

@@ -23,9 +23,18 @@ export interface Sample {
   changed: Item[];
 }
 
-/** Draws in proportion across kind and verdict, with the texts rebuilt from the corpus. */
-export async function drawSample(frame: Frame, corpus: Corpus, { fraction, seed }: Draw): Promise<Sample> {
-  const strata = groupBy(shuffled(frame.items, `draw ${seed}`), ({ kind, verdict }) => `${kind} ${verdict}`);
+/**
+ * Draws in proportion across kind and verdict, with the texts rebuilt from the corpus. Items whose labels were
+ * `carried` over from another run are drawn first, so that people label only what is new.
+ */
+export async function drawSample(
+  frame: Frame,
+  corpus: Corpus,
+  { fraction, seed }: Draw,
+  carried: ReadonlySet<Item>,
+): Promise<Sample> {
+  const order = shuffled(frame.items, `draw ${seed}`).sort((a, b) => Number(carried.has(b)) - Number(carried.has(a)));
+  const strata = groupBy(order, ({ kind, verdict }) => `${kind} ${verdict}`);
   // The rounding keeps 0.2 × 15 from counting as a little over 3.
   const quotaOf = (stratum: Item[]): number => Math.ceil(Number((stratum.length * fraction).toFixed(6)));
   const drawn = [...strata.values()].flatMap((stratum) => stratum.slice(0, quotaOf(stratum)));

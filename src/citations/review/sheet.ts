@@ -27,7 +27,7 @@ interface Entry {
   label: string;
 }
 
-export function writeSheet(path: string, rows: readonly Row[]): void {
+export function writeSheet(path: string, rows: readonly Row[], labelOf: (item: Item) => string): void {
   const asText = (cell: string): string => (STARTS_FORMULA.test(cell) ? `'${cell}` : cell);
   // Excel needs the BOM to read UTF-8. The texts are always quoted, so that no other separator can part them.
   const format = { record_delimiter: 'windows', quoted_match: /[^\w-]/ } as const;
@@ -37,7 +37,7 @@ export function writeSheet(path: string, rows: readonly Row[]): void {
     for (let at = 0; at < rows.length; at += 1000) {
       const batch = rows
         .slice(at, at + 1000)
-        .map(({ item, pair }) => [item.id, asText(pair.premise), asText(pair.hypothesis), '']);
+        .map(({ item, pair }) => [item.id, asText(pair.premise), asText(pair.hypothesis), labelOf(item)]);
       writeFileSync(fd, stringify(batch, format));
     }
     closeSync(fd);

@@ -2,6 +2,7 @@ import { UserError } from '../../base/errors.ts';
 import { plural } from '../../base/text.ts';
 import { measureAgreement } from '../../citations/review/agreement.ts';
 import { reportAgreement } from '../../citations/review/findings.ts';
+import { labelsOf } from '../../citations/review/labels.ts';
 import { LabelFile } from '../../trail/labels.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
@@ -22,7 +23,7 @@ export async function agreement(flags: AgreementFlags, run: string | undefined):
   const { runs } = context.home;
   const frame = openFrame(context, run);
   const file = new LabelFile(runs, frame.id);
-  const labels = file.read(warnOfDamage);
+  const labels = labelsOf(runs, frame, warnOfDamage).byItem;
   const given = flags.labels ? (await import('../../citations/review/sheet.ts')).readLabels(flags.labels, frame) : [];
   if (flags.labels && [...given].length === 0) warn('The column named label is empty in every row.');
   const fresh = [...given]
@@ -30,12 +31,12 @@ export async function agreement(flags: AgreementFlags, run: string | undefined):
     .map(([item, label]) => ({ ...item, label }));
   const replaced = fresh.filter(({ id }) => (labels.get(id) ?? 'SKIPPED') !== 'SKIPPED');
   file.add(fresh);
-  for (const { id, label } of fresh) labels.set(id, label);
+  const all = fresh.length > 0 ? labelsOf(runs, frame).byItem : labels;
   return reporting(context, { command: 'citations agreement', json: flags.json }, (sink) => {
     if (flags.labels)
       sink.note(
         `Stored ${plural(fresh.length, 'new label')}${replaced.length > 0 ? `, ${replaced.length} in place of the opposite one` : ''}.`,
       );
-    return reportAgreement(sink, runs, frame, measureAgreement(frame.items, labels));
+    return reportAgreement(sink, runs, frame, measureAgreement(frame.items, all));
   });
 }

@@ -1,5 +1,7 @@
 import { NO_CAPS } from '../../citations/alce/caps.ts';
-import { comparableFloor, requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
+import { comparableFloor } from '../../citations/gate/baseline.ts';
+import type { WithFloorCorpus } from '../../citations/gate/control.ts';
+import { requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
 import { readJudgeSettings } from '../../judge/settings.ts';
 import { openContext } from '../context.ts';
 import { withCorpus } from '../corpus.ts';
@@ -9,23 +11,30 @@ import { reporting } from '../reporting.ts';
 interface GateFlags extends MeasurementFlags {
   margin?: number;
   allowSmaller?: boolean;
+  fresh?: boolean;
 }
 
 export function gate(flags: GateFlags): Promise<number> {
-  const { margin, allowSmaller = false, json } = flags;
+  const { margin, allowSmaller = false, fresh = false, json } = flags;
   const context = openContext(flags, 'required');
   const floor = comparableFloor(context.home.runs, readJudgeSettings(process.env));
   const words = [
     'gate',
     ...(margin === undefined ? [] : ['--margin', String(margin)]),
     ...(allowSmaller ? ['--allow-smaller'] : []),
+    ...(fresh ? ['--fresh'] : []),
   ];
   // An alias can come to mean another model between the floor and the gate.
+  const common = readMeasurementRequest(context, 'cr24', flags, words, floor.provenance.answered);
+  // The floor came from the database. Where that is out of reach, the control does without it, and the gate says so.
+  const inDatabase: WithFloorCorpus = (work) => withCorpus(context, undefined, work).catch(() => {});
   const request = {
-    ...readMeasurementRequest(context, 'cr24', flags, words, floor.provenance.answered),
+    ...common,
     caps: NO_CAPS,
     margin,
+    fresh,
     floor,
+    withFloorCorpus: common.file ? inDatabase : undefined,
   };
   return withCorpus(context, request.file, (corpus) => {
     requireComparable(request, corpus, allowSmaller);

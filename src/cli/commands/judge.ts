@@ -1,16 +1,19 @@
 import * as z from 'zod/mini';
 import { EXIT, UserError } from '../../base/errors.ts';
+import { displayPath } from '../../base/files.ts';
 import { sha256 } from '../../base/hash.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { readJsonLines } from '../../base/json-lines.ts';
-import { Answers, pairKey } from '../../judge/answers.ts';
+import { Answers, asRecorded, pairKey } from '../../judge/answers.ts';
 import { openJudge } from '../../judge/open.ts';
 import { missingKey, readJudgeSettings } from '../../judge/settings.ts';
-import type { Judge } from '../../judge/types.ts';
+import type { Answer, Judge } from '../../judge/types.ts';
+import { type PairRecord, PairRecorder } from '../../trail/judgments.ts';
+import { timestamp } from '../../trail/records.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
-import { mask, print } from '../output.ts';
+import { mask, print, warn } from '../output.ts';
 
 const LINE = z.object({
   premise: z.string(),
@@ -19,9 +22,15 @@ const LINE = z.object({
 });
 type Question = z.infer<typeof LINE>;
 
-export async function judge(flags: GlobalOptions): Promise<number> {
-  // It needs no home, but in one it takes the home's settings.
-  if (locate(flags).home) openContext(flags, 'optional');
+interface Answered {
+  id: Question['id'];
+  hashes: Pick<PairRecord, 'premise_sha256' | 'hypothesis_sha256'>;
+  answer: Answer;
+}
+
+export async function judge(flags: GlobalOptions & { record?: boolean }): Promise<number> {
+  // Only --record needs a home, but in one it takes the home's settings.
+  const context = flags.record || locate(flags).home ? openContext(flags, 'optional') : undefined;
   const settings = readJudgeSettings(process.env);
   const missing = missingKey(settings);
   if (missing) throw new UserError(missing);
@@ -30,24 +39,37 @@ export async function judge(flags: GlobalOptions): Promise<number> {
       'warden judge reads {"premise": …, "hypothesis": …} lines from a pipe or a file: warden judge < pairs.jsonl',
     );
 
+  const recorder =
+    flags.record && context
+      ? new PairRecorder(context.home.runs, context.plan?.run || timestamp().replace(/[-:Z]/g, ''))
+      : undefined;
   const model = await openJudge(settings);
   const answers = new Answers(model);
-  const answerLine = async ({ id, ...pair }: Question): Promise<string> => {
-    const key = pairKey(sha256(pair.premise), sha256(pair.hypothesis));
-    const answer = (await answers.to(key, () => pair)) ?? { verdict: 'ERROR', error: model.stopped ?? '' };
-    // Input that is idle would keep it waiting.
+  const answer = async ({ id, ...pair }: Question): Promise<Answered> => {
+    const hashes = { premise_sha256: sha256(pair.premise), hypothesis_sha256: sha256(pair.hypothesis) };
+    const given = await answers.to(pairKey(hashes.premise_sha256, hashes.hypothesis_sha256), () => pair);
+    // Idle input would keep a stopped judge waiting.
     if (model.stopped) process.stdin.destroy();
-    return JSON.stringify(
-      answer.verdict === 'ERROR'
-        ? { id, ...answer, error: mask(answer.error) }
-        : { id, ...answer, model: answer.model ?? settings.model },
-    );
+    return { id, hashes, answer: given ?? { verdict: 'ERROR', error: model.stopped ?? '' } };
+  };
+  const deliver = ({ id, hashes, answer }: Answered): void => {
+    const { verdict, ...answered } = asRecorded(answer);
+    recorder?.add({
+      id: typeof id === 'string' ? mask(id) : id,
+      verdict,
+      model: settings.model,
+      ...hashes,
+      ...answered,
+    });
+    const line = answer.verdict === 'ERROR' ? { error: mask(answer.error) } : { model: answer.model ?? settings.model };
+    print(JSON.stringify({ id, ...answer, ...line }));
   };
   // A bad line ends the reading, and the lines before it still get their verdicts.
   let badInput: unknown;
-  await inOrder(questions(model), settings.concurrency * 4, answerLine, print, (error) => {
+  await inOrder(questions(model), settings.concurrency * 4, answer, deliver, (error) => {
     badInput ??= error;
   });
+  if (recorder) warn(`Judgments: ${displayPath(recorder.path)}`);
   if (model.stopped) throw new UserError(`the judge stopped: ${model.stopped}`, EXIT.failed);
   if (badInput) throw badInput;
   if (answers.errors > 0)

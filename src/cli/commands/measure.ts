@@ -1,10 +1,9 @@
 import { EXIT, UserError } from '../../base/errors.ts';
 import { switchSetting } from '../../base/settings.ts';
 import { printable } from '../../base/text.ts';
-import { type Caps, NO_CAPS, readCaps, SMOKE_CAPS } from '../../citations/alce/caps.ts';
+import { NO_CAPS, readCaps, recordedCaps, SMOKE_CAPS } from '../../citations/alce/caps.ts';
 import { forecast } from '../../citations/floor/dry-run.ts';
 import { measureFloor } from '../../citations/floor/measure.ts';
-import type { MeasurementInfo } from '../../trail/judgments.ts';
 import { openContext } from '../context.ts';
 import { withCorpus, withCorpusIfAny } from '../corpus.ts';
 import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
@@ -24,7 +23,9 @@ export function measure(flags: MeasureFlags): Promise<number> {
   const rebind = flags.rebind ?? switchSetting(process.env, 'WARDEN_CR25_REBIND');
   const common = readMeasurementRequest(context, 'cr25', flags, ['measure', ...(flags.all ? ['--all'] : [])]);
   if (rebind && !common.file) common.command.push('--rebind');
-  const caps = flags.all ? NO_CAPS : readCaps(process.env, capsOf(common.resumption?.like));
+  // A resumed measurement keeps its caps unless they are set anew.
+  const resumed = common.resumption?.like;
+  const caps = flags.all ? NO_CAPS : readCaps(process.env, resumed ? recordedCaps(resumed) : SMOKE_CAPS);
   const request = { ...common, caps, rebind };
   if (flags.dryRun) {
     return withCorpus(context, request.file, async (corpus) => {
@@ -38,13 +39,4 @@ export function measure(flags: MeasureFlags): Promise<number> {
   return withCorpusIfAny(context, request.file, (corpus) =>
     reporting(context, options, (sink, signal) => measureFloor(request, corpus, sink, signal)),
   );
-}
-
-/** A resumed measurement keeps its caps unless they are set anew. */
-function capsOf(resumed: MeasurementInfo | undefined): Caps {
-  if (!resumed) return SMOKE_CAPS;
-  return {
-    declarations: resumed.max_declarations ?? NO_CAPS.declarations,
-    citations: resumed.max_citations ?? NO_CAPS.citations,
-  };
 }

@@ -5,7 +5,7 @@ import { reviewOnScreen } from '../../citations/review/screen.ts';
 import { Walk } from '../../citations/review/walk.ts';
 import { LabelFile } from '../../trail/labels.ts';
 import { openContext } from '../context.ts';
-import { print, warnOfDamage } from '../output.ts';
+import { print } from '../output.ts';
 import { loadSample, type SampleFlags } from '../sampling.ts';
 
 export async function review(flags: SampleFlags, run: string | undefined): Promise<number> {
@@ -13,9 +13,9 @@ export async function review(flags: SampleFlags, run: string | undefined): Promi
     throw new UserError('review needs a terminal; without one, label a file: warden citations sample --out sample.csv');
   }
   const context = openContext(flags, 'optional');
-  const { frame, rows } = await loadSample(context, flags, run);
+  const { frame, rows, labels } = await loadSample(context, flags, run);
   const file = new LabelFile(context.home.runs, frame.id);
-  const walk = new Walk(rows, file.read(warnOfDamage), file);
+  const walk = new Walk(rows, labels.byItem, file);
   if (walk.current) await reviewOnScreen(walk, colorsFor(process.stdout));
   print(`${walk.labelled} of ${rows.length} pairs are labelled, in ${displayPath(file.path)}.`);
   if (walk.labelled < rows.length) print('The next review goes on from here, and takes the skipped pairs last.');

@@ -1,6 +1,7 @@
 import { EXIT, UserError } from '../../base/errors.ts';
 import { writing } from '../../base/files.ts';
 import { plural, shellQuote } from '../../base/text.ts';
+import type { Item } from '../../citations/review/frame.ts';
 import { requireReplaceable, writeSheet } from '../../citations/review/sheet.ts';
 import { openContext } from '../context.ts';
 import { print, warn } from '../output.ts';
@@ -13,8 +14,11 @@ export async function sample(flags: SampleFlags & { out: string }, run: string |
   if (/\.(xlsx?|ods|numbers)$/i.test(out))
     throw new UserError('the sample is a CSV file, which spreadsheets open; give --out a name that ends in .csv');
   requireReplaceable(out);
-  const { frame, rows } = await loadSample(openContext(flags, 'optional'), flags, run);
-  writing(out, () => writeSheet(out, rows));
+  const { frame, rows, labels } = await loadSample(openContext(flags, 'optional'), flags, run);
+  const carriedLabel = (item: Item): string => (labels.carried.has(item) && labels.byItem.get(item.id)) || '';
+  writing(out, () => writeSheet(out, rows, carriedLabel));
+  const carried = rows.filter(({ item }) => carriedLabel(item)).length;
+  if (carried > 0) print(`Filled in ${plural(carried, 'label')} that people gave in other runs.`);
   const tooLong = rows.filter(({ pair }) => Math.max(pair.premise.length, pair.hypothesis.length) > LONGEST_EXCEL_CELL);
   if (tooLong.length > 0)
     warn(

@@ -1,0 +1,82 @@
+// Holds a measured candidate to the floor. It makes no call and writes nothing.
+import type { WikiCounts } from '../alce/counts.ts';
+import { FIGURES, type Figure, type Figures } from '../alce/tally.ts';
+import { type Baseline, countSections } from './baseline.ts';
+import { type Changes, changesOf } from './changes.ts';
+import { type Matching, matchSections, nameOf } from './matching.ts';
+import { type Ruling, rulePaired, ruleUnpaired, type Terms } from './rule.ts';
+import { isUnresolved, type Section, type StoredSections, textsOf } from './sections.ts';
+
+export interface Assessment {
+  /** Absent without the floor's judgments. */
+  changes?: Changes;
+  /** Of the sections that count: no repeats, and some unresolved ones as unsupported. */
+  counts: WikiCounts;
+  figures: Figures;
+  countedAsUnsupported: number;
+  /** For the figures that decide. */
+  rulings: Partial<Record<Figure, Ruling>>;
+}
+
+/** `digest` identifies the candidate's texts. */
+export function assess(baseline: Baseline, candidate: StoredSections, digest: string, terms: Terms): Assessment {
+  const { floor, sections: floors } = baseline;
+  const matching = floors ? matchWithFloor(floors, candidate, terms.fresh) : withoutRepeats(baseline, candidate);
+  const excess = excessUnresolved(baseline, candidate, matching.unresolved);
+  const sections = [...matching.shared.map(({ after }) => after), ...matching.added, ...excess];
+  const counts = countSections(sections);
+  const figures = counts.figures();
+  const isSameCorpus = digest === floor.provenance.corpus;
+  const ruleOn = (figure: Figure): Ruling =>
+    floors
+      ? rulePaired(figure, matching, excess, terms)
+      : ruleUnpaired(
+          figure,
+          { estimate: figures[figure], floor: Number(floor.values[figure]), sections, isSameCorpus },
+          terms,
+        );
+  // Mending a section can lower the plan's precision, so it decides only where there is no strict one.
+  const spared: Figure = floor.values.strict_precision ? 'precision' : 'strict_precision';
+  return {
+    changes: floors && changesOf(matching),
+    counts,
+    figures,
+    countedAsUnsupported: sections.filter(isUnresolved).length,
+    rulings: Object.fromEntries(
+      FIGURES.filter((figure) => figure !== spared).map((figure) => [figure, ruleOn(figure)]),
+    ),
+  };
+}
+
+/**
+ * The bash plan left some pairs without a verdict and asked others twice. So that its own corpus still equals its
+ * floor, an unchanged section keeps the floor's whole score, and one that the floor could not judge is left out.
+ */
+function matchWithFloor(floor: StoredSections, { judged, unresolved }: StoredSections, fresh: boolean): Matching {
+  const comparable = judged.filter((section) => !floor.unanswered.has(textsOf(section)));
+  const matching = matchSections(floor.judged, [...comparable, ...unresolved]);
+  for (const match of fresh ? [] : matching.shared) {
+    const { before, after } = match;
+    if (textsOf(before) === textsOf(after)) match.after = { ...before, wiki: after.wiki, anchor: after.anchor };
+  }
+  return matching;
+}
+
+/** A candidate of the floor's exact size keeps its repeats, since the floor's figures counted them too. */
+function withoutRepeats({ floor }: Baseline, { judged, unresolved }: StoredSections): Matching {
+  const matching = matchSections([], [...judged, ...unresolved]);
+  return judged.length === Number(floor.provenance.n_decl) ? { ...matching, added: judged, repeated: [] } : matching;
+}
+
+/** The unresolved sections beyond the floor's own share. */
+function excessUnresolved(baseline: Baseline, candidate: StoredSections, unmatched: readonly Section[]): Section[] {
+  const floorSize = Number(baseline.floor.provenance.n_decl);
+  // With no record of the share, only a corpus of the floor's exact size is taken to have had it.
+  const leftOut = baseline.unresolved ?? (candidate.judged.length === floorSize ? unmatched.length : 0);
+  const size = candidate.judged.length + candidate.unresolved.length;
+  const allowed = Math.floor((size * leftOut) / (floorSize + leftOut));
+  // A smaller candidate is not blamed for the very sections that the floor left out.
+  const floorsOwn = new Set(baseline.sections?.unresolved.map(nameOf));
+  const others = unmatched.filter((section) => !floorsOwn.has(nameOf(section)));
+  return others.slice(Math.max(0, allowed - (unmatched.length - others.length)));
+}

@@ -1,0 +1,154 @@
+// Decides whether a figure holds its floor.
+import { chanceOfLead, upperShare } from '../../stats/binomial.ts';
+import type { Estimate } from '../../stats/bootstrap.ts';
+import { fourDecimals } from '../../stats/format.ts';
+import { type Difference, reachOf } from '../../stats/paired.ts';
+import { Z } from '../../stats/quantiles.ts';
+import type { Figure } from '../alce/tally.ts';
+import { hasBroken, isMended } from './changes.ts';
+import type { Control } from './control.ts';
+import { matchedDifference, ratioOf, wholeDifference } from './differences.ts';
+import { type Match, type Matching, matchReplacements } from './matching.ts';
+import { isUnresolved, type Section, textsOf } from './sections.ts';
+
+/** A larger drop fails, however noisy the judge is. */
+const LARGEST_DROP = 0.05;
+const SIGNIFICANCE = 0.01;
+/** Sums of fractions are not exact. */
+const ROUNDING = 1e-9;
+
+export interface Terms {
+  control: Pick<Control, 'pairs' | 'flips'>;
+  margin?: number;
+  /** Unchanged sections were judged anew too. */
+  fresh: boolean;
+}
+
+export interface Ruling {
+  passed: boolean;
+  detail: string;
+  /** It is below the floor, by no more than the judge's flips explain. */
+  isWithinNoise: boolean;
+  /** The one-sided 95% lower bound of the change, under a margin. */
+  changeBound?: number;
+}
+
+interface Drop {
+  /** Such as `0.6000 is below the floor of 0.6667`. */
+  description: string;
+  /** As a share of the whole floor. */
+  size: number;
+  isSignificant: boolean;
+}
+
+/** The figure has to hold over the whole candidate, and over the sections that it shares with the floor. */
+export function rulePaired(figure: Figure, matching: Matching, alsoCounted: readonly Section[], terms: Terms): Ruling {
+  const { shared, removed } = matching;
+  const inScope = (scope: string, difference: Difference, share: number, isUnlikely: boolean = false): Ruling => {
+    const description = scope + describeStanding(difference.after, difference.before, difference.change > -ROUNDING);
+    if (terms.margin !== undefined)
+      return ruleOnBound(description, difference.change - (reachOf(difference, 'oneSided95') || 0), terms.margin);
+    const isSignificant = isUnlikely || difference.change + reachOf(difference, 'oneSided99') < 0;
+    return ruleOnDrop({ description, size: -difference.change * share, isSignificant }, terms);
+  };
+  const overMatches = (scope: string, matches: readonly Match[]): Ruling =>
+    inScope(
+      `over the ${matches.length} sections ${scope}, `,
+      matchedDifference(figure, matches),
+      matches.length / (shared.length + removed.length),
+      figure === 'recall' && chanceOfBreakage(matches, terms) < SIGNIFICANCE,
+    );
+  const replacements = figure === 'recall' ? matchReplacements(matching) : [];
+  const whole = inScope('', wholeDifference(figure, matching, alsoCounted), 1);
+  const rulings = [
+    whole,
+    ...(shared.length > 0 ? [overMatches('shared with the floor', shared)] : []),
+    ...(replacements.length > 0
+      ? [overMatches('shared, or replaced within a wiki', [...shared, ...replacements])]
+      : []),
+  ];
+  return rulings.find(({ passed }) => !passed) ?? rulings.find(({ isWithinNoise }) => isWithinNoise) ?? whole;
+}
+
+export interface Unpaired {
+  estimate: Estimate;
+  floor: number;
+  sections: readonly Section[];
+  /** The candidate has the floor's own texts. */
+  isSameCorpus: boolean;
+}
+
+/** Without the floor's judgments, only the figures can be compared, as they were saved: at four decimals. */
+export function ruleUnpaired(
+  figure: Figure,
+  { estimate, floor, sections, isSameCorpus }: Unpaired,
+  terms: Terms,
+): Ruling {
+  const value = Number(fourDecimals(estimate.value));
+  const description = describeStanding(value, floor, value >= floor);
+  const noise = noiseOf(figure, sections, terms);
+  if (terms.margin === undefined)
+    return ruleOnDrop({ description, size: floor - value, isSignificant: floor - value > Z.oneSided99 * noise }, terms);
+  const least = isSameCorpus ? value - Z.oneSided95 * noise : Number(fourDecimals(estimate.lowerBound ?? 0));
+  return ruleOnBound(description, least - floor, terms.margin);
+}
+
+function describeStanding(value: number, floor: number, holds: boolean): string {
+  const [shown, least] = [fourDecimals(value), fourDecimals(floor)];
+  return `${shown} is ${holds ? 'at or above' : shown === least ? 'just below' : 'below'} the floor of ${least}`;
+}
+
+function ruleOnDrop({ description, size, isSignificant }: Drop, { control }: Terms): Ruling {
+  if (size < ROUNDING) return { passed: true, isWithinNoise: false, detail: description };
+  const flips = `it flipped ${control.flips} of ${control.pairs} repeated pairs`;
+  const fail = (why: string): Ruling => ({ passed: false, isWithinNoise: false, detail: `${description}, ${why}` });
+  if (control.flips === 0) return fail(`and the judge is steady (${flips})`);
+  if (isSignificant) return fail(`by more than the judge's flips explain (${flips})`);
+  if (size > LARGEST_DROP + ROUNDING) return fail(`by over ${LARGEST_DROP}`);
+  return { passed: true, isWithinNoise: true, detail: `${description}, within the judge's noise (${flips})` };
+}
+
+function ruleOnBound(description: string, changeBound: number, margin: number): Ruling {
+  const passed = changeBound > -margin - ROUNDING;
+  const bound = fourDecimals(changeBound);
+  const detail = `${description}; the one-sided 95% bound of the change, ${bound}, is ${passed ? 'within' : 'outside'} the margin of ${margin}`;
+  return { passed, isWithinNoise: false, detail, changeBound };
+}
+
+/**
+ * The chance that flips alone break this many more sections than they mend. Only sections that were judged anew can
+ * flip, so this sees a few changed sections that all broke, which a test over all wikis takes for noise.
+ */
+function chanceOfBreakage(matches: readonly Match[], { control, fresh }: Terms): number {
+  const mended = matches.filter(isMended).length;
+  const lost = matches.filter(hasBroken).length - mended;
+  if (lost <= 0 || control.pairs === 0) return 1;
+  const anew = matches.filter(
+    ({ before, after }) => !isUnresolved(after) && (fresh || textsOf(before) !== textsOf(after)),
+  );
+  const countSupported = (some: readonly Match[]): number =>
+    some.filter(({ before }) => before.counts.supported).length;
+  const recall = countSupported(matches) / matches.length;
+  const [couldBreak, couldMend] = [countSupported(anew), anew.length - countSupported(anew)];
+  // New wording may unsettle a judge more than repetition does. The mended sections show by how much.
+  const eachWay = Math.max(
+    upperShare(control.flips, control.pairs) / 2,
+    (mended + Math.sqrt(mended)) / (anew.length || 1),
+  );
+  const breaking = { trials: couldBreak, chance: eachWay / recall };
+  // Noise is never expected to mend more than it breaks, or a candidate would fail for lack of luck.
+  const mending = {
+    trials: couldMend,
+    chance: couldMend && Math.min(eachWay / (1 - recall), (breaking.chance * couldBreak) / couldMend),
+  };
+  return chanceOfLead(breaking, mending, lost);
+}
+
+/** The standard deviation that flips give the difference between two measurements of these sections. */
+function noiseOf(figure: Figure, sections: readonly Section[], { control }: Terms): number {
+  const weights = sections.map((section) => ratioOf(figure, section)[1]);
+  // A flip moves recall by a section, precision by a citation, and strict precision by either's citations.
+  const squares = weights.reduce((sum, weight) => sum + weight + (figure === 'strict_precision' ? weight ** 2 : 0), 0);
+  const flipRate = control.flips && upperShare(control.flips, control.pairs);
+  return Math.sqrt(flipRate * squares) / weights.reduce((sum, weight) => sum + weight, 0);
+}
