@@ -1,5 +1,3 @@
-import { Z } from './quantiles.ts';
-
 export interface Binomial {
   trials: number;
   chance: number;
@@ -21,11 +19,9 @@ export function chanceOfSplit(heads: number, tails: number): number {
   return Math.min(1, 2 * asUneven.reduce((sum, chance) => sum + chance));
 }
 
-/** Wilson's one-sided 95% upper bound of a share. */
+/** A share, raised by one standard error as Wilson's interval has it. */
 export function upperShare(successes: number, trials: number): number {
-  const z = Z.oneSided95;
-  const spread = z * Math.sqrt((successes * (trials - successes)) / trials + z ** 2 / 4);
-  return (successes + z ** 2 / 2 + spread) / (trials + z ** 2);
+  return (successes + 0.5 + Math.sqrt((successes * (trials - successes)) / trials + 0.25)) / (trials + 1);
 }
 
 /** The chance of each count of successes. It works in logarithms, since the first terms underflow. */

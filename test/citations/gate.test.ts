@@ -47,11 +47,24 @@ test("unresolved sections beyond the floor's share count as unsupported", async 
   expect([status, json().recall, json().strict_precision]).toEqual([1, 0.6154, 0.5455]);
 });
 
-test('--margin needs the lower bound, not the figure, to clear the floor less the margin', async () => {
+test("without the floor's judgments it says what it cannot check, and --margin bounds the figure itself", async () => {
   const [small, large] = await Promise.all([withFloor(), withFloor({ lines: sections(600).slice(1) })]);
+  expect((await small.warden(`${GATE} --json`)).json()).toMatchObject({
+    passed: true,
+    sections: null,
+    unchecked: [expect.stringMatching(/judgments .* are gone.* cannot check which sections changed/)],
+  });
   expect((await small.warden(`${GATE} --margin 0.05`)).status).toBe(1);
   expect((await large.warden(`${GATE} --margin 0.05`)).status).toBe(0);
   expect((await large.warden(GATE)).status).toBe(1);
+});
+
+test("without the floor's judgments, repeats still count once and a judge that says yes to all is still caught", async () => {
+  const lines = sections().with(0, { ...sections()[0], statement: 'wrong' });
+  const home = await withFloor({ lines: [...lines, ...Array(9).fill(lines[3])] });
+  expect((await home.warden(`${GATE} --json`)).json()).toMatchObject({ passed: false, recall: 0.5833 });
+  home.judge.play = () => completion('SUPPORTED');
+  expect(await home.warden(GATE)).toMatchObject({ status: 1, stdout: expect.stringContaining('has drifted') });
 });
 
 test.each([
@@ -96,6 +109,9 @@ test('plan 28 is pending until there are a floor and renders, and then gates', a
   await home.warden('run', { env });
   expect(outcomes(home)).toBe('skip skip pass pass pass pass');
   expect((await home.write(corpusFile(sections().slice(1))).warden('run', { env })).status).toBe(1);
+  expect((await home.warden('run', { env: { ...env, WARDEN_CR24_MARGIN: '0.5' } })).status).toBe(0);
+  expect((await home.warden('run', { env: { ...env, WARDEN_CR24_MARGIN: 'wide' } })).status).toBe(1);
+  expect(home.verdict().detail).toContain('must be a number from 0 to 1');
   expect((await home.warden('run', { env: { WARDEN_CR24_RENDERS: 'typo.jsonl' } })).status).toBe(1);
   expect(home.verdict().detail).toContain('cannot read the corpus');
 });

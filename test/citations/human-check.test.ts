@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { corpusFile, corpusSql, JUDGMENTS, sections } from '../support/corpus.ts';
 import { jsonLines } from '../support/files.ts';
 import { overlapVerdict } from '../support/judge-server.ts';
-import { measuringDatabase, measuringFile } from '../support/measuring.ts';
+import { boundOn, measuringDatabase, measuringFile } from '../support/measuring.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { testWith } from '../support/tools.ts';
 
@@ -182,6 +182,94 @@ describe('agreement', () => {
     );
     await home.warden('citations measure --rebind');
     expect(home.state().cr25_alce_human_check).toMatch(/^pending/);
+  });
+});
+
+describe('the verdict on the judge', () => {
+  const opposed = (row) => ({ ...row, label: asJudged(row).label === 'SUPPORTED' ? 'no' : 'yes' });
+
+  testWith('postgres')(
+    'kappa under 0.4 fails, the gate refuses that floor, and a rebind does not clear it',
+    async () => {
+      const home = await boundOn(sections(30));
+      const { rows } = await sample(home);
+      expect((await agree(home, csv(rows.slice(0, 4).map(opposed)))).json().status).toBe('skip');
+      expect((await home.gate(sections(30))).status).toBe(0);
+      expect(await agree(home, csv(rows.map(opposed)))).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('under 0.4'),
+      });
+      const refusal = { status: 2, made: 0, stderr: expect.stringContaining('failed the human check') };
+      expect(await home.gate(sections(30))).toMatchObject(refusal);
+      expect((await home.warden('citations measure --all --rebind --json')).json()).toMatchObject({
+        status: 'fail',
+        bound: false,
+      });
+      home.write({ 'runs/state': home.read('runs/state').replace('=failed', '=complete') });
+      expect(await home.gate(sections(30)), 'as 0.2.0 saved it').toMatchObject(refusal);
+      expect((await agree(home, csv(rows.map(asJudged)))).status).toBe(0);
+      expect((await home.gate(sections(30))).status).toBe(0);
+    },
+  );
+
+  test('labels that leave no doubt fail it before a fifth is labelled, and a fifth of very few is pending', async () => {
+    const [large, tiny] = await Promise.all([measured(sections(120)), measured(sections(3))]);
+    const found = (await agree(large, csv((await sample(large)).rows.slice(0, 40).map(opposed)))).json();
+    expect(found).toMatchObject({ reaches_20_percent: false, status: 'fail' });
+    const pending = (await agree(tiny, csv((await sample(tiny)).rows.map(opposed)))).json();
+    expect(pending).toMatchObject({ reaches_20_percent: true, status: 'skip' });
+  });
+
+  test('labels carry over to a later run, wherever their pairs now stand', async () => {
+    const home = await measured(sections(30));
+    const { rows } = await sample(home);
+    await agree(home, csv(rows.map(asJudged)));
+    await home.measure();
+    expect((await home.warden('citations agreement --json')).json()).toMatchObject({ labelled: rows.length, kappa: 1 });
+    expect((await sample(home)).rows.map(({ label }) => label).sort()).toEqual(
+      rows.map((row) => asJudged(row).label).sort(),
+    );
+    home.write(corpusFile(sections(30).map((line) => ({ ...line, wiki: `${line.wiki}-new` }))));
+    await home.measure();
+    const pairs = new Set(rows.map(({ premise, hypothesis }) => premise + hypothesis));
+    expect((await home.warden('citations agreement --json')).json().labelled).toBe(pairs.size);
+  });
+
+  test('both precisions are corrected: exactly by full labels, and closely by a sample', async () => {
+    const home = await measured(sections(300));
+    // People find that an idle source is enough by itself, and that neither half is enough with the other.
+    const byPeople = (row) =>
+      /^idle/.test(row.premise)
+        ? { ...row, label: 'yes' }
+        : /^\[1\].*\[2\] charlie/s.test(row.premise)
+          ? { ...row, label: 'no' }
+          : asJudged(row);
+    const [some, all] = [(await sample(home)).rows, (await sample(home, '--fraction 1')).rows];
+    const rough = (await agree(home, csv(some.map(byPeople)))).json();
+    expect(rough).toMatchObject({ precision: 0.8, strict_precision: 0.6 });
+    expect(rough.corrected_precision).toBeGreaterThan(0.8);
+    expect(rough.corrected_strict_precision).toBeLessThan(0.55);
+    expect((await agree(home, csv(all.map(byPeople)))).json()).toMatchObject({
+      corrected_recall: 0.3333,
+      corrected_precision: 1,
+      corrected_strict_precision: 0.4,
+    });
+  });
+
+  testWith('postgres')("labels on a gate's run leave the cr25 records alone", async () => {
+    const home = await boundOn(sections(30));
+    const { run } = await home.gate(sections(30));
+    const ofFloor = () => [
+      home.read('runs/state'),
+      [...home.records('runs/observations.jsonl'), ...home.asserts()].filter(({ name }) => /^cr-?25/i.test(name)),
+    ];
+    const before = ofFloor();
+    const { status } = await agree(home, csv((await sample(home, `cr24-${run}`)).rows.map(opposed)), run);
+    expect([status, ofFloor(), home.observed().cr24_human_check_kappa]).toEqual([
+      1,
+      before,
+      expect.stringMatching(/^-/),
+    ]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { expect } from 'vitest';
-import { corpusSql, JUDGMENTS, PAIRS, SCHEMA, sections, signalSql, wikiSql } from '../support/corpus.ts';
+import { corpusFile, corpusSql, JUDGMENTS, PAIRS, SCHEMA, sections, signalSql, wikiSql } from '../support/corpus.ts';
 import { plan } from '../support/files.ts';
 import { completion, failure } from '../support/judge-server.ts';
 import { measuringDatabase } from '../support/measuring.ts';
@@ -125,6 +125,45 @@ test('a floor that exists is kept and shown, until --rebind', async () => {
   expect(stdout).toMatch(/recall +0\.0000 .* floor 0\.6667/);
   await home.warden('run', { env: { WARDEN_CR25_REBIND: '1' } });
   expect(home.state().cr25_alce_recall_floor).toBe('0.0000');
+});
+
+for (const verdict of ['SUPPORTED', 'NOT_SUPPORTED']) {
+  test(`a judge that says ${verdict} to everything, or nearly, binds nothing`, async () => {
+    const home = await measuringDatabase({ play: () => completion(verdict) });
+    expect([(await home.warden('citations measure --rebind')).status, home.state()]).toEqual([1, {}]);
+    expect(home.verdict().detail).toMatch(
+      new RegExp(`the same verdict, ${verdict}, and it says ${verdict} to a plainly`),
+    );
+    expect(home.observed()).not.toHaveProperty('cr25_alce_citation_recall');
+    home.judge.play = ({ premise }) =>
+      premise !== { SUPPORTED: 'idle1', NOT_SUPPORTED: 'alpha1 bravo1 charlie1 delta1' }[verdict] &&
+      completion(verdict);
+    expect([(await home.warden('citations measure --rebind')).status, home.state()]).toEqual([1, {}]);
+  });
+}
+
+test('a perfect corpus binds, once the judge gets one plainly true and one plainly false pair right', async () => {
+  const home = await measuringDatabase({
+    sql: corpusSql(sections(6).map((line) => ({ ...line, sources: [line.statement] }))),
+  });
+  await home.warden('citations measure');
+  expect([home.state().cr25_alce_recall_floor, home.judge.calls.length, home.judgments().length]).toEqual([
+    '1.0000',
+    14,
+    12,
+  ]);
+});
+
+test('a corpus gives the same figures and intervals from a database and from a file in any order', async () => {
+  const lines = sections(40);
+  const home = await measuringDatabase({ sql: corpusSql(lines), files: corpusFile(lines.toReversed()) });
+  const figuresFrom = async (flags) => {
+    const { recall, precision, strict_precision, intervals, citations } = (
+      await home.warden(`citations measure --all --json${flags}`)
+    ).json();
+    return { recall, precision, strict_precision, intervals, citations };
+  };
+  expect(await figuresFrom(' --corpus corpus.jsonl')).toEqual({ ...(await figuresFrom('')), recall: 0.675 });
 });
 
 test('the lexical baseline is named, and binds only under --rebind', async () => {

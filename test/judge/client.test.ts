@@ -2,11 +2,12 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { connect } from 'node:net';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { sha256 } from '../../src/base/hash.ts';
 import { Limiter } from '../../src/judge/limiter.ts';
 import { ModelJudge } from '../../src/judge/model.ts';
 import { parseVerdict } from '../../src/judge/prompt.ts';
 import { readJudgeSettings } from '../../src/judge/settings.ts';
-import { jsonLines } from '../support/files.ts';
+import { jsonLines, plan } from '../support/files.ts';
 import { failure } from '../support/judge-server.ts';
 import { judgeFor } from '../support/measuring.ts';
 import { project } from '../support/project.ts';
@@ -130,6 +131,35 @@ describe('warden judge', () => {
     await run.until(/SUPPORTED/);
     run.child.stdin.end('{"premise":1}\n');
     expect(await run.done).toMatchObject({ status: 2, stderr: expect.stringContaining('stdin:2') });
+  });
+
+  test('--record keeps hashed judgments under the run of its plan, and needs a home', async () => {
+    const server = await judgeFor(({ premise }) => premise === 'bad' && failure(400, 'no'));
+    const input = jsonLines([
+      { id: 'a', ...PAIR },
+      { ...PAIR, premise: 'bad' },
+    ]);
+    const twice = 'warden judge --record <pairs.jsonl\nwarden judge --record <pairs.jsonl\nwarden_pass judged';
+    const home = project({ 'plans/a.md': plan(twice), '../pairs.jsonl': input }, server.env);
+    await home.warden('run');
+    const [{ run }] = home.asserts();
+    const same = { model: 'test/judge', hypothesis_sha256: sha256(PAIR.hypothesis) };
+    for (const id of [run, `${run}-2`]) {
+      expect(home.records(`runs/judge-judgments-${id}.jsonl`)).toEqual([
+        {
+          ...same,
+          id: 'a',
+          verdict: 'SUPPORTED',
+          premise_sha256: sha256(PAIR.premise),
+          answered_model: 'test/judge',
+          provider: 'Loopback',
+        },
+        { ...same, verdict: 'ERROR', premise_sha256: sha256('bad') },
+      ]);
+    }
+    expect(home.contents('runs')).not.toContain('sky');
+    expect((await home.warden('judge --record', { input })).stderr).toMatch(/Judgments: .*judge-judgments-\d{8}T\d{6}/);
+    expect((await project({}, server.env).warden('judge --record', { input })).status).toBe(2);
   });
 
   test('goes through the proxy that the environment names', async () => {

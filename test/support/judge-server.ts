@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 
@@ -70,4 +71,16 @@ export async function startJudge(play = () => {}) {
   const url = `http://127.0.0.1:${port}/v1`;
   const env = { WARDEN_NLI_BASE_URL: url, WARDEN_NLI_MODEL: 'test/judge', OPENROUTER_API_KEY: 'sk-test-0123456789' };
   return Object.assign(judge, { url, port, env, close: () => server.close().closeAllConnections() });
+}
+
+/** Plays a judge that flips this share of its verdicts. A pair's flips depend on how often it has been asked, not on timing. */
+export function flipping(rate, seed = 1) {
+  const asked = new Map();
+  return ({ isProbe, premise, hypothesis }) => {
+    if (isProbe) return undefined;
+    const pair = `${premise}\0${hypothesis}`;
+    asked.set(pair, (asked.get(pair) ?? 0) + 1);
+    const flips = hash('sha256', `${seed} ${asked.get(pair)} ${pair}`, 'buffer').readUInt32BE() / 2 ** 32 < rate;
+    return completion((overlapVerdict(premise, hypothesis) === 'SUPPORTED') !== flips ? 'SUPPORTED' : 'NOT_SUPPORTED');
+  };
 }

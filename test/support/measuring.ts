@@ -42,3 +42,18 @@ export async function measuringFile({ lines = sections(), play, env, files } = {
     home.warden(`citations measure --all --corpus corpus.jsonl --json ${flags}`.trim(), options);
   return withJudgments(home, { judge, measure });
 }
+
+/** A home whose floor is bound on these lines. `gate` holds other lines to it, and gives the JSON, status and calls. */
+export async function boundOn(lines, options = {}) {
+  const home = await measuringDatabase({ sql: corpusSql(lines), ...options });
+  const floor = (await home.warden('citations measure --all --json')).json();
+  const callsSoFar = () => home.judge.calls.length + home.judge.probes.length;
+  const floorCalls = callsSoFar();
+  async function gate(candidate, flags = '', env = {}) {
+    const before = callsSoFar();
+    const args = `citations gate --corpus corpus.jsonl --json ${flags}`.trim();
+    const { status, stderr, json } = await home.write(corpusFile(candidate)).warden(args, { env });
+    return { status, stderr, made: callsSoFar() - before, ...(status < 2 && json()) };
+  }
+  return { ...home, floor, floorCalls, gate };
+}

@@ -36,8 +36,10 @@ export function noCounts(): Counts {
 export class WikiCounts {
   readonly totals: Counts = noCounts();
   private readonly byWiki = new Map<string, Counts>();
+  private estimated?: Figures;
 
   add(wiki: string, added: Counts): void {
+    this.estimated = undefined;
     const counts = this.byWiki.get(wiki) ?? noCounts();
     this.byWiki.set(wiki, counts);
     for (const name of COUNTS) {
@@ -48,9 +50,11 @@ export class WikiCounts {
 
   /** Pooled over all wikis. They are sorted first, so that the intervals do not depend on the corpus's order. */
   figures(): Figures {
+    if (this.estimated) return this.estimated;
     const wikis = [...this.byWiki].sort(([a], [b]) => compareText(a, b));
     const clusters = wikis.map(([, counts]) => COUNTS.map((name) => counts[name]));
-    return bootstrap(clusters, FORMULAS);
+    this.estimated = bootstrap(clusters, FORMULAS);
+    return this.estimated;
   }
 
   /** The same without intervals. */

@@ -1,6 +1,6 @@
 // Holds a measured candidate to the floor. It makes no call and writes nothing.
 import type { WikiCounts } from '../alce/counts.ts';
-import { FIGURES, type Figure, type Figures } from '../alce/tally.ts';
+import { FIGURES, type Figure } from '../alce/tally.ts';
 import { type Baseline, countSections } from './baseline.ts';
 import { type Changes, changesOf } from './changes.ts';
 import { type Matching, matchSections, nameOf } from './matching.ts';
@@ -12,7 +12,6 @@ export interface Assessment {
   changes?: Changes;
   /** Of the sections that count: no repeats, and some unresolved ones as unsupported. */
   counts: WikiCounts;
-  figures: Figures;
   countedAsUnsupported: number;
   /** For the figures that decide. */
   rulings: Partial<Record<Figure, Ruling>>;
@@ -25,14 +24,13 @@ export function assess(baseline: Baseline, candidate: StoredSections, digest: st
   const excess = excessUnresolved(baseline, candidate, matching.unresolved);
   const sections = [...matching.shared.map(({ after }) => after), ...matching.added, ...excess];
   const counts = countSections(sections);
-  const figures = counts.figures();
   const isSameCorpus = digest === floor.provenance.corpus;
   const ruleOn = (figure: Figure): Ruling =>
     floors
       ? rulePaired(figure, matching, excess, terms)
       : ruleUnpaired(
           figure,
-          { estimate: figures[figure], floor: Number(floor.values[figure]), sections, isSameCorpus },
+          { estimate: counts.figures()[figure], floor: Number(floor.values[figure]), sections, isSameCorpus },
           terms,
         );
   // Mending a section can lower the plan's precision, so it decides only where there is no strict one.
@@ -40,7 +38,6 @@ export function assess(baseline: Baseline, candidate: StoredSections, digest: st
   return {
     changes: floors && changesOf(matching),
     counts,
-    figures,
     countedAsUnsupported: sections.filter(isUnresolved).length,
     rulings: Object.fromEntries(
       FIGURES.filter((figure) => figure !== spared).map((figure) => [figure, ruleOn(figure)]),

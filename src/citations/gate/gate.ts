@@ -61,7 +61,14 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
   const assessment = problem
     ? undefined
     : assess(baseline, readSections(measurements, measured.id), measured.tally.digest(), { control, margin, fresh });
-  const summary = { request, corpus, measured, floor, figures: assessment?.figures, totals: assessment?.counts.totals };
+  const summary = {
+    request,
+    corpus,
+    measured,
+    floor,
+    figures: assessment?.counts.figures(),
+    totals: assessment?.counts.totals,
+  };
   const unchecked = listUnchecked(baseline, control, measured.answers.kept < measured.answers.pairs);
   if (assessment?.changes) sink.note(describeChanges(assessment.changes));
   observe(sink, 'cr24', summary);
@@ -106,10 +113,10 @@ function reportFigure(
   sink: Sink,
   figure: Figure,
   { values, provenance }: Floor,
-  { rulings, figures, changes }: Assessment,
+  { rulings, counts, changes }: Assessment,
 ): { passed: boolean | null } & Record<string, unknown> {
   const name = `CR-24 — ${figure.replace('_', ' ')} holds its floor`;
-  const [ruling, { value, lowerBound }] = [rulings[figure], figures[figure]];
+  const [ruling, { value, lowerBound }] = [rulings[figure], counts.figures()[figure]];
   if (ruling) {
     const culprits = ruling.passed ? [] : (['broke', ...(figure === 'recall' ? [] : ['weakened' as const])] as const);
     const named = culprits.flatMap((change) =>
