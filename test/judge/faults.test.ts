@@ -14,6 +14,7 @@ const PASSING_FAULTS = [
   inside200({ choices: [{ error: { code: 500 }, finish_reason: 'error', message: { content: 'SUPPORTED' } }] }),
   inside200('\n   \n  '),
   inside200('null'),
+  inside200(' '.repeat(17e6)),
   completion(null),
   completion(''),
   completion('Probably SUPPORTED'),
@@ -30,9 +31,12 @@ test('with one call in seven failing in every way, the records and figures equal
   expect(faulty.judgments()).toEqual(clean.judgments());
 });
 
-test('padding cannot outlast the deadline of a call', async () => {
+test.each([
+  ['directly', {}],
+  ['where a proxy is set', { HTTPS_PROXY: 'http://127.0.0.1:9', NO_PROXY: '127.0.0.1' }],
+])('padding cannot outlast the deadline of a call, %s', async (_, proxy) => {
   const play = ({ number, response }) => number === 1 && response.write('   ') !== undefined && NEVER;
-  const home = await measuringFile({ play, env: { WARDEN_NLI_TIMEOUT: '1' } });
+  const home = await measuringFile({ play, env: { WARDEN_NLI_TIMEOUT: '1', ...proxy } });
   expect((await home.measure()).json()).toMatchObject({ complete: true, recall: 0.6667 });
 });
 

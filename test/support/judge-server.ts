@@ -11,7 +11,7 @@ export function overlapVerdict(premise, hypothesis) {
 }
 
 export function completion(content, more = {}) {
-  const usage = { prompt_tokens: 10, completion_tokens: 2, cost: 0.0001 };
+  const usage = { prompt_tokens: 10, completion_tokens: 2, total_tokens: 12, cost: 0.0001 };
   return {
     body: {
       model: 'test/judge',
