@@ -12,7 +12,7 @@ export function corpusFile({ corpus }: CorpusFlag): string | undefined {
   return corpus && resolve(corpus);
 }
 
-/** Opens the file, or else the database, for some work; which also hears if there is no corpus. */
+/** Runs `work` on the file, or else on the database. With no corpus, `work` is given the reason instead. */
 export function withCorpusIfAny<T>(
   context: Context,
   file: string | undefined,

@@ -28,7 +28,7 @@ export function readMeasurementRequest(
   const given = corpusFile(flags);
   const variable = process.env[`WARDEN_${criterion.toUpperCase()}_RESUME`]?.trim();
   const wanted = flags.resume ?? parseSwitch(variable) ?? variable;
-  // The flag alone continues on the same corpus. The variable must never turn a plan to another one.
+  // --resume with no --corpus takes the earlier measurement's corpus. The variable never changes a plan's corpus.
   const mayInherit = flags.resume !== undefined && !given;
   const fits = ({ corpus }: MeasurementInfo): boolean => mayInherit || Boolean(corpus) === Boolean(given);
   const resumption = wanted ? resume(measurements, settings, { wanted, fits, requiredModel }) : undefined;

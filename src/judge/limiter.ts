@@ -1,4 +1,4 @@
-/** Five successes undo one 429. So the odd 429 costs no speed, and a real limit is soon found. */
+/** Five successes undo one 429, so a rare 429 costs no speed and a real rate limit is soon found. */
 const RISE = 0.2;
 
 /** Bounds the calls in flight. The bound falls with each 429 or very slow call, and climbs back with each success. */

@@ -118,7 +118,7 @@ export class ModelJudge implements Judge {
 
   /** For a request that is no question of the caller's. Undefined if the judge stopped first. */
   private async sendPatiently(messages: Message[]): Promise<Completion | Failure | undefined> {
-    // In an outage, the time for retries is spent already.
+    // Time already lost to an outage counts against the retry time.
     const budget = new RetryBudget(PROBE_ATTEMPTS, Math.max(NOTICEABLE_MS, this.settings.retryMs - this.stalledMs()));
     while (!this.stopped) {
       const outcome = await this.send(messages, NO_PAIR);
@@ -188,7 +188,7 @@ export class ModelJudge implements Judge {
     return { verdict: 'ERROR', error: reason };
   }
 
-  /** One probe tells questions that cannot be answered from a judge that answers none. */
+  /** A probe shows whether the judge is down, or only these questions fail. */
   private checkForOutage(): Promise<void> {
     this.outageCheck ??= this.probe().then((problem) => {
       if (problem) this.stop(`the judge has stopped answering: ${problem}`);

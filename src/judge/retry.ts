@@ -3,7 +3,7 @@ import type { Failure } from './reply.ts';
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 3000;
 
-/** One question's patience: a number of attempts, within a time. */
+/** How often, and for how long, one question is retried. */
 export class RetryBudget {
   private failures = 0;
   private since?: number;
@@ -22,8 +22,8 @@ export class RetryBudget {
 }
 
 /**
- * The same for a 429, which is no fault of the question. It uses up no attempt: all that counts is
- * how long it is since any call succeeded.
+ * The pause after a 429, or undefined to give up. A 429 is not the question's fault and uses up no attempt:
+ * only the time since any call succeeded counts.
  */
 export function pauseWhenThrottled(failure: Failure, stalledMs: number, withinMs: number): number | undefined {
   const pause = jittered(FIRST_PAUSE_MS + stalledMs, failure);

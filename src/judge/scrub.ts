@@ -9,7 +9,7 @@ const LONGEST_REASON = 400;
 /** A server's message without what it repeats of the pair, since reasons go into the committed trail. */
 export function withoutEchoes(message: string, { premise, hypothesis }: Pair): string {
   const texts = [premise, hypothesis].map(lettersOf).filter(Boolean);
-  // Cut between words, so that no secret is parted before it is masked.
+  // Cut between words, since half a secret would escape masking.
   const cut = message.length > LONGEST_REASON ? `${message.slice(0, LONGEST_REASON).replace(/\S*$/, '')}…` : message;
   const words = printable(unescaped(percentDecoded(cut))).split(/\s+/);
   const letters = words.map(lettersOf);

@@ -155,15 +155,19 @@ test('a perfect corpus binds, once the judge gets one plainly true and one plain
 });
 
 test('a corpus gives the same figures and intervals from a database and from a file in any order', async () => {
-  const lines = sections(40);
+  const lines = sections(40).with(39, { ...sections(40)[39], sources: [sections(40)[39].statement] });
   const home = await measuringDatabase({ sql: corpusSql(lines), files: corpusFile(lines.toReversed()) });
   const figuresFrom = async (flags) => {
     const { recall, precision, strict_precision, intervals, citations } = (
-      await home.warden(`citations measure --all --json${flags}`)
+      await home.warden(`citations measure --json${flags}`)
     ).json();
     return { recall, precision, strict_precision, intervals, citations };
   };
-  expect(await figuresFrom(' --corpus corpus.jsonl')).toEqual({ ...(await figuresFrom('')), recall: 0.675 });
+  expect(await figuresFrom(' --all --corpus corpus.jsonl')).toEqual({
+    ...(await figuresFrom(' --all')),
+    recall: 0.675,
+  });
+  expect(await figuresFrom(' --corpus corpus.jsonl')).toEqual({ ...(await figuresFrom('')), recall: 0.6667 });
 });
 
 test('the lexical baseline is named, and binds only under --rebind', async () => {

@@ -53,6 +53,14 @@ test.each([
   expect(retry.at - first.at).toBeGreaterThanOrEqual(990);
 });
 
+test('a server too slow for the calls in flight is sent fewer at once', async () => {
+  const env = { WARDEN_NLI_TIMEOUT: '1', WARDEN_NLI_CONCURRENCY: '2' };
+  const home = await measuringFile({ play: ({ number }) => number > 0 && number <= 3 && NEVER, env });
+  expect((await home.measure()).json().complete).toBe(true);
+  // After two timeouts one call goes at a time, so the fourth waits for the third to time out.
+  expect(home.judge.calls[3].at - home.judge.calls[2].at).toBeGreaterThan(100);
+});
+
 test('calls are concurrent from the start, up to the limit', async () => {
   let open;
   const full = new Promise((resolve) => {

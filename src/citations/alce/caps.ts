@@ -48,7 +48,7 @@ export async function* firstDeclarations(
   shouldStop: () => boolean = () => false,
 ): AsyncGenerator<Declaration> {
   let taken = 0;
-  for await (const declaration of corpus.read()) {
+  for await (const declaration of corpus.read(caps.declarations)) {
     if (shouldStop()) return;
     yield declaration;
     if (++taken >= caps.declarations) return;

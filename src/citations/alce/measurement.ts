@@ -16,7 +16,7 @@ import { type Outline, Tally } from './tally.ts';
 /** Enough open declarations that the judge's slots stay full while some wait to retry. */
 const DECLARATIONS_PER_SLOT = 8;
 const PROGRESS_EVERY_MS = 500;
-/** Left alone, V8 lets a long measurement's garbage grow to several times what it keeps. */
+/** With V8's default flags, a long measurement's heap grows to several times its live data. */
 const FRUGAL = { fromDeclarations: 5000, flags: '--heap-growing-percent=50 --semi-space-growth-factor=1' };
 
 /** Asks the judge outside the measurement's records. With no verdict, the measurement has stopped. */

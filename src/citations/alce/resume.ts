@@ -40,7 +40,7 @@ export function resume(
   if (wanted !== true && !infos.has(wanted))
     throw new UserError(`there is no measurement ${wanted} to resume.${didYouMean(wanted, infos.keys())}`);
 
-  // A measurement lives on in the one that resumed it, and is outdated by a finished one of its kind.
+  // A measurement is no longer open once another has resumed it, or a later one with the same settings has finished.
   const kindOf = ({ complete, resumed_from, judge_fault, unresolved, ...kind }: MeasurementInfo): string =>
     JSON.stringify(kind);
   const lastFinished = new Map(
@@ -56,13 +56,13 @@ export function resume(
   const info = infos.get(id);
   if (!info) return afresh(`measurement ${id} does not record its endpoint and prompt`);
   if (info.complete) return afresh(`measurement ${id} is finished`, info);
-  // It stays unfinished and without a successor, for a resume with its own settings.
+  // With other settings nothing is taken from it, so it can still be resumed with the old ones.
   const changed = differences(info, settings);
   if (changed.length > 0) return afresh(`measurement ${id} had another ${changed.join(' and ')}`, info);
 
   const verdicts = new Map<string, Answer>();
   const pool = new AnswerPool();
-  // One that was cut short early may not have recorded again all that it took over.
+  // A resumed measurement may stop before it has rewritten the verdicts that it reused, so the whole chain is read.
   for (const link of chain(id, (later) => infos.get(later)?.resumed_from).reverse()) {
     measurements.scan(link, (record) => pool.restore(record, verdicts));
   }

@@ -4,6 +4,7 @@ import { Sections } from './sections.ts';
 import { type Corpus, CorpusUnavailable, type Declaration, isBlank } from './types.ts';
 
 const ROWS_PER_FETCH = 200;
+const FETCH = `fetch ${ROWS_PER_FETCH} from corpus`;
 const RESTORE_ADVICE = 'restore the corpus in the same run: warden run --destructive 16-corpus-evals 26-cr-25';
 
 /** The declarations that cite something, and the malformed ones, which must be counted and not crash the query. */
@@ -51,6 +52,8 @@ interface Row {
   dangling: (string | null)[] | null;
 }
 
+type Query = (sql: string) => Promise<Row[]>;
+
 /** Opens one read-only snapshot, which lasts until the corpus is closed. */
 export async function openDatabaseCorpus(url: string | undefined): Promise<Corpus> {
   if (!url)
@@ -62,12 +65,17 @@ export async function openDatabaseCorpus(url: string | undefined): Promise<Corpu
     const lost = (error: unknown): never => {
       throw new Error(`the connection to ${database.description} was lost: ${messageOf(error)}`);
     };
+    const query: Query = (sql) => database.query<Row>(sql).catch(lost);
+    // The server works on the first rows while the judge is probed. Whoever reads them hears of a failure.
+    const ahead = [fetchFirst(query)];
+    ahead[0]?.catch(() => {});
     return {
       ...counts,
       description: database.description,
-      read: () => readDeclarations((sql) => database.query<Row>(sql).catch(lost)),
+      read: () => readDeclarations(query, ahead.pop() ?? fetchFirst(query)),
       confirm: async () => void (await database.query('select').catch(lost)),
       close: async () => {
+        await ahead.pop()?.catch(() => {});
         // The embedded database has one session, which would stay in this transaction.
         await database.query('rollback').catch(() => {});
         await database.close();
@@ -101,17 +109,20 @@ async function takeSnapshot(database: Database): Promise<Pick<Corpus, 'declarati
   );
 }
 
-async function* readDeclarations(query: (sql: string) => Promise<Row[]>): AsyncGenerator<Declaration> {
+async function fetchFirst(query: Query): Promise<Row[]> {
   await query(`close all; declare corpus no scroll cursor for ${ROWS}`);
+  return query(FETCH);
+}
+
+async function* readDeclarations(query: Query, first: Promise<Row[]>): AsyncGenerator<Declaration> {
   let sections: Sections | undefined;
-  let rows: Row[];
-  do {
-    rows = await query(`fetch ${ROWS_PER_FETCH} from corpus`);
+  for (let rows = await first; ; rows = await query(FETCH)) {
     for (const row of rows) {
       if (row.is_declaration) yield declarationOf(row, sections);
       else sections = row.content === null ? undefined : new Sections(row.content);
     }
-  } while (rows.length === ROWS_PER_FETCH);
+    if (rows.length < ROWS_PER_FETCH) return;
+  }
 }
 
 function declarationOf(row: Row, sections: Sections | undefined): Declaration {

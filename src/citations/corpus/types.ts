@@ -22,8 +22,11 @@ export interface Corpus {
   readonly description: string;
   readonly declarations: number;
   readonly wikis: number;
-  /** Every declaration in order, from the same snapshot each time. */
-  read(): AsyncIterable<Declaration>;
+  /**
+   * Every declaration, from the same snapshot each time. A caller that will stop after `wanted` of them gets the first
+   * by wiki and anchor.
+   */
+  read(wanted?: number): AsyncIterable<Declaration>;
   /** Throws if the source was lost since it was opened. */
   confirm(): Promise<void>;
   close(): Promise<void>;

@@ -21,7 +21,7 @@ export function isOverAFifth(part: number, whole: number): boolean {
   return part * 5 > whole;
 }
 
-/** Which caps kept part of the corpus from the judge, and how to lift them. */
+/** Which caps left part of the corpus unjudged, and how to lift them. */
 export function describeTruncation(
   { caps }: MeasurementRequest,
   { total, sampled, truncated }: Coverage,

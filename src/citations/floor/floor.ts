@@ -51,7 +51,7 @@ export function readFloor(runs: string): Floor | undefined {
     Array.from(fields, ([, name, value = '']) => [name, value.replaceAll('%20', ' ')]),
   );
   const isFromBash = stated.prompt === undefined;
-  // The bash plan replaces the other keys, and would leave a strict precision that is not its own.
+  // If the bash plan bound last, any strict precision in state is left over from an older floor.
   const figures = FIGURES.filter((figure) => !(isFromBash && figure === 'strict_precision'));
   const values = figures
     .map((figure) => [figure, state.getText(floorKey(figure))?.trim()])
@@ -61,7 +61,7 @@ export function readFloor(runs: string): Floor | undefined {
     : undefined;
 }
 
-/** Refuses a floor that nothing can be held to. */
+/** Refuses a floor with a missing or malformed key. */
 export function requireWhole({ values, provenance, isFromBash }: Floor, runs: string): void {
   const broken = FIGURES.filter(
     (figure) => !(isFromBash && figure === 'strict_precision') && !/^(0?\.\d+|0|1(\.0+)?)$/.test(values[figure] ?? ''),

@@ -39,7 +39,7 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage?: O
   const seen = new Map<string, number>();
   const add = (record: JudgmentRecord): void => {
     if (record.verdict === 'ERROR') return;
-    // No part of an id depends on the verdict. A declaration that stands twice gets two.
+    // An id must not give away the verdict. A declaration that appears twice gets two ids.
     const hash = sha256(
       [record.wiki, record.anchor, record.kind, record.index, record.premise_sha256, record.hypothesis_sha256].join(
         '\0',

@@ -51,7 +51,7 @@ export async function drawSample(
     );
     await rebuild(frame, corpus, chosen, keepPair);
   }
-  // In the order of the draw, an item's place would tell the size of its stratum.
+  // Shuffled again, since the order of the draw would hint at each row's verdict.
   return {
     rows: shuffled([...pairs.keys()], `order ${seed}`).map((item) => ({ item, pair: pairs.get(item) as Pair })),
     changed,

@@ -14,7 +14,7 @@ export class Walk {
     private readonly file: LabelFile,
   ) {
     const withLabel = (label: HumanLabel | undefined): Row[] => rows.filter((row) => labels.get(row.item.id) === label);
-    // The labelled ones lie behind the start, where going back reaches them.
+    // Labelled pairs are placed before the starting point, so that going back reaches them.
     const done = rows.filter((row) => this.labelOf(row));
     this.route = [...done, ...withLabel(undefined), ...withLabel('SKIPPED')];
     this.step = done.length;
