@@ -1,6 +1,8 @@
 // npm run bench [-- targets | scaling | PATTERN]
 import { availableParallelism, cpus } from 'node:os';
 import { interleave, time } from './harness.ts';
+import { JUDGE_TARGETS } from './judging.ts';
+import { RESULTS_SCALING } from './results.ts';
 import { demo, SCALING } from './scaling.ts';
 import { Missing, stopServices } from './services.ts';
 import { TARGETS } from './targets.ts';
@@ -41,9 +43,12 @@ async function growth(unit, size, make) {
 
 console.log(`Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}`);
 try {
-  const targets = Object.entries(TARGETS).map(([name, measure]) => [name, () => target(measure)]);
+  const targets = Object.entries({ ...TARGETS, ...JUDGE_TARGETS }).map(([name, measure]) => [
+    name,
+    () => target(measure),
+  ]);
   await table('targets', ['Work', 'warden', 'Against', 'Result', 'Target', 'Reached'], targets);
-  const scaling = SCALING.map(([name, ...rest]) => [name, () => growth(...rest)]);
+  const scaling = [...SCALING, ...RESULTS_SCALING].map(([name, ...rest]) => [name, () => growth(...rest)]);
   scaling.push(['`demo`', async () => ['', time((await interleave(3, demo()))[0]), '', '', '']]);
   await table('scaling', ['Work', 'Size', 'Time', 'At ten times the size', 'Growth', 'Peak memory there'], scaling);
 } finally {

@@ -1,7 +1,6 @@
 // Each target gives a row: warden's time, the other's, the result, and whether it reaches the target.
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { plan } from '../test/support/files.ts';
 import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
 import { batsFiles, cramFiles, declarations, planFiles, times, trailFiles } from './inputs.ts';
@@ -97,13 +96,6 @@ export const TARGETS = {
       before: () => rmSync(join(cwd, 'runs'), { recursive: true, force: true }),
     });
     return atMost(1.3, await interleave(ROUNDS, runOf(15, trailFiles(200, 1000)), fresh));
-  },
-
-  async 'Plan 26, 400 declarations, a 100 ms judge, against distinct pairs x 100 ms / 32'() {
-    const judge = await judgeThat(() => sleep(100));
-    const [ours] = await interleave(3, warden('run', await measuring(declarations(400), judge.env)));
-    const limit = (new Set(judge.calls.map(({ premise, hypothesis }) => `${premise}\0${hypothesis}`)).size * 100) / 32;
-    return [time(ours), time(limit), `${((100 * limit) / ours).toFixed(1)}% of the limit`, '90%', limit / ours >= 0.9];
   },
 
   async 'Plan 26, 100 declarations, an instant judge, against the bash plan'() {

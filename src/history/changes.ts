@@ -16,7 +16,7 @@ export type ChangeKind = (typeof CHANGES)[number];
 
 /** The results that warden itself records, and only when something is wrong. Their absence is no pass. */
 export const OWN_RESULT: RegExp =
-  /^_(exit|syntax|unknown_helper|no_assertions|usage|halt|timeout|interrupted|damaged|unfinished|service|error|withheld|no_bash)$/;
+  /^_(exit|syntax|unknown_helper|no_assertions|usage|halt|timeout|interrupted|damaged|unfinished|service|error|report|withheld|no_bash)$/;
 
 export interface Landmark {
   run: string;

@@ -79,6 +79,8 @@ export class PlanRecorder {
   /** Takes output that is masked already, since only its reader can mask across writes. */
   output(masked: Bytes): void {
     if (!masked) return;
+    // Whoever sees this output may kill the run, and the results before it must stand.
+    this.context.journal.flush();
     this.unwritten += masked;
     this.isMidLine = !masked.endsWith('\n');
     this.context.emit({ type: 'output', plan: this.report, bytes: masked });

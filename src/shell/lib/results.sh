@@ -1,5 +1,5 @@
 # Records each test in another runner's report as an assertion. Like warden_fail, these return 0.
-source "${BASH_SOURCE[0]%/*}/assert.sh"
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 _warden_results() {
   local _warden_counts
@@ -17,6 +17,7 @@ _warden_results() {
 
 # warden_junit file...
 warden_junit() {
+  { local -; set +x; } 2>/dev/null
   if (($# == 0)); then
     warden_fail _report 'warden_junit was given no file'
   else
@@ -25,4 +26,7 @@ warden_junit() {
 }
 
 # warden_tap [file]: standard input by default.
-warden_tap() { _warden_results tap "${@--}"; }
+warden_tap() {
+  { local -; set +x; } 2>/dev/null
+  _warden_results tap "${@--}"
+}
