@@ -12,7 +12,7 @@ const MAY_IMPORT = {
   judge: '',
   results: 'events',
   home: 'secrets plans',
-  trail: 'events',
+  trail: 'events secrets',
   history: 'events trail',
   report: 'events trail history',
   session: 'events trail home secrets plans',

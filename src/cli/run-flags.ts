@@ -11,7 +11,7 @@ import { jsonReporter } from '../report/json.ts';
 import { JunitFile } from '../report/junit.ts';
 import type { Agenda, AgendaRequest } from '../run/agenda.ts';
 import type { Job } from '../run/job.ts';
-import type { Performance } from '../run/perform.ts';
+import type { RunSettings } from '../run/perform.ts';
 import { parseShard, runSuffixOf } from '../run/shards.ts';
 import type { Environment } from '../session/environment.ts';
 import type { GlobalOptions } from './define.ts';
@@ -82,7 +82,7 @@ export function agendaRequest(flags: RunFlags, selectors: string[], { variables 
   };
 }
 
-export function performanceOf(flags: RunFlags, environment: Environment, agenda: Agenda): Omit<Performance, 'onStart'> {
+export function runSettingsOf(flags: RunFlags, environment: Environment, agenda: Agenda): Omit<RunSettings, 'onStart'> {
   const { home, config } = environment;
   const { selectors, exclude, failed } = agenda.request;
   const rerunCommand = (job: Job): string => {

@@ -9,7 +9,7 @@ import { Watcher } from '../run/watcher.ts';
 import { configure, provision } from '../session/environment.ts';
 import { obtainConsent } from './consent.ts';
 import { mask, maskWith, warn, whenOutputCloses } from './output.ts';
-import { agendaRequest, consoleStream, performanceOf, type RunFlags, runSuffix } from './run-flags.ts';
+import { agendaRequest, consoleStream, type RunFlags, runSettingsOf, runSuffix } from './run-flags.ts';
 import { exitCodeOf, onInterrupt } from './signals.ts';
 
 export async function watch(flags: RunFlags, selectors: string[], home: Home): Promise<number> {
@@ -41,13 +41,15 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
       if (agenda.jobs.length === 0) return;
       // A plan that has become destructive must not run just because it was saved.
       await obtainConsent(agenda, environment, async () => false);
-      const performance = performanceOf(flags, environment, agenda);
-      const stage = await kept.for(environment, performance.timeoutMs);
+      const settings = runSettingsOf(flags, environment, agenda);
+      const stage = await kept.for(environment, settings.timeoutMs);
       const onStart = (own: Interrupt): void => {
         interrupt = own;
         if (endedBy) own(`interrupted by ${endedBy}`, endedBy);
       };
-      await performRun(environment, agenda, { ...performance, kept: stage, onStart });
+      await performRun(environment, agenda, { ...settings, kept: stage, onStart }).finally(() =>
+        kept.learnFrom(environment.masker),
+      );
     } finally {
       configured.workspace.remove();
     }

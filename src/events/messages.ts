@@ -24,6 +24,8 @@ export type Question =
   | { about: 'set'; key: Bytes; value: Bytes }
   | { about: 'floor' | 'ceiling'; name: string; value: string; margin: string }
   | { about: 'source'; path: string; word: string }
+  /** The answer is the text with the sandbox's addresses. */
+  | { about: 'readdress'; text: Bytes }
   | { about: 'halt'; pid: number }
   /** `sync` asks only that everything before it has been dealt with. */
   | { about: 'failed-destructive' | 'sync' };
@@ -45,8 +47,8 @@ export type Message =
   | ({ kind: 'missing'; path: string } & Placed)
   /** The two sides of a block's redirections. `redirected` never comes if one of them fails. */
   | ({ kind: 'redirecting' | 'redirected'; key: string } & Placed)
-  /** A job has started from this stretch of this file. A pipeline's pid is that of its last command. */
-  | ({ kind: 'background'; pid: number; file: string; from: number; to: number; isPipeline: boolean } & Placed)
+  /** A job has started from this stretch of this file. A pipeline's pids go from `firstPid` to `pid`. */
+  | ({ kind: 'background'; pid: number; file: string; from: number; to: number; firstPid?: number } & Placed)
   /** A `>(…)`, which output passes through. */
   | ({ kind: 'relay'; pid: number } & Placed)
   /** The answer goes in the file named `reply`. */
@@ -93,14 +95,14 @@ export function decodeMessage([kind, where, ...bytes]: Fields): Message {
     case 'redirected':
       return { kind, key: a, lines };
     case 'background': {
-      const [from, to, pipeline] = b.split(' ');
+      const [from, to, firstPid] = b.split(' ');
       return {
         kind,
         pid: Number(a),
         file: c,
         from: Number(from),
         to: Number(to),
-        isPipeline: Boolean(pipeline),
+        firstPid: firstPid ? Number(firstPid) : undefined,
         lines,
       };
     }
@@ -124,6 +126,8 @@ function decodeQuestion(about: string, a: Bytes, b: Bytes): Question {
     }
     case 'source':
       return { about, path: fromBytes(a), word: fromBytes(b) };
+    case 'readdress':
+      return { about, text: a };
     case 'halt':
       return { about, pid: Number(a) };
     default:

@@ -47,7 +47,8 @@ export function mergeShards(
   for (const name of [ASSERTS, OBSERVATIONS]) {
     const target = join(home.runs, name);
     // A merge that was cut short has left some of these lines.
-    let skip = earlier ? 0 : countOf(run, target);
+    let skip = countOf(run, target);
+    for (const shard of shards) if (!fresh.includes(shard)) skip -= countOf(shard.record.run, join(shard.runs, name));
     for (const { runs, record: own } of fresh) {
       const revise = (line: Record<string, unknown>): typeof line | undefined =>
         line.run === own.run && skip-- <= 0 ? { ...line, run } : undefined;

@@ -1,9 +1,10 @@
 // A plan escapes a sandbox if it gets a service's address from anywhere but the variables that the sandbox sets.
 import type { Assignment, Call } from './bash/analyze.ts';
 import type { Unit } from './bash/codebase.ts';
-import { type Found, isDotenv, isSource, type Reach } from './bash/reach.ts';
+import { type Found, isDotenv, isSource, type Reach, scriptWordOf } from './bash/reach.ts';
 import { ancestry } from './bash/tree.ts';
-import { createsDatabase, type Fed, feeder, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS } from './evidence.ts';
+import { createsDatabase, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS } from './evidence.ts';
+import { type Fed, feeder } from './feeder.ts';
 
 export interface Escape {
   unit: Unit;
@@ -20,9 +21,22 @@ const DEFAULT_OF_ADDRESS = new RegExp(`\\$\\{${ADDRESS}:?[-=][^}]*\\}`, 'g');
 const POSTGRES_CLIENT = /^(psql|pg_dump|pg_restore)$/;
 const OPTION_WITH_VALUE = /^-[a-zA-Z]*[cdfhjnopvFLPRTU]$|^--(command|dbname|file|host|port|set|username|variable)$/;
 
-/** The first way in which a plan would leave its sandbox. */
+/** A variable alone, perhaps with a default, or with a query after it. */
+const ONE_VARIABLE = /^\$(?:(\w+)|\{(\w+)(?::?[-=?][^}]*)?\})(?:\?.*)?$/;
+
+/** The first way in which a plan would leave its sandbox. Code that cannot be read beforehand counts as one. */
 export function findEscape(reach: Reach): Escape | undefined {
   if (!reach.plan.analysis.isSound) return { unit: reach.plan, line: 1, action: 'has bash that warden cannot read' };
+  const unread = reach.calls.find((found) => reach.scriptOf(found) === 'unknown');
+  const evident = findEvidentEscape(reach);
+  if (evident || !unread) return evident;
+  const { item, unit } = unread;
+  const action = `${isSource(item) ? 'sources' : 'runs'} ${scriptWordOf(item)}, which cannot be read beforehand`;
+  return { unit, line: unit.analysis.lineOf(item), action };
+}
+
+/** The same, but only in the code that can be read. */
+export function findEvidentEscape(reach: Reach): Escape | undefined {
   const feeders = new Map<Unit, (call: Call) => Fed>();
   const escapes = [
     ...reach.assignments.map((found) => ({ found, action: actionOfAssignment(found.item) })),
@@ -49,10 +63,7 @@ function actionOfCall(found: Found<Call>, call: Fed, reach: Reach): string | und
   const envFile = args.find(
     (arg) => isDotenv(arg.replace(/^--env-file=/, '')) && !/\.(example|sample|template)$/.test(arg),
   );
-  if (isSource(call)) {
-    if (envFile) return `sources ${envFile}`;
-    return reach.scriptOf(found) === 'unknown' ? `sources ${args[0]}, which cannot be read beforehand` : undefined;
-  }
+  if (isSource(call)) return envFile && `sources ${envFile}`;
   const isForAnotherCommand = [...ancestry(call.site)].some(([{ node }]) => node.type === 'CommandExpansion');
   if (
     envFile &&
@@ -69,7 +80,7 @@ function actionOfCall(found: Found<Call>, call: Fed, reach: Reach): string | und
     !/\$/.test(args[args.findIndex((arg) => /^-[up]$/.test(arg)) + 1 || -1] ?? '')
   )
     return `runs ${program} without -u "$REDIS_URL"`;
-  const target = POSTGRES_CLIENT.test(program) ? fixedTarget(call, found.unit) : undefined;
+  const target = POSTGRES_CLIENT.test(program) ? otherTarget(call, found.unit, reach) : undefined;
   return target ? `connects to ${target}` : fixedAddress(args.join(' '));
 }
 
@@ -78,8 +89,8 @@ function fixedAddress(text: string): string | undefined {
   return address && `uses the fixed address ${address}`;
 }
 
-/** A database or port that the command names itself. */
-function fixedTarget({ program, args }: Call, { analysis }: Unit): string | undefined {
+/** A database or port that the command names, unless it plainly is the sandbox's. */
+function otherTarget({ program, args, text }: Fed, { analysis }: Unit, { codebase }: Reach): string | undefined {
   const isValue = (at: number): boolean => OPTION_WITH_VALUE.test(args[at - 1] ?? '');
   const targets = args.flatMap((arg, at) => {
     if (isValue(at)) return /^-[a-zA-Z]*[dp]$|^--(dbname|port)$/.test(args[at - 1] ?? '') ? arg : [];
@@ -88,10 +99,17 @@ function fixedTarget({ program, args }: Call, { analysis }: Unit): string | unde
       ? arg
       : [];
   });
-  return targets.find((target) => {
-    const name = /^\$\{?(\w+)\}?$/.exec(target)?.[1];
-    return name
-      ? analysis.assignments.some((one) => one.name === name && one.isLiteral && !IS_ADDRESS.test(name))
-      : !target.includes('$');
-  });
+  const switched = /^\s*\\c(?:onnect)?\s+(\S+)/m.exec(text)?.slice(1) ?? [];
+  const isSandboxs = (word: string, depth: number): boolean => {
+    const [, bare, name = bare] = ONE_VARIABLE.exec(word) ?? [];
+    if (!name || IS_ADDRESS.test(name)) return name !== undefined;
+    const own = analysis.assignments.filter((assigned) => assigned.name === name);
+    if (own.length > 0) return depth < 3 && own.every((assigned) => isSandboxs(assigned.text, depth + 1));
+    // A sandbox moves every setting that holds the shared URL.
+    const value = codebase.variables[name];
+    return value
+      ? value === codebase.variables.DATABASE_URL
+      : isSandboxs(/:?-(.*)\}$/.exec(word)?.[1] ?? '', depth + 1);
+  };
+  return [...targets, ...switched].find((target) => !isSandboxs(target, 0));
 }

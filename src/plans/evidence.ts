@@ -1,4 +1,5 @@
 import { Analysis, type Call } from './bash/analyze.ts';
+import { type Fed, feeder } from './feeder.ts';
 import type { Label } from './tiers.ts';
 
 /** A command that shows a label applies to its plan. */
@@ -8,9 +9,6 @@ export interface Evidence {
   /** Completes "the plan …". */
   action: string;
 }
-
-/** A call with `text`: its arguments and input, and the values of the variables in them. */
-export type Fed = Call & { text: string };
 
 const SQL_CLIENT = /^(psql|warden_psql_\w+)$/;
 const REDIS_CLIENT = /^(redis-cli|valkey-cli)$/;
@@ -102,13 +100,6 @@ export function findEvidence(code: string): Evidence[] {
   return [...found, ...usesOfModelKey(analysis)]
     .filter(({ label }, index, all) => all.findIndex((other) => other.label === label) === index)
     .sort((a, b) => a.line - b.line);
-}
-
-/** Gives each call of a script its `text`. A value keeps its name beside it, since some rules look for the name. */
-export function feeder(analysis: Analysis): (call: Call) => Fed {
-  const values = new Map(analysis.assignments.map(({ name, text }) => [name, text.slice(0, 1000)]));
-  const expand = (use: string, name: string): string => (values.get(name) ? `${use}\n${values.get(name)}\n` : use);
-  return (call) => ({ ...call, text: analysis.inputOf(call).replace(/\$\{?(\w+)\}?/g, expand) });
 }
 
 function usesOfModelKey(analysis: Analysis): Evidence[] {

@@ -3,12 +3,14 @@ import type { Call } from './bash/analyze.ts';
 import { isDotenv, isSource, type Reach } from './bash/reach.ts';
 
 const STATE_HELPER = /^warden_(save_state|get_state|floor|ceiling)$/;
-const TRAIL_FILE = /\bruns\/(state|asserts|observations)|(WARDEN_DIR\}?"?|\.warden)\/(logs|runs\/[$*])/;
+const STATE_FILE = /\bruns\/state\b/;
+const TRAIL_FILE = /\bruns\/(asserts|observations)|(WARDEN_DIR\}?"?|\.warden)\/(logs|runs\/[$*])/;
 
 export function usesState(reach: Reach): boolean {
   return (
     !reach.plan.analysis.isSound ||
-    mentions(reach, /\bruns\/state\b/) ||
+    // This also finds a script that the plan writes, and then runs.
+    mentions(reach, /\bruns\/state\b|\bwarden_(save|get)_state\b/) ||
     reach.calls.some((found) => {
       const { item: call } = found;
       if (isSource(call)) return reach.scriptOf(found) === 'unknown' && !isDotenv(call.args[0] ?? '');
@@ -19,7 +21,11 @@ export function usesState(reach: Reach): boolean {
   );
 }
 
-/** Whether it reads `runs/` or `logs/` as files, which then have to be up to date. */
+export function readsStateFile(reach: Reach): boolean {
+  return mentions(reach, STATE_FILE);
+}
+
+/** Whether it reads the rest of `runs/` or `logs/` as files, which then have to be up to date. */
 export function readsTrail(reach: Reach): boolean {
   return mentions(reach, TRAIL_FILE) || reach.calls.some(({ item }) => runsWarden(item, ['report', 'history']));
 }

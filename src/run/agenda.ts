@@ -10,7 +10,7 @@ import { otherFiles } from '../plans/discover.ts';
 import { Catalog, describeOmissions, type Selection, selectPlans } from '../plans/select.ts';
 import { codebaseOf, type Environment } from '../session/environment.ts';
 import { Job } from './job.ts';
-import { assignLocks, assignSandboxes, inChainOrder, type Layout } from './placement.ts';
+import { assignLocks, assignSandboxes, inChainOrder, type Layout, refuseEscapingSetUp } from './placement.ts';
 import { longestFirst } from './schedule.ts';
 import { type Shard, splitIntoShards } from './shards.ts';
 
@@ -39,21 +39,17 @@ export async function planAgenda(environment: Environment, request: AgendaReques
   const { home, config, variables } = environment;
   const { selectors, shard, isolate, durations } = request;
   const catalog = new Catalog(home.plans);
-  const due = request.failed
-    ? duePlans(
-        home.runs,
-        catalog.files.map(({ id }) => id),
-      )
-    : undefined;
+  const chains = await readChains(catalog, config.chains);
+  const ids = catalog.files.map(({ id }) => id);
+  const due = request.failed ? withEarlierLinks(duePlans(home.runs, ids), isolate ? chains : []) : undefined;
   // A shard is cut from the whole selection, so that it is the same with and without --failed.
   const selection = await selectPlans(catalog, { ...request, phases: config.phases, only: shard ? undefined : due });
   if (selection.plans.length === 0 && !due)
     throw new UserError(`no plan is left to run. ${describeOmissions(selection, config.phases).join(' ')}`);
-  const codebase = codebaseOf(home, config.declarations);
+  const codebase = codebaseOf(home, environment);
   let jobs = selection.plans.map((plan) => new Job(plan, codebase));
   for (const job of jobs) job.isWithheld = job.isDestructive && !request.destructive;
 
-  const chains = await readChains(catalog, config.chains);
   const byId = new Map(jobs.map((job) => [job.plan.id, job]));
   const layout: Layout = {
     chains: chains.map((ids) => ids.flatMap((id) => byId.get(id) ?? [])),
@@ -61,10 +57,12 @@ export async function planAgenda(environment: Environment, request: AgendaReques
     isolate,
     variables,
     root: home.root,
+    codebase,
   };
   if (isolate) {
     jobs = inChainOrder(jobs, layout.chains);
     assignSandboxes(jobs, layout);
+    refuseEscapingSetUp(jobs, codebase);
   }
   if (request.atOnce > 1 || shard) assignLocks(jobs, layout);
   const typical = median([...(durations?.values() ?? [])]);
@@ -98,6 +96,12 @@ export function needsConsent({ jobs, selection, request }: Agenda, { config }: E
 function describeShard(shard: Shard, { plans }: Selection, shards: readonly Job[][]): RunRecord['shard'] {
   const indexes = new Map(shards.flatMap((jobs, at) => jobs.map((job) => [job.plan.id, at + 1] as const)));
   return { ...shard, split: plans.map(({ id }) => [id, indexes.get(id) as number]) };
+}
+
+/** In a new sandbox, a plan of a chain needs the plans before it. */
+function withEarlierLinks(due: readonly string[], chains: readonly string[][]): string[] {
+  const earlier = chains.flatMap((ids) => ids.slice(0, ids.findLastIndex((id) => due.includes(id)) + 1));
+  return [...new Set([...due, ...earlier])];
 }
 
 async function readChains(catalog: Catalog, entries: readonly string[][]): Promise<string[][]> {

@@ -1,46 +1,33 @@
-import { relative } from 'node:path';
-import { type Bytes, oneLine, shorten, toBytes } from '../base/text.ts';
-import type { Departure, Message, Question } from '../events/messages.ts';
+import { basename, relative } from 'node:path';
+import { type Bytes, oneLine, shorten } from '../base/text.ts';
+import type { Departure, Message } from '../events/messages.ts';
 import type { Result } from '../events/types.ts';
 import type { Unit } from '../plans/bash/codebase.ts';
-import { readsOwnLog } from '../plans/uses.ts';
+import { isSource, mentionsResults, scriptWordOf } from '../plans/bash/reach.ts';
+import { readsOwnLog, readsStateFile } from '../plans/uses.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
-import type { Session } from '../session/session.ts';
-import type { Bounds } from './bounds.ts';
 import type { Job } from './job.ts';
+import type { JobEnvironment } from './job-environment.ts';
+import { answererFor, type RunContext } from './plan-questions.ts';
 import { LAST_CALL_MS } from './process/leftovers.ts';
 import { type Process, signal } from './process/processes.ts';
 import type { BackgroundJob, Ending, Shell, ShellListener } from './process/supervisor.ts';
-import { type Answer, answerFrom, serve } from './questions.ts';
-import type { SourcedFiles } from './script/sourced-files.ts';
+import { type Answerer, serve } from './questions.ts';
 import { unknownHelperMessage } from './verdict/complaints.ts';
 import { DroppedCode } from './verdict/dropped.ts';
 import { assertionPassedOver } from './verdict/early-exit.ts';
 import { type Clues, type Fault, faultOfEnding } from './verdict/faults.ts';
+import { LineFinder } from './verdict/likely-line.ts';
 import { OutputReader } from './verdict/output.ts';
 import { OwnLog } from './verdict/own-log.ts';
 import { parsePrinted } from './verdict/printed.ts';
 
 const BODY_SHOWN = 300;
 
-/** What the attempts of one run share. */
-export interface RunContext {
-  session: Session;
-  sourced: SourcedFiles;
-  bounds: Bounds;
-  /** Takes a file that is to be removed when the run ends. */
-  discard(path: string): void;
-  /** The destructive plan that has failed where this job's database is, if one has. */
-  failedDestructivePlan(job: Job): string | undefined;
-  onError(error: unknown): void;
-}
-
 /** One try of a plan, while it runs and afterwards. It turns what the plan's processes send into records. */
 export class Attempt implements ShellListener {
-  readonly jobs = new Map<number, BackgroundJob>();
+  readonly background = new Map<number, BackgroundJob>();
   shell?: Shell;
-  /** Set for a plan that reads `runs/state` as a file, which then has to follow each change. */
-  publishesState = false;
   private readonly reader: OutputReader;
   private readonly clues: Clues;
   private readonly dropped = new DroppedCode();
@@ -49,7 +36,10 @@ export class Attempt implements ShellListener {
   private readonly place: string;
   private readonly faultsSeen = new Set<string>();
   private hasEnded = false;
-  private candidates?: { after: number; calls: { line: number; text: string }[] };
+  private readonly lineFinder = new LineFinder();
+  private readonly answer: Answerer;
+  /** The environment that it runs in. */
+  lease?: JobEnvironment;
 
   constructor(
     private readonly job: Job,
@@ -67,9 +57,22 @@ export class Attempt implements ShellListener {
         if (!this.ownLog.has(words) || !readsOwnLog(job.reach)) this.printedResult(words);
       },
       complaint: (script, line, message) => this.complaint(script, line, message),
+      childComplaint: (file, line, message) => this.childComplaint(file, line, message),
       notFound: (command) => void (this.clues.unknownHelpers.has(command) || this.unknownCommand(command, [])),
       nameOf: (script) => (this.isPlan(script) ? this.place : context.sourced.at(script)?.name),
     });
+    this.answer = answererFor(
+      {
+        job,
+        recorder,
+        readsStateFile: readsStateFile(job.reach),
+        halt: (pid) => this.halt(pid),
+        misused: (message) => this.fault({ name: '_usage', message, lines: [] }),
+        cannotSource: ({ name, error }) =>
+          this.fault({ name: '_syntax', message: `${name}: ${error}`, lines: [this.likelyLine(basename(name))] }),
+      },
+      context,
+    );
   }
 
   /** Gives the verdict on how its bash ended. */
@@ -115,13 +118,13 @@ export class Attempt implements ShellListener {
       ? 'a background job'
       : `\`${shorten(this.context.session.masker.mask(words.join(' ')), 100)}\``;
     const message = `${what} could still have recorded a result, and had not ended ${LAST_CALL_MS / 1000} s after its plan and the run had. End the plan with \`wait\`, or stop the job`;
-    this.fault({ name: '_unfinished', message, lines: this.jobs.get(pid)?.lines ?? [] });
+    this.fault({ name: '_unfinished', message, lines: this.background.get(pid)?.lines ?? [] });
     this.recorder.flush();
   }
 
   message(message: Message): void {
     const { context, recorder } = this;
-    if (serve(message, this.shell?.channel ?? '', context.session.environment, this.answer)) return;
+    if (this.lease && serve(message, this.shell?.channel ?? '', this.lease, this.answer)) return;
     // Inside a trap, bash counts lines from the start of the trap's own text.
     const lines = 'lines' in message ? message.lines.filter((line) => line >= this.firstLine) : [];
     switch (message.kind) {
@@ -165,12 +168,12 @@ export class Attempt implements ShellListener {
       case 'background': {
         const unit = this.unitAt(message.file);
         const canAssert =
-          unit && this.job.reach.asserts(unit.analysis.callsIn(message.from, message.to), unit) === 'yes';
-        if (canAssert) this.jobs.set(message.pid, { kind: 'check', isPipeline: message.isPipeline, lines });
+          unit && this.job.reach.asserts(unit.analysis.callsIn(message.from, message.to), unit) !== 'no';
+        if (canAssert) this.background.set(message.pid, { kind: 'check', firstPid: message.firstPid, lines });
         break;
       }
       case 'relay':
-        this.jobs.set(message.pid, { kind: 'relay', isPipeline: false, lines });
+        this.background.set(message.pid, { kind: 'relay', lines });
         break;
       case 'damaged':
         this.fault({
@@ -190,8 +193,9 @@ export class Attempt implements ShellListener {
   }
 
   private depart(departure: Departure, lines: number[]): void {
-    // An `exec` that failed was no way out. And bash 4 shows that it is in a trap only by those line numbers.
+    // The first way out counts, unless it was an `exec`: the plan has gone on, so that failed.
     if (this.clues.way && this.clues.way.kind !== 'exec') return;
+    // In bash 4, only a line number from before the plan's first line shows that an `exit` is in a trap.
     const isInTrap = departure.kind === 'exit' && lines.length < departure.lines.length;
     this.clues.way = { ...departure, kind: isInTrap ? 'trap' : departure.kind, lines };
   }
@@ -230,11 +234,30 @@ export class Attempt implements ShellListener {
     const file = this.context.sourced.at(script);
     const code = this.unitAt(script)?.analysis.code.split('\n', line)[line - 1] ?? '';
     const complaint = file
-      ? { line: this.likelyLine(file.name.replace(/.*\//, '')), message: `${file.name}: ${said} (its line ${line})` }
+      ? { line: this.likelyLine(basename(file.name)), message: `${file.name}: ${said} (its line ${line})` }
       : { line, message: said };
     this.clues.lastComplaint = complaint;
     // After the plan's end, a job that is killed as it starts can still run the EXIT trap by accident.
     if (!this.clues.way || this.hasEnded) this.dropped.complaint(complaint, said, code);
+  }
+
+  /** A script of checks that the plan runs has no probes, so its messages are all that shows what it dropped. */
+  private childComplaint(file: string, line: number, said: string): void {
+    const { reach } = this.job;
+    for (const found of reach.calls) {
+      if (isSource(found.item) || basename(scriptWordOf(found.item) ?? '') !== basename(file)) continue;
+      const script = reach.scriptOf(found);
+      if (!script || script === 'unknown' || !mentionsResults(script.analysis.code)) continue;
+      const complaint = { line: this.likelyLine(basename(file)), message: `${file}: ${said} (its line ${line})` };
+      this.dropped.complaint(complaint, said, script.analysis.code.split('\n', line)[line - 1] ?? '');
+      return;
+    }
+  }
+
+  private halt(pid: number): void {
+    this.clues.halted = true;
+    // From a subshell, exit alone would not end the plan.
+    if (!this.hasEnded && this.shell?.pid && this.shell.pid !== pid) signal(this.shell.pid, 'SIGTERM');
   }
 
   private unknownCommand(command: string, lines: number[]): void {
@@ -242,48 +265,6 @@ export class Attempt implements ShellListener {
     if (!message) return;
     this.clues.unknownHelpers.add(command);
     this.fault({ name: '_unknown_helper', message, lines: lines.length > 0 ? lines : [this.likelyLine(command)] });
-  }
-
-  private readonly answer = (question: Question): Answer | Promise<Answer> => {
-    const { session, bounds } = this.context;
-    this.recorder.flush();
-    switch (question.about) {
-      case 'source':
-        return this.openSourced(question.path).catch((error: unknown) => void this.context.onError(error));
-      case 'halt':
-        this.clues.halted = true;
-        // From a subshell, exit alone would not end the plan.
-        if (!this.hasEnded && this.shell?.pid && this.shell.pid !== question.pid) signal(this.shell.pid, 'SIGTERM');
-        return '';
-      case 'failed-destructive': {
-        const plan = this.context.failedDestructivePlan(this.job);
-        return plan && toBytes(plan);
-      }
-      case 'floor':
-      case 'ceiling': {
-        const { status, detail, isReading } = bounds.judge(question);
-        if (isReading) this.recorder.observe({ name: question.name, value: question.value.trim(), note: '' });
-        return toBytes(`${status} ${detail}`);
-      }
-      default: {
-        if (question.about === 'set' && !question.key)
-          this.fault({ name: '_usage', message: 'warden_save_state needs a key', lines: [] });
-        const answer = answerFrom(session.state, question);
-        if (this.publishesState && session.keepsTrail) session.state.publish();
-        return answer;
-      }
-    }
-  };
-
-  private async openSourced(path: string): Promise<Answer> {
-    const file = await this.context.sourced.open(path, this.job.reach);
-    if (file?.error)
-      this.fault({
-        name: '_syntax',
-        message: `${file.name}: ${file.error}`,
-        lines: [this.likelyLine(file.name.replace(/.*\//, ''))],
-      });
-    return file?.copy && toBytes(file.copy);
   }
 
   private passedOver(): string | undefined {
@@ -312,21 +293,7 @@ export class Attempt implements ShellListener {
     return this.isPlan(script) ? this.job.reach.plan : this.context.sourced.at(script)?.unit;
   }
 
-  /** The likeliest line for a result from another program, which cannot say where it was called. */
   private likelyLine(name: string): number {
-    const { analysis } = this.job.reach.plan;
-    const { lastLine } = this.clues;
-    if (this.candidates?.after !== lastLine) {
-      const calls = analysis.callsIn(analysis.startOfLine(lastLine), analysis.startOfLine(lastLine + 200));
-      this.candidates = {
-        after: lastLine,
-        calls: calls.map((call) => ({ line: analysis.lineOf(call), text: `${call.program} ${call.args.join(' ')}` })),
-      };
-    }
-    const { calls } = this.candidates;
-    const found =
-      calls.find(({ text }) => text.includes(name)) ??
-      calls.find(({ text }) => /^warden(_junit|_tap)? |WARDEN_RESULT/.test(text));
-    return found?.line ?? lastLine;
+    return this.lineFinder.find(name, this.clues.lastLine, this.job.reach.plan.analysis);
   }
 }

@@ -1,12 +1,14 @@
 // `warden_floor` and `warden_ceiling`.
-import { asNumber, fromBytes, shorten, toBytes } from '../base/text.ts';
+import { addTo } from '../base/groups.ts';
+import { asNumber, type Bytes, fromBytes, shorten, toBytes } from '../base/text.ts';
 import type { Question } from '../events/messages.ts';
 import type { Status } from '../events/types.ts';
 import type { Session } from '../session/session.ts';
+import type { Job } from './job.ts';
 
 type BoundQuestion = Extract<Question, { about: 'floor' | 'ceiling' }>;
 
-export interface Judgment {
+export interface Comparison {
   status: Status;
   detail: string;
   /** The value is a number, and so worth observing. */
@@ -15,6 +17,7 @@ export interface Judgment {
 
 export class Bounds {
   private readonly rebound = new Set<string>();
+  private readonly bindings = new Map<Job, { key: string; before: Bytes | undefined }[]>();
 
   /** `rebind` has the names that this run binds anew. */
   constructor(
@@ -27,10 +30,21 @@ export class Bounds {
     return this.rebind.filter((name) => !this.rebound.has(`${name}_floor`) && !this.rebound.has(`${name}_ceiling`));
   }
 
-  judge({ about: kind, name, value: given, margin: givenMargin }: BoundQuestion): Judgment {
+  /** Takes back what a plan has bound, since a retry replaces that attempt. */
+  undo(job: Job): void {
+    const { state } = this.session;
+    for (const { key, before } of this.bindings.get(job)?.toReversed() ?? []) {
+      this.rebound.delete(key);
+      if (before === undefined) state.unset(toBytes(key));
+      else state.set(toBytes(key), before);
+    }
+    this.bindings.delete(job);
+  }
+
+  compare({ about: kind, name, value: given, margin: givenMargin }: BoundQuestion, job: Job): Comparison {
     const text = given.trim();
     const [value, margin] = [asNumber(text), asNumber(givenMargin.replace(/%$/, '') || '0')];
-    const refused = (detail: string): Judgment => ({ status: 'fail', detail, isReading: false });
+    const refused = (detail: string): Comparison => ({ status: 'fail', detail, isReading: false });
     if (value === undefined)
       return refused(
         `${text ? `'${shorten(this.session.masker.mask(text), 80)}' is not a number` : 'the value is empty'}, so nothing is bound`,
@@ -41,8 +55,10 @@ export class Bounds {
     const key = `${name}_${kind}`;
     const stored = this.session.state.get(toBytes(key));
     const isRebinding = this.rebind.includes(name) && !this.rebound.has(key);
-    if (stored === undefined || isRebinding)
+    if (stored === undefined || isRebinding) {
+      addTo(this.bindings, job, { key, before: stored });
       return { ...this.bind(key, kind, text, stored && fromBytes(stored)), isReading: true };
+    }
     const bound = asNumber(stored);
     if (bound === undefined)
       return refused(`the state key ${key} is not a number; bind it again with: warden run --rebind ${name}`);
@@ -57,7 +73,7 @@ export class Bounds {
       : { status: 'fail', detail: `${detail}. If that is meant: warden run --rebind ${name}`, isReading: true };
   }
 
-  private bind(key: string, kind: string, value: string, before: string | undefined): Omit<Judgment, 'isReading'> {
+  private bind(key: string, kind: string, value: string, before: string | undefined): Omit<Comparison, 'isReading'> {
     const { state, keepsTrail } = this.session;
     this.rebound.add(key);
     if (!keepsTrail)

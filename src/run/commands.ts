@@ -1,5 +1,6 @@
 // Runs a command from the config: a preflight check, or one that starts, asks or sets up a service.
 import { appendFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { writing } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
 import { type Bytes, fromBytes, printable, shellQuote, shorten } from '../base/text.ts';
@@ -32,22 +33,16 @@ export interface RunningCommand extends Running {
 export function runCommand(
   command: string,
   supervisor: Supervisor,
-  { environment, prelude, declarations }: JobEnvironment,
+  lease: JobEnvironment,
   { extra = {}, log, timeoutMs = 0, answerer }: CommandOptions,
 ): RunningCommand {
-  const script = [
-    prelude,
-    declarations,
-    'source "$WARDEN_ENV_FILE"',
-    formatVariables(extra),
-    `eval ${shellQuote(command)}`,
-  ];
-  const channel = supervisor.newChannel(`${script.join('\n')}\n`);
+  const { environment, prelude, declarations } = lease;
+  const lines = [declarations, 'source "$WARDEN_ENV_FILE"', formatVariables(extra), `eval ${shellQuote(command)}`];
   const stream = new MaskedStream(environment.masker);
   let [end, hasFailure]: [Bytes, boolean] = ['', false];
   const keep = (masked: Bytes): void => {
     const bytes = masked.replace(
-      new RegExp(`[^\\s]*/${channel.replace(/.*\//, '')}\\.sh: (eval: )?line \\d+`, 'g'),
+      new RegExp(`[^\\s]*/${basename(shell.channel)}\\.sh: (eval: )?line \\d+`, 'g'),
       'bash',
     );
     end = (end + bytes).slice(-KEPT_OUTPUT);
@@ -57,11 +52,11 @@ export function runCommand(
     output: (bytes: Bytes) => keep(stream.push(bytes)),
     message: (message: Message) => {
       if (message.kind === 'result' && message.status === 'fail') hasFailure = true;
-      else serve(message, channel, environment, answerer);
+      else serve(message, shell.channel, lease, answerer);
     },
     caughtUp: (isLast: boolean) => isLast && keep(stream.end()),
   };
-  const shell = supervisor.launch(channel, listener, timeoutMs);
+  const shell = supervisor.launch({ setUp: prelude, body: `\n${lines.join('\n')}\n` }, listener, timeoutMs);
   return {
     shell,
     exited: shell.ended.then(({ status, cause }) => (cause ? undefined : status)),

@@ -16,6 +16,8 @@ export interface JobEnvironment {
   prelude: string;
   /** The config's arrays and functions, with this environment's addresses. */
   declarations: string;
+  /** Puts this environment's addresses in the place of the shared ones. */
+  readdress(text: string): string;
 }
 
 export function sourceLine(path: string): string {
@@ -54,5 +56,5 @@ export function withAddresses(
   const { variables, declarations } = writeJobEnvironment(environment, name);
   const changed = Object.entries(variables).filter(([key, value]) => key !== 'BASH_ENV' && launched[key] !== value);
   const path = base.workspace.write(`${name}-start.sh`, formatVariables(Object.fromEntries(changed)));
-  return { environment, prelude: sourceLine(path), declarations };
+  return { environment, prelude: sourceLine(path), declarations, readdress };
 }

@@ -1,22 +1,26 @@
 import { mkdirSync } from 'node:fs';
-import { writing } from '../base/files.ts';
+import { join } from 'node:path';
+import { listDirectory, writing } from '../base/files.ts';
 import { Workspace } from '../base/workspace.ts';
 import { prepareLibrary } from '../home/library.ts';
-import { ADDRESS_VARIABLE, SERVICES, settingName } from '../services/catalog.ts';
+import { maskFile } from '../secrets/mask-file.ts';
+import type { Masker } from '../secrets/masker.ts';
+import { SERVICES } from '../services/catalog.ts';
 import type { Environment } from '../session/environment.ts';
 import { Stage, type StageOptions } from './stage.ts';
 
 /** A stage that belongs to no run, for `--watch` and `warden up`. Its logs go straight to `logs/`. */
 export class KeptStage {
-  private current?: { stage: Stage; workspace: Workspace; settings: string };
+  private current?: { stage: Stage; workspace: Workspace; settings: string; run: string };
 
   constructor(private readonly options: Pick<StageOptions, 'notice' | 'onError'>) {}
 
-  /** The same stage as before, unless the settings of the services have changed. */
+  /** The same stage as before, unless a setting has changed. */
   async for(environment: Environment, timeoutMs: number): Promise<Stage> {
     const { home, variables, config, expectedRun } = environment;
-    const names = SERVICES.flatMap((service) => [ADDRESS_VARIABLE[service], settingName(service, 'START')]);
-    const settings = JSON.stringify(names.map((name) => variables[name]));
+    // These two are new for each run.
+    const { WARDEN_RUN_ID, WARDEN_LIB, ...lasting } = variables;
+    const settings = JSON.stringify([lasting, config.declarations]);
     if (this.current?.settings === settings) return this.current.stage;
     await this.close();
     writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
@@ -36,8 +40,20 @@ export class KeptStage {
       shells: SERVICES.length,
       timeoutMs,
     });
-    this.current = { stage, workspace, settings };
+    this.current = { stage, workspace, settings, run: expectedRun };
     return stage;
+  }
+
+  /** Masks the services' logs for the secrets that a run has come to know. */
+  learnFrom(masker: Masker): void {
+    if (!this.current) return;
+    const { stage, run } = this.current;
+    const { home, masker: own } = stage.shared.environment;
+    const known = own.count;
+    own.learnFrom(masker);
+    if (own.count === known && own !== masker) return;
+    for (const name of listDirectory(home.logs))
+      if (name.startsWith('service-') && name.endsWith(`${run}.log`)) maskFile(join(home.logs, name), own);
   }
 
   interrupt(): void {

@@ -67,13 +67,13 @@ export class Leases {
   }
 
   /** Ends a sandbox. Its services and database go while later jobs run. */
-  async release(spec: SandboxSpec, isFinal: boolean): Promise<void> {
+  async release(spec: SandboxSpec, mayKeep: boolean): Promise<void> {
     await this.stopLeftovers([...this.owners].flatMap(([shell, { sandbox }]) => (sandbox === spec ? shell : [])));
     const sandbox = this.sandboxes.get(spec);
     this.sandboxes.delete(spec);
     if (!sandbox) return;
     const failed = spec.members.find(this.options.hasFailed);
-    if (isFinal && this.options.keep && failed && sandbox.databaseUrl) {
+    if (mayKeep && this.options.keep && failed && sandbox.databaseUrl) {
       sandbox.keepsDatabase = true;
       this.options.notice(
         `Kept the database of ${failed.plan.id}. Connect with: psql ${shellQuote(sandbox.databaseUrl)}`,

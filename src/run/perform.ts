@@ -1,5 +1,4 @@
 // One run, from its set-up to its record.
-import { UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { Teardown } from '../base/teardown.ts';
 import { embeddedFolder, withDatabase } from '../database/embedded.ts';
@@ -9,22 +8,24 @@ import { Session, type SessionOptions } from '../session/session.ts';
 import { StateFile } from '../trail/state.ts';
 import type { Agenda } from './agenda.ts';
 import type { Job } from './job.ts';
+import { refuseEmbeddedSandboxes } from './placement.ts';
 import { Runner, type RunOptions } from './runner.ts';
 import { Stage } from './stage.ts';
 
 export type Interrupt = (reason: string, signal: NodeJS.Signals) => void;
 
-export interface Performance extends RunOptions, SessionOptions {
+export interface RunSettings extends RunOptions, SessionOptions {
   /** A stage whose shared services outlast this run. */
   kept?: Stage;
   /** Is given the way to end the run early. */
   onStart(interrupt: Interrupt): void;
 }
 
-export async function performRun(environment: Environment, agenda: Agenda, options: Performance): Promise<RunRecord> {
+export async function performRun(environment: Environment, agenda: Agenda, options: RunSettings): Promise<RunRecord> {
   const { home, workspace, variables } = environment;
   // A merge conflict in state is refused before any plan can read one side of it.
   new StateFile(home.runs).entries();
+  refuseEmbeddedSandboxes(agenda.jobs, variables);
   if (!needsEmbedded(agenda.jobs, variables)) return perform(environment, agenda, options);
   return withDatabase(variables, home.root, workspace, (url) => {
     environment.config.variables.DATABASE_URL = url;
@@ -33,17 +34,12 @@ export async function performRun(environment: Environment, agenda: Agenda, optio
   });
 }
 
-export function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
-  const users = jobs.filter((job) => !job.isWithheld && (job.sandbox ?? job).services.includes('postgres'));
-  if (users.length === 0 || !embeddedFolder(variables) || variables.WARDEN_POSTGRES_START) return false;
-  if (users.some((job) => job.sandbox))
-    throw new UserError(
-      'the embedded database cannot give each plan a database of its own; set DATABASE_URL to a Postgres server, or run without isolation',
-    );
-  return true;
+function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
+  const isUsed = jobs.some((job) => !job.isWithheld && job.services.includes('postgres'));
+  return isUsed && Boolean(embeddedFolder(variables)) && !variables.WARDEN_POSTGRES_START;
 }
 
-async function perform(environment: Environment, { jobs, notices }: Agenda, options: Performance): Promise<RunRecord> {
+async function perform(environment: Environment, { jobs, notices }: Agenda, options: RunSettings): Promise<RunRecord> {
   const startedAt = Date.now();
   const session = new Session(environment, options);
   const teardown = new Teardown();

@@ -1,7 +1,12 @@
 // Decides which jobs get a sandbox, and which locks each one holds. A sandbox only takes locks away.
-import { relative } from 'node:path';
+import { basename, relative } from 'node:path';
+import { UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
-import { findEscape } from '../plans/escapes.ts';
+import { embeddedFolder } from '../database/embedded.ts';
+import { Analysis } from '../plans/bash/analyze.ts';
+import type { Codebase } from '../plans/bash/codebase.ts';
+import { Reach } from '../plans/bash/reach.ts';
+import { findEscape, findEvidentEscape } from '../plans/escapes.ts';
 import { carries } from '../plans/tiers.ts';
 import { usesState } from '../plans/uses.ts';
 import {
@@ -26,6 +31,7 @@ export interface Layout {
   isolate: boolean;
   variables: Variables;
   root: string;
+  codebase: Codebase;
 }
 
 export function assignSandboxes(jobs: readonly Job[], layout: Layout): void {
@@ -34,7 +40,7 @@ export function assignSandboxes(jobs: readonly Job[], layout: Layout): void {
     const [first] = members;
     const services = ownServices(members, layout.variables);
     if (!first || members.every((job) => job.services.length === 0)) continue;
-    const reasons = members.map((job) => whyShared(job, layout));
+    const reasons = members.map((job) => whyShared(job, services, layout));
     const cause = members[reasons.findIndex(Boolean)];
     if (!cause && services.length > 0) {
       const sandbox = { name: first.plan.id, services, members };
@@ -48,13 +54,14 @@ export function assignSandboxes(jobs: readonly Job[], layout: Layout): void {
 export function assignLocks(jobs: readonly Job[], { chains, isolate, variables }: Layout): void {
   for (const job of jobs) {
     const hasState = usesState(job.reach);
-    // One that names no service may be changing the checkout.
+    // A destructive plan that names no service may be changing the checkout, which no sandbox holds.
     const isContained = job.sandbox !== undefined && job.services.length > 0;
-    // What a plan reaches outside its sandbox is not known, and a server reaches whichever Redis is set.
+    // A sandbox's server uses the shared Redis, unless the sandbox has its own.
     const serverRedis: ServiceName[] =
       job.sandbox?.services.some(isWeb) && !job.sandbox.services.includes('redis') && isConfigured('redis', variables)
         ? ['redis']
         : [];
+    // A plan that escapes may reach any service.
     const shared = job.sharedBecause
       ? SERVICES
       : [...job.sharedServices.filter((one) => !(job.sandbox && isWeb(one))), ...serverRedis];
@@ -90,15 +97,46 @@ export function ownServices(members: readonly Job[], variables: Variables): Serv
   });
 }
 
-function whyShared(job: Job, { shared, variables, root }: Layout): string | undefined {
+function whyShared(
+  job: Job,
+  services: readonly ServiceName[],
+  { shared, variables, root, codebase }: Layout,
+): string | undefined {
   if (shared.has(job.plan.id)) return 'WARDEN_SHARED names it';
   const web = job.services.filter(isWeb);
   const present = web.filter((service) => isConfigured(service, variables));
   const unstarted = (present.length > 0 ? present : web).find((service) => !commandOf(service, 'START', variables));
   if (unstarted) return `${SERVICE_TITLE[unstarted]} has no start command (${settingName(unstarted, 'START')})`;
+  const escaping = services.filter(isWeb).flatMap((service) => escapeOf(settingName(service, 'START'), codebase) ?? []);
+  if (escaping.length > 0) return escaping[0];
   const found = findEscape(job.reach);
   if (!found) return undefined;
   const { unit, line, action } = found;
   const file = unit === job.reach.plan ? job.plan.path : unit.path;
   return `${file ? `${relative(root, file)}:${line}` : 'a function of the config'} ${action}`;
+}
+
+/** How the command in a setting would reach the shared services from a sandbox. */
+function escapeOf(setting: string, codebase: Codebase): string | undefined {
+  const found = findEvidentEscape(new Reach(new Analysis(codebase.variables[setting] ?? ''), codebase));
+  return found && `${setting} ${found.action}${found.unit.path ? ` (${basename(found.unit.path)}:${found.line})` : ''}`;
+}
+
+export function refuseEscapingSetUp(jobs: readonly Job[], codebase: Codebase): void {
+  const action = jobs.some(needsOwnDatabase) && escapeOf('WARDEN_POSTGRES_SETUP', codebase);
+  if (action)
+    throw new UserError(
+      `${action}, so it could write to your own database and not to the template. Have it use the DATABASE_URL that it is given. For a .env file: source "$WARDEN_LIB/env.sh"; warden_load_env`,
+    );
+}
+
+export function refuseEmbeddedSandboxes(jobs: readonly Job[], variables: Variables): void {
+  if (embeddedFolder(variables) && !variables.WARDEN_POSTGRES_START && jobs.some(needsOwnDatabase))
+    throw new UserError(
+      'the embedded database cannot give each plan a database of its own; set DATABASE_URL to a Postgres server, or run without isolation',
+    );
+}
+
+export function needsOwnDatabase({ isWithheld, sandbox }: Job): boolean {
+  return !isWithheld && sandbox?.services.includes('postgres') === true;
 }

@@ -1,20 +1,25 @@
 import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
+import { isDirectory } from '../base/files.ts';
 import { sha256 } from '../base/hash.ts';
-import { oneLine, shellQuote, shorten } from '../base/text.ts';
+import { oneLine, shorten } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
+import type { PlanReport } from '../events/types.ts';
 import type { Problem } from '../plans/front-matter.ts';
 import { sectionAt } from '../plans/script.ts';
-import { readsTrail } from '../plans/uses.ts';
+import { readsStateFile, readsTrail } from '../plans/uses.ts';
 import { ServiceDown } from '../services/service.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
-import { Attempt, type RunContext } from './attempt.ts';
+import { Attempt } from './attempt.ts';
 import { Bounds } from './bounds.ts';
 import type { Job } from './job.ts';
+import type { JobEnvironment } from './job-environment.ts';
 import { Leases } from './leases.ts';
 import { whatHeldBack } from './pace.ts';
+import type { RunContext } from './plan-questions.ts';
+import { waitForChecks } from './process/leftovers.ts';
 import type { Shell } from './process/supervisor.ts';
 import { answerFrom } from './questions.ts';
 import { nextToStart } from './schedule.ts';
@@ -70,7 +75,8 @@ export class Runner {
     this.leases = new Leases(stage, {
       keep: options.keep,
       isPatient: () => !this.isInterrupted,
-      hasFailed: (job) => this.hasFailed(job),
+      hasFailed: (job) =>
+        this.ownsSandbox(job) ? (this.recorders.get(job)?.attempt?.counts.fail ?? 0) > 0 : this.hasFailed(job),
       notice: (text) => session.notice(text),
     });
     this.context = {
@@ -110,9 +116,8 @@ export class Runner {
     } catch (error) {
       this.abort(error);
     }
-    await this.leases.releaseAll();
-    this.scripts.close();
-    for (const path of this.discarded) rmSync(path, { force: true });
+    // Whatever goes wrong now, the run's records must stand.
+    await this.cleanUp().catch((error: unknown) => this.abort(error));
     const unused = this.context.bounds.unused();
     if (unused.length > 0)
       this.session.notice(`--rebind changed nothing for ${unused.join(', ')}: no plan gave that name a number.`);
@@ -129,6 +134,17 @@ export class Runner {
       stopped: this.stopped,
       held_back: isParallel ? whatHeldBack(timed, atOnce, Date.now() - startedAt + setUpMs, setUpMs) : undefined,
     };
+  }
+
+  private async cleanUp(): Promise<void> {
+    await this.leases.releaseAll();
+    this.scripts.close();
+    for (const path of this.discarded) if (!isDirectory(path)) rmSync(path, { force: true });
+  }
+
+  /** A later plan of a chain needs what the earlier ones left in the sandbox, so it is tried again in the same one. */
+  private ownsSandbox(job: Job): boolean {
+    return job.sandbox?.members.find((member) => !member.isWithheld && this.recorders.has(member)) === job;
   }
 
   private hasFailed(job: Job): boolean {
@@ -165,7 +181,7 @@ export class Runner {
     let wake = (): void => {};
     while (true) {
       // A plan that has finished can still fail, through a job that it left running.
-      if (strict && waiting.length > 0 && this.jobs.some((job) => !running.has(job) && this.hasFailed(job)))
+      if (strict && waiting.length > 0 && this.jobs.some((job) => this.hasFailed(job) && !running.has(job)))
         this.stopped ??= '--strict, after the first failing plan';
       const job = this.stopped ? undefined : nextToStart(waiting, [...running], atOnce);
       if (job) {
@@ -183,15 +199,24 @@ export class Runner {
   }
 
   /** Gets the next jobs' scripts and sandboxes ready. No service starts before a plan that may change the checkout has ended. */
-  private lookAhead(next: readonly Job[], running: readonly Job[], withSandboxes: boolean): void {
+  private lookAhead(next: readonly Job[], running: readonly Job[], isStageOpen: boolean): void {
     let isClear = running.every((job) => !job.runsAlone) && this.options.atOnce > 1;
     for (const job of this.stopped ? [] : next) {
       isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
       if (job.isWithheld || !job.hasBash) continue;
       // Its rejection is met when the plan's turn comes.
-      this.scripts.scriptOf(job).catch(() => {});
-      if (withSandboxes) this.leases.prepare(job, isClear);
+      const isEarly = isStageOpen && job === next[0] && job.services.length === 0 && !job.sandbox;
+      (isEarly ? this.startEarly(job) : this.scripts.scriptOf(job)).catch(() => {});
+      if (isStageOpen) this.leases.prepare(job, isClear);
     }
+  }
+
+  /** Starting bash takes as long as a short plan does. */
+  private async startEarly(job: Job): Promise<void> {
+    const { text, problems } = await this.scripts.scriptOf(job);
+    const setUp = await this.setUpOf(job, this.stage.shared);
+    if (problems.length === 0 && !this.stopped && this.reportOf(job).stage === 'waiting')
+      this.stage.supervisor.expect({ setUp, body: text });
   }
 
   private async runJob(job: Job, whileItRuns: () => void): Promise<void> {
@@ -213,16 +238,20 @@ export class Runner {
 
   private async runAttempts(job: Job, recorder: PlanRecorder, whileItRuns: () => void): Promise<void> {
     const { retries, repeat } = this.options;
-    // A later plan of a chain needs what the earlier ones left in the sandbox, so it is tried again in the same one.
-    const ownsSandbox = job.sandbox?.members.find((member) => !member.isWithheld && this.recorders.has(member)) === job;
     for (let count = 1; ; count++) {
       const shell = await this.runAttempt(job, recorder, whileItRuns);
       recorder.endAttempt();
       const hasMore = (): boolean => count < repeat || (count <= retries && this.hasFailed(job));
-      // Whether it failed may depend on a check that is still running. What it leaves could also be in the next one's way.
+      // Whether it is tried again may depend on a check that is still running.
+      if (shell && count <= retries && !hasMore() && !shell.isGone) {
+        await waitForChecks(shell, () => !this.isInterrupted);
+        this.stage.supervisor.catchUp(shell);
+      }
+      // What it leaves running could be in the next attempt's way.
       if (shell && !this.isInterrupted && hasMore()) await this.leases.stopLeftovers([shell]);
       if (!shell || this.stopped || !hasMore()) return;
-      if (job.sandbox && ownsSandbox) await this.leases.release(job.sandbox, false);
+      if (retries > 0) this.context.bounds.undo(job);
+      if (job.sandbox && this.ownsSandbox(job)) await this.leases.release(job.sandbox, retries === 0);
     }
   }
 
@@ -238,26 +267,17 @@ export class Runner {
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
     const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(ifServiceDown);
-    const exports = Object.entries({
-      WARDEN_RUN_ID: session.id,
-      WARDEN_JOURNAL: session.journal.dir,
-      WARDEN_PLAN_NAME: job.plan.name,
-      WARDEN_LOG: recorder.report.draftLog,
-    }).map(([name, value]) => `${name}=${shellQuote(value).replaceAll('\n', "'$'\\n''")}`);
-    const firstLine =
-      lease &&
-      !(lease instanceof ServiceDown) &&
-      (await this.scripts.firstLine(job, lease, `export ${exports.join(' ')}`));
+    const setUp = lease && !(lease instanceof ServiceDown) ? await this.setUpOf(job, lease) : '';
     if (this.stopped) return undefined;
-    attempt.publishesState = readsTrail(job.reach);
-    if (attempt.publishesState) session.publishSoFar();
+    if (readsTrail(job.reach)) session.publishSoFar();
+    else if (readsStateFile(job.reach)) session.publishState();
     recorder.start(options.retries > 0);
+    if (!lease) return refuse('_syntax', unrun(problems));
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
-    if (!firstLine) return refuse('_syntax', unrun(problems));
 
-    const { supervisor } = this.stage;
-    const shell = supervisor.launch(supervisor.newChannel(firstLine + text), attempt, options.timeoutMs);
+    attempt.lease = lease;
+    const shell = this.stage.supervisor.launch({ setUp, body: text }, attempt, options.timeoutMs);
     attempt.shell = shell;
     this.leases.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.waitFor(shell);
@@ -267,6 +287,20 @@ export class Runner {
     if (found.length > 0) return refuse('_syntax', unrun(found));
     attempt.conclude(ending, options.timeoutMs);
     return shell;
+  }
+
+  private setUpOf(job: Job, lease: JobEnvironment): Promise<string> {
+    const { id, journal } = this.session;
+    return this.scripts.firstLine(job, lease, {
+      WARDEN_RUN_ID: id,
+      WARDEN_JOURNAL: journal.dir,
+      WARDEN_PLAN_NAME: job.plan.name,
+      WARDEN_LOG: this.reportOf(job).draftLog,
+    });
+  }
+
+  private reportOf(job: Job): PlanReport {
+    return (this.recorders.get(job) as PlanRecorder).report;
   }
 
   private waitFor(shell: Shell): Shell['ended'] {

@@ -17,7 +17,6 @@ export interface Supplies {
   requireShared(services: readonly ServiceName[]): Promise<void>;
   environmentWith(addresses: Variables): JobEnvironment;
   hostIn(environment: JobEnvironment, owner: string): Host;
-  notice(text: string): void;
 }
 
 /** A database, and the services wired to it, for one job or one chain. */
@@ -96,10 +95,7 @@ export class Sandbox {
     for (const name of names) {
       const service = new Service(name, supplies.hostIn(environment, spec.name));
       this.services.push(service);
-      teardown.defer(async () => {
-        const warning = await service.stop();
-        if (warning) supplies.notice(warning);
-      });
+      teardown.defer(() => service.stop());
       await service.start();
     }
     return environment;

@@ -21,6 +21,7 @@ import { logPath } from '../trail/run-id.ts';
 import { type CommandOptions, type RunningCommand, runCommand } from './commands.ts';
 import type { Job } from './job.ts';
 import { type JobEnvironment, RECLAIM_SCRIPT, withAddresses } from './job-environment.ts';
+import { needsOwnDatabase } from './placement.ts';
 import { Supervisor } from './process/supervisor.ts';
 import { answerFrom } from './questions.ts';
 import type { Supplies } from './sandbox.ts';
@@ -105,7 +106,7 @@ export class Stage implements Supplies {
       Promise.all(wanted.filter((name) => names.includes(name)).map((name) => keeper.start(name)));
     await start(['postgres', 'redis']);
     // Before any server connects to the user's database, which could then not be copied.
-    const needsTemplate = jobs.some((job) => !job.isWithheld && job.sandbox?.services.includes('postgres'));
+    const needsTemplate = jobs.some(needsOwnDatabase);
     if (needsTemplate && !this.databases && !(this.services.get('postgres') instanceof ServiceDown))
       await this.makeTemplate();
     await start(['server']);
@@ -133,6 +134,7 @@ export class Stage implements Supplies {
     return {
       variables,
       readyMs,
+      notice: this.options.notice,
       signal: this.interruption.signal,
       run: (command, { log, ...rest }) =>
         this.run(command, environment, {
@@ -150,7 +152,7 @@ export class Stage implements Supplies {
     });
   }
 
-  notice(text: string): void {
+  private notice(text: string): void {
     this.options.notice(text);
   }
 
@@ -172,10 +174,6 @@ export class Stage implements Supplies {
 
   private async start(name: ServiceName): Promise<void> {
     const service = new Service(name, this.hostIn(this.shared));
-    const stop = async (): Promise<void> => {
-      const warning = await service.stop();
-      if (warning) this.notice(warning);
-    };
     try {
       if (this.interruption.signal.aborted) return;
       if (await service.isUp()) {
@@ -184,13 +182,13 @@ export class Stage implements Supplies {
         return;
       }
       if (name === 'server' || name === 'app') await this.requireShared(SERVICES.slice(0, SERVICES.indexOf(name)));
-      this.teardown.defer(stop);
+      this.teardown.defer(() => service.stop());
       await service.start();
       this.services.set(name, service);
     } catch (error) {
       if (!(error instanceof ServiceDown)) throw error;
       this.services.set(name, error);
-      await stop();
+      await service.stop();
     }
   }
 

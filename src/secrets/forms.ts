@@ -9,7 +9,7 @@ export function formsOf(secret: string): Set<string> {
   return new Set([
     secret,
     secret.trimEnd(),
-    ...secret.split(/\r?\n/).filter((line) => line.length >= 16),
+    ...secret.split(/\r?\n/).filter((line) => line.length >= 16 || /^(?=.*[\d=+])[\w+/=]{8,}$/.test(line)),
     ...base64Forms(secret),
     ...(/^[\w.-]*$/.test(secret) ? [] : [...jsonForms(json), ...shellForms(secret), ...webForms(secret)]),
   ]);

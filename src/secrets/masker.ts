@@ -5,14 +5,16 @@ import { isWeak } from './rules.ts';
 const MASK = '***';
 /** The password of a URL, and the credentials of a header. */
 const CREDENTIALS =
-  /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}(?=@)|([?&]password=)[^\s&#"'<>]{1,512}|([Aa]uthorization: (?:Basic|Bearer) )[\w.~+/=-]{8,4096}/g;
-const HINTS_OF_CREDENTIALS = ['://', 'password=', 'uthorization: B'];
+  /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}(?=@)|([?&]password=)[^\s&#"'<>]{1,512}|([Aa]uthorization: (?:Basic|Bearer) |[Xx]-(?:API|Api|api)-[Kk]ey: )[\w.~+/=-]{8,4096}/g;
+const HINTS_OF_CREDENTIALS = ['://', 'password=', 'uthorization: B', '-Key: ', '-key: '];
 const LONGEST_CREDENTIALS = 4200;
 /** Needles are found by their first bytes, so that the search stays fast with thousands of them. */
 const PREFIX_LENGTH = 4;
 
 /** Replaces known secrets, and whatever stands where credentials do. */
 export class Masker {
+  /** Hears of each new secret. */
+  onSecret?: (secret: string) => void;
   private readonly secrets = new Set<string>();
   /** By prefix, longest first. */
   private readonly needles = new Map<Bytes, Bytes[]>();
@@ -30,9 +32,15 @@ export class Masker {
     return this.secrets.size;
   }
 
+  /** Takes in the secrets that another knows. */
+  learnFrom(other: Masker): void {
+    for (const secret of other.secrets) this.add(secret);
+  }
+
   add(secret: string): void {
     if (isWeak(secret) || this.secrets.has(secret)) return;
     this.secrets.add(secret);
+    this.onSecret?.(secret);
     for (const form of formsOf(secret)) if (!isWeak(form)) this.addNeedle(toBytes(form));
   }
 

@@ -7,6 +7,8 @@ export const HINT_OF_SECRET: RegExp = /key|token|secret|pass|pwd|credential/i;
 
 const LAST_WORD = /(^|_)((api|access|private)?key|pass|passwd|passphrase|pwd|credentials?)_?\d*$|(token|secret)\d*$/;
 const ANY_WORD = /(^|_)(token|secret)_/;
+/** Says whose secret it is, as in `STRIPE_KEY_LIVE`. */
+const OWNER = /_(live|test|prod|production|staging|dev|admin|root)$/;
 /** `TOKEN_URL` says where a token is, and holds none. */
 const DESCRIBES = /_(url|uri|endpoint|path|file|dir|env|name|field|header|type|id|count|len|length|ttl|status|code)$/;
 const ORDINARY = /^(key|Key|PWD|pwd|WARDEN_(PASS|NOT_SECRET|AUTH_\w+_FIELD))$/;
@@ -40,7 +42,11 @@ export class SecretRules {
     if (OWN_SECRET.test(name)) return true;
     if (!HINT_OF_SECRET.test(name) || ORDINARY.test(name) || this.exempt.test(name)) return false;
     const words = name.replace(/([a-z\d])([A-Z])/g, '$1_$2').toLowerCase();
-    return words.includes('password') || LAST_WORD.test(words) || (ANY_WORD.test(words) && !DESCRIBES.test(words));
+    return (
+      words.includes('password') ||
+      LAST_WORD.test(words.replace(OWNER, '')) ||
+      (ANY_WORD.test(words) && !DESCRIBES.test(words))
+    );
   }
 
   /** What to mask of one variable. Every value in the secrets file counts, whatever its name. */
@@ -61,6 +67,11 @@ export class SecretRules {
     return Object.entries(variables).flatMap(([name, value]) =>
       value ? this.secretsOf(name, value, secretsFileNames.has(name)) : [],
     );
+  }
+
+  /** The secrets whose values stand in a script's text. */
+  literalSecrets(assignments: readonly { name?: string; text: string; isLiteral: boolean }[]): string[] {
+    return assignments.flatMap(({ name, text, isLiteral }) => (name && isLiteral ? this.secretsOf(name, text) : []));
   }
 
   /** The secrets in the lines of `set -x`, which prints an assignment before any probe can see it. */

@@ -22,7 +22,7 @@ interface Trimmings {
 export class Databases {
   private readonly token: string = newToken();
   private readonly template: string = databaseName(this.token, 0);
-  /** The first holds the run's lock. None is connected to the user's own database, unless the server has no other. */
+  /** Each holds the run's lock. None is connected to the user's own database, unless the server has no other. */
   private readonly connections: Database[] = [];
   private readonly idle: Database[] = [];
   private readonly waiting: ((connection: Database) => void)[] = [];
@@ -38,7 +38,6 @@ export class Databases {
   /** Takes the run's lock, and drops what dead runs have left. Returns the names of those databases. */
   async open(): Promise<string[]> {
     const first = await this.connect('postgres').catch(() => this.connect(undefined));
-    await first.query('select pg_advisory_lock($1)', [lockKey(this.token)]);
     const [role] = await first.query<{ name: string; may: boolean }>(
       'select rolname as name, rolcreatedb or rolsuper as may from pg_roles where rolname = current_user',
     );
@@ -98,8 +97,10 @@ export class Databases {
   async close(): Promise<void> {
     const [first] = this.connections;
     try {
-      for (const name of first ? await ourDatabases(first) : [])
-        if (tokenOf(name) === this.token) await dropDatabase(first as Database, name);
+      if (!first) return;
+      const connection = first.lost ? await this.connect(first.client.database) : first;
+      for (const name of await ourDatabases(connection))
+        if (tokenOf(name) === this.token) await dropDatabase(connection, name);
     } finally {
       await Promise.all(this.connections.map((connection) => connection.close()));
     }
@@ -110,13 +111,16 @@ export class Databases {
     await connection.connect();
     this.connections.push(connection);
     await connection.query(NO_TIME_LIMITS);
+    await connection.query('select pg_advisory_lock_shared($1)', [lockKey(this.token)]);
     return connection;
   }
 
   /** Clones and drops share one queue, so that databases never pile up faster than they go. */
   private async using<T>(work: (connection: Database) => Promise<T>): Promise<T> {
-    const connection = this.idle.pop() ?? (await new Promise<Database>((resolve) => this.waiting.push(resolve)));
+    let connection = this.idle.pop() ?? (await new Promise<Database>((resolve) => this.waiting.push(resolve)));
     try {
+      // A plan may have ended every connection to the server.
+      if (connection.lost) connection = await this.connect(connection.client.database);
       return await work(connection);
     } finally {
       const next = this.waiting.shift();

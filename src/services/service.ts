@@ -25,6 +25,7 @@ export interface Host {
   /** With the env file's values. */
   variables: Variables;
   run(command: string, options: { extra?: Variables; log?: string; timeoutMs?: number }): Running;
+  notice(text: string): void;
   readyMs: number;
   /** Aborted when the run is interrupted. */
   signal: AbortSignal;
@@ -36,6 +37,7 @@ export class ServiceDown extends Error {}
 /** One service that has a start command. */
 export class Service {
   private running?: Running;
+  private isStopped = false;
   private status?: number | 'killed';
 
   constructor(
@@ -79,16 +81,16 @@ export class Service {
       throw this.down(`has stopped${this.status === 0 ? '' : `, with status ${this.status}`}`);
   }
 
-  /** Returns a warning if its stop command failed. */
-  async stop(): Promise<string | undefined> {
-    if (!this.running) return undefined;
+  async stop(): Promise<void> {
+    if (!this.running || this.isStopped) return;
+    this.isStopped = true;
     const command = commandOf(this.name, 'STOP', this.host.variables);
     const stopping = command
       ? this.host.run(command, { extra: this.port(), log: this.name, timeoutMs: this.host.readyMs })
       : undefined;
     const hasFailed = stopping && (await stopping.exited) !== 0;
     await Promise.all([this.running.stop(), stopping?.stop()]);
-    return hasFailed ? `${settingName(this.name, 'STOP')} failed: ${stopping.tail()}` : undefined;
+    if (hasFailed) this.host.notice(`${settingName(this.name, 'STOP')} failed: ${stopping.tail()}`);
   }
 
   private async ask(withinMs: number): Promise<Readiness> {

@@ -5,6 +5,7 @@ import { type Config, loadConfig } from '../home/config.ts';
 import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from '../home/env-file.ts';
 import { type Library, prepareLibrary, stockFiles } from '../home/library.ts';
 import type { Home } from '../home/locate.ts';
+import { Analysis } from '../plans/bash/analyze.ts';
 import { Codebase } from '../plans/bash/codebase.ts';
 import { Masker } from '../secrets/masker.ts';
 import type { SecretRules } from '../secrets/rules.ts';
@@ -36,6 +37,7 @@ export interface Environment extends Configured {
 
 /** Set by the env file, so that a command knows whether its plan sourced it. */
 export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
+const SERVICE_COMMAND = /^WARDEN_\w+_(START|READY|STOP|SETUP)$/;
 const PLAN_VARIABLES = ['CHANNEL', 'CONTEXT', 'JOURNAL', 'PLAN_NAME', 'LOG', 'ENV_FILE', 'ENV_SOURCED', 'SANDBOX_FILE'];
 
 export function configure(home: Home, runSuffix: string = ''): Configured {
@@ -80,6 +82,9 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
     ...rules.secretsIn(config.variables),
     ...config.secrets,
     ...envFile.secrets,
+    ...Object.entries(variables).flatMap(([name, command = '']) =>
+      SERVICE_COMMAND.test(name) ? rules.literalSecrets(new Analysis(command).assignments) : [],
+    ),
   ].filter((secret) => secret !== variables.WARDEN_NLI_MODEL);
   const masker = new Masker(secrets);
   const overridden = Object.keys(envFile.variables).filter(
@@ -100,8 +105,9 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   };
 }
 
-export function codebaseOf(home: Home, declarations: string): Codebase {
-  return new Codebase({ ...home, stockFiles: stockFiles(), declarations });
+export function codebaseOf(home: Home, environment: Environment | undefined): Codebase {
+  const [declarations, variables] = [environment?.config.declarations ?? '', environment?.variables ?? {}];
+  return new Codebase({ ...home, stockFiles: stockFiles(), declarations, variables });
 }
 
 /** Libraries read their settings (proxies, PG*) from the process's own environment. */

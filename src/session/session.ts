@@ -1,12 +1,12 @@
-import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
-import { replaceFile } from '../base/files.ts';
+import { basename, join } from 'node:path';
+import { listDirectory } from '../base/files.ts';
 import { EXECUTABLE } from '../base/installation.ts';
 import { blankRecord, type RunRecord } from '../events/run-record.ts';
 import { noCounts, type PlanReport, type Reporter, type RunEvent } from '../events/types.ts';
+import { maskFile } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { MaskedStream } from '../secrets/stream.ts';
 import { Journal, removeJournal } from '../trail/journal.ts';
+import { noteLateSecrets } from '../trail/late-secrets.ts';
 import { keepStoredFiles, publishLogs, publishRecords } from '../trail/publish.ts';
 import { removeStoredFiles, UNFINISHED } from '../trail/recover.ts';
 import { logPath, summaryPath } from '../trail/run-id.ts';
@@ -74,6 +74,7 @@ export class Session implements RecorderContext {
   async begin(): Promise<void> {
     this.revision = await this.reading;
     this.secretsAtStart = this.masker.count;
+    noteLateSecrets(this.journal.dir, this.environment.workspace.path('late-secrets'), this.masker);
     this.journal.save(this.record({ stopped: UNFINISHED }));
   }
 
@@ -100,8 +101,17 @@ export class Session implements RecorderContext {
       this.recorders.flatMap(({ report }) => (report.stage === 'finished' && !report.skipped ? report.draftLog : [])),
     );
     publishLogs(this.journal.dir, home);
+    this.publishState();
+    // A plan that is still running may yet be retried, which changes its records.
+    const finished = new Set(this.recorders.flatMap(({ report }) => (report.stage === 'finished' ? report.id : [])));
+    publishRecords(this.journal.dir, home, this.record({ stopped: UNFINISHED }), {
+      mask: this.lateMask(),
+      only: finished,
+    });
+  }
+
+  publishState(): void {
     if (this.keepsTrail) this.state.publish();
-    publishRecords(this.journal.dir, home, this.record({ stopped: UNFINISHED }), this.lateMask());
   }
 
   /** Puts a log where the console says it is while the run goes on, unless git would see it there. */
@@ -129,9 +139,9 @@ export class Session implements RecorderContext {
     }
     const run = this.record(outcome);
     journal.save(run);
-    this.maskLogsAgain([...this.logs.keys()]);
+    this.maskAllLogsAgain();
     publishLogs(journal.dir, home);
-    publishRecords(journal.dir, home, run, this.lateMask());
+    publishRecords(journal.dir, home, run, { mask: this.lateMask() });
     removeJournal(journal.dir);
     const plans = this.recorders.map(({ report }) => report);
     this.emit({
@@ -146,6 +156,7 @@ export class Session implements RecorderContext {
   /** For a run that was refused before any plan ran. Only its logs are kept. */
   abandon(): void {
     this.journal.close();
+    this.maskAllLogsAgain();
     publishLogs(this.journal.dir, this.environment.home);
     removeJournal(this.journal.dir);
   }
@@ -170,21 +181,16 @@ export class Session implements RecorderContext {
     return this.masker.count > this.secretsAtStart ? (text) => this.masker.mask(text) : undefined;
   }
 
+  private maskAllLogsAgain(): void {
+    const { logs } = this.journal;
+    this.maskLogsAgain(listDirectory(logs).map((name) => join(logs, name)));
+  }
+
   private maskLogsAgain(paths: readonly string[]): void {
     for (const path of paths) {
-      if ((this.logs.get(path) ?? 0) >= this.masker.count) continue;
+      if ((this.logs.get(path) ?? this.secretsAtStart) >= this.masker.count) continue;
       this.logs.set(path, this.masker.count);
-      replaceFile(path, (temporary) => copyMasked(path, temporary, this.masker));
+      maskFile(path, this.masker);
     }
   }
-}
-
-function copyMasked(source: string, target: string, masker: Masker): void {
-  const [from, to] = [openSync(source, 'r'), openSync(target, 'w')];
-  const stream = new MaskedStream(masker);
-  const buffer = Buffer.allocUnsafe(64 * 1024);
-  for (let size = readSync(from, buffer); size > 0; size = readSync(from, buffer))
-    writeFileSync(to, stream.push(buffer.toString('latin1', 0, size)), 'latin1');
-  writeFileSync(to, stream.end(), 'latin1');
-  for (const fd of [from, to]) closeSync(fd);
 }

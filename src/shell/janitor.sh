@@ -21,9 +21,9 @@ signal_all() {
 }
 
 marks=$2
-rm -rf -- "$1"
 signal_all TERM
 eval "$last"
+rm -rf -- "$1"
 for ((tick = 0; tick < 30; tick++)); do
   found=''
   signal_all 0

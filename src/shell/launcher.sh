@@ -1,5 +1,6 @@
 # launcher.sh DIR: starts one script at a time for the runner, since a fork of Node costs several times one of bash.
 # For each line "NAME MARK" it runs DIR/NAME.sh with its output in the FIFO DIR/NAME, and prints its pid, then its status.
+# The script has this shell's input and output as descriptors 58 and 59, for the gate in src/run/process/launcher.ts.
 
 source "${BASH_SOURCE[0]%/*}/require-bash.sh"
 source "${BASH_SOURCE[0]%/*}/unmark.sh"
@@ -7,12 +8,14 @@ if [[ ${WARDEN_PLAN_BASH_ENV-} ]]; then export BASH_ENV=$WARDEN_PLAN_BASH_ENV; f
 unset WARDEN_PLAN_BASH_ENV
 
 while IFS=' ' builtin read -r _warden_name _warden_mark; do
+  # An empty line was meant for a script that ended before its gate.
+  [[ $_warden_name ]] || continue
   # Job control gives it a process group of its own, and leaves SIGINT as it is.
   set -m
   {
-    # src/run/processes.ts says what the mark is for.
+    # src/run/process/processes.ts says what the mark is for.
     builtin ulimit -S -x "$_warden_mark"
-    WARDEN_CHANNEL=$1/$_warden_name exec -a bash "$BASH" "$1/$_warden_name.sh" </dev/null >"$1/$_warden_name" 2>&1
+    WARDEN_CHANNEL=$1/$_warden_name exec -a bash "$BASH" "$1/$_warden_name.sh" 58<&0 59>&1 </dev/null >"$1/$_warden_name" 2>&1
   } &
   set +m
   builtin echo "$!"

@@ -36,6 +36,10 @@ _warden_conceal() {
   done
 }
 
+_warden_export_helpers() {
+  export -f warden_{pass,fail,skip,assert,observe,secret,save_state,get_state,floor,ceiling,summary,xfail,halt}
+}
+
 # _warden_skip mark id [detail]: the mark is not empty for a known failure.
 _warden_skip() {
   WARDEN_SKIP=$((WARDEN_SKIP + 1))
@@ -68,13 +72,17 @@ _warden_bound() {
 }
 
 _warden_xfail() {
+  local _warden_status=0
   if (($# < 3)); then
     warden_fail _usage 'warden_xfail takes an id, a reason and a command'
-  elif ("${@:3}"); then
-    warden_fail "$1" "this known failure passes now, so remove its warden_xfail ($2)"
-  else
-    _warden_skip expected "$1" "known failure: $2"
+    return
   fi
+  ("${@:3}") || _warden_status=$?
+  case $_warden_status in
+    0) warden_fail "$1" "this known failure passes now, so remove its warden_xfail ($2)" ;;
+    126 | 127) warden_fail "$1" "the command of this known failure could not be run: $3" ;;
+    *) _warden_skip expected "$1" "known failure: $2" ;;
+  esac
 }
 
 _warden_halt() {

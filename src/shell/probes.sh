@@ -19,7 +19,9 @@ _warden_on_leave() {
 
 _warden_on_redirecting() { _warden_report redirecting "$1"; }
 _warden_on_redirected() { _warden_send redirected '' "$1" '' ''; }
+_warden_on_opened() { if [[ $2 == 0 ]]; then _warden_on_redirected "$1"; fi; }
 _warden_on_background() { _warden_report background "$!" "$1" "${BASH_SOURCE[3]}"; }
+_warden_on_pipeline() { _warden_report background "$!" "$1 $(jobs -p %%)" "${BASH_SOURCE[3]}"; }
 _warden_on_relay() { _warden_report relay "$BASHPID"; }
 
 # An error in an expansion ends a subshell, with 1 or 127. Its parent cannot tell that from a false test.
@@ -38,8 +40,8 @@ _warden_subshell_ended() {
   fi
 }
 
-# eval gets its code as one block that ends in a probe. Not under set -x, which would show that, and not
-# after a failure, whose status empty code would then keep.
+# Wraps the code of an eval in a block that ends in a probe. Under set -x it does not, since the trace would show it.
+# Nor does it after a failed command: an empty eval gives status 0, but the probe would keep the failure.
 _warden_on_eval() {
   _warden_head=() _warden_tail=()
   [[ $1 == *x* || $2 != 0 ]] && return

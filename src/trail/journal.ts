@@ -5,7 +5,7 @@ import { hostname } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { findCheckout } from '../base/checkout.ts';
 import { codeOf } from '../base/errors.ts';
-import { isWritable, replaceText, writing } from '../base/files.ts';
+import { ifPresent, isWritable, replaceText, writing } from '../base/files.ts';
 import type { PlanRecord, RunRecord } from '../events/run-record.ts';
 import { ASSERTS, type AssertRecord, OBSERVATIONS, type ObservationRecord, RecordFile } from './records.ts';
 import { nextRunId, summaryPath } from './run-id.ts';
@@ -71,7 +71,10 @@ export class Journal {
       for (const path of keepsTrail ? [owner] : [join(this.dir, NO_TRAIL), owner]) writeFileSync(path, '');
       mkdirSync(this.logs);
     });
-    this.heartbeat = setInterval(() => utimesSync(owner, new Date(), new Date()), HEARTBEAT_MS).unref();
+    this.heartbeat = setInterval(
+      () => ifPresent(() => utimesSync(owner, new Date(), new Date())),
+      HEARTBEAT_MS,
+    ).unref();
     this.asserts = new RecordFile(join(this.dir, ASSERTS));
     this.observations = new RecordFile(join(this.dir, OBSERVATIONS));
     this.progress = new RecordFile(join(this.dir, PROGRESS));

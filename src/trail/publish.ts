@@ -1,9 +1,21 @@
 // Moves a journal into `runs/` and `logs/`. Doing that again adds only what is missing.
-import { constants, copyFileSync, existsSync, linkSync, mkdirSync, rmSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  linkSync,
+  mkdirSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  writeSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { codeOf } from '../base/errors.ts';
-import { claimFile, listDirectory, writing } from '../base/files.ts';
+import { claimFile, ifPresent, listDirectory, writing } from '../base/files.ts';
 import { scanPieces } from '../base/pieces.ts';
+import { escapeRegExp } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { Appender } from './append.ts';
 import { type Folders, NO_TRAIL } from './journal.ts';
@@ -17,20 +29,29 @@ const MASKED_FIELDS = ['name', 'detail', 'value', 'note', 'section', 'series'];
 
 type Line = Record<string, unknown>;
 
-/** `mask` is given where secrets became known after some records were written. */
-export function publishRecords(
-  journal: string,
-  home: Folders,
-  record: RunRecord,
-  mask?: (text: string) => string,
-): void {
+export interface Publishing {
+  /** Given where secrets became known after some records were written. */
+  mask?: (text: string) => string;
+  /** The plans whose records are wanted, if not all are. */
+  only?: ReadonlySet<string>;
+}
+
+export function publishRecords(journal: string, home: Folders, record: RunRecord, { mask, only }: Publishing): void {
   if (existsSync(join(journal, NO_TRAIL))) return;
   const isAgain = !claimFile(join(journal, STARTED));
-  const revise = revisionOf(record, mask);
+  const revision = revisionOf(record, mask);
   writing(home.runs, () => mkdirSync(home.runs, { recursive: true }));
   for (const name of [ASSERTS, OBSERVATIONS]) {
     const target = join(home.runs, name);
-    appendLines(join(journal, name), target, { skip: isAgain ? countOf(record.run, target) : 0, revise });
+    if (isAgain && mask) maskInPlace(target, record.run, mask);
+    const published = isAgain ? countsByPlan(record.run, target) : new Map<string, number>();
+    const ifNew = (line: Line): Line | undefined => {
+      const plan = line.plan as string;
+      const toSkip = published.get(plan) ?? 0;
+      published.set(plan, toSkip - 1);
+      return toSkip > 0 || only?.has(plan) === false ? undefined : (revision?.(line) ?? line);
+    };
+    appendLines(join(journal, name), target, { revise: isAgain || only ? ifNew : revision });
   }
   for (const name of listDirectory(join(journal, STORED)))
     if (!existsSync(join(home.runs, name))) copyFileSync(join(journal, STORED, name), join(home.runs, name));
@@ -65,33 +86,60 @@ export function keepStoredFiles(journal: string, runs: string, run: string): voi
 export function appendLines(
   source: string,
   target: string,
-  {
-    skip = 0,
-    revise,
-    containing = '',
-  }: { skip?: number; revise?: (line: Line) => Line | undefined; containing?: string },
+  { revise, containing = '' }: { revise?: (line: Line) => Line | undefined; containing?: string },
 ): void {
   const file = new Appender(target);
-  let toSkip = skip;
   const revised = (text: string): string | [] => {
     const line = parseObject(text);
-    const kept = line && (revise ? revise(line) : line);
-    return kept && toSkip-- <= 0 ? `${JSON.stringify(kept)}\n` : [];
+    const kept = line && revise?.(line);
+    return kept ? `${JSON.stringify(kept)}\n` : [];
   };
   scanPieces(source, (piece) => {
     if (!piece.includes(containing)) return;
-    const lines = revise || toSkip > 0 ? piece.split('\n').flatMap(revised).join('') : piece;
+    const lines = revise ? piece.split('\n').flatMap(revised).join('') : piece;
     if (lines) file.append(Buffer.from(lines));
   });
   file.close();
 }
 
 export function countOf(run: string, path: string): number {
-  let count = 0;
+  return [...countsByPlan(run, path).values()].reduce((sum, count) => sum + count, 0);
+}
+
+function countsByPlan(run: string, path: string): Map<string, number> {
+  const counts = new Map<string, number>();
+  const start = new RegExp(`${escapeRegExp(startOfLine(run))}"plan":("(?:[^"\\\\]|\\\\.)*")`, 'g');
   scanPieces(path, (piece) => {
-    count += piece.split(`{"run":${JSON.stringify(run)},`).length - 1;
+    for (const [, quoted = ''] of piece.matchAll(start)) {
+      const plan: string = JSON.parse(quoted);
+      counts.set(plan, (counts.get(plan) ?? 0) + 1);
+    }
   });
-  return count;
+  return counts;
+}
+
+function startOfLine(run: string): string {
+  return `{"run":${JSON.stringify(run)},`;
+}
+
+/** Masks a run's published lines where they stand, padded with spaces, since another run may be appending. */
+function maskInPlace(path: string, run: string, mask: (text: string) => string): void {
+  const bytes = ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0);
+  const start = startOfLine(run);
+  for (let at = bytes.indexOf(start); at >= 0; at = bytes.indexOf(start, at + 1)) {
+    const old = bytes.subarray(at, bytes.indexOf('\n', at));
+    const line = parseObject(old.toString());
+    const masked = line && Buffer.from(JSON.stringify(maskLine(line, mask)));
+    if (!masked || masked.length > old.length || masked.equals(old)) continue;
+    const fd = openSync(path, 'r+');
+    writeSync(fd, Buffer.concat([masked, Buffer.alloc(old.length - masked.length, ' ')]), 0, old.length, at);
+    closeSync(fd);
+  }
+}
+
+function maskLine(line: Line, mask: (text: string) => string): Line {
+  for (const field of MASKED_FIELDS) if (typeof line[field] === 'string') line[field] = mask(line[field]);
+  return line;
 }
 
 /** Numbers the attempts of plans that had several, and marks those that a retry replaced. */
@@ -102,9 +150,7 @@ function revisionOf({ plans }: RunRecord, mask?: (text: string) => string): ((li
     const plan = retried.get(line.plan as string);
     if (plan) line.attempt ??= '1';
     if (plan?.attempts[Number(line.attempt) - 1]?.superseded) line.superseded = 'true';
-    for (const field of mask ? MASKED_FIELDS : [])
-      if (typeof line[field] === 'string') line[field] = mask?.(line[field]);
-    return line;
+    return mask ? maskLine(line, mask) : line;
   };
 }
 

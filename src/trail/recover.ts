@@ -6,6 +6,7 @@ import { ifPresent, isWritable, listDirectory } from '../base/files.ts';
 import { isRunning, pause } from '../base/liveness.ts';
 import { blankRecord, namedCounts, PLAN_RECORD, type RunRecord } from '../events/run-record.ts';
 import { type Counts, noCounts } from '../events/types.ts';
+import { maskFile } from '../secrets/mask-file.ts';
 import {
   type Folders,
   HEARTBEAT_MS,
@@ -16,6 +17,7 @@ import {
   RECORD,
   removeJournal,
 } from './journal.ts';
+import { lateSecretsOf } from './late-secrets.ts';
 import { filesOfRun, publishLogs, publishRecords } from './publish.ts';
 import { scanAsserts } from './records.ts';
 import { parseRecord } from './run-store.ts';
@@ -32,12 +34,18 @@ export function recoverJournals(home: Folders): void {
     const dir = join(journals, run);
     if (!takeOver(dir)) continue;
     const saved = ifPresent(() => readFileSync(join(dir, RECORD), 'utf8'));
+    const masker = lateSecretsOf(dir);
+    if (masker) for (const name of listDirectory(join(dir, 'logs'))) maskFile(join(dir, 'logs', name), masker);
     publishLogs(dir, home);
     if (existsSync(join(dir, NO_TRAIL))) removeStoredFiles(home.runs, run);
     else if (saved !== undefined) {
       const record = parseRecord(saved) ?? { ...blankRecord(run), stopped: UNFINISHED };
-      new StateFile(home.runs, dir).publish(() => false);
-      publishRecords(dir, home, record.stopped === UNFINISHED ? withProgress(record, dir) : record);
+      new StateFile(home.runs, dir).publish((entry) =>
+        entry.some((bytes) => masker && masker.maskBytes(bytes) !== bytes),
+      );
+      publishRecords(dir, home, record.stopped === UNFINISHED ? withProgress(record, dir) : record, {
+        mask: masker && ((text) => masker.mask(text)),
+      });
     }
     removeJournal(dir);
   }

@@ -72,6 +72,9 @@ export class StateFile {
   publish(isSecret: (entry: Entry) => boolean): Bytes[] {
     const saved = [...(this.changes?.entries() ?? [])].filter(([, value]) => value !== UNSET);
     for (const key of this.unsetKeys()) this.stored.remove(key);
+    // It may have been published before it was known to be a secret.
+    for (const [key, value] of saved.filter(isSecret))
+      if (this.stored.entries().get(key) === value) this.stored.remove(key);
     const fresh = saved.filter((entry) => !isSecret(entry) && this.stored.entries().get(entry[0]) !== entry[1]);
     if (fresh.length > 0) this.stored.save(fresh);
     return saved.filter(isSecret).map(([key]) => key);

@@ -118,3 +118,33 @@ test('the step summary stays under 1 MiB, and keeps its failures', async () => {
   expect(Buffer.byteLength(home.read('step.md'))).toBeLessThan(1024 * 1024);
   expect(home.read('step.md')).toMatch(/\| fail \|[\s\S]*The rest is left out/);
 });
+
+test('an attempt that a retry replaces binds no floor', async () => {
+  const home = project({
+    'plans/a.md': plan(
+      'if [[ -e tried ]]; then warden_floor n 90; else touch tried; warden_floor n 3; warden_fail a; fi',
+    ),
+  });
+  expect([(await home.warden('run --retries 1')).status, home.state()]).toEqual([0, { n_floor: '90' }]);
+});
+
+test('a check that fails after its plan has ended gets the plan retried', async () => {
+  const home = project({
+    'plans/a.md': plan('warden_pass a; (while kill -0 $$; do :; done; [[ -e tried ]] || warden_fail b; touch tried) &'),
+  });
+  expect([(await home.warden('run --retries 1')).status, home.record().plans[0].flaky]).toEqual([0, true]);
+});
+
+test('a retried plan that reads the trail is flaky there too', async () => {
+  const home = project({
+    'plans/a.md': plan(
+      ': runs/asserts.jsonl; if [[ -e tried ]]; then warden_pass a; else touch tried; warden_fail a; fi',
+    ),
+  });
+  await home.warden('run --retries 1');
+  expect(home.asserts().map(({ superseded }) => superseded)).toEqual(['true', undefined]);
+});
+
+test('a known failure whose command is missing fails', async () => {
+  expect((await runPlan('warden_xfail a why ./no-such.sh')).results()).toEqual(['fail a']);
+});

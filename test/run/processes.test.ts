@@ -171,3 +171,12 @@ test("a warden command in a plan leaves nothing that is taken for the plan's", a
   });
   expect(stdout).not.toContain('Stopped what');
 });
+
+test('a plan still runs when an earlier one has killed the shell that was started for it', async () => {
+  const home = project({
+    'plans/a.md': plan('until next=$(pgrep -f "${0%0.sh}1[.]sh$"); do :; done; kill -9 "$next"; warden_pass a'),
+    'plans/b.md': plan('warden_pass b'),
+  });
+  await home.warden('run');
+  expect(home.results()).toEqual(['pass a', 'pass b']);
+});

@@ -67,6 +67,10 @@ describe.each([
       'trap : ERR; f() { while read -r x; do bad=1; done 2>/dev/null <missing.txt; true; }\nif f; then :; fi',
       '{ warden_fail b; } >no/such/folder\ntrue',
       'f() { warden_fail b; }; f <missing.txt\ntrue',
+      'while read -r x; do true | true; warden_fail "${PIPESTATUS[0]}"; done <missing.txt\ntrue',
+      'mapfile -t rows <missing.txt\nfor x in "${rows[@]}"; do warden_fail "$x"; done\ntrue',
+      'exec 3<missing.txt\nwhile read -r x <&3; do warden_fail "$x"; done\ntrue',
+      'bash bad.sh',
       'source ./missing.sh # the real checks\ntrue',
       'name=missing; . "./$name" 2>/dev/null && true\ntrue',
       'source "$WARDEN_LIB/env.sh"; warden_load_env unclosed.env\ntrue',
@@ -78,6 +82,8 @@ describe.each([
     'b',
     [
       "printf 'working...'; echo 'WARDEN_RESULT fail b'",
+      `printf 'checking "login" '; echo 'WARDEN_RESULT fail b'`,
+      "echo '# WARDEN_RESULT fail b'",
       "printf '\\033[31mWARDEN_RESULT fail b\\033[0m\\n'",
       "printf 'WARDEN_RESULT \\033[1;31mfail\\033[0m b\\r\\n'",
       "printf '50%%\\rWARDEN_RESULT fail b'",
@@ -98,6 +104,8 @@ describe.each([
       '{ sleep 0.5; warden_fail b; } | cat &',
       "nohup bash -c 'sleep 0.5; warden_fail b' >/dev/null 2>&1 &",
       'bash checks.sh 0.5 >/dev/null 2>&1 &',
+      'f() { sleep 0.5; warden_fail b; }; later() { "$@" & }; later f',
+      'mkfifo up; node listen.cjs >up &\nread -r <up\n(sleep 0.5; warden_fail b) | tee out.log &',
     ],
   ],
   ['a check that does not end', '_unfinished', ['(sleep 1000; warden_pass b) &', 'exec > >(sleep 1000; cat)']],
@@ -107,6 +115,17 @@ describe.each([
     expect([status, results().filter((result) => result.startsWith('fail'))]).toEqual([1, [`fail ${name}`]]);
     expect(contents('runs', 'logs')).not.toContain('leak-');
   });
+});
+
+test("a sourced file's verdict does not depend on which plan sourced it first", async () => {
+  const uses = (code) => plan(`${code}\nsource ./cases.sh; run_cases missing.txt; warden_pass end`);
+  const home = project({
+    '../cases.sh': 'run_cases() { check <"$1"; }',
+    'plans/a.md': plan('source ./cases.sh; warden_pass a'),
+    'plans/b.md': uses('check() { warden_pass b; }'),
+  });
+  await home.warden('run');
+  expect(home.results()).toContain('fail _syntax');
 });
 
 test('a secret that is part of the message does not hide the error', async () => {
@@ -128,6 +147,10 @@ test.each([
   '(warden_pass a; false) || true; f() { (warden_pass b; return 1); }; f; (warden_pass c; exit 1); true',
   'echo "a program may print \'WARDEN_RESULT fail x\'"; echo "see WARDEN_RESULT lines"',
   'sleep 1000 &',
+  'later() { "$@" & }; later sleep 1000; w=$(echo sleep); $w 1000 | cat &',
+  'if (source ./missing.sh) 2>/dev/null; then warden_fail a; fi',
+  'mapfile -t rows <missing.txt || true; echo a >in; exec 3<in; read -r x <&3; [[ $x == a ]]',
+  'echo "# prints WARDEN_RESULT fail ID when broken"',
   'while :; do sleep 1; done &',
   'mkfifo up; (node listen.cjs >up || warden_fail "the server died") &\nread -r <up',
   'while :; do [ -f stop ] && warden_fail a; sleep 1; done &\nkill $!',

@@ -134,11 +134,14 @@ test.each([
   [`trap 'TOKEN=$(made); echo "$TOKEN"' EXIT`],
   ['source ./outside.sh; login'],
   ['from_config'],
+  ['STRIPE_KEY_LIVE=$(made); echo "$STRIPE_KEY_LIVE"'],
+  ['bash child.sh'],
   [`bash -c 'TOKEN=$(echo leak-$$-child); warden_pass "$TOKEN"'`],
   ['value=$(made); warden_secret "$value"; echo "$value"'],
 ])('the secret of %j reaches neither the console nor a file', async (code) => {
   const home = project({
     'plans/a.md': plan(`made() { echo "leak-$$-made"; }\n${code}\nwarden_pass a`),
+    '../child.sh': 'TOKEN=$(echo leak-$$-child); warden_pass "$TOKEN"',
     '../outside.sh': 'login() { local token=$(made); echo "$token"; }',
     'warden.config.sh': 'from_config() { local token=$(made); echo "$token"; }',
   });
@@ -155,6 +158,32 @@ test('a value that is recorded before it turns out to be a secret is in no file'
   });
   const { output } = await home.warden('run --junit .warden/logs/junit.xml --reporter json');
   expect(output + home.contents('runs', 'logs')).not.toContain('leak-');
+});
+
+test.each([
+  ['is killed', 'warden_get_state k; kill -9 $(ps -o ppid= -p $PPID)'],
+  ['has published it for a plan that reads the trail', ': "$WARDEN_DIR/runs/asserts.jsonl"'],
+])('such a value is in no file when the run %s', async (_, code) => {
+  const home = project({
+    'plans/a.md': plan('echo leak-$$ | tee reply; warden_save_state k "$(<reply)"; warden_pass a "$(<reply)"'),
+    'plans/b.md': plan(`TOKEN=$(<reply); warden_pass b; ${code}`),
+  });
+  await home.warden('run');
+  await home.warden('report');
+  expect([home.results(), home.contents('runs', 'logs')]).toEqual([
+    ['pass a', 'pass b'],
+    expect.not.stringContaining('leak-'),
+  ]);
+});
+
+test("a service's log and its start command give away no secret", async () => {
+  const home = project({
+    'warden.config.sh': `WARDEN_SERVER_START='MY_TOKEN=leak-literal; echo $MY_TOKEN; printf "%s-$$\\n" leak | tee issued; touch up; sleep 1000'
+WARDEN_SERVER_READY='test -e up'`,
+    'plans/a.md': plan('TOKEN=$(<issued); warden_pass a', 'needs-server'),
+  });
+  const output = (await home.warden('run --dry-run')).output + (await home.warden('run')).output;
+  expect([home.results(), output + home.contents('logs')]).toEqual([['pass a'], expect.not.stringContaining('leak-')]);
 });
 
 test.each([

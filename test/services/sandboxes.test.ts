@@ -141,6 +141,14 @@ describe('a plan that would escape is shared, and named with its line', () => {
     ['BASE=${BASE:-http://127.0.0.1:8080}; curl "$BASE"', 'fixed address 127.0.0.1:8080'],
     ['DATABASE_URL=postgres://db/app_ci npm test', 'sets DATABASE_URL itself'],
     ['psql -U app -tAc "select 1" app_ci', 'connects to app_ci'],
+    ['psql -d "${DB:-app}"', 'connects to'],
+    ['PSQL="psql -d app"; $PSQL -c "select 1"', 'connects to app'],
+    ['PSQL=(psql -d app); "${PSQL[@]}"', 'connects to app'],
+    ['psql "${DATABASE_URL%/*}/app"', 'connects to'],
+    ['psql <<<"\\c app"', 'connects to app'],
+    ['U=$(jq -r .db config.json); psql "$U"', 'connects to $U'],
+    ['bash "$(find-it)/seed.sh"', 'cannot be read beforehand'],
+    ['U=${DATABASE_URL:?}; FLAGS="-At -v a=1"; psql $FLAGS "$U"; psql "${TEST_URL:-$DATABASE_URL}"', 'sandbox'],
     ['redis-cli flushall', 'without -u'],
     ['source "$(find-it)"', 'cannot be read beforehand'],
     ['source "$WARDEN_LIB/mine.sh"; calls', 'lib/mine.sh:2 uses the fixed address'],
@@ -154,8 +162,58 @@ describe('a plan that would escape is shared, and named with its line', () => {
 
   test.each([
     ['WARDEN_SHARED=(a)', 'WARDEN_SHARED names it'],
+    ["WARDEN_SERVER_START='. ./.env; serve'", 'WARDEN_SERVER_START sources ./.env'],
     ['APP_URL=http://127.0.0.1:9', 'the app has no start command'],
   ])('%s: %s', async (config, reason) => expect(await placeOf('true', config)).toContain(reason));
+});
+
+withPostgres("a set-up that would load the user's own address is refused", async () => {
+  const home = await isolated(
+    { '../migrate.sh': 'source .env\ntouch ran', 'plans/a.md': usesPostgres('warden_pass a') },
+    { config: "WARDEN_POSTGRES_SETUP='bash migrate.sh'" },
+  );
+  const { status, stderr } = await home.warden('run');
+  expect([status, stderr, home.exists('../ran')]).toEqual([2, expect.stringContaining('.env (migrate.sh:1)'), false]);
+});
+
+withPostgres('warden_load_env leads every name of the shared database to the sandbox', async () => {
+  const home = await isolated({
+    'plans/a.md': usesPostgres('source "$WARDEN_LIB/env.sh"; warden_load_env; warden_pass "$DIRECT_URL"'),
+  });
+  await home.write({ '../.env': `DIRECT_URL="${home.url}?sslmode=disable"\n` }).warden('run');
+  expect(home.results()).toEqual([expect.stringMatching(/\/warden_\w+\?sslmode=disable$/)]);
+});
+
+withPostgres('--keep with --repeat keeps the database of the attempt that failed', async () => {
+  const home = await isolated({
+    'plans/a.md': usesPostgres(
+      `if [[ -e tried ]]; then warden_pass a; else touch tried; warden_psql_exec 'delete from rows'; warden_fail a; fi`,
+    ),
+  });
+  const { stdout } = await home.warden('run --repeat 2 --keep');
+  expect([await query(/psql (\S+)/.exec(stdout)[1], 'select * from rows'), (await home.sandboxes()).length]).toEqual([
+    [],
+    1,
+  ]);
+});
+
+withPostgres("--failed runs a chain's earlier plans too, and sandboxes outlive warden's own connections", async () => {
+  const home = await isolated(
+    {
+      'plans/a.md': usesPostgres(`warden_psql_exec 'delete from rows'; warden_pass a`),
+      'plans/b.md': usesPostgres('[[ -e mended && $(warden_psql_count rows) == 0 ]] && warden_pass b'),
+      'plans/c.md': usesPostgres(
+        'warden_psql_exec "select pg_terminate_backend(pid, 5000) from pg_stat_activity where usename = user and pid <> pg_backend_pid() and state = \'idle\'"; warden_pass c',
+      ),
+    },
+    { config: "WARDEN_CHAINS=('a b')" },
+  );
+  await home.warden('run');
+  expect([(await home.write({ '../mended': '' }).warden('run --failed')).status, await home.sandboxes()]).toEqual([
+    0,
+    [],
+  ]);
+  expect(home.record().plans.map(({ name }) => name)).toEqual(['a', 'b']);
 });
 
 withPostgres('shared plans keep their order in the shared database, beside sandboxed ones', async () => {

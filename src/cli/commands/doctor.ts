@@ -26,7 +26,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     maskWith(environment.masker);
     applyToProcess(environment.variables);
   }
-  const codebase = codebaseOf(home, environment?.config.declarations ?? '');
+  const codebase = codebaseOf(home, environment);
   const plans = discoverPlans(home.plans)
     .map(readPlan)
     .map((source) => {

@@ -6,13 +6,14 @@ import { mergeShards } from '../../history/merge.ts';
 import { addToStepSummary } from '../../report/github.ts';
 import { JunitFile } from '../../report/junit.ts';
 import { formatVerdict } from '../../report/verdict.ts';
+import { readRevision } from '../../session/revision.ts';
 import { summaryPath } from '../../trail/run-id.ts';
 import { formatSummary } from '../../trail/summary.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
 import { mask, print } from '../output.ts';
 
-export function merge(flags: GlobalOptions & { junit?: string }, folders: string[]): number {
+export async function merge(flags: GlobalOptions & { junit?: string }, folders: string[]): Promise<number> {
   const { home, plan } = openContext(flags, 'optional');
   const junit = flags.junit === undefined ? undefined : new JunitFile(flags.junit, home.root, mask);
   const { record, isNew } = mergeShards(home, folders);
@@ -20,6 +21,9 @@ export function merge(flags: GlobalOptions & { junit?: string }, folders: string
   if (process.env.GITHUB_ACTIONS === 'true' && !plan) addToStepSummary(formatSummary(record));
   const shards = plural(record.merged?.length ?? 0, 'shard');
   print(isNew ? `Merged ${shards}.` : `Nothing was added: this home has merged these ${shards} already.`);
+  const { commit } = await readRevision(home);
+  if (commit && record.commit && commit !== record.commit)
+    print(`The shards ran on commit ${record.commit.slice(0, 7)}, and this checkout is at ${commit.slice(0, 7)}.`);
   print(formatVerdict(record, summaryPath(home.runs, record.run), colorsFor(process.stdout)));
   return hasPassed(record) ? EXIT.passed : EXIT.failed;
 }

@@ -10,9 +10,9 @@ import {
   agendaRequest,
   consoleStream,
   fileReporters,
-  performanceOf,
   type RunFlags,
   requireCompatible,
+  runSettingsOf,
   runSuffix,
 } from '../run-flags.ts';
 import { exitCodeOf, onInterrupt } from '../signals.ts';
@@ -56,7 +56,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
     interrupt = own;
     if (interruption.signal) interrupt(`interrupted by ${interruption.signal}`, interruption.signal);
   };
-  const record = await performRun(environment, agenda, { ...performanceOf(flags, environment, agenda), onStart });
+  const record = await performRun(environment, agenda, { ...runSettingsOf(flags, environment, agenda), onStart });
   environment.workspace.remove();
   if (interruption.signal) return exitCodeOf(interruption.signal);
   if (hasPassed(record)) return EXIT.passed;

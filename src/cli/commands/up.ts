@@ -6,8 +6,7 @@ import { findHome, requireHome } from '../../home/locate.ts';
 import { Catalog, selectPlans } from '../../plans/select.ts';
 import { Job } from '../../run/job.ts';
 import { KeptStage } from '../../run/kept-stage.ts';
-import { needsEmbedded } from '../../run/perform.ts';
-import { ownServices } from '../../run/placement.ts';
+import { ownServices, refuseEmbeddedSandboxes, refuseEscapingSetUp } from '../../run/placement.ts';
 import { Sandbox } from '../../run/sandbox.ts';
 import { ServiceDown } from '../../services/service.ts';
 import { codebaseOf, configure, provision } from '../../session/environment.ts';
@@ -21,14 +20,16 @@ export async function up(flags: GlobalOptions, selectors: string[]): Promise<num
   const environment = provision(configure(home, '-up'), 'required');
   maskWith(environment.masker);
   const { plans } = await selectPlans(new Catalog(home.plans), { selectors, exclude: [], phases: [] });
-  const members = plans.map((plan) => new Job(plan, codebaseOf(home, environment.config.declarations)));
+  const codebase = codebaseOf(home, environment);
+  const members = plans.map((plan) => new Job(plan, codebase));
   const spec = { name: 'up', members, services: ownServices(members, environment.variables) };
   if (spec.services.length === 0)
     throw new UserError(
       'there is nothing to bring up: these plans name no Postgres, and no service that has a start command',
     );
   for (const job of members) job.sandbox = spec;
-  needsEmbedded(members, environment.variables);
+  refuseEmbeddedSandboxes(members, environment.variables);
+  refuseEscapingSetUp(members, codebase);
 
   const say = (text: string): void => warn(printable(mask(text)));
   const kept = new KeptStage({ notice: say, onError: (error) => say(String(error)) });

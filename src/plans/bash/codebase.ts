@@ -1,5 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import type { Variables } from '../../base/settings.ts';
 import { Analysis } from './analyze.ts';
 
 const LARGEST_SCRIPT = 2e6;
@@ -18,6 +19,8 @@ export interface Places {
   stockFiles: readonly string[];
   /** The functions and arrays of the config. */
   declarations: string;
+  /** What every plan starts with. */
+  variables: Variables;
 }
 
 /** The project's bash outside its plans: the config's functions, and the files that plans source or run. */
@@ -26,6 +29,10 @@ export class Codebase {
   private configUnit?: Unit;
 
   constructor(private readonly places: Places) {}
+
+  get variables(): Variables {
+    return this.places.variables;
+  }
 
   get config(): Unit {
     this.configUnit ??= { analysis: new Analysis(this.places.declarations) };
@@ -49,12 +56,15 @@ export class Codebase {
     };
     const expand = (use: string, name: string): string => {
       const own = analysis.assignments.filter((assigned) => assigned.name === name);
-      return known[name] ?? (own.length === 1 && own[0]?.text ? own[0].text : use);
+      return known[name] ?? ((own.length === 0 ? this.variables[name] : own.length === 1 && own[0]?.text) || use);
     };
     let text = word;
     for (let round = 0; round < 3 && text.includes('$'); round++) {
       if (path) text = text.replace(OWN_FOLDER, dirname(path));
-      text = text.replace(/\$(\w+)/g, expand).replace(/\$\{(\w+)(?::?[-?][^{}]*)?\}/g, expand);
+      text = text
+        .replace(PROJECT_FOLDER, root)
+        .replace(/\$(\w+)/g, expand)
+        .replace(/\$\{(\w+)(?::?[-?][^{}]*)?\}/g, expand);
     }
     return /[$`*?]|^[<~]/.test(text) ? undefined : resolve(root, text);
   }
@@ -71,6 +81,7 @@ export class Codebase {
   }
 }
 
+const PROJECT_FOLDER = /\$\((pwd|git rev-parse --show-toplevel)\)/g;
 const OWN_FOLDER =
   /\$\{BASH_SOURCE(\[0\])?%\/\*\}|\$\((cd "?\$\()?dirname "?\$(0|\{?BASH_SOURCE(\[0\])?\}?)"?(\)"? && pwd)?\)/g;
 

@@ -48,6 +48,14 @@ export function isSource({ program }: Call): boolean {
   return program === 'source' || program === '.';
 }
 
+/** The word that names the shell script which a command sources or runs. */
+export function scriptWordOf(call: Call): string | undefined {
+  const { program, args, path } = call;
+  const isRunByShell = SHELL.test(program) && !args.some((arg) => /^-\w*[cns]$/.test(arg));
+  if (!isSource(call) && !isRunByShell) return path.endsWith('.sh') ? path : undefined;
+  return args.find((arg, at) => !arg.startsWith('-') && !/^-\w*[oO]$/.test(args[at - 1] ?? ''));
+}
+
 export class Reach {
   readonly plan: Unit;
   private readonly units = new Set<Unit>();
@@ -88,11 +96,7 @@ export class Reach {
 
   /** The bash that a command sources or runs; undefined if it is no such command. */
   scriptOf({ item: call, unit }: Found<Call>): Unit | 'unknown' | undefined {
-    const isRunByShell = SHELL.test(call.program) && !call.args.some((arg) => /^-\w*[cn]$/.test(arg));
-    const word =
-      isSource(call) || isRunByShell
-        ? call.args.find((arg) => !arg.startsWith('-'))
-        : call.path.endsWith('.sh') && call.path;
+    const word = scriptWordOf(call);
     if (!word || this.codebase.isOurs(word)) return undefined;
     const path = this.codebase.locate(word, unit);
     if (path && this.codebase.isStockCopy(path)) return undefined;

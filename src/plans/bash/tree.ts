@@ -36,7 +36,7 @@ export function isTested(site: Site): boolean {
     } else if (node.type === 'CompoundList') {
       if (node.commands.at(-1) !== inner.node) return false;
     } else if ('clause' in node) return node.clause === inner.node;
-    else if (node.type !== 'Statement' && node.type !== 'BraceGroup') return false;
+    else if (!/^(Statement|BraceGroup|Subshell|Redirected)$/.test(node.type)) return false;
   }
   return false;
 }

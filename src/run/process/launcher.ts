@@ -4,11 +4,19 @@ import type { Readable, Writable } from 'node:stream';
 import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../../base/installation.ts';
 import type { Variables } from '../../base/settings.ts';
 
-interface Request {
-  onStart(pid: number): void;
-  resolve(status: number | undefined): void;
-  reject(error: Error): void;
-  hasStarted?: boolean;
+/** Bash that makes a script wait for `open`. So it can start, and do its set-up, before its turn. */
+export const GATE =
+  'builtin read -r -u 58 _warden_nothing || builtin exit; builtin echo begun >&59; command exec 58<&- 59>&-; SECONDS=0';
+
+/** One script, from its start. */
+export interface Launch {
+  pid?: number;
+  /** It has passed its gate. */
+  hasBegun?: boolean;
+  /** Settles once `pid` is known, or never will be. */
+  started: Promise<void>;
+  /** Its status, or undefined if something killed the launcher. */
+  exited: Promise<number | undefined>;
 }
 
 /** A long-lived shell that starts one bash at a time: shell/launcher.sh. */
@@ -16,7 +24,7 @@ export class Launcher {
   isAlive = true;
   hasServed = false;
   private readonly shell: ChildProcessByStdio<Writable, Readable, null>;
-  private request?: Request;
+  private current?: { launch: Launch; onStart(): void; onExit(status?: number): void; onFailure(error: Error): void };
   private failure?: Error;
 
   constructor(folder: string, cwd: string, { BASH_ENV, SHELLOPTS, BASHOPTS, ...env }: Variables) {
@@ -29,42 +37,54 @@ export class Launcher {
     let lastLine = '';
     this.shell.stdin.on('error', () => {});
     this.shell.stdout.setEncoding('latin1').on('data', (lines: string) => {
-      for (lastLine of lines.trimEnd().split('\n')) if (/^\d+$/.test(lastLine)) this.hear(Number(lastLine));
+      for (lastLine of lines.trimEnd().split('\n')) this.hear(lastLine);
     });
     this.shell.on('error', (error) => this.close(bashNotStarted(error)));
     this.shell.on('close', (status) => this.close(status === OLD_BASH_STATUS ? bashTooOld(lastLine) : undefined));
   }
 
-  /** Runs the script of a channel. Its status is undefined if something killed the launcher. */
-  run(name: string, mark: string, onStart: (pid: number) => void): Promise<number | undefined> {
-    return new Promise((resolve, reject) => {
-      this.request = { onStart, resolve, reject };
-      if (this.isAlive) this.shell.stdin.write(`${name} ${mark}\n`);
-      else this.close();
+  /** Runs the script of a channel, as far as its gate. */
+  start(name: string, mark: string): Launch {
+    const launch = {} as Launch;
+    launch.started = new Promise((onStart) => {
+      launch.exited = new Promise((onExit, onFailure) => (this.current = { launch, onStart, onExit, onFailure }));
     });
+    // A script that never gets its turn has nobody to hear of a failure.
+    launch.exited.catch(() => {});
+    if (this.isAlive) this.shell.stdin.write(`${name} ${mark}\n`);
+    else this.close();
+    return launch;
   }
 
+  open(): void {
+    this.shell.stdin.write('\n');
+  }
+
+  /** A script at its gate ends too. */
   end(): void {
     this.shell.stdin.end();
   }
 
-  private hear(number: number): void {
-    const { request } = this;
-    if (!request) return;
-    if (request.hasStarted) {
-      this.request = undefined;
-      this.hasServed = true;
-      request.resolve(number);
+  private hear(line: string): void {
+    const { current } = this;
+    if (!current) return;
+    if (line === 'begun') current.launch.hasBegun = true;
+    else if (!/^\d+$/.test(line)) return;
+    else if (current.launch.pid === undefined) {
+      current.launch.pid = Number(line);
+      current.onStart();
     } else {
-      request.hasStarted = true;
-      request.onStart(number);
+      this.current = undefined;
+      this.hasServed = true;
+      current.onExit(Number(line));
     }
   }
 
   private close(failure?: Error): void {
     this.isAlive = false;
     this.failure ??= failure;
-    if (this.failure) this.request?.reject(this.failure);
-    else this.request?.resolve(undefined);
+    this.current?.onStart();
+    if (this.failure) this.current?.onFailure(this.failure);
+    else this.current?.onExit();
   }
 }

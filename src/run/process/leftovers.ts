@@ -33,19 +33,25 @@ export async function settle(shells: readonly Shell[], isPatient: () => boolean)
   return stopped;
 }
 
+/** Waits a while for a shell's checks, and leaves its other processes alone. */
+export async function waitForChecks(shell: Shell, isPatient: () => boolean): Promise<void> {
+  await until(() => !isPatient() || checksAmong(processesOf([shell])).length === 0, LAST_CALL_MS);
+}
+
 function relaysAmong(all: readonly Leftover[]): Leftover[] {
-  return all.filter(({ pid, shell }) => shell.listener.jobs?.get(pid)?.kind === 'relay');
+  return all.filter(({ pid, shell }) => shell.listener.background?.get(pid)?.kind === 'relay');
 }
 
 /** The processes that may still record a result. One that listens for connections is a server, whatever else it does. */
 function checksAmong(all: readonly Leftover[]): Leftover[] {
   return all.filter((found) => {
-    const { pid, shell, words } = found;
-    const job = shell.listener.jobs?.get(pid);
+    const { pid, shell } = found;
+    const job = shell.listener.background?.get(pid);
     if (job?.kind === 'relay') return false;
-    if (job?.isPipeline) return !isListening(all.filter((other) => other.shell === shell));
-    const mayReport = words.includes(`${shell.channel}.sh`) ? job !== undefined : runsReportingCode(found);
-    return mayReport && !isListening(withDescendants([found], all));
+    const members = all.filter((one) => one.shell === shell && one.pid >= (job?.firstPid ?? pid) && one.pid <= pid);
+    const mayReport = (one: Leftover): boolean =>
+      one.words.includes(`${shell.channel}.sh`) ? job !== undefined : runsReportingCode(one);
+    return members.some(mayReport) && !isListening(withDescendants(members, all));
   });
 }
 

@@ -1,12 +1,12 @@
-import { writeFileSync } from 'node:fs';
+import { closeSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import type { Variables } from '../../base/settings.ts';
 import type { Bytes } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { FrameReader } from '../../events/frames.ts';
 import { DAMAGED, type Message } from '../../events/messages.ts';
-import { Launcher } from './launcher.ts';
-import { makeFifos, openEnds, Pipe } from './pipes.ts';
+import { GATE, type Launch, Launcher } from './launcher.ts';
+import { type Ends, makeFifos, openEnds, Pipe } from './pipes.ts';
 import { type Ancestor, GRACE_MS, type Process, processesOf, signal, signalAll, terminate } from './processes.ts';
 
 /** Time for a `> >(tee …)` to deliver its last lines, before the pipe is taken to be a server's. */
@@ -16,13 +16,14 @@ const FIFOS_AT_ONCE = 32;
 export interface BackgroundJob {
   /** A `check` can assert, and a `relay` is a `>(…)`. */
   kind: 'check' | 'relay';
-  isPipeline: boolean;
+  /** Of a pipeline's first command. */
+  firstPid?: number;
   lines: number[];
 }
 
 export interface ShellListener {
   /** By pid. */
-  readonly jobs?: ReadonlyMap<number, BackgroundJob>;
+  readonly background?: ReadonlyMap<number, BackgroundJob>;
   output(bytes: Bytes): void;
   message(message: Message): void;
   /** All that has arrived is delivered; with `isLast`, no output will follow. */
@@ -45,6 +46,28 @@ export interface Shell extends Ancestor {
   listener: ShellListener;
   pid?: number;
   ended: Promise<Ending>;
+  /** Its process group is empty, and nothing holds its pipe. */
+  isGone?: boolean;
+}
+
+/** The text of a script. `setUp` may run early, so it must not depend on what a plan can change. */
+export interface ShellScript {
+  /** On one line. */
+  setUp: string;
+  /** Starts with a line break. */
+  body: string;
+}
+
+interface Started {
+  launcher: Launcher;
+  launch: Launch;
+}
+
+/** A script that waits at its gate. */
+interface Waiting extends Started {
+  channel: string;
+  mark: string;
+  ends: Ends;
 }
 
 /** Owns every process and pipe of a run. */
@@ -52,6 +75,8 @@ export class Supervisor {
   private readonly token: string = Math.random().toString(36).slice(2, 10).padEnd(8, '0');
   private readonly shells = new Map<string, Shell>();
   private readonly idle: Launcher[] = [];
+  /** The scripts that were started before their turn, by their set-up. */
+  private readonly early = new Map<string, Waiting>();
   /** How to stop each bash that has not exited. */
   private readonly running = new Map<Shell, (name: NodeJS.Signals) => void>();
   /** The pipes of shells that have exited and left something behind. */
@@ -70,28 +95,29 @@ export class Supervisor {
   ) {
     this.idle.push(this.newLauncher());
     this.makeFifos(start.shells, ['late']);
-    this.late = this.openPipe(workspace.path('late'), undefined);
+    this.late = this.openPipe(workspace.path('late'), openEnds(workspace.path('late')), undefined);
     this.sweeper = setInterval(() => {
       for (const shell of this.lingering.keys()) this.forgetIfFinished(shell);
     }, 1000).unref();
   }
 
-  /** Writes a script for `launch`, and returns its channel. */
-  newChannel(script: string): string {
-    if (this.channels === this.fifos) this.makeFifos(FIFOS_AT_ONCE);
-    const channel = this.workspace.path(this.token + this.channels++);
-    writeFileSync(`${channel}.sh`, script);
-    return channel;
+  /** Starts bash for a script that `launch` will probably get. Its set-up must be that of no other script. */
+  expect(script: ShellScript): void {
+    // A BASH_ENV is the user's code, which may not run out of turn.
+    if (!this.start.env.BASH_ENV && !this.early.has(script.setUp))
+      this.early.set(script.setUp, this.startShell(script));
   }
 
   /** `timeoutMs` is 0 for none. */
-  launch(channel: string, listener: ShellListener, timeoutMs: number): Shell {
-    const name = basename(channel);
-    const mark = this.workspace.marks + name.slice(this.token.length).padStart(7, '0');
+  launch(script: ShellScript, listener: ShellListener, timeoutMs: number): Shell {
+    const early = this.early.get(script.setUp);
+    this.early.delete(script.setUp);
+    const { channel, mark, ends, launcher, launch } = early ?? this.startShell(script);
     const shell = { channel, listener, mark } as Shell;
-    this.shells.set(name, shell);
-    const pipe = this.openPipe(channel, shell);
-    shell.ended = this.watch(shell, timeoutMs).then(async (ending) => {
+    const watched = this.watch(shell, { launcher, launch }, timeoutMs, early !== undefined);
+    this.shells.set(basename(channel), shell);
+    const pipe = this.openPipe(channel, ends, shell);
+    shell.ended = watched.then(async (ending) => {
       if (!pipe.isReachable()) listener.message(DAMAGED);
       pipe.redirect(this.workspace.path('late'));
       pipe.release();
@@ -109,6 +135,12 @@ export class Supervisor {
     this.running.get(shell)?.(name);
   }
 
+  /** Delivers what a shell's processes have sent since it ended. */
+  catchUp(shell: Shell): void {
+    this.lingering.get(shell)?.drain();
+    this.late.drain();
+  }
+
   /** Reads the last words of shells whose processes have all ended. */
   release(shells: readonly Shell[]): void {
     for (const shell of shells) {
@@ -123,6 +155,11 @@ export class Supervisor {
   close(): void {
     clearInterval(this.sweeper);
     for (const launcher of this.idle.splice(0)) launcher.end();
+    for (const { launcher, ends } of this.early.values()) {
+      launcher.end();
+      for (const end of Object.values(ends)) closeSync(end);
+    }
+    this.early.clear();
     this.late.release();
     this.late.close();
   }
@@ -135,19 +172,35 @@ export class Supervisor {
     return new Launcher(this.workspace.dir, this.start.cwd, this.start.env);
   }
 
-  private async watch(shell: Shell, timeoutMs: number): Promise<Ending> {
+  private startShell({ setUp, body }: ShellScript): Waiting {
+    if (this.channels === this.fifos) this.makeFifos(FIFOS_AT_ONCE);
+    const mark = this.workspace.marks + String(this.channels).padStart(7, '0');
+    const channel = this.workspace.path(this.token + this.channels++);
+    writeFileSync(`${channel}.sh`, `${setUp}; ${GATE}${body}`);
+    return { channel, mark, ends: openEnds(channel), ...this.startBash(channel, mark) };
+  }
+
+  private startBash(channel: string, mark: string): Started {
     const launcher = this.idle.pop() ?? this.newLauncher();
-    let onStart = (): void => {};
-    const started = new Promise<void>((resolve) => (onStart = resolve));
-    const exited = launcher.run(basename(shell.channel), shell.mark, (pid) => {
-      [shell.pid, shell.group] = [pid, pid];
-      this.workspace.adoptGroup(pid);
-      onStart();
+    return { launcher, launch: launcher.start(basename(channel), mark) };
+  }
+
+  private async watch(
+    shell: Shell,
+    { launcher, launch }: Started,
+    timeoutMs: number,
+    isEarly: boolean,
+  ): Promise<Ending> {
+    launcher.open();
+    const { exited } = launch;
+    const started = launch.started.then(() => {
+      [shell.pid, shell.group] = [launch.pid, launch.pid];
+      if (launch.pid !== undefined) this.workspace.adoptGroup(launch.pid);
     });
     let cause: Ending['cause'];
     let stopped: Promise<void> | undefined;
     const stop = async (name: NodeJS.Signals): Promise<void> => {
-      await Promise.race([started, exited]);
+      await started;
       if (name !== 'SIGTERM') {
         signalAll([shell], name);
         await within(GRACE_MS, exited);
@@ -163,15 +216,18 @@ export class Supervisor {
     const timer = timeoutMs > 0 ? setTimeout(() => end('timeout', 'SIGTERM'), timeoutMs) : undefined;
     const status = await exited.finally(() => clearTimeout(timer));
     if (launcher.isAlive) this.idle.push(launcher);
-    // An earlier plan has killed the launcher while it was idle.
-    else if (shell.pid === undefined && !cause && launcher.hasServed) return this.watch(shell, timeoutMs);
-    else stopped ??= stop('SIGTERM');
+    // An earlier plan has killed the shell at its gate, or the launcher while it was idle.
+    if (!launch.hasBegun && !cause && (isEarly || (launch.pid === undefined && launcher.hasServed))) {
+      if (launch.pid !== undefined) this.workspace.releaseGroup(launch.pid);
+      return this.watch(shell, this.startBash(shell.channel, shell.mark), timeoutMs, false);
+    }
+    if (!launcher.isAlive) stopped ??= stop('SIGTERM');
     await stopped;
     this.running.delete(shell);
     return { status, cause };
   }
 
-  private openPipe(path: string, owner: Shell | undefined): Pipe {
+  private openPipe(path: string, ends: Ends, owner: Shell | undefined): Pipe {
     const frames = new FrameReader(this.token, this.workspace.dir, {
       output: (bytes) => owner?.listener.output(bytes),
       message: (tag, message) => {
@@ -190,7 +246,7 @@ export class Supervisor {
     };
     return new Pipe(
       path,
-      openEnds(path),
+      ends,
       (bytes) => deliver(() => frames.push(bytes), false),
       () => deliver(() => frames.end(), true),
     );
@@ -201,7 +257,7 @@ export class Supervisor {
       this.workspace.releaseGroup(shell.group);
       shell.group = undefined;
     }
-    if (shell.group === undefined && this.lingering.get(shell)?.hasEnded) this.lingering.delete(shell);
+    if (shell.group === undefined && this.lingering.get(shell)?.hasEnded) shell.isGone = this.lingering.delete(shell);
   }
 }
 

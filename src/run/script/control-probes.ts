@@ -63,6 +63,7 @@ export class ControlProbes {
     else if (program === 'eval') this.evaluation(call);
     else if (name?.value === 'exec' ? site.node.args.length > 0 : program === 'exit' && name?.value !== 'exit')
       this.insertions.group(site, probe('leave'));
+    else if (/^(exec|mapfile|readarray)$/.test(name?.value ?? '')) this.input(site, redirects);
     else if (redirects.length > 0 && prefix.length === 0 && this.reach.asserts([call], this.unit) === 'yes') {
       const last = suffix[args.length - 1] ?? (name as SyntaxNode);
       const areLast = redirects.every((redirect) => redirect.pos >= last.end) && site.node.args.length === args.length;
@@ -72,16 +73,26 @@ export class ControlProbes {
 
   /** A redirection that fails keeps its whole block from running. */
   private redirections(site: Site, redirects: readonly SyntaxNode[], inner: Span): void {
-    const opensFile = redirects.some(
-      (redirect) =>
-        redirect.type === 'Redirect' &&
-        !redirect.operator.endsWith('&') &&
-        !/^(\/dev\/|[<>]\()/.test(redirect.target?.value ?? ''),
-    );
-    if (!opensFile || isTested(site) || this.textOf(site).includes('PIPESTATUS')) return;
-    const key = `${this.unit.analysis.lineAt(site.from)}.${site.from}`;
-    this.insertions.group(site, probe(`redirecting ${key}`));
-    this.insertions.group(inner, probe(`redirected ${key}`));
+    if (!redirects.some(opensFile) || isTested(site) || this.startsWithPipeStatus(site)) return;
+    this.insertions.group(site, probe(`redirecting ${this.keyOf(site)}`));
+    this.insertions.group(inner, probe(`redirected ${this.keyOf(site)}`));
+  }
+
+  /** These commands open the input of a later loop, which would have nothing to check without it. */
+  private input(site: Site, redirects: readonly SyntaxNode[]): void {
+    if (isTested(site) || !redirects.some((one) => one.type === 'Redirect' && one.operator === '<' && opensFile(one)))
+      return;
+    this.insertions.group(site, probe(`redirecting ${this.keyOf(site)}`), probe(`opened ${this.keyOf(site)}`));
+  }
+
+  private keyOf({ from }: Span): string {
+    return `${this.unit.analysis.lineAt(from)}.${from}`;
+  }
+
+  /** Whether it reads PIPESTATUS before it has run a command, so that a probe at its start would change what it reads. */
+  private startsWithPipeStatus({ from, to }: Span): boolean {
+    const [first] = this.unit.analysis.callsIn(from, to);
+    return this.textOf({ from, to: first?.site.to ?? to }).includes('PIPESTATUS');
   }
 
   private subshellBody(site: Site, { commands }: CompoundList | ParsedScript): void {
@@ -97,8 +108,7 @@ export class ControlProbes {
 
   /** A job that the plan kills looks like one that died. And bash 5.2 misreads what follows a heredoc in `$(…)`. */
   private needsWatching(site: Site, span: Span): boolean {
-    if (this.mayAssert(span) !== 'yes' || isInBackground(site) || this.textOf(span).includes('PIPESTATUS'))
-      return false;
+    if (this.mayAssert(span) !== 'yes' || isInBackground(site) || this.startsWithPipeStatus(span)) return false;
     return site.node.type !== 'CommandExpansion' || !holds(site.node, ({ type }) => type === 'HereDoc');
   }
 
@@ -146,9 +156,17 @@ export class ControlProbes {
   }
 }
 
+function opensFile(redirect: SyntaxNode): boolean {
+  return (
+    redirect.type === 'Redirect' &&
+    !redirect.operator.endsWith('&') &&
+    !/^(\/dev\/|[<>]\()/.test(redirect.target?.value ?? '')
+  );
+}
+
 /** Whether the job can assert is decided when it starts, since its functions may come from a file sourced by then. */
 function backgroundProbe({ from, to }: Span, isPipeline: boolean): string {
-  return probe(`background ${from} ${to}${isPipeline ? ' pipeline' : ''}`);
+  return probe(`${isPipeline ? 'pipeline' : 'background'} ${from} ${to}`);
 }
 
 export function spanOf({ offset = 0 }: Site, node: SyntaxNode): Span {

@@ -1,13 +1,15 @@
 import { join } from 'node:path';
 import { SHELL_DIR } from '../../base/installation.ts';
-import { Analysis } from '../../plans/bash/analyze.ts';
+import { shellQuote } from '../../base/text.ts';
+import { Analysis, type Assignment } from '../../plans/bash/analyze.ts';
+import type { Unit } from '../../plans/bash/codebase.ts';
+import { isSource } from '../../plans/bash/reach.ts';
 import type { Problem } from '../../plans/front-matter.ts';
 import { mayExtendErrTrap } from '../../plans/uses.ts';
 import type { Environment } from '../../session/environment.ts';
 import type { Job } from '../job.ts';
 import { type JobEnvironment, sourceLine } from '../job-environment.ts';
 import { plainPlan, probedPlan } from './plan-script.ts';
-import { literalSecrets } from './secret-probes.ts';
 import { SourcedFiles } from './sourced-files.ts';
 import { SyntaxChecker } from './syntax.ts';
 
@@ -24,7 +26,8 @@ export interface PlanScript {
 export class ScriptMaker {
   readonly sourced: SourcedFiles;
   private readonly scripts = new Map<Job, Promise<PlanScript>>();
-  private readonly configs = new Map<string, Promise<string>>();
+  private readonly configs = new Map<string, Unit>();
+  private plainConfigs = 0;
   private startedChecker?: SyntaxChecker;
 
   constructor(private readonly environment: Environment) {
@@ -43,13 +46,17 @@ export class ScriptMaker {
   }
 
   /** The line that gives a plan its environment, the config's functions and the helpers. */
-  async firstLine(job: Job, { prelude, declarations }: JobEnvironment, exports: string): Promise<string> {
+  async firstLine(job: Job, { prelude, declarations }: JobEnvironment, own: Record<string, string>): Promise<string> {
+    const exports = Object.entries(own).map(
+      ([name, value]) => `${name}=${shellQuote(value).replaceAll('\n', "'$'\\n''")}`,
+    );
     return [
       prelude,
-      exports,
+      `export ${exports.join(' ')}`,
       ...(declarations ? [await this.configLine(declarations, job)] : []),
       sourceLine(join(SHELL_DIR, 'plan.sh')),
       ...(this.environment.library.hasStockCopies ? ['_warden_reclaims=1'] : []),
+      ...(this.runsScriptWithSecret(job) ? ['_warden_call export_helpers'] : []),
       ...(mayExtendErrTrap(job.reach) ? ['set -E'] : []),
     ].join('; ');
   }
@@ -70,7 +77,7 @@ export class ScriptMaker {
   private async make(job: Job): Promise<PlanScript> {
     const { masker, rules } = this.environment;
     const { script, reach } = job;
-    for (const secret of literalSecrets(reach.plan.analysis, rules)) masker.add(secret);
+    for (const secret of rules.literalSecrets(reach.assignments.map(({ item }) => item))) masker.add(secret);
     const { text, checksItself } = probedPlan(reach, script.blocks, rules);
     if (checksItself && script.problems.length === 0) return { text, problems: [], isUnchecked: true };
     const [problems, complaints] = await Promise.all([this.syntaxProblems(job), this.checker.complaintsOf(text)]);
@@ -79,15 +86,21 @@ export class ScriptMaker {
   }
 
   /** The config's functions get probes as a sourced file's do. */
-  private configLine(declarations: string, { reach }: Job): Promise<string> {
-    const make = async (): Promise<string> => {
-      const isAsWritten = declarations === reach.codebase.config.analysis.code;
-      const unit = isAsWritten ? reach.codebase.config : { analysis: new Analysis(declarations) };
-      const { copy } = await this.sourced.prepare(unit, 'warden.config.sh', reach);
-      return sourceLine(copy ?? this.environment.workspace.write(`config-${this.configs.size}.sh`, declarations));
-    };
-    const line = this.configs.get(declarations) ?? make();
-    this.configs.set(declarations, line);
-    return line;
+  private async configLine(declarations: string, { reach }: Job): Promise<string> {
+    const { config } = reach.codebase;
+    const isAsWritten = declarations === config.analysis.code;
+    const unit = isAsWritten ? config : (this.configs.get(declarations) ?? { analysis: new Analysis(declarations) });
+    this.configs.set(declarations, unit);
+    const { copy } = await this.sourced.prepare(unit, 'warden.config.sh', reach);
+    return sourceLine(copy ?? this.environment.workspace.write(`config-${this.plainConfigs++}.sh`, declarations));
+  }
+
+  /** Only a helper that is a function of such a script can see its variables. */
+  private runsScriptWithSecret({ reach }: Job): boolean {
+    const isSecret = ({ name }: Assignment): boolean => this.environment.rules.isSecretName(name ?? '');
+    return reach.calls.some((found) => {
+      const script = isSource(found.item) ? undefined : reach.scriptOf(found);
+      return script && script !== 'unknown' && script.analysis.assignments.some(isSecret);
+    });
   }
 }

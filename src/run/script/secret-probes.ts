@@ -10,11 +10,6 @@ const ANY_NAME = 'named secret';
 /** Has a child shell look for secrets before each assertion, and as it ends. */
 const LOOK_AT_EXIT = `'. "$WARDEN_LIB/assert.sh"; trap _warden_in_child EXIT; '`;
 
-/** The secrets whose values stand in the text. They need no probe. */
-export function literalSecrets({ assignments }: Analysis, rules: SecretRules): string[] {
-  return assignments.flatMap(({ name, text, isLiteral }) => (name && isLiteral ? rules.secretsOf(name, text) : []));
-}
-
 export function addSecretProbes(insertions: Insertions, analysis: Analysis, rules: SecretRules): void {
   const references = new Set(analysis.assignments.filter(isReference).map(({ name }) => name));
   const childShells = new Map<number, Span>();

@@ -8,7 +8,6 @@ import type { Unit } from '../../plans/bash/codebase.ts';
 import { mentionsResults, type Reach } from '../../plans/bash/reach.ts';
 import type { Environment } from '../../session/environment.ts';
 import { probedFile } from './plan-script.ts';
-import { literalSecrets } from './secret-probes.ts';
 import type { SyntaxChecker } from './syntax.ts';
 
 const OWN_NAME = /^\$(BASH_SOURCE\b|\{BASH_SOURCE(?!\[(?!0\])))/;
@@ -24,7 +23,10 @@ export interface SourcedFile {
 }
 
 export class SourcedFiles {
-  private readonly byUnit = new Map<Unit, Promise<SourcedFile>>();
+  /** A file's probes depend on the functions of the plan that sources it, so it may have several copies. */
+  private readonly byProbes = new Map<Unit, Map<string, Promise<SourcedFile>>>();
+  private readonly byPlan = new WeakMap<Reach, Map<Unit, Promise<SourcedFile>>>();
+  private copies = 0;
   private readonly byCopy = new Map<string, SourcedFile>();
 
   constructor(
@@ -51,9 +53,13 @@ export class SourcedFiles {
   /** Makes the copy, once for each text. */
   prepare(unit: Unit, name: string, reach: Reach): Promise<SourcedFile> {
     reach.include(unit);
-    const file = this.byUnit.get(unit) ?? this.copy(unit, name, reach, this.byUnit.size);
-    this.byUnit.set(unit, file);
-    return file;
+    return remembered(this.byPlan, reach, unit, () => {
+      const { analysis } = unit;
+      // A file that is not UTF-8 cannot be copied as text.
+      const isExact = analysis.isSound && !analysis.code.includes('\ufffd');
+      const probed = isExact ? probedFile(unit, reach, this.environment.rules) : '';
+      return remembered(this.byProbes, unit, probed, () => this.copy(unit, name, probed, this.copies++));
+    });
   }
 
   /** The file that bash names by this path, in its messages and on its stack. */
@@ -61,13 +67,11 @@ export class SourcedFiles {
     return this.byCopy.get(copy);
   }
 
-  private async copy(unit: Unit, name: string, reach: Reach, number: number): Promise<SourcedFile> {
+  private async copy(unit: Unit, name: string, probed: string, number: number): Promise<SourcedFile> {
     const { workspace, masker, rules } = this.environment;
     const { analysis } = unit;
-    for (const secret of literalSecrets(analysis, rules)) masker.add(secret);
-    // A file that is not UTF-8 cannot be copied as text.
-    const isExact = analysis.isSound && !analysis.code.includes('\ufffd');
-    const text = isExact ? withOwnName(probedFile(unit, reach, rules), `_warden_source_${number}`) : undefined;
+    for (const secret of rules.literalSecrets(analysis.assignments)) masker.add(secret);
+    const text = probed ? withOwnName(probed, `_warden_source_${number}`) : undefined;
     if (text === undefined || (await this.checker().complaintsOf(text))) {
       const [, line, said] =
         /: line (\d+): (?!warning)(.*)/.exec(await this.checker().complaintsOf(analysis.code)) ?? [];
@@ -77,6 +81,18 @@ export class SourcedFiles {
     this.byCopy.set(file.copy, file);
     return file;
   }
+}
+
+function remembered<Outer, Inner, Value>(
+  cache: { get(key: Outer): Map<Inner, Value> | undefined; set(key: Outer, value: Map<Inner, Value>): unknown },
+  outer: Outer,
+  inner: Inner,
+  make: () => Value,
+): Value {
+  const values = cache.get(outer) ?? new Map<Inner, Value>();
+  const value = values.get(inner) ?? make();
+  cache.set(outer, values.set(inner, value));
+  return value;
 }
 
 /** Has a copy find its own path in a variable. Undefined if it reads more of `BASH_SOURCE`, which a copy would change. */

@@ -74,7 +74,7 @@ function faultOfSuccess(clues: Clues, { counts, passedOver }: Circumstances): Fa
     return complained(clues, 'ended early, and its trap hid that with exit 0');
   const missed = way?.kind === 'end' || hasSkippedLast || counts.fail > 0 ? undefined : passedOver();
   if (missed) {
-    const message = `ended early with status 0, so the assertion at ${missed} never ran. If that is meant, call warden_skip before it ends`;
+    const message = `ended early with status 0, so the assertion at ${missed} never ran. If that is meant, make warden_skip its last result, or put the rest in an else`;
     return { name: '_exit', message, lines: way?.lines.length ? way.lines : [clues.lastLine] };
   }
   if (counts.pass + counts.fail + counts.skip > 0) return undefined;

@@ -15,6 +15,8 @@ export interface OutputListener {
   printedResult(words: string): void;
   /** Bash complained of a line of one of the scripts in the workspace. */
   complaint(script: string, line: number, message: string): void;
+  /** Some other bash complained of a line of this file. */
+  childComplaint(file: string, line: number, message: string): void;
   /** Some other shell did not find this command. */
   notFound(command: string): void;
   /** What to show in place of the path of a script in the workspace. */
@@ -69,6 +71,9 @@ export class OutputReader {
     if (bytes.includes('not found'))
       for (const [, command = ''] of bytes.matchAll(/: (warden_\w+): (?:command )?not found$/gm))
         this.listener.notFound(command);
+    if (bytes.includes(': line '))
+      for (const [, file = '', line, message = ''] of bytes.matchAll(/^([^:\n]+): line (\d+): (.*)/gm))
+        this.listener.childComplaint(fromBytes(file), Number(line), fromBytes(message));
     if (bytes.includes(this.folder)) bytes = this.readComplaints(bytes);
     let done = 0;
     for (let at = bytes.indexOf(RESULT_WORD); at >= 0; ) {

@@ -7,5 +7,7 @@
     source "${BASH_SOURCE[0]%/*}/../recording.sh"
     # shellcheck source=/dev/null
     [[ $_warden_channel ]] || source "${BASH_SOURCE[0]%/*}/../find-channel.sh"
+    # An exported helper has sourced this, and is about to record.
+    [[ ${FUNCNAME[1]-} != warden_* ]] || _warden_in_child
   fi
 } 2>/dev/null

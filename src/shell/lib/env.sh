@@ -3,7 +3,7 @@
 # warden_load_env [files=ENV_FILES]
 warden_load_env() {
   { local -; set +x; } 2>/dev/null
-  local _warden_path _warden_text _warden_is_whole _warden_status=0
+  local _warden_path _warden_text _warden_is_whole _warden_reply _warden_status=0
   set +u
   if (($# == 0)); then
     if declare -p ENV_FILES &>/dev/null; then set -- "${ENV_FILES[@]}"; else set -- .env; fi
@@ -14,6 +14,10 @@ warden_load_env() {
     _warden_is_whole=''
     if _warden_text=$(LC_ALL=C sed -e $'1s/^\357\273\277//' -e $'s/\r$//' "$_warden_path") &&
       "$BASH" -O extglob -n <<<"$_warden_text" 2>/dev/null; then
+      # Another name for a shared address, such as DIRECT_URL, has to lead to the sandbox too.
+      if [[ ${WARDEN_SANDBOX_FILE-} && $_warden_channel ]] && _warden_call ask readdress "$_warden_text"; then
+        _warden_text=$_warden_reply
+      fi
       _warden_export_all
       set +a
     fi

@@ -1,0 +1,68 @@
+// What a plan may ask the runner, and wait for.
+import { toBytes } from '../base/text.ts';
+import type { Question } from '../events/messages.ts';
+import type { PlanRecorder } from '../session/recorder.ts';
+import type { Session } from '../session/session.ts';
+import type { Bounds } from './bounds.ts';
+import type { Job } from './job.ts';
+import { type Answer, type Answerer, answerFrom } from './questions.ts';
+import type { SourcedFile, SourcedFiles } from './script/sourced-files.ts';
+
+/** What the attempts of one run share. */
+export interface RunContext {
+  session: Session;
+  sourced: SourcedFiles;
+  bounds: Bounds;
+  /** Takes a file that is to be removed when the run ends. */
+  discard(path: string): void;
+  /** The destructive plan that has failed where this job's database is, if one has. */
+  failedDestructivePlan(job: Job): string | undefined;
+  onError(error: unknown): void;
+}
+
+export interface Asker {
+  job: Job;
+  recorder: PlanRecorder;
+  /** It reads `runs/state` as a file, which then has to follow each change. */
+  readsStateFile: boolean;
+  /** The process with this pid has called `warden_halt`. */
+  halt(pid: number): void;
+  misused(message: string): void;
+  cannotSource(file: SourcedFile): void;
+}
+
+export function answererFor(asker: Asker, context: RunContext): Answerer {
+  const { job, recorder } = asker;
+  const { session, bounds, sourced } = context;
+  const openSourced = async (path: string): Promise<Answer> => {
+    const file = await sourced.open(path, job.reach);
+    if (file?.error) asker.cannotSource(file);
+    return file?.copy && toBytes(file.copy);
+  };
+  return (question: Question) => {
+    recorder.flush();
+    switch (question.about) {
+      case 'source':
+        return openSourced(question.path).catch((error: unknown) => void context.onError(error));
+      case 'halt':
+        asker.halt(question.pid);
+        return '';
+      case 'failed-destructive': {
+        const plan = context.failedDestructivePlan(job);
+        return plan && toBytes(plan);
+      }
+      case 'floor':
+      case 'ceiling': {
+        const { status, detail, isReading } = bounds.compare(question, job);
+        if (isReading) recorder.observe({ name: question.name, value: question.value.trim(), note: '' });
+        return toBytes(`${status} ${detail}`);
+      }
+      default: {
+        if (question.about === 'set' && !question.key) asker.misused('warden_save_state needs a key');
+        const answer = answerFrom(session.state, question);
+        if (asker.readsStateFile) session.publishState();
+        return answer;
+      }
+    }
+  };
+}
