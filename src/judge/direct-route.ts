@@ -3,23 +3,28 @@ import { urlToHttpOptions } from 'node:url';
 import type { Response } from './reply.ts';
 import { type Headers, LARGEST_REPLY, type Route } from './route.ts';
 
-/** For a connection that does not open, or lies unused. */
-const SOCKET_TIMEOUT_MS = 10_000;
+const CONNECT_TIMEOUT_MS = 10_000;
 const utf8 = new TextDecoder();
 
 export async function directRoute(url: URL, headers: Headers): Promise<Route> {
   const client = url.protocol === 'https:' ? await import('node:https') : await import('node:http');
-  const agent = new client.Agent({ keepAlive: true, timeout: SOCKET_TIMEOUT_MS });
+  const agent = new client.Agent({ keepAlive: true });
   const { hostname, port, path } = urlToHttpOptions(url);
   const target = { hostname, port, path, method: 'POST', headers, agent };
   return {
     post(body) {
       const request = client.request(target).end(body);
-      request.on('timeout', () => request.socket?.connecting && request.destroy(new Error('it did not open in time')));
+      if (!request.reusedSocket) limitConnecting(request);
       return { response: responseTo(request), cancel: () => request.destroy(new Error('cancelled')) };
     },
     close: () => agent.destroy(),
   };
+}
+
+/** The agent's own timeout would be set again for every call, which costs more than this. */
+function limitConnecting(request: ClientRequest): void {
+  const giveUp = (): unknown => request.socket?.connecting && request.destroy(new Error('it did not open in time'));
+  setTimeout(giveUp, CONNECT_TIMEOUT_MS).unref();
 }
 
 function responseTo(request: ClientRequest): Promise<Response> {

@@ -52,6 +52,9 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
     if (model.stopped) process.stdin.destroy();
     return { id, hashes, answer: given ?? { verdict: 'ERROR', error: model.stopped ?? '' } };
   };
+  // Replies come in bursts, and each burst is printed in one write.
+  const unprinted: string[] = [];
+  const flush = (): void => void (unprinted.length > 0 && print(unprinted.splice(0).join('\n')));
   const deliver = ({ id, hashes, answer }: Answered): void => {
     const { verdict, ...answered } = asRecorded(answer);
     recorder?.add({
@@ -62,13 +65,14 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
       ...answered,
     });
     const line = answer.verdict === 'ERROR' ? { error: mask(answer.error) } : { model: answer.model ?? settings.model };
-    print(JSON.stringify({ id, ...answer, ...line }));
+    if (unprinted.push(JSON.stringify({ id, ...answer, ...line })) === 1) setImmediate(flush);
   };
   // A bad line ends the reading, and the lines before it still get their verdicts.
   let badInput: unknown;
   await inOrder(questions(model), settings.concurrency * 4, answer, deliver, (error) => {
     badInput ??= error;
   });
+  flush();
   if (recorder) warn(`Judgments: ${displayPath(recorder.path)}`);
   if (model.stopped) throw new UserError(`the judge stopped: ${model.stopped}`, EXIT.failed);
   if (badInput) throw badInput;
