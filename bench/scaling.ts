@@ -183,7 +183,7 @@ export const SCALING = [
     'declarations',
     1000,
     async (size) =>
-      warden('citations agreement --labels labels.csv', { ...(await measured(size)), gives: /reaches 20%/ }),
+      warden('citations agreement --labels labels.csv', { ...(await measured(size)), gives: /reaches 20%/, status: 1 }),
   ],
   [
     '`citations gate`, lexical',

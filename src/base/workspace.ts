@@ -6,6 +6,9 @@ import { isInside } from './files.ts';
 import { SHELL_DIR } from './installation.ts';
 import { shellQuote } from './text.ts';
 
+/** Most short plans end within this time, and then the janitor need not be woken for them. */
+const TELL_MS = 50;
+
 /**
  * A private folder outside the checkout, made on first use. It is removed when this process ends,
  * by a janitor process if need be, which also ends the process groups it was told of.
@@ -13,6 +16,8 @@ import { shellQuote } from './text.ts';
 export class Workspace {
   /** Starts the mark of every process that belongs to it; see run/process/processes.ts. */
   readonly marks: string = String(Math.floor(1e9 + Math.random() * 9e9));
+  private readonly untold = new Set<number>();
+  private telling?: NodeJS.Timeout;
   private folder?: string;
   private janitor?: ChildProcess;
 
@@ -34,11 +39,12 @@ export class Workspace {
   }
 
   adoptGroup(group: number): void {
-    this.janitor?.stdin?.write(`+ ${group}\n`);
+    this.telling ??= setTimeout(this.tellOfGroups, TELL_MS).unref();
+    this.untold.add(group);
   }
 
   releaseGroup(group: number): void {
-    this.janitor?.stdin?.write(`- ${group}\n`);
+    if (!this.untold.delete(group)) this.janitor?.stdin?.write(`- ${group}\n`);
   }
 
   /** What the janitor runs once it has told the processes to end. */
@@ -53,6 +59,12 @@ export class Workspace {
     process.off('exit', this.removeFolder);
     this.removeFolder();
   }
+
+  private readonly tellOfGroups = (): void => {
+    for (const group of this.untold) this.janitor?.stdin?.write(`+ ${group}\n`);
+    this.untold.clear();
+    this.telling = undefined;
+  };
 
   private readonly removeFolder = (): void => {
     if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });

@@ -187,7 +187,7 @@ export class Runner {
       if (job) {
         waiting.splice(waiting.indexOf(job), 1);
         running.add(job);
-        void this.runJob(job, () => this.lookAhead(waiting.slice(0, atOnce), [...running], true))
+        void this.runJob(job, () => this.lookAhead(waiting, [...running], true))
           .catch((error: unknown) => this.abort(error))
           .then(() => {
             running.delete(job);
@@ -199,24 +199,25 @@ export class Runner {
   }
 
   /** Gets the next jobs' scripts and sandboxes ready. No service starts before a plan that may change the checkout has ended. */
-  private lookAhead(next: readonly Job[], running: readonly Job[], isStageOpen: boolean): void {
+  private lookAhead(waiting: readonly Job[], running: readonly Job[], isStageOpen: boolean): void {
     let isClear = running.every((job) => !job.runsAlone) && this.options.atOnce > 1;
-    for (const job of this.stopped ? [] : next) {
+    for (const job of this.stopped ? [] : waiting.slice(0, this.options.atOnce)) {
       isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
       if (job.isWithheld || !job.hasBash) continue;
       // Its rejection is met when the plan's turn comes.
-      const isEarly = isStageOpen && job === next[0] && job.services.length === 0 && !job.sandbox;
-      (isEarly ? this.startEarly(job) : this.scripts.scriptOf(job)).catch(() => {});
+      const isEarly = isStageOpen && job === waiting[0] && job.services.length === 0 && !job.sandbox;
+      (isEarly ? this.startEarly(job, waiting[1]) : this.scripts.scriptOf(job)).catch(() => {});
       if (isStageOpen) this.leases.prepare(job, isClear);
     }
   }
 
-  /** Starting bash takes as long as a short plan does. */
-  private async startEarly(job: Job): Promise<void> {
+  /** Starting bash takes as long as a short plan does, and so does reading the plan after that. */
+  private async startEarly(job: Job, after: Job | undefined): Promise<void> {
     const { text, problems } = await this.scripts.scriptOf(job);
     const setUp = await this.setUpOf(job, this.stage.shared);
     if (problems.length === 0 && !this.stopped && this.reportOf(job).stage === 'waiting')
       this.stage.supervisor.expect({ setUp, body: text });
+    if (after?.hasBash && !after.isWithheld) await this.scripts.scriptOf(after);
   }
 
   private async runJob(job: Job, whileItRuns: () => void): Promise<void> {

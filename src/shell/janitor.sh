@@ -3,6 +3,7 @@
 # Stdin closes when the runner dies. Its lines are "+ GROUP", "- GROUP", "! COMMAND" to run last, and "done".
 
 source "${BASH_SOURCE[0]%/*}/unmark.sh"
+shopt -s extglob
 groups=() last=:
 while read -r change argument; do
   case $change in
@@ -21,6 +22,9 @@ signal_all() {
 }
 
 marks=$2
+# The last command needs one file, which src/trail/late-secrets.ts describes.
+rm -rf -- "$1"/!(late-secrets)
+rmdir -- "$1"
 signal_all TERM
 eval "$last"
 rm -rf -- "$1"

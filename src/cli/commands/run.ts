@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { EXIT } from '../../base/errors.ts';
 import { blankRecord, hasPassed } from '../../events/run-record.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
@@ -56,9 +57,16 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
     interrupt = own;
     if (interruption.signal) interrupt(`interrupted by ${interruption.signal}`, interruption.signal);
   };
+  deferOptimizing();
   const record = await performRun(environment, agenda, { ...runSettingsOf(flags, environment, agenda), onStart });
   environment.workspace.remove();
   if (interruption.signal) return exitCodeOf(interruption.signal);
   if (hasPassed(record)) return EXIT.passed;
   return outputClosed && record.stopped ? EXIT.outputClosed : EXIT.failed;
+}
+
+/** V8 optimizes on another core, which a plan's bash needs. A run has to be long to earn that back. */
+function deferOptimizing(): void {
+  setFlagsFromString('--no-opt');
+  setTimeout(() => setFlagsFromString('--opt'), 1000).unref();
 }

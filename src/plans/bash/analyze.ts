@@ -94,10 +94,6 @@ export class Analysis {
   private visit(site: Site, within: string | undefined, depth: number): void {
     const { node } = site;
     switch (node.type) {
-      case 'Word':
-      case 'HereDocBody':
-        if (!WORTH_OPENING.test(node.text)) return;
-        break;
       case 'Script':
         if (node.errors?.length && depth === 0) this.isSound = false;
         if (node.source !== undefined && site.parent)
@@ -123,12 +119,16 @@ export class Analysis {
         this.structures.push(site);
     }
     for (const assigned of assignedBy(node)) this.assignments.push({ ...assigned, site, within });
-    forEachChild(node, (child) => this.visit(childSite(site, child), within, depth));
+    forEachChild(node, (child) => {
+      const isText = child.type === 'Word' || child.type === 'HereDocBody';
+      if (!isText || WORTH_OPENING.test(child.text)) this.visit(childSite(site, child), within, depth);
+    });
     if (node === this.tree) this.calls.sort((a, b) => a.site.from - b.site.from);
   }
 
   private visitCall(site: Site<Command>, within: string | undefined, depth: number): void {
-    const call = { ...invocationOf(wordsOf(site.node)), site, within };
+    const { path, program, args } = invocationOf(wordsOf(site.node));
+    const call = { path, program, args, site, within };
     this.calls.push(call);
     const code = depth < DEEPEST_STRING ? codeIn(call) : undefined;
     if (!code) return;
@@ -148,7 +148,16 @@ function childSite(parent: Site, node: SyntaxNode): Site {
 }
 
 function wordsOf({ name, args }: Command): string[] {
-  return [name?.value ?? '', ...args.map((arg) => (arg.type === 'Word' ? arg.value : arg.text))];
+  const words = [name ? unquoted(name) : ''];
+  for (const arg of args) words.push(arg.type === 'Word' ? unquoted(arg) : arg.text);
+  return words;
+}
+
+/** The parser finds a word's value by taking it apart, which most words do not need. */
+function unquoted(word: Word): string {
+  const { text } = word;
+  if (!/["'\\]/.test(text)) return text;
+  return /^"[^"'\\]*"$/.test(text) ? text.slice(1, -1) : word.value;
 }
 
 function codeIn({ program, args }: Invocation): string | undefined {

@@ -10,7 +10,7 @@ export interface Assigned {
   isLiteral: boolean;
 }
 
-const DECLARES = /^(export|local|declare|typeset|readonly)$/;
+const ASSIGNS = /^(export|local|declare|typeset|readonly|read|printf|mapfile|readarray|env)$/;
 const READ_OPTION_WITH_VALUE = /^-\w*[dinNptu]$/;
 const EXPANDS = /Expansion$|Substitution$/;
 
@@ -45,7 +45,7 @@ function literalOf(name: string, word: Word): Assigned[] {
 
 function assignedByBuiltin(command: Command): Assigned[] {
   const builtin = command.name?.value ?? '';
-  if (!DECLARES.test(builtin) && !/^(read|printf|mapfile|readarray|env)$/.test(builtin)) return [];
+  if (!ASSIGNS.test(builtin)) return [];
   const words = command.args.filter((arg) => arg.type === 'Word');
   const values = words.map(({ value }) => value);
   if (builtin === 'printf') return values[0] === '-v' ? [named(values[1] ?? '')] : [];
