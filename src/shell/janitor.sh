@@ -23,7 +23,7 @@ signal_all() {
 
 marks=$2
 # The last command needs one file, which src/trail/late-secrets.ts describes.
-rm -rf -- "$1"/!(late-secrets)
+rm -rf -- "${1:?}"/!(late-secrets)
 rmdir -- "$1"
 signal_all TERM
 eval "$last"
