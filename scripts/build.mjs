@@ -70,6 +70,8 @@ await Promise.all([
       ...launched,
       // The names of error classes reach users.
       keepNames: true,
+      // Where Node has no navigator, pg loads all of fetch to learn that it is not on Cloudflare.
+      define: library === 'pg' ? { navigator: '{"userAgent":"Node.js"}' } : {},
       stdin: {
         contents: `const library = require('${library}'); module.exports = library.__esModule && library.default ? library.default : library;`,
         resolveDir: '.',

@@ -18,6 +18,7 @@ export class Workspace {
   readonly marks: string = String(Math.floor(1e9 + Math.random() * 9e9));
   private readonly untold = new Set<number>();
   private telling?: NodeJS.Timeout;
+  private hasAdopted = false;
   private folder?: string;
   private janitor?: ChildProcess;
 
@@ -41,6 +42,7 @@ export class Workspace {
   adoptGroup(group: number): void {
     this.telling ??= setTimeout(this.tellOfGroups, TELL_MS).unref();
     this.untold.add(group);
+    this.hasAdopted = true;
   }
 
   releaseGroup(group: number): void {
@@ -56,9 +58,12 @@ export class Workspace {
   /** Says that its processes have ended in good order, so the janitor can go too. */
   remove(): void {
     this.janitor?.stdin?.end('done\n');
-    process.off('exit', this.removeFolder);
+    process.off('exit', this.onExit);
     this.removeFolder();
   }
+
+  /** The janitor has work after an exit only if processes may be left. */
+  private readonly onExit = (): void => (this.hasAdopted ? this.removeFolder() : this.remove());
 
   private readonly tellOfGroups = (): void => {
     for (const group of this.untold) this.janitor?.stdin?.write(`+ ${group}\n`);
@@ -66,15 +71,15 @@ export class Workspace {
     this.telling = undefined;
   };
 
-  private readonly removeFolder = (): void => {
+  private removeFolder(): void {
     if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
-  };
+  }
 
   private create(): string {
     const parent = this.checkout && isInside(this.checkout, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir());
     // The dot keeps it from a plan's `rm -rf /tmp/warden*`.
     const folder = mkdtempSync(join(parent, '.warden-'));
-    process.once('exit', this.removeFolder);
+    process.once('exit', this.onExit);
     this.janitor = spawn('bash', [join(SHELL_DIR, 'janitor.sh'), folder, this.marks], {
       cwd: '/',
       env: { PATH: process.env.PATH },

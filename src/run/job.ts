@@ -56,6 +56,10 @@ export class Job implements Claims {
     return this.script.blocks.length + this.script.problems.length > 0;
   }
 
+  get hasCodeToRun(): boolean {
+    return !this.isWithheld && this.hasBash;
+  }
+
   /** The services that it uses together with other plans. */
   get sharedServices(): ServiceName[] {
     return this.services.filter((service) => !this.sandbox?.services.includes(service));

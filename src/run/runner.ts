@@ -26,6 +26,9 @@ import { nextToStart } from './schedule.ts';
 import { ScriptMaker } from './script/script-maker.ts';
 import type { Stage } from './stage.ts';
 
+/** Starting bash takes longer than a short plan does, so that of the next few plans starts ahead. */
+const STARTED_EARLY = 2;
+
 export interface RunOptions {
   atOnce: number;
   strict: boolean;
@@ -46,6 +49,7 @@ export class Runner {
   private readonly leases: Leases;
   private readonly context: RunContext;
   private readonly active = new Set<Shell>();
+  private readonly startedEarly = new Set<Job>();
   private readonly discarded = new Set<string>();
   /** Why no further plan starts. */
   private stopped?: string;
@@ -104,7 +108,8 @@ export class Runner {
 
   /** Reads the first plan while other things are got ready. */
   warmUp(): void {
-    this.lookAhead(this.jobs.slice(0, 1), [], false);
+    const [first] = this.jobs;
+    if (first?.hasCodeToRun) this.scripts.scriptOf(first).catch(() => {});
   }
 
   /** `setUpMs` is how long it took to bring the stage up. */
@@ -187,7 +192,7 @@ export class Runner {
       if (job) {
         waiting.splice(waiting.indexOf(job), 1);
         running.add(job);
-        void this.runJob(job, () => this.lookAhead(waiting, [...running], true))
+        void this.runJob(job, () => this.lookAhead(waiting, [...running]))
           .catch((error: unknown) => this.abort(error))
           .then(() => {
             running.delete(job);
@@ -198,26 +203,26 @@ export class Runner {
     }
   }
 
-  /** Gets the next jobs' scripts and sandboxes ready. No service starts before a plan that may change the checkout has ended. */
-  private lookAhead(waiting: readonly Job[], running: readonly Job[], isStageOpen: boolean): void {
+  /** Gets the next jobs ready. No service starts before a plan that may change the checkout has ended. */
+  private lookAhead(waiting: readonly Job[], running: readonly Job[]): void {
+    if (this.stopped) return;
     let isClear = running.every((job) => !job.runsAlone) && this.options.atOnce > 1;
-    for (const job of this.stopped ? [] : waiting.slice(0, this.options.atOnce)) {
+    for (const job of waiting.slice(0, this.options.atOnce)) {
       isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
-      if (job.isWithheld || !job.hasBash) continue;
-      // Its rejection is met when the plan's turn comes.
-      const isEarly = isStageOpen && job === waiting[0] && job.services.length === 0 && !job.sandbox;
-      (isEarly ? this.startEarly(job, waiting[1]) : this.scripts.scriptOf(job)).catch(() => {});
-      if (isStageOpen) this.leases.prepare(job, isClear);
+      if (job.sandbox && job.hasCodeToRun) this.leases.prepare(job, isClear);
     }
+    // An error here is met again when the plan's turn comes.
+    for (const job of waiting.slice(0, STARTED_EARLY))
+      if (!this.startedEarly.has(job)) this.startEarly(job).catch(() => {});
   }
 
-  /** Starting bash takes as long as a short plan does, and so does reading the plan after that. */
-  private async startEarly(job: Job, after: Job | undefined): Promise<void> {
+  private async startEarly(job: Job): Promise<void> {
+    this.startedEarly.add(job);
+    if (!job.hasCodeToRun) return;
     const { text, problems } = await this.scripts.scriptOf(job);
+    if (problems.length > 0 || job.sandbox || job.services.length > 0) return;
     const setUp = await this.setUpOf(job, this.stage.shared);
-    if (problems.length === 0 && !this.stopped && this.reportOf(job).stage === 'waiting')
-      this.stage.supervisor.expect({ setUp, body: text });
-    if (after?.hasBash && !after.isWithheld) await this.scripts.scriptOf(after);
+    if (!this.stopped && this.reportOf(job).stage === 'waiting') this.stage.supervisor.expect({ setUp, body: text });
   }
 
   private async runJob(job: Job, whileItRuns: () => void): Promise<void> {

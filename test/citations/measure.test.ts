@@ -101,6 +101,13 @@ test('the requests and records are those of cr25-nli-v1, byte for byte', async (
   ]);
 });
 
+test("a smoke run's figures are not in a full run's trend", async () => {
+  const home = await measuringDatabase();
+  for (const most of ['all', '5', 'all']) await home.warden('run', { env: { WARDEN_CR25_MAX_DECLS: most } });
+  const traces = (await home.warden('history cr25_alce_citation_recall --json')).json();
+  expect(traces.map(({ points }) => points.length).sort()).toEqual([1, 2]);
+});
+
 test('a capped run is advisory, and names the cap that bit', async () => {
   const home = await measuringDatabase({ sql: corpusSql(sections(15)) });
   await home.warden('run');

@@ -64,6 +64,7 @@ test('doctor finds each kind of problem, with its fix, and runs nothing', async 
     {
       'plans/syntax.md': plan('touch ran\nif then'),
       'plans/db.md': plan('warden_hurl_test x.hurl', 'needs-server', ['needs-postgres', 'needs-redis']),
+      'plans/silent.md': plan('echo "all is well"'),
       'env/secrets.local.example.sh': 'A_KEY=',
       '../../secrets.sh': 'A_KEY=abcdef123',
       'runs/asserts.jsonl': 'not json\n',
@@ -79,6 +80,7 @@ test('doctor finds each kind of problem, with its fix, and runs nothing', async 
     /FAIL .*syntax\.md:7: syntax error/,
     /warn .*asserts\.jsonl:1\n +Fix/,
     /hurl/,
+    /silent\.md.*can record no assertion/,
     /FAIL needs-postgres \(db\).*unreachable.*\n +Fix/,
     /FAIL needs-redis \(db\).*unreachable.*\n +Fix/,
     /ok +needs-server/,

@@ -71,6 +71,15 @@ warden_api_status_eq denied 200 GET "$URL/me"`,
   expect(results()).toEqual(['pass {"got":{"a":"@b"}} {} 404', 'pass [false] []', 'pass created', 'fail denied']);
 });
 
+test("a wrong status shows the start of the answer's body, masked", async () => {
+  const { asserts } = await runPlan(
+    `source "$WARDEN_LIB/api.sh"; warden_api_status_eq echoed 200 POST "$URL/echo" '"'$A_TOKEN'"'`,
+    {},
+    { ...(await startApp()), A_TOKEN: 'leak-0123456789' },
+  );
+  expect(asserts()[0].detail).toContain('Body: {"got":"***"}');
+});
+
 test('waiting for a port or any status ends by its deadline, even if the server hangs', async () => {
   const { results } = await runPlan(
     `source "$WARDEN_LIB/wait.sh"

@@ -1,5 +1,6 @@
 // Runs a measurement for `measure` or `gate`, and records it in runs/.
 import { relative } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { listSome, shellQuote } from '../../base/text.ts';
@@ -30,7 +31,8 @@ export async function judgeCorpus(
   const judge = await openJudge(settings);
   if (signal.aborted) judge.stop(signal.reason);
   signal.addEventListener('abort', () => judge.stop(signal.reason));
-  const problem = await judge.probe();
+  // Making the scratch folder takes a few milliseconds, which the probe's round trip hides.
+  const [problem, scratch] = await Promise.all([judge.probe(), setImmediate().then(request.scratch)]);
   // Interrupted here, it has nothing to resume, and is no pending skip.
   if (signal.aborted) throw new UserError(signal.reason, EXIT.failed);
   if (problem) return { unavailable: `the judge ${describeModel(settings.model)} is unavailable: ${problem}` };
@@ -47,7 +49,7 @@ export async function judgeCorpus(
     corpus: file && relative(request.root, file),
     resumed_from: resumption?.from,
   };
-  const writer = new JudgmentWriter(request.measurements, sink.run, info, request.scratch());
+  const writer = new JudgmentWriter(request.measurements, sink.run, info, scratch);
   const measurement = await runMeasurement({
     corpus,
     caps,

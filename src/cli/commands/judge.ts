@@ -13,6 +13,7 @@ import { timestamp } from '../../trail/records.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
+import { deferOptimizing } from '../optimizer.ts';
 import { mask, print, warn } from '../output.ts';
 
 const LINE = z.object({
@@ -44,6 +45,7 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
       ? new PairRecorder(context.home.runs, context.plan?.run || timestamp().replace(/[-:Z]/g, ''))
       : undefined;
   const model = await openJudge(settings);
+  deferOptimizing();
   const answers = new Answers(model);
   const answer = async ({ id, ...pair }: Question): Promise<Answered> => {
     const hashes = { premise_sha256: sha256(pair.premise), hypothesis_sha256: sha256(pair.hypothesis) };

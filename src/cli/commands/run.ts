@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import { EXIT } from '../../base/errors.ts';
 import { blankRecord, hasPassed } from '../../events/run-record.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
@@ -6,6 +5,7 @@ import { planAgenda } from '../../run/agenda.ts';
 import { type Interrupt, performRun } from '../../run/perform.ts';
 import { configure, provision } from '../../session/environment.ts';
 import { obtainConsent } from '../consent.ts';
+import { deferOptimizing } from '../optimizer.ts';
 import { maskWith, whenOutputCloses } from '../output.ts';
 import {
   agendaRequest,
@@ -63,10 +63,4 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   if (interruption.signal) return exitCodeOf(interruption.signal);
   if (hasPassed(record)) return EXIT.passed;
   return outputClosed && record.stopped ? EXIT.outputClosed : EXIT.failed;
-}
-
-/** V8 optimizes on another core, which a plan's bash needs. A run has to be long to earn that back. */
-function deferOptimizing(): void {
-  setFlagsFromString('--no-opt');
-  setTimeout(() => setFlagsFromString('--opt'), 1000).unref();
 }
