@@ -41,8 +41,9 @@ export class TapReader implements Reader {
     });
   }
 
-  read(line: string): void {
-    if (this.block) this.readBlock(line, this.block);
+  read(untrimmed: string): void {
+    const line = untrimmed.trimEnd();
+    if (this.block) this.readBlock(untrimmed, this.block);
     else if (this.testIndent !== undefined && BLOCK_START.test(line))
       this.block = { indent: line.slice(0, -3), text: '' };
     else {

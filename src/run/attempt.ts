@@ -214,6 +214,7 @@ export class Attempt implements ShellListener {
   }
 
   private record(result: Result): void {
+    if (result.status === 'fail') this.context.onFailure(this.job);
     this.ownLog.add(this.recorder.result(result));
   }
 

@@ -17,6 +17,7 @@ export interface RunContext {
   discard(path: string): void;
   /** The destructive plan that has failed where this job's database is, if one has. */
   failedDestructivePlan(job: Job): string | undefined;
+  onFailure(job: Job): void;
   onError(error: unknown): void;
 }
 

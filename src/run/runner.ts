@@ -5,7 +5,6 @@ import { isDirectory } from '../base/files.ts';
 import { sha256 } from '../base/hash.ts';
 import { oneLine, shorten } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
-import type { PlanReport } from '../events/types.ts';
 import type { Problem } from '../plans/front-matter.ts';
 import { sectionAt } from '../plans/script.ts';
 import { readsStateFile, readsTrail } from '../plans/uses.ts';
@@ -15,8 +14,8 @@ import type { Session } from '../session/session.ts';
 import { Attempt } from './attempt.ts';
 import { Bounds } from './bounds.ts';
 import type { Job } from './job.ts';
-import type { JobEnvironment } from './job-environment.ts';
 import { Leases } from './leases.ts';
+import { LookAhead } from './look-ahead.ts';
 import { whatHeldBack } from './pace.ts';
 import type { RunContext } from './plan-questions.ts';
 import { waitForChecks } from './process/leftovers.ts';
@@ -25,9 +24,6 @@ import { answerFrom } from './questions.ts';
 import { nextToStart } from './schedule.ts';
 import { ScriptMaker } from './script/script-maker.ts';
 import type { Stage } from './stage.ts';
-
-/** Starting bash takes longer than a short plan does, so that of the next few plans starts ahead. */
-const STARTED_EARLY = 2;
 
 export interface RunOptions {
   atOnce: number;
@@ -49,7 +45,9 @@ export class Runner {
   private readonly leases: Leases;
   private readonly context: RunContext;
   private readonly active = new Set<Shell>();
-  private readonly startedEarly = new Set<Job>();
+  private readonly lookAhead: LookAhead;
+  /** The jobs that have had a failure, in any attempt. */
+  private readonly troubled = new Set<Job>();
   private readonly discarded = new Set<string>();
   /** Why no further plan starts. */
   private stopped?: string;
@@ -75,7 +73,12 @@ export class Runner {
       };
       this.recorders.set(job, session.addPlan({ id, path, rerun: () => options.rerunCommand(job) }, source));
     }
-    this.scripts = new ScriptMaker(environment);
+    this.scripts = new ScriptMaker(environment, (job) => ({
+      WARDEN_RUN_ID: session.id,
+      WARDEN_JOURNAL: session.journal.dir,
+      WARDEN_PLAN_NAME: job.plan.name,
+      WARDEN_LOG: this.recorders.get(job)?.report.draftLog ?? '',
+    }));
     this.leases = new Leases(stage, {
       keep: options.keep,
       isPatient: () => !this.isInterrupted,
@@ -83,10 +86,16 @@ export class Runner {
         this.ownsSandbox(job) ? (this.recorders.get(job)?.attempt?.counts.fail ?? 0) > 0 : this.hasFailed(job),
       notice: (text) => session.notice(text),
     });
+    this.lookAhead = new LookAhead(
+      { stage, scripts: this.scripts, leases: this.leases },
+      options.atOnce,
+      (job) => !this.stopped && this.recorders.get(job)?.report.stage === 'waiting',
+    );
     this.context = {
       session,
       sourced: this.scripts.sourced,
       bounds: new Bounds(session, options.rebind),
+      onFailure: (job) => this.troubled.add(job),
       discard: (path) => this.discarded.add(path),
       failedDestructivePlan: ({ sandbox }) =>
         jobs.find((job) => job.isDestructive && job.sandbox === sandbox && this.hasFailed(job))?.plan.id,
@@ -108,8 +117,7 @@ export class Runner {
 
   /** Reads the first plan while other things are got ready. */
   warmUp(): void {
-    const [first] = this.jobs;
-    if (first?.hasCodeToRun) this.scripts.scriptOf(first).catch(() => {});
+    if (this.jobs[0]) this.lookAhead.read(this.jobs[0]);
   }
 
   /** `setUpMs` is how long it took to bring the stage up. */
@@ -186,13 +194,13 @@ export class Runner {
     let wake = (): void => {};
     while (true) {
       // A plan that has finished can still fail, through a job that it left running.
-      if (strict && waiting.length > 0 && this.jobs.some((job) => this.hasFailed(job) && !running.has(job)))
+      if (strict && waiting.length > 0 && [...this.troubled].some((job) => this.hasFailed(job) && !running.has(job)))
         this.stopped ??= '--strict, after the first failing plan';
       const job = this.stopped ? undefined : nextToStart(waiting, [...running], atOnce);
       if (job) {
         waiting.splice(waiting.indexOf(job), 1);
         running.add(job);
-        void this.runJob(job, () => this.lookAhead(waiting, [...running]))
+        void this.runJob(job, () => this.lookAhead.prepare(waiting, [...running]))
           .catch((error: unknown) => this.abort(error))
           .then(() => {
             running.delete(job);
@@ -201,28 +209,6 @@ export class Runner {
       } else if (running.size > 0) await new Promise<void>((resolve) => (wake = resolve));
       else return;
     }
-  }
-
-  /** Gets the next jobs ready. No service starts before a plan that may change the checkout has ended. */
-  private lookAhead(waiting: readonly Job[], running: readonly Job[]): void {
-    if (this.stopped) return;
-    let isClear = running.every((job) => !job.runsAlone) && this.options.atOnce > 1;
-    for (const job of waiting.slice(0, this.options.atOnce)) {
-      isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
-      if (job.sandbox && job.hasCodeToRun) this.leases.prepare(job, isClear);
-    }
-    // An error here is met again when the plan's turn comes.
-    for (const job of waiting.slice(0, STARTED_EARLY))
-      if (!this.startedEarly.has(job)) this.startEarly(job).catch(() => {});
-  }
-
-  private async startEarly(job: Job): Promise<void> {
-    this.startedEarly.add(job);
-    if (!job.hasCodeToRun) return;
-    const { text, problems } = await this.scripts.scriptOf(job);
-    if (problems.length > 0 || job.sandbox || job.services.length > 0) return;
-    const setUp = await this.setUpOf(job, this.stage.shared);
-    if (!this.stopped && this.reportOf(job).stage === 'waiting') this.stage.supervisor.expect({ setUp, body: text });
   }
 
   private async runJob(job: Job, whileItRuns: () => void): Promise<void> {
@@ -273,7 +259,7 @@ export class Runner {
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
     const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(ifServiceDown);
-    const setUp = lease && !(lease instanceof ServiceDown) ? await this.setUpOf(job, lease) : '';
+    const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease) : '';
     if (this.stopped) return undefined;
     if (readsTrail(job.reach)) session.publishSoFar();
     else if (readsStateFile(job.reach)) session.publishState();
@@ -293,20 +279,6 @@ export class Runner {
     if (found.length > 0) return refuse('_syntax', unrun(found));
     attempt.conclude(ending, options.timeoutMs);
     return shell;
-  }
-
-  private setUpOf(job: Job, lease: JobEnvironment): Promise<string> {
-    const { id, journal } = this.session;
-    return this.scripts.firstLine(job, lease, {
-      WARDEN_RUN_ID: id,
-      WARDEN_JOURNAL: journal.dir,
-      WARDEN_PLAN_NAME: job.plan.name,
-      WARDEN_LOG: this.reportOf(job).draftLog,
-    });
-  }
-
-  private reportOf(job: Job): PlanReport {
-    return (this.recorders.get(job) as PlanRecorder).report;
   }
 
   private waitFor(shell: Shell): Shell['ended'] {

@@ -30,7 +30,11 @@ export class ScriptMaker {
   private plainConfigs = 0;
   private startedChecker?: SyntaxChecker;
 
-  constructor(private readonly environment: Environment) {
+  /** `ownVariables` gives those that differ from plan to plan, or from run to run. */
+  constructor(
+    private readonly environment: Environment,
+    private readonly ownVariables: (job: Job) => Record<string, string>,
+  ) {
     this.sourced = new SourcedFiles(environment, () => this.checker);
   }
 
@@ -46,8 +50,8 @@ export class ScriptMaker {
   }
 
   /** The line that gives a plan its environment, the config's functions and the helpers. */
-  async firstLine(job: Job, { prelude, declarations }: JobEnvironment, own: Record<string, string>): Promise<string> {
-    const exports = Object.entries(own).map(
+  async firstLine(job: Job, { prelude, declarations }: JobEnvironment): Promise<string> {
+    const exports = Object.entries(this.ownVariables(job)).map(
       ([name, value]) => `${name}=${shellQuote(value).replaceAll('\n', "'$'\\n''")}`,
     );
     return [
