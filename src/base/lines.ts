@@ -11,6 +11,7 @@ export async function* readLines(
   input: AsyncIterable<Buffer>,
   source: string,
   limitMB: number,
+  ifNotUtf8: (source: string) => Error = notUtf8,
 ): AsyncGenerator<Line[]> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   let pending = '';
@@ -26,7 +27,7 @@ export async function* readLines(
     }
     pending += decoder.decode();
   } catch (error) {
-    throw codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? notUtf8(source) : error;
+    throw codeOf(error) === 'ERR_ENCODING_INVALID_ENCODED_DATA' ? ifNotUtf8(source) : error;
   }
   if (pending) yield [{ text: pending, number: number + 1 }];
 }

@@ -105,3 +105,8 @@ export function asNumber(value: string): number | undefined {
   const number = /^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(value) ? Number(value) : Number.NaN;
   return Number.isFinite(number) ? number : undefined;
 }
+
+/** For bash whose line numbers must not move. */
+export function quoteOnOneLine(text: string): string {
+  return shellQuote(text).replaceAll('\n', "'$'\\n''");
+}

@@ -6,7 +6,7 @@ import { isInside } from './files.ts';
 import { SHELL_DIR } from './installation.ts';
 import { shellQuote } from './text.ts';
 
-/** Most short plans end within this time, and then the janitor need not be woken for them. */
+/** The janitor hears of a process group only if it lasts this long. That saves two writes for each short plan. */
 const TELL_MS = 50;
 
 /**

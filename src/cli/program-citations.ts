@@ -87,7 +87,7 @@ export function defineCitations(program: Command, define: Define): void {
 
   const db = program.command('db').description('work on the database at DATABASE_URL');
   define(withExamples(db, ['warden db restore --destructive seed.dump']), 'restore <dump>', {
-    summary: 'replace its contents with a plain or custom-format dump, all or nothing',
+    summary: 'replace its contents with a dump from pg_dump, all or nothing',
     examples: ['warden db restore --destructive seed.dump'],
     load: async () => (await import('./commands/restore.ts')).restore,
   }).option('--destructive', 'confirm that the database may be wiped');

@@ -19,6 +19,10 @@ const TABLE = starting('create (unlogged )?table ');
 const SCHEMA = starting(String.raw`create schema (?:if not exists )?(${NAME})(?: authorization ${NAME})?\s*$`);
 const EXTENSION = starting(`create extension (?:if not exists )?(${NAME})(?:(?: with)? schema (${NAME}))?`);
 const LARGE_OBJECT = starting(String.raw`select (?:pg_catalog\.)?lo_(?:create|from_bytea)\('?(\d+)`);
+/** After this, a name with no schema can be in any schema on the path. */
+const SEARCH_PATH = starting(
+  String.raw`(?:set (?:session |local )?(?:search_path\s*(?:=|to )|schema )|select (?:pg_catalog\.)?set_config\('search_path',)(.*)`,
+);
 const UNSCOPED = [
   `create (event trigger|publication|foreign data wrapper|access method) (${NAME})`,
   `create (server) (?:if not exists )?(${NAME})`,
@@ -59,6 +63,10 @@ function take(sql: string, contents: Contents): void {
     const key = `${schema}.${name}`;
     if (!contents.targets.has(key)) contents.targets.set(key, { schema: unquote(schema), name: unquote(name) });
     return;
+  }
+  for (const [word] of SEARCH_PATH.exec(sql)?.[1]?.matchAll(new RegExp(NAME, 'g')) ?? []) {
+    const schema = unquote(word);
+    if (schema !== 'pg_catalog') contents.targets.set(`${word}, through the dump's search_path`, { schema, name: '' });
   }
   const created = schemaCreatedBy(sql);
   if (created) contents.schemas.add(created);

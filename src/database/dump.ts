@@ -50,11 +50,15 @@ async function* unpack(path: string): AsyncGenerator<Buffer> {
   }
 }
 
+function notUtf8(source: string): UserError {
+  return new UserError(`${source} is not UTF-8; make it with pg_dump --encoding=UTF8`);
+}
+
 async function* split(input: AsyncIterable<Buffer>, source: string): AsyncGenerator<Piece[]> {
   const splitter = new SqlSplitter();
   // Only if the whole file was saved with CRLF is a final CR no part of the data.
   let isCrlf: boolean | undefined;
-  for await (const lines of readLines(input, source, LINE_LIMIT_MB)) {
+  for await (const lines of readLines(input, source, LINE_LIMIT_MB, notUtf8)) {
     const pieces: Piece[] = [];
     for (const line of lines) {
       isCrlf ??= line.text.endsWith('\r');

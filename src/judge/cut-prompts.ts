@@ -13,7 +13,7 @@ const MOST_BYTES_PER_TOKEN = 6;
 const CLEARLY_LONGER_BYTES = 32;
 const PADDING = `${'one two three four '.repeat(10)}\n\n`;
 
-/** `unknown` if the judge stopped before a doubt was settled. */
+/** `unknown` if a doubt could not be settled, because the judge failed or stopped. */
 type Reading = 'whole' | 'cut' | 'unknown';
 
 interface Size {
@@ -61,7 +61,7 @@ export class CutPrompts {
     if (reply.promptTokens === this.probeTokens) return 'whole';
     // The padding goes first, since some servers leave a cached beginning out of the count.
     const longer = await this.send(messagesFor({ ...pair, premise: PADDING + pair.premise }));
-    if (!longer) return 'unknown';
+    if (!longer || (longer.kind !== 'completion' && longer.kind !== 'refused')) return 'unknown';
     // A server that refuses the longer prompt cuts nothing silently, and two providers may count differently.
     const isComparable = longer.kind === 'completion' && longer.promptTokens > 0 && longer.provider === reply.provider;
     if (isComparable && longer.promptTokens <= reply.promptTokens) return 'cut';

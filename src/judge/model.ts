@@ -113,7 +113,8 @@ export class ModelJudge implements Judge {
       this.stop(
         `the server cuts long prompts: usage.prompt_tokens stops growing at ${reply.promptTokens}, so the judge sees truncated text; give the server a larger context`,
       );
-    return reading === 'whole' ? { verdict, model: reply.model, provider: reply.provider } : undefined;
+    if (reading === 'whole') return { verdict, model: reply.model, provider: reply.provider };
+    return this.stopped ? undefined : { verdict: 'ERROR', error: 'the check for a cut prompt got no answer' };
   }
 
   /** For a request that is no question of the caller's. Undefined if the judge stopped first. */

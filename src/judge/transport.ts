@@ -1,3 +1,4 @@
+import { unescape as percentDecoded } from 'node:querystring';
 import { codeOf, messageOf } from '../base/errors.ts';
 import type { Fields } from './parameters.ts';
 import type { Message } from './prompt.ts';
@@ -12,7 +13,7 @@ export class Transport {
   constructor(private readonly settings: JudgeSettings) {
     const { url, key } = settings;
     const basic =
-      url.username && `Basic ${Buffer.from(decodeURIComponent(`${url.username}:${url.password}`)).toString('base64')}`;
+      url.username && `Basic ${Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString('base64')}`;
     const authorization = basic || (key && `Bearer ${key}`);
     this.route = openRoute(url, { 'content-type': 'application/json', ...(authorization && { authorization }) });
   }

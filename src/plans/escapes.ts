@@ -3,7 +3,7 @@ import type { Assignment, Call } from './bash/analyze.ts';
 import type { Unit } from './bash/codebase.ts';
 import { type Found, isDotenv, isSource, type Reach, scriptWordOf } from './bash/reach.ts';
 import { ancestry } from './bash/tree.ts';
-import { createsDatabase, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS } from './evidence.ts';
+import { createsDatabase, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS, REDIS_CLIENT } from './evidence.ts';
 import { type Fed, feeder } from './feeder.ts';
 
 export interface Escape {
@@ -53,8 +53,12 @@ export function findEvidentEscape(reach: Reach): Escape | undefined {
 }
 
 function actionOfAssignment({ name = '', text, site }: Assignment): string | undefined {
+  // A server's address may gain a path. Any change to a database's could name another database.
+  const keepsAddress = /^(DATABASE_URL|PG)/.test(name)
+    ? IS_ADDRESS.test(variableIn(text) ?? '')
+    : USES_ADDRESS.test(text);
   if (IS_ADDRESS.test(name))
-    return site.node.type === 'ParameterExpansion' || USES_ADDRESS.test(text) ? undefined : `sets ${name} itself`;
+    return site.node.type === 'ParameterExpansion' || keepsAddress ? undefined : `sets ${name} itself`;
   return text.includes('$(') ? undefined : fixedAddress(text);
 }
 
@@ -75,13 +79,15 @@ function actionOfCall(found: Found<Call>, call: Fed, reach: Reach): string | und
   if (program === 'dotenv') return 'runs dotenv';
   if (ONLY_READS_WORDS.test(program) || /^(export|local|declare|readonly)$/.test(program)) return undefined;
   if (createsDatabase(call)) return 'creates or drops a database of its own';
-  if (
-    /^(redis|valkey)-cli$/.test(program) &&
-    !/\$/.test(args[args.findIndex((arg) => /^-[up]$/.test(arg)) + 1 || -1] ?? '')
-  )
+  if (REDIS_CLIENT.test(program) && !/\$/.test(args[args.findIndex((arg) => /^-[up]$/.test(arg)) + 1 || -1] ?? ''))
     return `runs ${program} without -u "$REDIS_URL"`;
   const target = POSTGRES_CLIENT.test(program) ? otherTarget(call, found.unit, reach) : undefined;
   return target ? `connects to ${target}` : fixedAddress(args.join(' '));
+}
+
+function variableIn(word: string): string | undefined {
+  const [, bare, name = bare] = ONE_VARIABLE.exec(word) ?? [];
+  return /[?&](dbname|host|hostaddr|port|service)=/.test(word) ? undefined : name;
 }
 
 function fixedAddress(text: string): string | undefined {
@@ -101,7 +107,7 @@ function otherTarget({ program, args, text }: Fed, { analysis }: Unit, { codebas
   });
   const switched = /^\s*\\c(?:onnect)?\s+(\S+)/m.exec(text)?.slice(1) ?? [];
   const isSandboxs = (word: string, depth: number): boolean => {
-    const [, bare, name = bare] = ONE_VARIABLE.exec(word) ?? [];
+    const name = variableIn(word);
     if (!name || IS_ADDRESS.test(name)) return name !== undefined;
     const own = analysis.assignments.filter((assigned) => assigned.name === name);
     if (own.length > 0) return depth < 3 && own.every((assigned) => isSandboxs(assigned.text, depth + 1));

@@ -11,7 +11,7 @@ export interface Evidence {
 }
 
 const SQL_CLIENT = /^(psql|warden_psql_\w+)$/;
-const REDIS_CLIENT = /^(redis-cli|valkey-cli)$/;
+export const REDIS_CLIENT: RegExp = /^(redis-cli|valkey-cli)$/;
 const HTTP_CLIENT = /^(curl|wget|warden_authed_curl|warden_api_\w+|warden_wait_http)$/;
 export const MODEL_API: RegExp =
   /openrouter\.ai|api\.(openai|anthropic)\.com|\/chat\/completions|\/v1\/(embeddings|messages)|\$\{?WARDEN_NLI_BASE_URL/;

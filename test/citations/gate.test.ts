@@ -79,6 +79,12 @@ test.each([
   expect(home.judge.probes).toEqual([]);
 });
 
+test('repeats do not make up for the sections that a candidate lacks', async () => {
+  const [supported] = sections(1);
+  const { status, stdout } = await (await withFloor({ lines: Array(12).fill(supported) })).warden(GATE);
+  expect([status, stdout]).toEqual([1, expect.stringContaining('distinct section')]);
+});
+
 test('--allow-smaller lets a small candidate be measured', async () => {
   expect((await (await withFloor({ lines: sections(3) })).warden(`${GATE} --allow-smaller`)).status).toBe(0);
 });

@@ -205,6 +205,10 @@ describe('the verdict on the judge', () => {
         status: 'fail',
         bound: false,
       });
+      await home.db.query(corpusSql(sections(40)).replace(/^/, 'drop schema public cascade; create schema public;'));
+      expect((await home.warden('citations measure --all --rebind --json')).json().bound, 'once it has grown').toBe(
+        false,
+      );
       home.write({ 'runs/state': home.read('runs/state').replace('=failed', '=complete') });
       expect(await home.gate(sections(30)), 'as 0.2.0 saved it').toMatchObject(refusal);
       expect((await agree(home, csv(rows.map(asJudged)))).status).toBe(0);

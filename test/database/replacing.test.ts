@@ -91,6 +91,7 @@ for (const [sql, name, dump = INSIDE.split('create schema')[0]] of [
   ['create extension citext schema audit', 'installed in audit', `${SMALL}create extension citext schema public;`],
   ['', 'audit.log', `${SMALL}copy audit.log from stdin;\n1\n\\.\n`],
   ['', 'audit.log', `${SMALL}truncate audit.log;`],
+  ['', 'audit, through', `${SMALL}set search_path = audit, pg_catalog; truncate log;`],
   ['', 'audit.more', `${SMALL}create table audit.more ();`],
   ['', 'table audit.log', `${SMALL}drop schema audit, public cascade;`],
   ['', 'of the whole server', `${SMALL}create role someone;`],

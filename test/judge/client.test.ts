@@ -162,6 +162,12 @@ describe('warden judge', () => {
     expect((await project({}, server.env).warden('judge --record', { input })).status).toBe(2);
   });
 
+  test('a judge on loopback is not reached through a proxy that is elsewhere', async () => {
+    // This address names no other machine, and is not loopback by name.
+    const home = project({}, { ...(await judgeFor()).env, HTTP_PROXY: 'http://0.0.0.0:9' });
+    expect((await home.warden('judge', { input: jsonLines([PAIR]) })).status).toBe(0);
+  });
+
   test('goes through the proxy that the environment names', async () => {
     const server = await judgeFor();
     const tunnels = [];

@@ -82,6 +82,15 @@ describe('a server that cuts long prompts', () => {
     expect([result.status, verdictsOf(result), result.stderr]).toEqual([1, ['ERROR'], expect.stringContaining('cuts')]);
   });
 
+  test('gives no verdict while the check for it fails', async () => {
+    const server = await judgeFor((call) =>
+      call.premise?.startsWith('one two') ? failure(503, 'busy') : counted(call, 512),
+    );
+    const input = jsonLines([{ premise: 'word '.repeat(900), hypothesis: 'word' }]);
+    const result = await project({}, { ...server.env, WARDEN_NLI_RETRY_SECONDS: '0' }).warden('judge', { input });
+    expect([result.status, verdictsOf(result)]).toEqual([1, ['ERROR']]);
+  });
+
   test('is not suspected where the counts grow, or are all made up', async () => {
     const madeUp = (call) =>
       completion(counted(call).body.choices[0].message.content, { usage: { prompt_tokens: 500 } });

@@ -37,6 +37,7 @@ describe('evidence', () => {
     ['psql <<SQL\nDROP SCHEMA public CASCADE;\nSQL', ['destructive', 'needs-postgres']],
     ['PSQL="psql $DATABASE_URL"; $PSQL -c "DROP SCHEMA public"', ['destructive', 'needs-postgres']],
     ['q() { psql -c "$1"; }; q "TRUNCATE users"', ['destructive', 'needs-postgres']],
+    ['SQL="drop schema x"; psql -c "$SQL"; SQL="select 1"', ['destructive', 'needs-postgres']],
     ['if timeout 5 redis-cli ping; then :; fi', ['needs-redis']],
     ['curl -s "$SERVER_URL/health" | jq .', ['needs-server']],
     ['curl https://openrouter.ai/api/v1/chat/completions', ['needs-model']],

@@ -180,3 +180,12 @@ test('a plan still runs when an earlier one has killed the shell that was starte
   await home.warden('run');
   expect(home.results()).toEqual(['pass a', 'pass b']);
 });
+
+test("a plan starts in the project's root, even if an earlier one has replaced that folder", async () => {
+  const home = project({
+    'plans/a.md': plan('mv "$PWD" "$PWD.old"; cp -r "$PWD.old" "$PWD"; touch "$PWD/new"; warden_pass a'),
+    'plans/b.md': plan('[[ -e new ]] && touch "$HOME/seen"; warden_pass b'),
+  });
+  await home.warden('run');
+  expect(home.exists('../../seen')).toBe(true);
+});

@@ -145,6 +145,8 @@ describe('a plan that would escape is shared, and named with its line', () => {
     ['PSQL="psql -d app"; $PSQL -c "select 1"', 'connects to app'],
     ['PSQL=(psql -d app); "${PSQL[@]}"', 'connects to app'],
     ['psql "${DATABASE_URL%/*}/app"', 'connects to'],
+    ['DATABASE_URL="${DATABASE_URL%/*}/app"; psql "$DATABASE_URL"', 'sets DATABASE_URL itself'],
+    ['psql "$DATABASE_URL?dbname=app"', 'connects to'],
     ['psql <<<"\\c app"', 'connects to app'],
     ['U=$(jq -r .db config.json); psql "$U"', 'connects to $U'],
     ['bash "$(find-it)/seed.sh"', 'cannot be read beforehand'],

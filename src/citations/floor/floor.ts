@@ -5,6 +5,7 @@ import { StateFile } from '../../trail/state.ts';
 import { FIGURES, type Figure, type Figures } from '../alce/tally.ts';
 
 const PROVENANCE = 'cr25_alce_floor_provenance';
+export const REBIND = 'warden citations measure --all --rebind';
 export const HUMAN_CHECK = 'cr25_alce_human_check';
 /** The only prompt that the bash plan had. Its floors do not name it. */
 const BASH_PROMPT = 'cr25-nli-v1';
@@ -70,7 +71,7 @@ export function requireWhole({ values, provenance, isFromBash }: Floor, runs: st
   if (broken.length === 0) return;
   throw new UserError(
     `the floor in ${displayPath(new StateFile(runs).path)} is damaged: ${broken.join(' and ')} is missing or malformed. ` +
-      'Restore it from git, or bind it again: warden citations measure --all --rebind',
+      `Restore it from git, or bind it again: ${REBIND}`,
   );
 }
 

@@ -11,11 +11,9 @@ import { type JudgmentRecord, Measurements } from '../../trail/judgments.ts';
 import { scanObservations } from '../../trail/records.ts';
 import { WikiCounts } from '../alce/counts.ts';
 import { FIGURES } from '../alce/tally.ts';
-import { type Floor, readFloor, requireWhole } from '../floor/floor.ts';
+import { type Floor, REBIND, readFloor, requireWhole } from '../floor/floor.ts';
 import { failedHumanCheck } from '../review/standing.ts';
 import { readSections, type Section, type StoredSections } from './sections.ts';
-
-const REBIND = 'warden citations measure --all --rebind';
 
 export interface Baseline {
   floor: Floor;

@@ -19,7 +19,7 @@ const MOST_PAIRS = 400;
 const ENOUGH_PAIRS = 100;
 /** The probe and the plain pairs come out of the same fifth of the floor's calls. */
 const OTHER_CALLS = 1 + PLAIN_PAIRS;
-/** If no verdict of today's judge is in the figures, a false alarm is the only harm that it can do. */
+/** A candidate that needed no new verdict cannot gain from drift, so there the test is far stricter. */
 const DRIFT_SIGNIFICANCE = { withNewVerdicts: 1e-3, without: 1e-7 };
 
 /** Does some work on the corpus that the floor was measured from, if that can be opened. */

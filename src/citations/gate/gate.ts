@@ -26,18 +26,23 @@ export interface GateRequest extends MeasurementRequest {
   margin?: number;
   /** Ask every pair again, even where the floor has its verdict. */
   fresh: boolean;
+  allowSmaller: boolean;
   withFloorCorpus?: WithFloorCorpus;
 }
 
-export function requireComparable({ floor, margin }: GateRequest, corpus: Corpus, allowSmaller: boolean): void {
-  const sections = Number(floor.provenance.n_decl);
-  if (corpus.declarations * 2 < sections && !allowSmaller) {
-    throw new UserError(
-      `the candidate has ${corpus.declarations} sections, under half the floor's ${sections}; if that is meant, add --allow-smaller`,
-    );
-  }
+export function requireComparable(request: GateRequest, corpus: Corpus): void {
+  const { margin } = request;
+  const shortfall = describeShortfall(request, corpus.declarations, 'section');
+  if (shortfall) throw new UserError(shortfall);
   if (margin !== undefined && corpus.wikis < 2)
     throw new UserError('--margin compares wikis, so it needs at least two, and the candidate has one');
+}
+
+function describeShortfall({ floor, allowSmaller }: GateRequest, size: number, noun: string): string | undefined {
+  const sections = Number(floor.provenance.n_decl);
+  return size * 2 < sections && !allowSmaller
+    ? `the candidate has ${plural(size, noun)}, under half the floor's ${sections}; if that is meant, add --allow-smaller`
+    : undefined;
 }
 
 /** Reports through the sink, and returns the same for programs. */
@@ -84,10 +89,14 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
     ...summaryDocument(summary),
   };
   if (!assessment) return fail(problem ?? '', document);
+  const distinct = assessment.counts.totals.judged - assessment.countedAsUnsupported;
+  const repeats = measured.tally.totals.judged - distinct;
+  const shortfall = describeShortfall(request, corpus.declarations - repeats, 'distinct section');
+  if (shortfall) return fail(shortfall, { ...document, sections: assessment.changes ?? null });
 
   const caveats = [...describeCounting(assessment), ...unchecked];
   for (const caveat of caveats) sink.note(`Note: ${caveat}.`);
-  const size = `${plural(measured.tally.totals.judged, 'section')} where the floor has ${floor.provenance.n_decl}`;
+  const size = `${plural(distinct, 'section')} where the floor has ${floor.provenance.n_decl}`;
   const steadiness = `${control.flips} of ${plural(control.pairs, 'repeated pair')} flipped`;
   sink.result(
     'pass',

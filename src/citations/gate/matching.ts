@@ -90,7 +90,7 @@ class Sides {
     this.after = new Set(after);
   }
 
-  /** Where one side has more sections with a key, the floor's best meet the candidate's worst. */
+  /** Where several sections share a key, the floor's best is paired with the candidate's worst, so no loss is hidden. */
   pairBy(
     keyOf: KeyOf,
     takesBefore: (section: Section) => boolean = () => true,

@@ -136,7 +136,7 @@ function chanceOfBreakage(matches: readonly Match[], { control, fresh }: Terms):
     (mended + Math.sqrt(mended)) / (anew.length || 1),
   );
   const breaking = { trials: couldBreak, chance: eachWay / recall };
-  // Noise is never expected to mend more than it breaks, or a candidate would fail for lack of luck.
+  // The chance of mending is capped at that of breaking. Otherwise a candidate could fail because noise mended too few.
   const mending = {
     trials: couldMend,
     chance: couldMend && Math.min(eachWay / (1 - recall), (breaking.chance * couldBreak) / couldMend),

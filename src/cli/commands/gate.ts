@@ -33,11 +33,12 @@ export function gate(flags: GateFlags): Promise<number> {
     caps: NO_CAPS,
     margin,
     fresh,
+    allowSmaller,
     floor,
     withFloorCorpus: common.file ? inDatabase : undefined,
   };
   return withCorpus(context, request.file, (corpus) => {
-    requireComparable(request, corpus, allowSmaller);
+    requireComparable(request, corpus);
     return reporting(context, { command: 'citations gate', json, interruptible: true }, (sink, signal) =>
       runGate(request, corpus, sink, signal),
     );

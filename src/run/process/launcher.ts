@@ -3,15 +3,25 @@ import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
 import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../../base/installation.ts';
 import type { Variables } from '../../base/settings.ts';
+import { quoteOnOneLine } from '../../base/text.ts';
 
-/** Bash that makes a script wait for `open`. So it can start, and do its set-up, before its turn. */
-export const GATE =
-  'builtin read -r -u 58 _warden_nothing || builtin exit; builtin echo begun >&59; command exec 58<&- 59>&-; SECONDS=0';
+/** Bash that makes a script wait for `giveTurn`. So it can start, and do its set-up, before its turn. */
+export function waitForTurn(cwd: string): string {
+  const folder = quoteOnOneLine(cwd);
+  return [
+    'builtin read -r -u 58 _warden_nothing || builtin exit',
+    'builtin echo begun >&59',
+    'command exec 58<&- 59>&-',
+    // An earlier plan may have put another folder in this one's place.
+    `[[ . -ef ${folder} ]] || builtin cd -- ${folder}`,
+    'SECONDS=0',
+  ].join('; ');
+}
 
 /** One script, from its start. */
 export interface Launch {
   pid?: number;
-  /** It has passed its gate. */
+  /** It has taken its turn. */
   hasBegun?: boolean;
   /** Settles once `pid` is known, or never will be. */
   started: Promise<void>;
@@ -43,7 +53,7 @@ export class Launcher {
     this.shell.on('close', (status) => this.close(status === OLD_BASH_STATUS ? bashTooOld(lastLine) : undefined));
   }
 
-  /** Runs the script of a channel, as far as its gate. */
+  /** Runs the script of a channel, until it has to wait for its turn. */
   start(name: string, mark: string): Launch {
     const launch = {} as Launch;
     launch.started = new Promise((onStart) => {
@@ -56,11 +66,11 @@ export class Launcher {
     return launch;
   }
 
-  open(): void {
+  giveTurn(): void {
     this.shell.stdin.write('\n');
   }
 
-  /** A script at its gate ends too. */
+  /** A script that waits for its turn ends too. */
   end(): void {
     this.shell.stdin.end();
   }

@@ -21,7 +21,7 @@ export function makeFifos(folder: string, names: readonly string[]): void {
 
 export interface Ends {
   reader: number;
-  /** To hand to a child. */
+  /** Holds the FIFO open, so that the reader sees no end before a shell has opened it. */
   writer: number;
 }
 

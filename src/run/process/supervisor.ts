@@ -5,7 +5,7 @@ import type { Bytes } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { FrameReader } from '../../events/frames.ts';
 import { DAMAGED, type Message } from '../../events/messages.ts';
-import { GATE, type Launch, Launcher } from './launcher.ts';
+import { type Launch, Launcher, waitForTurn } from './launcher.ts';
 import { type Ends, makeFifos, openEnds, Pipe } from './pipes.ts';
 import { type Ancestor, GRACE_MS, type Process, processesOf, signal, signalAll, terminate } from './processes.ts';
 
@@ -63,7 +63,7 @@ interface Started {
   launch: Launch;
 }
 
-/** A script that waits at its gate. */
+/** A script that waits for its turn. */
 interface Waiting extends Started {
   channel: string;
   mark: string;
@@ -176,7 +176,7 @@ export class Supervisor {
     if (this.channels === this.fifos) this.makeFifos(FIFOS_AT_ONCE);
     const mark = this.workspace.marks + String(this.channels).padStart(7, '0');
     const channel = this.workspace.path(this.token + this.channels++);
-    writeFileSync(`${channel}.sh`, `${setUp}; ${GATE}${body}`);
+    writeFileSync(`${channel}.sh`, `${setUp}; ${waitForTurn(this.start.cwd)}${body}`);
     return { channel, mark, ends: openEnds(channel), ...this.startBash(channel, mark) };
   }
 
@@ -191,7 +191,7 @@ export class Supervisor {
     timeoutMs: number,
     isEarly: boolean,
   ): Promise<Ending> {
-    launcher.open();
+    launcher.giveTurn();
     const { exited } = launch;
     const started = launch.started.then(() => {
       [shell.pid, shell.group] = [launch.pid, launch.pid];
@@ -216,8 +216,9 @@ export class Supervisor {
     const timer = timeoutMs > 0 ? setTimeout(() => end('timeout', 'SIGTERM'), timeoutMs) : undefined;
     const status = await exited.finally(() => clearTimeout(timer));
     if (launcher.isAlive) this.idle.push(launcher);
-    // An earlier plan has killed the shell at its gate, or the launcher while it was idle.
-    if (!launch.hasBegun && !cause && (isEarly || (launch.pid === undefined && launcher.hasServed))) {
+    // An earlier plan can kill a shell that waits for its turn, or a launcher that is idle.
+    const wasIdle = isEarly || (launch.pid === undefined && launcher.hasServed);
+    if (wasIdle && !launch.hasBegun && !cause) {
       if (launch.pid !== undefined) this.workspace.releaseGroup(launch.pid);
       return this.watch(shell, this.startBash(shell.channel, shell.mark), timeoutMs, false);
     }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { SHELL_DIR } from '../../base/installation.ts';
-import { shellQuote } from '../../base/text.ts';
+import { quoteOnOneLine } from '../../base/text.ts';
 import { Analysis, type Assignment } from '../../plans/bash/analyze.ts';
 import type { Unit } from '../../plans/bash/codebase.ts';
 import { isSource } from '../../plans/bash/reach.ts';
@@ -51,9 +51,7 @@ export class ScriptMaker {
 
   /** The line that gives a plan its environment, the config's functions and the helpers. */
   async firstLine(job: Job, { prelude, declarations }: JobEnvironment): Promise<string> {
-    const exports = Object.entries(this.ownVariables(job)).map(
-      ([name, value]) => `${name}=${shellQuote(value).replaceAll('\n', "'$'\\n''")}`,
-    );
+    const exports = Object.entries(this.ownVariables(job)).map(([name, value]) => `${name}=${quoteOnOneLine(value)}`);
     return [
       prelude,
       `export ${exports.join(' ')}`,
