@@ -14,6 +14,7 @@ import type { Job } from '../run/job.ts';
 import type { RunSettings } from '../run/perform.ts';
 import { parseShard, runSuffixOf } from '../run/shards.ts';
 import type { Environment } from '../session/environment.ts';
+import { TRIAL_SUFFIX } from '../trail/run-id.ts';
 import type { GlobalOptions } from './define.ts';
 import { enclosingPlan, homeWords } from './home.ts';
 import { mask, printJson } from './output.ts';
@@ -57,7 +58,9 @@ export function requireCompatible(flags: RunFlags): void {
 
 export function runSuffix(flags: RunFlags): string {
   // A run with no trail claims no id in runs/, so its logs must not share a name with those of one that does.
-  return keepsTrail(flags) ? runSuffixOf(flags.shard === undefined ? undefined : parseShard(flags.shard)) : '-try';
+  return keepsTrail(flags)
+    ? runSuffixOf(flags.shard === undefined ? undefined : parseShard(flags.shard))
+    : TRIAL_SUFFIX;
 }
 
 export function timeoutMsOf({ timeout }: Pick<RunFlags, 'timeout'>, { variables }: Environment): number {

@@ -23,6 +23,7 @@ const LARGE_OBJECT = starting(String.raw`select (?:pg_catalog\.)?lo_(?:create|fr
 const SEARCH_PATH = starting(
   String.raw`(?:set (?:session |local )?(?:search_path\s*(?:=|to )|schema )|select (?:pg_catalog\.)?set_config\('search_path',)(.*)`,
 );
+const SET_SEQUENCE = starting(String.raw`select (?:pg_catalog\.)?setval\('(${NAME})\.(${NAME})`);
 const UNSCOPED = [
   `create (event trigger|publication|foreign data wrapper|access method) (${NAME})`,
   `create (server) (?:if not exists )?(${NAME})`,
@@ -58,7 +59,7 @@ export function schemaCreatedBy(sql: string): string | undefined {
 
 function take(sql: string, contents: Contents): void {
   if (TABLE.test(sql)) contents.tables++;
-  const [, schema, name] = TARGET.exec(sql) ?? [];
+  const [, schema, name] = TARGET.exec(sql) ?? SET_SEQUENCE.exec(sql) ?? [];
   if (schema && name) {
     const key = `${schema}.${name}`;
     if (!contents.targets.has(key)) contents.targets.set(key, { schema: unquote(schema), name: unquote(name) });

@@ -37,10 +37,15 @@ const CHILDREN = `
 
 /** The columns that may point to a large object. */
 const POINTERS = `
-  select format('%I.%I', nspname, relname) as "table", quote_ident(attname) as "column"
+  with recursive pointers as (
+    select 'oid'::regtype::oid as type
+    union select t.oid from pg_type t join pointers on type in (typbasetype, typelem)
+  )
+  select format('%I.%I', nspname, relname) as "table", quote_ident(attname) as "column",
+    format(case typcategory when 'A' then 'unnest(t.%I)' else 't.%I' end, attname) as "values"
   from pg_attribute join pg_class c on c.oid = attrelid join pg_namespace n on n.oid = relnamespace
     join pg_type t on t.oid = atttypid
-  where 'oid'::regtype in (t.oid, typbasetype) and attnum > 0 and relkind = 'r' and c.oid >= 16384
+  where t.oid in (table pointers) and attnum > 0 and relkind = 'r' and c.oid >= 16384
     and nspname <> all($1) and nspname !~ '^pg_'`;
 
 interface Entry {
@@ -99,9 +104,11 @@ export class Outside {
     const { largeObjects } = this.contents;
     if (largeObjects.length === 0) return [];
     const inUse: string[][] = [];
-    for (const { table, column } of await this.database.query<Record<string, string>>(POINTERS, [this.schemas])) {
+    for (const { table, column, values } of await this.database.query<Record<string, string>>(POINTERS, [
+      this.schemas,
+    ])) {
       const rows = await this.database.query<{ oid: number }>(
-        `select oid from pg_largeobject_metadata where oid = any($1) and oid in (select t.${column} from ${table} t)`,
+        `select oid from pg_largeobject_metadata where oid = any($1) and oid in (select ${values} from ${table} t)`,
         [largeObjects],
       );
       inUse.push(rows.map(({ oid }) => `large object ${oid} of ${table}.${column}`));

@@ -10,7 +10,7 @@ import { LockWatch } from './lock-watch.ts';
 import { Outside } from './outside.ts';
 import { Replay } from './replay.ts';
 import { screen } from './screen.ts';
-import { wipe } from './wipe.ts';
+import { lockTables, wipe } from './wipe.ts';
 
 const LOCK_NOT_AVAILABLE = '55P03';
 const OUT_OF_SHARED_MEMORY = '53200';
@@ -66,6 +66,7 @@ function explain(error: unknown, lockSeconds: number, holders: string[]): string
 async function replace(database: Database, read: () => ReturnType<typeof screen>, source: string): Promise<number> {
   const contents = await readContents(read());
   if (contents.tables === 0) throw new UserError(`${source} creates no table, so it is no dump of a corpus`);
+  await lockTables(database, contents);
   const extensions = await planExtensions(database, contents);
   for (const schema of extensions.schemas) contents.schemas.add(schema);
   const rows = await database.query<{ nspname: string }>('select nspname from pg_namespace');

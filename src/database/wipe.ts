@@ -14,6 +14,18 @@ const DROPS = `
     )
   order by d.classid <> 'pg_proc'::regclass, d.objid desc`;
 
+const LOCKS = `
+  select format('lock table only %I.%I', nspname, relname) as sql
+  from pg_class c join pg_namespace n on n.oid = relnamespace
+  where nspname = any($1) and relkind in ('r', 'p') and has_table_privilege(c.oid, 'truncate')
+  order by c.oid desc`;
+
+/** Waits for whoever uses the tables that will go. What they commit meanwhile must be seen before anything is dropped. */
+export async function lockTables(database: Database, { schemas }: Contents): Promise<void> {
+  const locks = await database.query<{ sql: string }>(LOCKS, [[...schemas]]);
+  await database.query(locks.map(({ sql }) => sql).join(';'));
+}
+
 /**
  * Clears the way for a dump. Schemas are emptied and not dropped, so they keep their owners, grants,
  * default privileges and extensions.

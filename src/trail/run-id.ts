@@ -2,6 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { listDirectory } from '../base/files.ts';
 
+/** Ends the id of a run that keeps no trail. */
+export const TRIAL_SUFFIX = '-try';
+
 export function summaryPath(runs: string, run: string): string {
   return join(runs, `${run}.md`);
 }

@@ -1,8 +1,9 @@
 import { describe, expect } from 'vitest';
-import { corpusSql, sections } from '../support/corpus.ts';
+import { corpusFile, corpusSql, sections } from '../support/corpus.ts';
 import { jsonLines } from '../support/files.ts';
 import { completion, failure, flipping } from '../support/judge-server.ts';
 import { boundOn } from '../support/measuring.ts';
+import { shippedPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
 const test = testWith('postgres');
@@ -45,6 +46,16 @@ describe('under a judge that flips 3% of its verdicts', () => {
     expect((await home.gate(inTwoWikis)).status).toBe(1);
     expect((await home.gate(lines, '--fresh')).made).toBeGreaterThanOrEqual(home.floorCalls * 0.9);
   });
+});
+
+test("a retry of plan 28 keeps the first attempt's verdicts", async () => {
+  const home = await boundOn(LINES);
+  home.write({ ...shippedPlan('28-cr-24-render-fidelity'), ...corpusFile(LINES.with(3, broken(LINES[3]))) });
+  let asked = 0;
+  home.judge.play = ({ hypothesis }) =>
+    hypothesis?.startsWith('false') && asked++ > 8 ? completion('SUPPORTED') : undefined;
+  const { status } = await home.warden('run 28 --retries 9', { env: { WARDEN_CR24_RENDERS: 'corpus.jsonl' } });
+  expect([status, asked < 9]).toEqual([1, true]);
 });
 
 describe('under a steady judge', () => {
@@ -108,6 +119,17 @@ describe('under a steady judge', () => {
     };
     for (const [name, disguise] of Object.entries(disguises))
       expect((await home.gate([...disguise, ...LINES.slice(1), ...easy(20)])).status, name).toBe(1);
+  });
+
+  test('nor does pasting one section over others, exactly or nearly', async () => {
+    const home = await boundOn(LINES);
+    const [{ statement, sources }] = LINES;
+    const overSupported = await home.gate(LINES.map((line) => (isHard(line) ? line : { ...line, statement, sources })));
+    const overHard = LINES.map((line, n) =>
+      isHard(line) ? { ...line, statement: statement + ' '.repeat(n), sources } : line,
+    );
+    const nearly = await home.gate(overHard.with(3, broken(LINES[3])));
+    expect([overSupported.status, nearly.status, nearly.sections.mended]).toEqual([1, 1, []]);
   });
 
   test('more good citations in one section do not cover for idle ones in another', async () => {

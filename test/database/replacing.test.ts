@@ -92,6 +92,12 @@ for (const [sql, name, dump = INSIDE.split('create schema')[0]] of [
   ['', 'audit.log', `${SMALL}copy audit.log from stdin;\n1\n\\.\n`],
   ['', 'audit.log', `${SMALL}truncate audit.log;`],
   ['', 'audit, through', `${SMALL}set search_path = audit, pg_catalog; truncate log;`],
+  ['create sequence audit.s', 'audit.s', `${SMALL}select setval('audit.s', 1);`],
+  [
+    "create domain audit.ref as oid; create table audit.files as select array[lo_from_bytea(70001, 'kept')::audit.ref] as files",
+    'large object 70001 of audit.files.files',
+    `${SMALL}SELECT pg_catalog.lo_create('70001');`,
+  ],
   ['', 'audit.more', `${SMALL}create table audit.more ();`],
   ['', 'table audit.log', `${SMALL}drop schema audit, public cascade;`],
   ['', 'of the whole server', `${SMALL}create role someone;`],
@@ -191,6 +197,18 @@ test('a restore says whose lock it waits for, and gives up or goes on', async ()
   await waiting.until(/Waiting up to 30s for a lock held by process/);
   await holder.query('rollback');
   expect(await waiting.done).toMatchObject(passed);
+});
+
+test('what is committed outside while a restore waits for a lock is not lost', async () => {
+  const { url } = await database(INSIDE);
+  const holder = new pg.Client(url);
+  await holder.connect();
+  onTestFinished(() => holder.end());
+  await holder.query('begin; table t');
+  const waiting = homeFor(url, SMALL).start(RESTORE);
+  await waiting.until(/Waiting up to/);
+  await holder.query('alter table audit.log add m mood; commit');
+  expect(await waiting.done).toMatchObject(failed('audit.log.m'));
 });
 
 test('a dump with more tables than the server can lock names the setting', async () => {

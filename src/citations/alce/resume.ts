@@ -70,6 +70,23 @@ export function resume(
   return { from: id, like: info, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
 }
 
+/** The verdicts of a finished measurement of this run and corpus file. Asked anew, a retry could pass by luck. */
+export function fromEarlierAttempt(
+  measurements: Measurements,
+  settings: JudgeSettings,
+  run: string,
+  corpus: string | undefined,
+): Resumption | undefined {
+  const id = measurements.ids().find((other) => {
+    const info = other.startsWith(run) ? measurements.info(other) : undefined;
+    return info?.complete && !info.judge_fault && info.corpus === corpus && differences(info, settings).length === 0;
+  });
+  if (id === undefined) return undefined;
+  const [verdicts, pool] = [new Map<string, Answer>(), new AnswerPool()];
+  measurements.scan(id, (record) => pool.restore(record, verdicts));
+  return { verdicts, note: `Keeping the verdicts of ${id}, from earlier in this run.` };
+}
+
 /** Verdicts from several models cannot bind, so only those of the required one, or else the commonest, stay. */
 function keepOneModel(verdicts: Map<string, Answer>, required: string | undefined): void {
   const modelOf = (answer: Answer): string | undefined => (answer.verdict === 'ERROR' ? undefined : answer.model);

@@ -4,6 +4,7 @@ import { listSome, plural } from '../../base/text.ts';
 import type { Sink, Status } from '../../events/types.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
+import { TRIAL_SUFFIX } from '../../trail/run-id.ts';
 import type { Figures } from '../alce/tally.ts';
 import { type Corpus, CorpusUnavailable, describeUnresolved } from '../corpus/types.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
@@ -184,6 +185,11 @@ function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outco
     adapted: measured.adapted.join(','),
     ...(from && { resumed_from: from, reused: String(answers.reused) }),
   });
+  if (sink.run.endsWith(TRIAL_SUFFIX))
+    return {
+      status: 'pass',
+      detail: `${now}; it stands as the floor only until this run ends, since the run keeps no trail`,
+    };
   const detail = `${now}; bound as the floor${before ? `, in place of ${before}` : ''}`;
   sink.note(`Bound as the floor, in ${displayPath(request.measurements.runs)}/state.`);
   return { status: 'pass', detail, bound: true };

@@ -59,10 +59,12 @@ function matchWithFloor(floor: StoredSections, { judged, unresolved }: StoredSec
   return matching;
 }
 
-/** A candidate of the floor's exact size keeps its repeats, since the floor's figures counted them too. */
+/** A candidate of the floor's exact size may keep some repeats, since the floor's figures counted them too. */
 function withoutRepeats({ floor }: Baseline, { judged, unresolved }: StoredSections): Matching {
   const matching = matchSections([], [...judged, ...unresolved]);
-  return judged.length === Number(floor.provenance.n_decl) ? { ...matching, added: judged, repeated: [] } : matching;
+  const mayBeTheFloors =
+    judged.length === Number(floor.provenance.n_decl) && matching.repeated.length * 2 <= judged.length;
+  return mayBeTheFloors ? { ...matching, added: judged, repeated: [] } : matching;
 }
 
 /** The unresolved sections beyond the floor's own share. */

@@ -27,19 +27,16 @@ export function matchSections(floor: readonly Section[], candidate: readonly Sec
   const sides = new Sides(floor, candidate);
   const floorTexts = new Set(floor.map(textsOf));
   sides.pairBy(nameAndTextsOf);
-  const intactTexts = new Set(sides.matches.map(({ after }) => textsOf(after)));
+  const pasted = findPasted(floor, sides);
 
   // A copy elsewhere does not excuse a section that was changed where it stood.
   const changedInPlace = new Set([...sides.after].filter((section) => !floorTexts.has(textsOf(section))).map(nameOf));
   sides.pairBy(textsOf, (before) => !changedInPlace.has(nameOf(before)));
-  // Nor is a section mended by pasting another over it.
-  const isPasted = (after: Section): boolean => after.counts.supported > 0 && intactTexts.has(textsOf(after));
   sides.pairBy(
     nameOf,
     () => true,
-    (after) => !isPasted(after),
+    (after) => !pasted.has(after),
   );
-  sides.pairBy(nameOf, (before) => before.counts.supported > 0);
   sides.followTwins();
 
   const repeated = sides.dropRepeats();
@@ -53,6 +50,30 @@ export function matchSections(floor: readonly Section[], candidate: readonly Sec
     repeated,
     unresolved: left.filter(isUnresolved),
   };
+}
+
+/** The candidate's supported sections that are another section, pasted over the one that the floor had under that name. */
+function findPasted(floor: readonly Section[], { matches, after }: Sides): Set<Section> {
+  const intactTexts = new Set(matches.map((match) => textsOf(match.after)));
+  const floorSources = new Set(floor.map(({ sources }) => sources));
+  const byName = new Map(floor.map((section) => [nameOf(section), section]));
+  const changes = [...after].flatMap((section) => {
+    const before = byName.get(nameOf(section));
+    return before && section.counts.supported > 0 ? { before, after: section } : [];
+  });
+  const pasted = [...groupBy(changes, (change) => textsOf(change.after))].flatMap(([texts, copies]) => {
+    if (intactTexts.has(texts)) return copies;
+    // Of several copies, the one in the place of the floor's best section is taken for the original.
+    const original = textsOf((copies.toSorted((a, b) => worstFirst(b.before, a.before))[0] as Match).before);
+    // A near copy has a new statement, and exactly the sources of another section.
+    const isNearCopy = ({ before, after: now }: Match): boolean =>
+      before.counts.supported === 0 &&
+      now.statement !== before.statement &&
+      now.sources !== before.sources &&
+      floorSources.has(now.sources);
+    return copies.filter((copy) => textsOf(copy.before) !== original || isNearCopy(copy));
+  });
+  return new Set(pasted.map((copy) => copy.after));
 }
 
 /**

@@ -22,13 +22,9 @@ export function storedMeasurements(runs: string): StoredMeasurement[] {
 }
 
 /** A gate's measurement needs its prefix only where `measure` has one of the same run. */
-export function findMeasurement(
-  stored: readonly StoredMeasurement[],
-  wanted: string,
-  called: string = 'run',
-): StoredMeasurement {
+export function findMeasurement(stored: readonly StoredMeasurement[], wanted: string): StoredMeasurement {
   const found = stored.find(({ name }) => name === wanted) ?? stored.find(({ id }) => id === wanted);
   if (found) return found;
   const names = stored.map(({ name }) => name).reverse();
-  throw new UserError(`runs/ has no judgments of ${called} ${wanted}.${didYouMean(wanted, names)}`);
+  throw new UserError(`runs/ has no judgments of run ${wanted}.${didYouMean(wanted, names)}`);
 }

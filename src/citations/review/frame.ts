@@ -3,7 +3,7 @@ import { sha256 } from '../../base/hash.ts';
 import type { Verdict } from '../../judge/types.ts';
 import type { Criterion, JudgmentRecord, MeasurementInfo } from '../../trail/judgments.ts';
 import type { OnDamage } from '../../trail/scan.ts';
-import { readFloor } from '../floor/floor.ts';
+import { REBIND, readFloor } from '../floor/floor.ts';
 import { findMeasurement, storedMeasurements } from '../measuring/stored.ts';
 
 export interface Item extends JudgmentRecord {
@@ -32,8 +32,12 @@ export function loadFrame(runs: string, wanted: string | undefined, onDamage?: O
   const chosen = wanted ?? floorRun ?? latest();
   if (chosen === undefined)
     throw new UserError('there is no measurement to check; make one: warden citations measure --all');
+  if (!wanted && floorRun && !floors.some(({ id }) => id === floorRun))
+    throw new UserError(
+      `runs/ has no judgments of the floor's run ${floorRun}; restore them from git, or bind it again: ${REBIND}`,
+    );
 
-  const { name: id, measurements, id: ownId } = findMeasurement(stored, chosen, wanted ? 'run' : "the floor's run");
+  const { name: id, measurements, id: ownId } = findMeasurement(stored, chosen);
   const tag = tagOf(id);
   const items: Item[] = [];
   const seen = new Map<string, number>();

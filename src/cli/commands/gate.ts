@@ -1,4 +1,6 @@
+import { relative } from 'node:path';
 import { NO_CAPS } from '../../citations/alce/caps.ts';
+import { fromEarlierAttempt } from '../../citations/alce/resume.ts';
 import { comparableFloor } from '../../citations/gate/baseline.ts';
 import type { WithFloorCorpus } from '../../citations/gate/control.ts';
 import { requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
@@ -28,8 +30,14 @@ export function gate(flags: GateFlags): Promise<number> {
   const common = readMeasurementRequest(context, 'cr24', flags, words, floor.provenance.answered);
   // The floor came from the database. Where that is out of reach, the control does without it, and the gate says so.
   const inDatabase: WithFloorCorpus = (work) => withCorpus(context, undefined, work).catch(() => {});
+  const file = common.file && relative(common.root, common.file);
+  const retried =
+    context.plan && !fresh
+      ? fromEarlierAttempt(common.measurements, common.settings, context.plan.run, file)
+      : undefined;
   const request = {
     ...common,
+    resumption: retried ?? common.resumption,
     caps: NO_CAPS,
     margin,
     fresh,
