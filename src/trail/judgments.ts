@@ -79,7 +79,7 @@ export class Measurements {
   }
 
   scan(id: string, visit: (record: JudgmentRecord) => void, onDamage?: OnDamage): void {
-    scanRecords(this.judgmentsPath(id), { accept: (value) => JUDGMENT.safeParse(value).data, visit, onDamage });
+    scanRecords(this.judgmentsPath(id), { schema: JUDGMENT, visit, onDamage });
   }
 }
 

@@ -51,7 +51,7 @@ export function readLabelRecords(
   const records: (LabelRecord & { measurement: string })[] = [];
   for (const measurement of [...labelledMeasurements(runs).filter((name) => name !== preferred), preferred]) {
     scanRecords(new LabelFile(runs, measurement).path, {
-      accept: (value) => LABEL.safeParse(value).data,
+      schema: LABEL,
       visit: (record) => records.push({ ...record, measurement }),
       onDamage,
     });

@@ -77,7 +77,7 @@ export interface ScanOptions {
 }
 
 export function scanAsserts(runs: string, visit: (record: AssertRecord) => void, options: ScanOptions = {}): void {
-  scanRecords(join(runs, ASSERTS), { accept: (value) => ASSERT.safeParse(value).data, visit, ...options });
+  scanRecords(join(runs, ASSERTS), { schema: ASSERT, visit, ...options });
 }
 
 export function scanObservations(
@@ -85,7 +85,7 @@ export function scanObservations(
   visit: (record: ObservationRecord) => void,
   options: ScanOptions = {},
 ): void {
-  scanRecords(join(runs, OBSERVATIONS), { accept: (value) => OBSERVATION.safeParse(value).data, visit, ...options });
+  scanRecords(join(runs, OBSERVATIONS), { schema: OBSERVATION, visit, ...options });
 }
 
 /** The runs that have records, found without parsing the records. */

@@ -73,7 +73,7 @@ function takeOver(dir: string): boolean {
 function withProgress(record: RunRecord, dir: string): RunRecord {
   const plans = new Map(record.plans.map((plan) => [plan.name, plan]));
   scanRecords(join(dir, PROGRESS), {
-    accept: (value) => PLAN_RECORD.safeParse(value).data,
+    schema: PLAN_RECORD,
     visit: (plan) => plans.set(plan.name, plan),
   });
   // Results may have come after a plan's last line of progress.

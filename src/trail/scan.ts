@@ -1,3 +1,4 @@
+import * as z from 'zod/mini';
 import { displayPath } from '../base/files.ts';
 import { scanPieces } from '../base/pieces.ts';
 
@@ -5,7 +6,7 @@ import { scanPieces } from '../base/pieces.ts';
 export type OnDamage = (place: string) => void;
 
 export interface Scan<T> {
-  accept(value: Record<string, unknown>): T | undefined;
+  schema: z.ZodMiniType<T>;
   visit(record: T): void;
   onDamage?: OnDamage;
   /** Pieces of the file without this text are passed over unparsed and uncounted, so it cannot go with `onDamage`. */
@@ -13,7 +14,9 @@ export interface Scan<T> {
 }
 
 /** Visits the records of a JSONL file, and names the lines that are none. */
-export function scanRecords<T>(path: string, { accept, visit, onDamage, containing }: Scan<T>): void {
+export function scanRecords<T>(path: string, { schema, visit, onDamage, containing }: Scan<T>): void {
+  // A trail can have millions of records, and a compiled schema checks them several times faster.
+  const compiled = z.compile(schema);
   let number = 0;
   scanPieces(path, (piece) => {
     if (containing && !piece.includes(containing)) return;
@@ -22,7 +25,7 @@ export function scanRecords<T>(path: string, { accept, visit, onDamage, containi
     for (const line of lines) {
       number++;
       const value = parseObject(line);
-      const record = value && accept(value);
+      const record = value && compiled.safeParse(value).data;
       if (record) visit(record);
       else if (line.trim()) onDamage?.(`${displayPath(path)}:${number}`);
     }
