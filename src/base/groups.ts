@@ -1,3 +1,13 @@
+/** The value of a key, which is made the first time that it is asked for. */
+export function getOrAdd<Key, Value>(
+  values: Pick<Map<Key, Value>, 'get' | 'has'> & { set(key: Key, value: Value): unknown },
+  key: Key,
+  make: () => NoInfer<Value>,
+): Value {
+  if (!values.has(key)) values.set(key, make());
+  return values.get(key) as Value;
+}
+
 export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
   const group = groups.get(key);
   if (group) group.push(item);

@@ -3,6 +3,7 @@ import { alignColumns, listSome, plural, printable } from '../base/text.ts';
 import { carries, type Label } from '../plans/tiers.ts';
 import { type Agenda, needsConsent } from '../run/agenda.ts';
 import type { Job } from '../run/job.ts';
+import { needsOwnDatabase } from '../run/placement.ts';
 import { sharedServicesOf } from '../run/stage.ts';
 import {
   commandOf,
@@ -48,7 +49,7 @@ export function showDryRun(agenda: Agenda, environment: Environment, asJson: boo
     name,
     ids: running.filter((job) => carries(job.plan, label)).map((job) => job.plan.id),
   })).filter(({ label, ids }) => ids.length > 0 && !isStarted(label));
-  const hasTemplate = running.some((job) => job.sandbox?.services.includes('postgres'));
+  const hasTemplate = jobs.some(needsOwnDatabase);
   const template = hasTemplate ? variables.WARDEN_POSTGRES_SETUP || 'a copy of the database at DATABASE_URL' : null;
   if (asJson) {
     const plans = jobs.map(({ plan, isWithheld, sandbox }) => ({

@@ -23,7 +23,7 @@ export type Question =
   | { about: 'get' | 'unset'; key: Bytes }
   | { about: 'set'; key: Bytes; value: Bytes }
   | { about: 'floor' | 'ceiling'; name: string; value: string; margin: string }
-  | { about: 'source'; path: string; word: string }
+  | { about: 'source'; path: string }
   /** The answer is the text with the sandbox's addresses. */
   | { about: 'readdress'; text: Bytes }
   | { about: 'halt'; pid: number }
@@ -125,7 +125,7 @@ function decodeQuestion(about: string, a: Bytes, b: Bytes): Question {
       return { about, name: fromBytes(a), value, margin };
     }
     case 'source':
-      return { about, path: fromBytes(a), word: fromBytes(b) };
+      return { about, path: fromBytes(a) };
     case 'readdress':
       return { about, text: a };
     case 'halt':

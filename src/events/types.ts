@@ -87,12 +87,6 @@ export function describeCounts({ pass, fail, skip }: Counts): string {
   return `${pass} passed, ${fail} failed, ${skip} skipped`;
 }
 
-export function sumOf(all: readonly Counts[]): Counts {
-  const sum = noCounts();
-  for (const counts of all) for (const status of STATUSES) sum[status] += counts[status];
-  return sum;
-}
-
 /** Some of its attempts failed, and some did not. */
 export function isFlaky({ attempts }: Pick<PlanReport, 'attempts'>): boolean {
   return attempts.some(({ counts }) => counts.fail > 0) && attempts.some(({ counts }) => counts.fail === 0);

@@ -1,4 +1,5 @@
 // A plan escapes a sandbox if it gets a service's address from anywhere but the variables that the sandbox sets.
+import { getOrAdd } from '../base/groups.ts';
 import type { Assignment, Call } from './bash/analyze.ts';
 import type { Unit } from './bash/codebase.ts';
 import { type Found, isDotenv, isSource, type Reach, scriptWordOf } from './bash/reach.ts';
@@ -41,8 +42,7 @@ export function findEvidentEscape(reach: Reach): Escape | undefined {
   const escapes = [
     ...reach.assignments.map((found) => ({ found, action: actionOfAssignment(found.item) })),
     ...reach.calls.map((found) => {
-      const feed = feeders.get(found.unit) ?? feeder(found.unit.analysis);
-      feeders.set(found.unit, feed);
+      const feed = getOrAdd(feeders, found.unit, () => feeder(found.unit.analysis));
       return { found, action: actionOfCall(found, feed(found.item), reach) };
     }),
   ].flatMap(({ found: { item, unit }, action }) =>

@@ -1,5 +1,5 @@
 // Reads a command as it would run, with the values that its script gives its variables.
-import { groupBy } from '../base/groups.ts';
+import { getOrAdd, groupBy } from '../base/groups.ts';
 import type { Analysis, Call } from './bash/analyze.ts';
 import { invocationOf } from './bash/invocation.ts';
 
@@ -44,5 +44,5 @@ function joined(texts: readonly string[]): string {
 
 function memoized<Value>(make: (name: string) => Value): (name: string) => Value {
   const made = new Map<string, Value>();
-  return (name) => (made.has(name) ? made : made.set(name, make(name))).get(name) as Value;
+  return (name) => getOrAdd(made, name, () => make(name));
 }

@@ -3,14 +3,12 @@ import { createReadStream } from 'node:fs';
 import { codeOf, messageOf } from '../base/errors.ts';
 import { readLines } from '../base/lines.ts';
 import { escapeRegExp, oneLine, printable } from '../base/text.ts';
-import type { Sink, Status } from '../events/types.ts';
+import { type Counts, noCounts, type Sink, type Status } from '../events/types.ts';
 import type { Reader, Report } from './case.ts';
 
 /** Not the file's name, which may differ from run to run. */
 const BAD_REPORT = '_report';
 const LINE_LIMIT_MB = 256;
-
-export type Counts = Record<Status, number>;
 
 /** `-` is standard input. Paths in a test's name are made relative to one of `folders`. */
 export async function recordReports(
@@ -19,7 +17,7 @@ export async function recordReports(
   folders: readonly string[],
   sink: Sink,
 ): Promise<Counts> {
-  const counts: Counts = { pass: 0, fail: 0, skip: 0 };
+  const counts = noCounts();
   const nameOf = namer(folders);
   const record = (status: Status, name: string, detail: string): void => {
     counts[status]++;

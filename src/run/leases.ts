@@ -1,5 +1,6 @@
 // Gives each attempt what it needs, and takes it back. With nothing configured, that is the run's environment.
 import { messageOf } from '../base/errors.ts';
+import { getOrAdd } from '../base/groups.ts';
 import { listSome, shellQuote, shorten } from '../base/text.ts';
 import type { Job, SandboxSpec } from './job.ts';
 import type { JobEnvironment } from './job-environment.ts';
@@ -95,8 +96,6 @@ export class Leases {
   }
 
   private sandboxOf(spec: SandboxSpec): Sandbox {
-    const sandbox = this.sandboxes.get(spec) ?? new Sandbox(spec, this.stage);
-    this.sandboxes.set(spec, sandbox);
-    return sandbox;
+    return getOrAdd(this.sandboxes, spec, () => new Sandbox(spec, this.stage));
   }
 }

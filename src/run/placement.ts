@@ -12,6 +12,7 @@ import { usesState } from '../plans/uses.ts';
 import {
   commandOf,
   isConfigured,
+  isWeb,
   SERVICE_LABEL,
   SERVICE_TITLE,
   SERVICES,
@@ -81,10 +82,6 @@ export function inChainOrder(jobs: readonly Job[], chains: readonly Job[][]): Jo
     chains.flatMap((members) => ((queue) => members.map((job) => [job, queue] as const))([...members])),
   );
   return jobs.map((job) => queues.get(job)?.shift() ?? job);
-}
-
-function isWeb(service: ServiceName): boolean {
-  return service === 'server' || service === 'app';
 }
 
 /** A server of its own needs a database and a Redis of its own, whether or not the plan names them. */

@@ -9,6 +9,7 @@ import {
   ADDRESS_VARIABLE,
   addressOf,
   commandOf,
+  isWeb,
   SERVICE_TITLE,
   SERVICES,
   type ServiceName,
@@ -181,7 +182,7 @@ export class Stage implements Supplies {
         this.services.set(name, 'found');
         return;
       }
-      if (name === 'server' || name === 'app') await this.requireShared(SERVICES.slice(0, SERVICES.indexOf(name)));
+      if (isWeb(name)) await this.requireShared(SERVICES.slice(0, SERVICES.indexOf(name)));
       this.teardown.defer(() => service.stop());
       await service.start();
       this.services.set(name, service);

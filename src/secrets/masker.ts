@@ -48,7 +48,7 @@ export class Masker {
   protect(identities: Iterable<string>): void {
     for (const identity of identities) {
       const bytes = toBytes(identity);
-      if (this.maskBytes(bytes) === bytes) continue;
+      if (!this.holdsSecret(bytes)) continue;
       this.identities.add(bytes);
       this.addNeedle(bytes);
     }
@@ -58,6 +58,10 @@ export class Masker {
     const bytes = toBytes(text);
     const masked = this.maskBytes(bytes);
     return masked === bytes ? text : fromBytes(masked);
+  }
+
+  holdsSecret(bytes: Bytes): boolean {
+    return this.maskBytes(bytes) !== bytes;
   }
 
   maskBytes(bytes: Bytes): Bytes {

@@ -26,6 +26,10 @@ export const SERVICE_TITLE: Record<ServiceName, string> = {
 };
 
 /** Such as `WARDEN_SERVER_START`. */
+export function isWeb(service: ServiceName): boolean {
+  return service === 'server' || service === 'app';
+}
+
 export function settingName(service: ServiceName, step: 'START' | 'READY' | 'STOP'): string {
   return `WARDEN_${service.toUpperCase()}_${step}`;
 }

@@ -1,4 +1,5 @@
 // The databases of one run's sandboxes: a template, and its clones.
+import pg from 'pg';
 import { codeOf, messageOf, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
@@ -43,7 +44,7 @@ export class Databases {
     );
     if (!role?.may)
       throw new UserError(
-        `sandboxes need a role that may create databases, and ${role?.name} may not. Allow it with: alter role ${quoted(role?.name ?? '')} createdb`,
+        `sandboxes need a role that may create databases, and ${role?.name} may not. Allow it with: alter role ${pg.escapeIdentifier(role?.name ?? '')} createdb`,
       );
     return this.dropOrphans(first);
   }
@@ -60,7 +61,7 @@ export class Databases {
     } else {
       const strategy = await strategyFor(first, own);
       await first
-        .query(`create database ${this.template} template ${quoted(own)}${strategy}`)
+        .query(`create database ${this.template} template ${pg.escapeIdentifier(own)}${strategy}`)
         .catch(async (error: unknown) => {
           throw await whyNotCopied(first, own, error);
         });
@@ -204,14 +205,10 @@ async function applyTrimmings(connection: Database, name: string, { settings, gr
       const [key, value] = [setting.slice(0, setting.indexOf('=')), setting.slice(setting.indexOf('=') + 1)];
       const [keyText, valueText] = [key, value].map((text) => connection.client.escapeLiteral(text));
       const target = role ? `role ${role} in database ${name}` : `database ${name}`;
-      return `select set_config(${keyText}, ${valueText}, true); alter ${target} set ${key.split('.').map(quoted).join('.')} from current`;
+      return `select set_config(${keyText}, ${valueText}, true); alter ${target} set ${key.split('.').map(pg.escapeIdentifier).join('.')} from current`;
     }),
     ...(grants.length > 0 ? [`revoke all on database ${name} from public`] : []),
     ...grants.map(({ role, privilege }) => `grant ${privilege} on database ${name} to ${role}`),
   ];
   for (const statement of statements) await connection.query(statement);
-}
-
-function quoted(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
 }

@@ -72,7 +72,7 @@ _warden_on_source() {
   elif [[ -f $_warden_found && $_warden_found != /dev/* && $_warden_found != /proc/* ]]; then
     [[ $_warden_found == */* ]] && _warden_word=$_warden_found
     [[ $_warden_found == /* ]] || _warden_found=$PWD/$_warden_found
-    _warden_ask source "$_warden_found" "$_warden_word" || return
+    _warden_ask source "$_warden_found" || return
     _warden_path=$_warden_reply
     # The copy reads its own name from this variable.
     builtin printf -v "_warden_source_${_warden_path##*[!0-9]}" %s "$_warden_word"

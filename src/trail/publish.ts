@@ -71,9 +71,8 @@ export function publishLogs(
 
 /** The files that commands have written to `runs/` for a run, such as its judgments. */
 export function filesOfRun(runs: string, run: string): string[] {
-  return listDirectory(runs).filter((name) =>
-    new RegExp(`^-${run}(-\\d+)?\\.jsonl?$`).test(name.slice(name.indexOf(`-${run}`))),
-  );
+  const ending = new RegExp(`^-${run}(-\\d+)?\\.jsonl?$`);
+  return listDirectory(runs).filter((name) => ending.test(name.slice(name.indexOf(`-${run}`))));
 }
 
 /** Keeps such files safe from a later `git clean`. */

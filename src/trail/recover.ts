@@ -40,9 +40,7 @@ export function recoverJournals(home: Folders): void {
     if (existsSync(join(dir, NO_TRAIL))) removeStoredFiles(home.runs, run);
     else if (saved !== undefined) {
       const record = parseRecord(saved) ?? { ...blankRecord(run), stopped: UNFINISHED };
-      new StateFile(home.runs, dir).publish((entry) =>
-        entry.some((bytes) => masker && masker.maskBytes(bytes) !== bytes),
-      );
+      new StateFile(home.runs, dir).publish((entry) => entry.some((bytes) => masker?.holdsSecret(bytes)));
       publishRecords(dir, home, record.stopped === UNFINISHED ? withProgress(record, dir) : record, {
         mask: masker && ((text) => masker.mask(text)),
       });

@@ -72,12 +72,12 @@ export class StateFile {
   publish(isSecret: (entry: Entry) => boolean): Bytes[] {
     const saved = [...(this.changes?.entries() ?? [])].filter(([, value]) => value !== UNSET);
     for (const key of this.unsetKeys()) this.stored.remove(key);
+    const secrets = new Set(saved.filter(isSecret));
     // It may have been published before it was known to be a secret.
-    for (const [key, value] of saved.filter(isSecret))
-      if (this.stored.entries().get(key) === value) this.stored.remove(key);
-    const fresh = saved.filter((entry) => !isSecret(entry) && this.stored.entries().get(entry[0]) !== entry[1]);
+    for (const [key, value] of secrets) if (this.stored.entries().get(key) === value) this.stored.remove(key);
+    const fresh = saved.filter((entry) => !secrets.has(entry) && this.stored.entries().get(entry[0]) !== entry[1]);
     if (fresh.length > 0) this.stored.save(fresh);
-    return saved.filter(isSecret).map(([key]) => key);
+    return [...secrets].map(([key]) => key);
   }
 
   strayLines(): number[] {

@@ -1,7 +1,7 @@
 // The one reading of a script's bash. It serves warnings and scheduling, and says where probes go.
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
 import { type Assigned, assignedBy } from './assignments.ts';
-import { type Invocation, invocationOf } from './invocation.ts';
+import { type Invocation, invocationOf, SHELL } from './invocation.ts';
 import { childrenOf, type Site } from './tree.ts';
 
 export interface Call extends Invocation {
@@ -163,7 +163,7 @@ function unquoted(word: Word): string {
 function codeIn({ program, args }: Invocation): string | undefined {
   if (program === 'trap') return args.length > 1 ? args[0] : undefined;
   if (program === 'eval') return args.join(' ');
-  return /^(ba|da|z)?sh$/.test(program) ? args[args.findIndex((arg) => /^-\w*c$/.test(arg)) + 1 || -1] : undefined;
+  return SHELL.test(program) ? args[args.findIndex((arg) => /^-\w*c$/.test(arg)) + 1 || -1] : undefined;
 }
 
 /** How many items at the start of a sorted list pass the test. */

@@ -7,6 +7,7 @@ export interface Invocation {
   args: string[];
 }
 
+export const SHELL = /^(ba|da|z)?sh$/;
 const WRAPPER = /^(sudo|env|exec|command|builtin|nohup|setsid|nice|timeout|xargs|npx|bunx|pnpm|yarn|npm|run|dlx)$/;
 const WRAPPER_OPTION = /^(-|[\d.]+[smh]?$|[A-Za-z_]\w*=)/;
 const CONTAINER_TOOL = /^(docker|podman|kubectl)$/;

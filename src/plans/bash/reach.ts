@@ -2,12 +2,12 @@
 import { addTo } from '../../base/groups.ts';
 import type { Analysis, Assignment, Call } from './analyze.ts';
 import { type Codebase, readScript, type Unit } from './codebase.ts';
+import { SHELL } from './invocation.ts';
 
 const ASSERTS =
   'warden_(pass|fail|skip|assert|halt|xfail|floor|ceiling|junit|tap|api_status_eq|psql_row_exists|hurl_test)';
 const ASSERTION = new RegExp(`^${ASSERTS}$`);
 const REPORTING = new RegExp(`WARDEN_RESULT|\\b${ASSERTS}\\b|\\bwarden (citations|db|results) `);
-const SHELL = /^(ba|da|z)?sh$/;
 const INTERPRETER = /^(node|tsx|bun|deno|python[\d.]*|ruby|perl|php)$/;
 /** Any other command may run what its arguments name. */
 const TEXT_ONLY = /^(echo|printf|grep|rg|:)$/;

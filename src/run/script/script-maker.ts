@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { getOrAdd } from '../../base/groups.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import { quoteOnOneLine } from '../../base/text.ts';
 import { Analysis, type Assignment } from '../../plans/bash/analyze.ts';
@@ -44,9 +45,7 @@ export class ScriptMaker {
   }
 
   scriptOf(job: Job): Promise<PlanScript> {
-    const script = this.scripts.get(job) ?? this.make(job);
-    this.scripts.set(job, script);
-    return script;
+    return getOrAdd(this.scripts, job, () => this.make(job));
   }
 
   /** The line that gives a plan its environment, the config's functions and the helpers. */

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { isInside } from '../../base/files.ts';
+import { getOrAdd } from '../../base/groups.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import { isStockFile } from '../../home/library.ts';
 import { Analysis } from '../../plans/bash/analyze.ts';
@@ -53,12 +54,14 @@ export class SourcedFiles {
   /** Makes the copy, once for each text. */
   prepare(unit: Unit, name: string, reach: Reach): Promise<SourcedFile> {
     reach.include(unit);
-    return remembered(this.byPlan, reach, unit, () => {
+    const plansFiles = getOrAdd(this.byPlan, reach, () => new Map());
+    return getOrAdd(plansFiles, unit, () => {
       const { analysis } = unit;
       // A file that is not UTF-8 cannot be copied as text.
       const isExact = analysis.isSound && !analysis.code.includes('\ufffd');
       const probed = isExact ? probedFile(unit, reach, this.environment.rules) : '';
-      return remembered(this.byProbes, unit, probed, () => this.copy(unit, name, probed, this.copies++));
+      const versions = getOrAdd(this.byProbes, unit, () => new Map());
+      return getOrAdd(versions, probed, () => this.copy(unit, name, probed, this.copies++));
     });
   }
 
@@ -81,18 +84,6 @@ export class SourcedFiles {
     this.byCopy.set(file.copy, file);
     return file;
   }
-}
-
-function remembered<Outer, Inner, Value>(
-  cache: { get(key: Outer): Map<Inner, Value> | undefined; set(key: Outer, value: Map<Inner, Value>): unknown },
-  outer: Outer,
-  inner: Inner,
-  make: () => Value,
-): Value {
-  const values = cache.get(outer) ?? new Map<Inner, Value>();
-  const value = values.get(inner) ?? make();
-  cache.set(outer, values.set(inner, value));
-  return value;
 }
 
 /** Has a copy find its own path in a variable. Undefined if it reads more of `BASH_SOURCE`, which a copy would change. */
