@@ -9,6 +9,7 @@ const LAZY_LIBRARIES = [
   'csv-parse/sync',
   'csv-stringify/sync',
   'execa',
+  'gray-matter',
   'pg',
   'pg-copy-streams',
   'picomatch',

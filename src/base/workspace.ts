@@ -1,9 +1,8 @@
-import { type ChildProcess, spawn } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isInside } from './files.ts';
-import { SHELL_DIR } from './installation.ts';
+import { type ShellProcess, startShell } from './programs.ts';
 import { shellQuote } from './text.ts';
 
 /** The janitor hears of a process group only if it lasts this long. That saves two writes for each short plan. */
@@ -14,13 +13,13 @@ const TELL_MS = 50;
  * by a janitor process if need be, which also ends the process groups it was told of.
  */
 export class Workspace {
-  /** Starts the mark of every process that belongs to it; see run/process/processes.ts. */
+  /** The first digits of the number by which its processes are recognised. run/process/processes.ts says how. */
   readonly marks: string = String(Math.floor(1e9 + Math.random() * 9e9));
   private readonly untold = new Set<number>();
   private telling?: NodeJS.Timeout;
   private hasAdopted = false;
   private folder?: string;
-  private janitor?: ChildProcess;
+  private janitor?: ShellProcess;
 
   constructor(private readonly checkout?: string) {}
 
@@ -80,10 +79,9 @@ export class Workspace {
     // The dot keeps it from a plan's `rm -rf /tmp/warden*`.
     const folder = mkdtempSync(join(parent, '.warden-'));
     process.once('exit', this.onExit);
-    this.janitor = spawn('bash', [join(SHELL_DIR, 'janitor.sh'), folder, this.marks], {
+    this.janitor = startShell('janitor.sh', [folder, this.marks], {
       cwd: '/',
       env: { PATH: process.env.PATH },
-      detached: true,
       stdio: ['pipe', 'ignore', 'ignore'],
     });
     // Whatever needs bash next says that it is missing.

@@ -97,7 +97,7 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
     const words = [
       ...homeWords(flags, home),
       ...(needed.some((one) => one.isDestructive) || config.destructive ? ['--destructive'] : []),
-      ...(flags.isolate ? ['--isolate'] : []),
+      ...placeWords(flags),
       ...needed.map(({ plan }) => selectorOf(plan)),
     ];
     return printable(['warden', 'run', ...words].map(shellQuote).join(' '));
@@ -160,5 +160,32 @@ function reportersFor(flags: RunFlags, root: string): Reporter[] {
     }),
     ...fileReporters(flags, root),
     ...(isGithubJob ? [githubReporter(stream, mask)] : []),
+  ];
+}
+
+/** The flags that change where or how one plan runs. */
+function placeWords({
+  isolate,
+  keep,
+  timeout,
+  retries,
+  repeat,
+  failOnSkip,
+  failOnFlaky,
+  trail,
+  watch,
+}: RunFlags): string[] {
+  const valued = Object.entries({ '--timeout': timeout, '--retries': retries, '--repeat': repeat });
+  const switches = Object.entries({
+    '--isolate': isolate,
+    '--no-isolate': isolate === false,
+    '--keep': keep,
+    '--fail-on-skip': failOnSkip,
+    '--fail-on-flaky': failOnFlaky,
+    '--no-trail': trail === false || watch,
+  });
+  return [
+    ...switches.flatMap(([flag, isOn]) => (isOn ? flag : [])),
+    ...valued.flatMap(([flag, value]) => (value === undefined ? [] : [flag, String(value)])),
   ];
 }

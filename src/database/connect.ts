@@ -2,10 +2,11 @@ import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
 import { messageOf, UserError } from '../base/errors.ts';
 import { parseNumber, type Variables } from '../base/settings.ts';
+import type { Connection } from './connection.ts';
 import { isEmbedded } from './embedded.ts';
 import { savedPassword } from './libpq-files.ts';
 import { tlsTries } from './tls.ts';
-import { type Connection, connectionOf } from './url.ts';
+import { connectionOf } from './url.ts';
 
 const CONNECT_TIMEOUT_SECONDS = '10';
 

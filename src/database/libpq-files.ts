@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { ifPresent, readText } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
-import type { Connection, Parameters } from './url.ts';
+import type { Connection, Parameters } from './connection.ts';
 
 const PASSWORD_LINE = new RegExp(`^${Array(5).fill(String.raw`((?:\\.|[^:\\])*)`).join(':')}`);
 

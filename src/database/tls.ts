@@ -3,8 +3,8 @@ import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
 import { UserError } from '../base/errors.ts';
 import { ifPresent } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
+import type { Connection } from './connection.ts';
 import { inUserHome } from './libpq-files.ts';
-import type { Connection } from './url.ts';
 
 /** For each sslmode, whether each try is encrypted. */
 const TRIES = new Map<string, boolean[]>([

@@ -1,22 +1,11 @@
 // Reads a URL as libpq does, so that warden and a plan's psql reach the same database.
+
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
+import type { Connection, Parameters } from './connection.ts';
 import { serviceParameters } from './libpq-files.ts';
-
-/** By libpq's keywords, such as `dbname` and `sslmode`. */
-export type Parameters = Record<string, string | undefined>;
-
-export interface Connection {
-  /** A name, an address, or the folder of a Unix socket. */
-  host: string;
-  port: number;
-  user: string;
-  password?: string;
-  database: string;
-  parameters: Parameters;
-}
 
 /** Not a WHATWG URL: the host may be missing, and `#` and `+` are plain characters. */
 const PARTS =

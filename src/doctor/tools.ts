@@ -2,23 +2,24 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
+import { HELPERS } from '../plans/helpers.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
 const POSTGRES_CLIENT = 'install the PostgreSQL client: apt install postgresql-client, or brew install libpq';
 
-/** Each tool, the helpers that use it, and how to get it. */
-const TOOLS: [tool: string, helpers: RegExp | undefined, fix: string][] = [
-  ['psql', /^warden_psql_/, POSTGRES_CLIENT],
-  ['pg_isready', /^warden_wait_pg$/, POSTGRES_CLIENT],
-  ['pg_dump', undefined, POSTGRES_CLIENT],
-  ['pg_restore', undefined, POSTGRES_CLIENT],
-  ['redis-cli', undefined, 'apt install redis-tools, or brew install redis'],
-  ['curl', /^warden_(api_|signin|authed_curl|wait_http)/, 'apt install curl'],
-  ['jq', /^warden_api_json_path$/, 'apt install jq, or brew install jq'],
-  ['hurl', /^warden_hurl_test$/, 'install it from hurl.dev, or brew install hurl'],
-  ['agent-browser', /^warden_browser_/, 'npm install --save-dev agent-browser && npx agent-browser install'],
-];
+/** Each tool, and how to get it. */
+const TOOLS: Record<string, string> = {
+  psql: POSTGRES_CLIENT,
+  pg_isready: POSTGRES_CLIENT,
+  pg_dump: POSTGRES_CLIENT,
+  pg_restore: POSTGRES_CLIENT,
+  'redis-cli': 'apt install redis-tools, or brew install redis',
+  curl: 'apt install curl',
+  jq: 'apt install jq, or brew install jq',
+  hurl: 'install it from hurl.dev, or brew install hurl',
+  'agent-browser': 'npm install --save-dev agent-browser && npx agent-browser install',
+};
 
 export function checkTools(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {
   const folders = [...(variables.PATH ?? '').split(delimiter), join(root, 'node_modules', '.bin')];
@@ -27,10 +28,10 @@ export function checkTools(plans: readonly ReadPlan[], variables: Variables, roo
     id: source.id,
     called: [...new Set(reach.calls.map(({ item }) => item.program))],
   }));
-  return TOOLS.flatMap(([tool, helpers, fix]) => {
+  return Object.entries(TOOLS).flatMap(([tool, fix]) => {
     const uses = (program: string): boolean =>
       program === tool ||
-      helpers?.test(program) ||
+      HELPERS.get(program)?.tools.includes(tool) ||
       (tool === 'jq' && readsTokens && program.startsWith('warden_signin'));
     const users = programs.filter(({ called }) => called.some(uses)).map(({ id }) => id);
     if (users.length === 0) return [];

@@ -5,7 +5,8 @@ import { pause } from '../base/liveness.ts';
 import { type Bytes, fromBytes } from '../base/text.ts';
 import { encodeJsonFrame } from './frames.ts';
 import type { Message, Question } from './messages.ts';
-import type { Sink, Status } from './types.ts';
+import type { Status } from './status.ts';
+import type { Sink } from './types.ts';
 
 const LARGEST_BATCH = 2000;
 

@@ -1,21 +1,22 @@
 // Messages travel in the plan's own output pipe, which senders open by its path. So they survive
 // any redirection, and keep their order with the output around them.
 //
-// A frame is RS, the channel's tag and five fields, each ended by NUL, in one atomic write.
-// Fields too large for that go in a file, which a frame of kind `file` names. shell/channel.sh sends both.
+// A frame is RS and the channel's tag, a kind, any `name=value` fields and an empty field. NUL ends each, and
+// the frame is one atomic write. A message too large for that goes in a file, which a frame of kind `file` names.
 // A frame of kind `json` names a file with a list of messages, from a warden command.
 import { readFileSync, unlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ifPresent } from '../base/files.ts';
 import { type Bytes, fromBytes } from '../base/text.ts';
-import { DAMAGED, decodeMessage, type Fields, type Message } from './messages.ts';
+import { decodeMessage, Fields } from './decode.ts';
+import { DAMAGED, type Message } from './messages.ts';
 
 const START = '\x1e';
-const FIELDS = 5;
+const END = '\0\0';
 const LONGEST_FRAME = 2048;
 
 export function encodeJsonFrame(tag: string, file: string): string {
-  return `${START}${tag}\0json\0\0${file}\0\0\0`;
+  return `${START}${tag}\0json\0name=${file}${END}`;
 }
 
 export interface FrameListener {
@@ -41,24 +42,17 @@ export class FrameReader {
     let done = 0;
     for (let at = bytes.indexOf(this.marker); at >= 0; at = bytes.indexOf(this.marker, done)) {
       if (at > done) this.listener.output(bytes.slice(done, at));
-      const fields: Bytes[] = [];
-      let next = at + 1;
-      while (fields.length <= FIELDS) {
-        const end = bytes.indexOf('\0', next);
-        if (end < 0 || end - at > LONGEST_FRAME) break;
-        fields.push(bytes.slice(next, end));
-        next = end + 1;
-      }
-      if (fields.length > FIELDS) {
-        done = next;
-        const tag = fields.shift() as string;
-        for (const message of this.decode(fields as Fields)) this.listener.message(tag, message);
+      const end = bytes.indexOf(END, at);
+      if (end >= 0 && end - at <= LONGEST_FRAME) {
+        done = end + END.length;
+        const [tag = '', ...parts] = bytes.slice(at + 1, end).split('\0');
+        for (const message of this.decode(parts)) this.listener.message(tag, message);
       } else if (bytes.length - at < LONGEST_FRAME) {
         this.held = bytes.slice(at);
         return;
       } else {
         done = at + this.marker.length;
-        this.listener.message(fields[0] ?? '', DAMAGED);
+        this.listener.message(bytes.slice(at + 1, at + LONGEST_FRAME).split('\0')[0] ?? '', DAMAGED);
       }
     }
     const tail = bytes.slice(Math.max(done, bytes.length - this.marker.length));
@@ -74,15 +68,14 @@ export class FrameReader {
     this.held = '';
   }
 
-  private decode(fields: Fields): Message[] {
-    const [kind, , name] = fields;
-    if (kind !== 'file' && kind !== 'json') return [decodeMessage(fields)];
-    const path = `${this.folder}/${basename(name)}`;
+  private decode([kind = '', ...parts]: readonly Bytes[]): Message[] {
+    const fields = new Fields(parts);
+    if (kind !== 'file' && kind !== 'json') return [decodeMessage(kind, fields)];
+    const path = `${this.folder}/${basename(fields.text('name'))}`;
     const bytes = ifPresent(() => readFileSync(path, 'latin1'));
     if (bytes === undefined) return [DAMAGED];
     unlinkSync(path);
     if (kind === 'json') return JSON.parse(fromBytes(bytes));
-    const inFile = bytes.split('\0');
-    return [inFile.length === FIELDS + 1 ? decodeMessage(inFile as Fields) : DAMAGED];
+    return bytes.endsWith(END) ? this.decode(bytes.slice(0, -END.length).split('\0')) : [DAMAGED];
   }
 }

@@ -1,6 +1,6 @@
 // The facts of one run. `runs/<run>.json` holds them, and every summary and report is a view of them.
 import * as z from 'zod/mini';
-import type { Counts } from './types.ts';
+import type { Counts } from './status.ts';
 
 const COUNTS = { passed: z.number(), failed: z.number(), skipped: z.number() };
 const text = (): z.ZodMiniOptional<z.ZodMiniString> => z.optional(z.string());

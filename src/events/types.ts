@@ -1,15 +1,15 @@
 import type { Bytes } from '../base/text.ts';
 import type { RunRecord } from './run-record.ts';
-
-export const STATUSES = ['pass', 'fail', 'skip'] as const;
-export type Status = (typeof STATUSES)[number];
-export const STATUS_SYMBOLS: Record<Status, string> = { pass: '✓', fail: '✗', skip: '-' };
-export type Counts = Record<Status, number>;
+import type { Counts, Status } from './status.ts';
 
 export interface Result {
   status: Status;
   name: string;
   detail: string;
+  expected?: string;
+  actual?: string;
+  /** `file:line`, for a failure that the runner found. */
+  place?: string;
   /** Lines of the plan's markdown on the call stack, innermost first. */
   lines?: readonly number[];
 }
@@ -78,14 +78,6 @@ export type RunEvent =
   | { type: 'run-finished'; run: RunRecord; plans: readonly PlanReport[]; summaryPath?: string };
 
 export type Reporter = (event: RunEvent) => void;
-
-export function noCounts(): Counts {
-  return { pass: 0, fail: 0, skip: 0 };
-}
-
-export function describeCounts({ pass, fail, skip }: Counts): string {
-  return `${pass} passed, ${fail} failed, ${skip} skipped`;
-}
 
 /** Some of its attempts failed, and some did not. */
 export function isFlaky({ attempts }: Pick<PlanReport, 'attempts'>): boolean {

@@ -1,5 +1,5 @@
 import { addTo } from '../base/groups.ts';
-import { type Counts, noCounts, type Status } from '../events/types.ts';
+import { type Counts, noCounts, type Status } from '../events/status.ts';
 import { type AssertRecord, scanAsserts } from '../trail/records.ts';
 import type { OnDamage } from '../trail/scan.ts';
 import {

@@ -1,6 +1,6 @@
 // What the recent results of one assertion mean.
 import type { RunRecord } from '../events/run-record.ts';
-import type { Status } from '../events/types.ts';
+import type { Status } from '../events/status.ts';
 import { type Mark, positionOf, statusOf } from './recent.ts';
 
 export const CHANGES = [

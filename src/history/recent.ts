@@ -1,4 +1,4 @@
-import type { Status } from '../events/types.ts';
+import type { Status } from '../events/status.ts';
 
 /** Where one name has several results in a run, the later in this list stands for them. */
 const SEVERITY: readonly Status[] = ['skip', 'pass', 'fail'];
@@ -25,7 +25,7 @@ export function statusOf(mark: Mark): Status {
 export interface Keeping<T> {
   limit: number;
   runOf(entry: T): number | string;
-  /** Which stands, of two entries of one run. */
+  /** Picks the entry to keep, where one run has two. */
   choose(earlier: T, later: T): T;
 }
 

@@ -1,7 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/nearest.ts';
 import { listSome } from '../base/text.ts';
-import type { Status } from '../events/types.ts';
+import type { Status } from '../events/status.ts';
 import { type AssertRecord, type ObservationRecord, scanAsserts, scanObservations } from '../trail/records.ts';
 import type { OnDamage } from '../trail/scan.ts';
 import { keyOf } from './observations.ts';

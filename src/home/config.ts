@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { displayPath } from '../base/files.ts';
 import { switchSetting, type Variables } from '../base/settings.ts';
@@ -22,6 +22,8 @@ export interface Config {
   /** The values in its arrays that are secrets. */
   secrets: string[];
   rules: SecretRules;
+  /** The paths of `ENV_FILES`. */
+  envFiles: string[];
   phases: string[];
   /** Each is the selectors of plans that share a sandbox. */
   chains: string[][];
@@ -47,6 +49,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       declarations: '',
       secrets: [],
       rules: new SecretRules(),
+      envFiles: [join(home.root, '.env')],
       phases: [],
       chains: [],
       shared: [],
@@ -77,7 +80,8 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
     declarations:
       changedDeclarations(before, after) +
       oversized.map(([name, value = '']) => `${name}=${shellQuote(value)}\n`).join(''),
-    secrets: changedItems(before, after).flatMap(([name, value]) => rules.secretsOf(name, value)),
+    secrets: changedItems(before, after).flatMap(([name, value, key]) => rules.secretsOfItem(name, key, value)),
+    envFiles: (after.items.has('ENV_FILES') ? items('ENV_FILES') : ['.env']).map((file) => resolve(home.root, file)),
     phases: after.arrays.has('WARDEN_PHASES') ? items('WARDEN_PHASES') : items('WARDEN_PHASES').flatMap(wordsOf),
     chains: items('WARDEN_CHAINS').map(wordsOf),
     shared: items('WARDEN_SHARED').flatMap(wordsOf),

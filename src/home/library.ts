@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { ifPresent, listDirectory } from '../base/files.ts';
 import { SHELL_DIR } from '../base/installation.ts';
 import { shellQuote } from '../base/text.ts';
@@ -16,15 +16,13 @@ export interface Library {
   dir: string;
   /** The text of the project's own shell files by name, other than its copies of the stock ones. */
   ownFiles: Map<string, string>;
-  /** The project keeps copies of stock files, whose recording must not replace ours. */
-  hasStockCopies: boolean;
 }
 
 /** Our helpers, laid over the project's `lib/` if it has one. */
 export function prepareLibrary(home: Home, workspace: Workspace): Library {
   const projectDir = join(home.dir, 'lib');
   const projectFiles = listDirectory(projectDir);
-  if (projectFiles.length === 0) return { dir: STOCK_DIR, ownFiles: new Map(), hasStockCopies: false };
+  if (projectFiles.length === 0) return { dir: STOCK_DIR, ownFiles: new Map() };
 
   // The rest of the home stands beside it, for files that reach `../fixtures` from their own path.
   const dir = workspace.path('home/lib');
@@ -52,5 +50,11 @@ export function prepareLibrary(home: Home, workspace: Workspace): Library {
     // A trace shows none of this.
     writeFileSync(join(dir, name), `{\n${lines.join('\n')}\n} 2>/dev/null\n`);
   }
-  return { dir, ownFiles, hasStockCopies: ownNames.length < projectFiles.length };
+  return { dir, ownFiles };
+}
+
+/** The bash warden's functions would replace ours, and record nothing. */
+export function stockCopyMessage(path: string): string {
+  const name = basename(path);
+  return `lib/${name} is sourced by its path, which loads the bash warden's helpers in place of warden's. Write: source "$WARDEN_LIB/${name}"`;
 }

@@ -1,9 +1,8 @@
-import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
 import { displayPath, ifPresent, readText } from '../base/files.ts';
 import { addTo } from '../base/groups.ts';
-import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../base/installation.ts';
+import { bashNotStarted, bashTooOld, OLD_BASH_STATUS } from '../base/installation.ts';
+import { runShell } from '../base/programs.ts';
 import type { Variables } from '../base/settings.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
@@ -36,7 +35,7 @@ export function sourceFiles(files: readonly string[], cwd: string, env: Variable
   const [dump, log] = [workspace.path('snapshots'), workspace.path('snapshots.log')];
   // A file and not a pipe, which something that a config leaves running would hold open.
   const fd = openSync(log, 'a');
-  const { status, error } = spawnSync('bash', [join(SHELL_DIR, 'snapshot.sh'), dump, ...copies], {
+  const { status, error } = runShell('snapshot.sh', [dump, ...copies], {
     cwd,
     env,
     stdio: ['ignore', fd, fd],
@@ -108,10 +107,10 @@ export function changedItems(before: Snapshot, after: Snapshot): Item[] {
     before.arrays.get(name) === declaration
       ? []
       : Array.from(
-          declaration.matchAll(/\]="((?:[^"\\]|\\.)*)"/gs),
-          ([, value = '']): Item => [name, value.replace(/\\(.)/gs, '$1')],
+          declaration.matchAll(/\[([^\]]*)\]="((?:[^"\\]|\\.)*)"/gs),
+          ([, key = '', value = '']): Item => [name, value.replace(/\\(.)/gs, '$1'), key],
         ),
   );
 }
 
-export type Item = [array: string, value: string];
+export type Item = [array: string, value: string, key: string];

@@ -27,8 +27,8 @@ export function withoutExtension(path: string): string {
 }
 
 /** Every plan under a folder, in path order. */
-export function discoverPlans(folder: string): PlanFile[] {
-  const files = sortNaturally(walk(folder, '', 0).filter(isMarkdown));
+export function discoverPlans(folder: string, all: readonly string[] = filesUnder(folder)): PlanFile[] {
+  const files = sortNaturally(all.filter(isMarkdown));
   const [byName, byPath] = [groupBy(files, nameOf), groupBy(files, withoutExtension)];
   return files.map((file) => {
     const [name, path] = [nameOf(file), withoutExtension(file)];
@@ -37,9 +37,9 @@ export function discoverPlans(folder: string): PlanFile[] {
   });
 }
 
-/** The files under a folder that are no plans, by their names. */
-export function otherFiles(folder: string): string[] {
-  return walk(folder, '', 0).flatMap((file) => (isMarkdown(file) ? [] : `${folder}/${file}`));
+/** Paths from the folder. */
+export function filesUnder(folder: string): string[] {
+  return walk(folder, '', 0);
 }
 
 /** Numbers count by their value, so that 99-a comes before 100-b. */

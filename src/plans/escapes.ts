@@ -96,7 +96,7 @@ function fixedAddress(text: string): string | undefined {
 }
 
 /** A database or port that the command names, unless it plainly is the sandbox's. */
-function otherTarget({ program, args, text }: Fed, { analysis }: Unit, { codebase }: Reach): string | undefined {
+function otherTarget({ program, args, texts }: Fed, { analysis }: Unit, { codebase }: Reach): string | undefined {
   const isValue = (at: number): boolean => OPTION_WITH_VALUE.test(args[at - 1] ?? '');
   const targets = args.flatMap((arg, at) => {
     if (isValue(at)) return /^-[a-zA-Z]*[dp]$|^--(dbname|port)$/.test(args[at - 1] ?? '') ? arg : [];
@@ -105,7 +105,7 @@ function otherTarget({ program, args, text }: Fed, { analysis }: Unit, { codebas
       ? arg
       : [];
   });
-  const switched = /^\s*\\c(?:onnect)?\s+(\S+)/m.exec(text)?.slice(1) ?? [];
+  const switched = /^\s*\\c(?:onnect)?\s+(\S+)/m.exec(texts[0] ?? '')?.slice(1) ?? [];
   const isSandboxs = (word: string, depth: number): boolean => {
     const name = variableIn(word);
     if (!name || IS_ADDRESS.test(name)) return name !== undefined;

@@ -3,12 +3,14 @@ import { getOrAdd, groupBy } from '../base/groups.ts';
 import type { Analysis, Call } from './bash/analyze.ts';
 import { invocationOf } from './bash/invocation.ts';
 
-/** A call with `text`: its arguments and input, and the values of the variables in them. */
-export type Fed = Call & { text: string };
+export interface Fed extends Call {
+  /** Its arguments and input, and the values of the variables in them. */
+  texts: string[];
+  /** Whether any of those matches, once `clean` has prepared it. */
+  isFed(pattern: RegExp, clean?: (text: string) => string): boolean;
+}
 
 const WHOLE_VARIABLE = /^\$(?:(\w+)|\{(\w+)(?:\[[@*]\])?\})$/;
-/** Keeps the work for each call bounded, however often a variable is set or a function is called. */
-const LONGEST_FED = 20_000;
 const PARAMETER = /\$\{?[1-9@*]/;
 
 export function feeder(analysis: Analysis): (call: Call) => Fed {
@@ -22,24 +24,30 @@ export function feeder(analysis: Analysis): (call: Call) => Fed {
     const words = texts.length > 1 ? texts : (texts[0]?.trim().split(/\s+/) ?? []);
     return words[0] && !words[0].includes('$(') ? words : [word];
   });
-  // Which of its values a variable has at a call is not known, so all count. Some rules look for its name too.
-  const valuesOf = memoized((name) => joined((assignments.get(name) ?? []).map(({ text }) => text.slice(0, 1000))));
-  const withValues = (text: string): string =>
-    text.replace(/\$\{?(\w+)\}?/g, (use, name: string) => (valuesOf(name) ? `${use}\n${valuesOf(name)}\n` : use));
+  // Which of its values a variable has at a call is not known, so all count.
+  const valuesOf = memoized((name) => joined((assignments.get(name) ?? []).map(({ text }) => text)));
+  const withValues = (text: string): string[] => [
+    text,
+    ...Array.from(new Set(text.match(/(?<=\$\{?)\w+/g)), valuesOf).filter(Boolean),
+  ];
   const passedTo = memoized((name) =>
     withValues(joined((callers.get(name) ?? []).map((caller) => analysis.inputOf(caller)))),
   );
+  // Many calls share a long text, which is searched once for each pattern.
+  const searches = new Map<RegExp, (text: string) => boolean>();
+  const search = (pattern: RegExp, clean: (text: string) => string): ((text: string) => boolean) =>
+    getOrAdd(searches, pattern, () => memoized((text) => pattern.test(clean(text))));
   return (written) => {
     const options = (arg: string): string[] => (wordsIn(arg)[0]?.startsWith('-') ? wordsIn(arg) : [arg]);
     const call = { ...written, ...invocationOf([...wordsIn(written.path), ...written.args.flatMap(options)]) };
     const input = analysis.inputOf(call);
-    const passed = call.within && PARAMETER.test(input) ? `\n${passedTo(call.within)}` : '';
-    return { ...call, text: withValues(input) + passed };
+    const texts = [...withValues(input), ...(call.within && PARAMETER.test(input) ? passedTo(call.within) : [])];
+    return { ...call, texts, isFed: (pattern, clean = String) => texts.some(search(pattern, clean)) };
   };
 }
 
 function joined(texts: readonly string[]): string {
-  return [...new Set(texts)].join('\n').slice(0, LONGEST_FED);
+  return [...new Set(texts)].join('\n');
 }
 
 function memoized<Value>(make: (name: string) => Value): (name: string) => Value {

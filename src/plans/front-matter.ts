@@ -1,5 +1,7 @@
 import { distance } from 'fastest-levenshtein';
-import { loadAll } from 'js-yaml';
+import matter from 'gray-matter';
+import * as z from 'zod/mini';
+import { getOrAdd } from '../base/groups.ts';
 import { nearest } from '../base/nearest.ts';
 import { escapeRegExp, shorten } from '../base/text.ts';
 import { isLabel, LABELS, type Label, outranks, type Tiering, tieringOf } from './tiers.ts';
@@ -19,6 +21,8 @@ export interface FrontMatter {
   length: number;
 }
 
+const LABEL = z.enum(LABELS);
+const TIERING = z.strictObject({ tier: LABEL, requires: z.array(LABEL) });
 const BLOCK = /^---([^\n]*)\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
 
 /** Most plans of a home share a few blocks, and YAML is slow to parse. */
@@ -28,9 +32,10 @@ export function readFrontMatter(text: string): FrontMatter {
   const block = BLOCK.exec(text);
   if (!block) return { problems: [{ line: 1, message: whyMissing(text) }], length: 0 };
   const [whole, language = '', yaml = ''] = block;
-  const known = checked.get(whole) ?? { ...checkBlock(language.trim(), yaml), length: yaml.split('\n').length + 1 };
-  checked.set(whole, known);
-  return known;
+  return getOrAdd(checked, whole, () => ({
+    ...checkBlock(language.trim(), yaml),
+    length: yaml.split('\n').length + 1,
+  }));
 }
 
 function whyMissing(text: string): string {
@@ -45,7 +50,8 @@ function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'>
     return invalid(1, `front matter must be YAML, not ${shorten(language, 40)}`);
   let data: unknown;
   try {
-    data = loadAll(`\n${yaml}`)[0] ?? {};
+    // The language is left out, since gray-matter runs some as code. With options it keeps no cache.
+    data = matter(`---\n${yaml}---\n`, { language: 'yaml' }).data;
   } catch (error) {
     const { reason, mark } = error as { reason?: string; mark?: { line: number } };
     return invalid((mark?.line ?? 0) + 1, `the front matter is not valid YAML: ${reason ?? 'it cannot be parsed'}`);
@@ -57,7 +63,6 @@ function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'>
 }
 
 function checkKeys(data: Record<string, unknown>, lines: readonly string[]): Omit<FrontMatter, 'length'> {
-  const problems: Problem[] = [];
   const lineOf = (pattern: string, from: number = 1): number => {
     const wanted = new RegExp(pattern);
     return lines.findIndex((line, index) => index >= from - 1 && wanted.test(line)) + 1 || from;
@@ -66,32 +71,35 @@ function checkKeys(data: Record<string, unknown>, lines: readonly string[]): Omi
   const unknown = (value: unknown): string => `${describe(value)} is not a label; the labels are ${LABELS.join(', ')}`;
   const { tier, requires } = data;
 
-  for (const key of Object.keys(data).filter((name) => name !== 'tier' && name !== 'requires')) {
-    problems.push({
-      line: keyLine(key),
-      message: `unknown key ${describe(key)}: the front matter is exactly tier and requires`,
-    });
+  const itemLine = (label: unknown): number =>
+    typeof label === 'string' ? lineOf(escapeRegExp(label), keyLine('requires')) : keyLine('requires');
+  const problemsOf = (issue: z.core.$ZodIssue): Problem[] => {
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.map((key) => ({
+        line: keyLine(key),
+        message: `unknown key ${describe(key)}: the front matter is exactly tier and requires`,
+      }));
+    const [key, index] = issue.path as [string, number?];
+    if (!(key in data))
+      return [{ line: 1, message: `${key} is missing${key === 'requires' ? '; for none, write requires: []' : ''}` }];
+    if (key === 'tier') return [{ line: keyLine(key), message: `tier: ${unknown(tier)}` }];
+    if (index === undefined)
+      return [{ line: keyLine(key), message: 'requires must be a list, such as [] or [needs-postgres]' }];
+    const label = (requires as unknown[])[index];
+    return [{ line: itemLine(label), message: `requires: ${unknown(label)}` }];
+  };
+  const parsed = TIERING.safeParse(data);
+  const problems = parsed.error?.issues.flatMap(problemsOf) ?? [];
+  for (const label of Array.isArray(requires) && isLabel(tier) ? requires.filter(isLabel) : []) {
+    const line = itemLine(label);
+    if (label === tier) problems.push({ line, message: `requires repeats the plan's own tier, ${tier}` });
+    else if (outranks(label, tier as Label))
+      problems.push({
+        line,
+        message: `requires has ${label}, which outranks the tier ${tier}; the most restrictive label is the tier`,
+      });
   }
-  if (!('tier' in data)) problems.push({ line: 1, message: 'tier is missing' });
-  else if (!isLabel(tier)) problems.push({ line: keyLine('tier'), message: `tier: ${unknown(tier)}` });
-
-  if (!('requires' in data)) problems.push({ line: 1, message: 'requires is missing; for none, write requires: []' });
-  else if (!Array.isArray(requires))
-    problems.push({ line: keyLine('requires'), message: 'requires must be a list, such as [] or [needs-postgres]' });
-  else {
-    for (const label of requires) {
-      const line = typeof label === 'string' ? lineOf(escapeRegExp(label), keyLine('requires')) : keyLine('requires');
-      if (!isLabel(label)) problems.push({ line, message: `requires: ${unknown(label)}` });
-      else if (label === tier) problems.push({ line, message: `requires repeats the plan's own tier, ${tier}` });
-      else if (isLabel(tier) && outranks(label, tier)) {
-        problems.push({
-          line,
-          message: `requires has ${label}, which outranks the tier ${tier}; the most restrictive label is the tier`,
-        });
-      }
-    }
-  }
-  if (problems.length === 0) return { tiering: { tier: tier as Label, requires: requires as Label[] }, problems };
+  if (problems.length === 0) return { tiering: parsed.data, problems };
   return { problems: problems.sort((a, b) => a.line - b.line), corrected: correct(data) };
 }
 

@@ -4,7 +4,7 @@ import { UserError } from '../base/errors.ts';
 import { displayPath, isDirectory, isInside } from '../base/files.ts';
 import { didYouMean } from '../base/nearest.ts';
 import { plural } from '../base/text.ts';
-import { discoverPlans, isMarkdown, outsidePlan, type PlanFile, withoutExtension } from './discover.ts';
+import { discoverPlans, filesUnder, isMarkdown, outsidePlan, type PlanFile, withoutExtension } from './discover.ts';
 import { type Plan, type PlanSource, readPlan, requireValid } from './plan.ts';
 import { carries, isLabel, LABELS } from './tiers.ts';
 
@@ -86,12 +86,16 @@ export function exactSelectors(all: readonly PlanFile[]): (plan: PlanFile) => st
 /** The plans of a home, and what each selector matches among them. */
 export class Catalog {
   readonly files: PlanFile[];
+  /** The files in the folder that are no plans, by their names. */
+  readonly otherFiles: string[];
   private readonly outside: PlanFile[] = [];
   private readonly sources = new Map<PlanFile, PlanSource>();
   private byRealPath?: Map<string, PlanFile>;
 
   constructor(readonly folder: string) {
-    this.files = discoverPlans(folder);
+    const all = filesUnder(folder);
+    this.files = discoverPlans(folder, all);
+    this.otherFiles = all.flatMap((file) => (isMarkdown(file) ? [] : `${folder}/${file}`));
   }
 
   read(file: PlanFile): PlanSource {

@@ -1,8 +1,8 @@
 // What a plan uses of the trail, as far as its bash shows. Where that is unknown, it counts as a use.
 import type { Call } from './bash/analyze.ts';
 import { isDotenv, isSource, type Reach } from './bash/reach.ts';
+import { helperIs } from './helpers.ts';
 
-const STATE_HELPER = /^warden_(save_state|get_state|floor|ceiling)$/;
 const STATE_FILE = /\bruns\/state\b/;
 const TRAIL_FILE = /\bruns\/(asserts|observations)|(WARDEN_DIR\}?"?|\.warden)\/(logs|runs\/[$*])/;
 
@@ -15,7 +15,7 @@ export function usesState(reach: Reach): boolean {
       const { item: call } = found;
       if (isSource(call)) return reach.scriptOf(found) === 'unknown' && !isDotenv(call.args[0] ?? '');
       return (
-        [call.program, ...call.args].some((word) => STATE_HELPER.test(word)) || runsWarden(call, ['citations', 'state'])
+        [call.program, ...call.args].some((word) => helperIs('state', word)) || runsWarden(call, ['citations', 'state'])
       );
     })
   );

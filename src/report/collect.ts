@@ -1,3 +1,4 @@
+import { maskResult } from '../events/result.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import type { Observation, PlanReport, Reporter, Result } from '../events/types.ts';
 
@@ -23,7 +24,7 @@ export function collecting(
   };
   const masked = ({ plan, results, observations }: PlanRecords): PlanRecords => ({
     plan,
-    results: results.map((result) => ({ ...result, name: mask(result.name), detail: mask(result.detail) })),
+    results: results.map((result) => maskResult(result, mask)),
     observations: observations.map((one) => ({
       ...one,
       name: mask(one.name),

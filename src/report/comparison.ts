@@ -2,7 +2,7 @@
 import type { Colors } from '../base/terminal.ts';
 import { cell, listSome } from '../base/text.ts';
 import { namedCounts } from '../events/run-record.ts';
-import { describeCounts, STATUS_SYMBOLS, type Status } from '../events/types.ts';
+import { describeCounts, STATUS_SYMBOLS, type Status } from '../events/status.ts';
 import { CHANGES, type Change, type ChangeKind, type Landmark } from '../history/changes.ts';
 import type { Comparison } from '../history/compare.ts';
 import type { Move } from '../history/observations.ts';

@@ -2,17 +2,10 @@ import { displayPath } from '../base/files.ts';
 import { scanPieces } from '../base/pieces.ts';
 import { Terminal } from '../base/terminal.ts';
 import { cell, duration, fromBytes, indent, listSome, oneLine, plural, printable, shorten } from '../base/text.ts';
-import {
-  describeCounts,
-  isFlaky,
-  outcomeOf,
-  type PlanReport,
-  type Reporter,
-  type Result,
-  type RunEvent,
-} from '../events/types.ts';
+import { describeCounts } from '../events/status.ts';
+import { isFlaky, outcomeOf, type PlanReport, type Reporter, type Result, type RunEvent } from '../events/types.ts';
 import { logEnd } from './log.ts';
-import { bareDetail, locationOf } from './place.ts';
+import { locationOf } from './place.ts';
 import { formatVerdict } from './verdict.ts';
 
 const FAILURES_SHOWN = 100;
@@ -149,7 +142,7 @@ class ConsoleView {
     const { red, yellow, green, dim } = this.terminal.colors;
     const { mask } = this.options;
     const name = cell(mask(result.name)) + (attempt ? dim(` (attempt ${attempt})`) : '');
-    const detail = printable(shorten(mask(bareDetail(result)), result.status === 'fail' ? 4000 : 1000));
+    const detail = printable(shorten(mask(result.detail), result.status === 'fail' ? 4000 : 1000));
     if (result.status !== 'fail')
       return `  ${result.status === 'skip' ? yellow('- skipped') : green('✓')} ${name}${detail && `: ${oneLine(detail)}`}`;
     const place = locationOf(plan.path && displayPath(plan.path), result);

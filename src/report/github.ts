@@ -2,10 +2,11 @@ import { appendFileSync, statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { writing } from '../base/files.ts';
 import { escapeMarkdown, printable, shorten } from '../base/text.ts';
-import type { Reporter, Status } from '../events/types.ts';
+import { lineOf } from '../events/result.ts';
+import type { Status } from '../events/status.ts';
+import type { Reporter } from '../events/types.ts';
 import { formatSummary } from '../trail/summary.ts';
 import { collecting } from './collect.ts';
-import { bareDetail } from './place.ts';
 
 /** GitHub shows few annotations anyway. */
 const MOST_LISTED = 200;
@@ -26,9 +27,9 @@ export function githubReporter(stream: NodeJS.WriteStream, mask: (text: string) 
           plan: plan.id,
           status,
           file: relative(process.env.GITHUB_WORKSPACE || process.cwd(), plan.path ?? ''),
-          line: result.lines?.[0] ?? 1,
+          line: lineOf(result) ?? 1,
           name: shorten(result.name, 200),
-          detail: shorten(bareDetail(result), 1000),
+          detail: shorten(result.detail, 1000),
         }));
     const failures = listed('fail');
     for (const { plan, file, line, name, detail } of failures)

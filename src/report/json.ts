@@ -1,4 +1,5 @@
 import { displayPath } from '../base/files.ts';
+import { lineOf, placedDetail } from '../events/result.ts';
 import { countsOf, hasPassed, namedCounts } from '../events/run-record.ts';
 import { isFlaky, outcomeOf, type Reporter } from '../events/types.ts';
 import { collecting } from './collect.ts';
@@ -22,11 +23,13 @@ export function jsonReporter(mask: (text: string) => string, print: (document: u
         attempts: plan.attempts.length,
         seconds: plan.ms / 1000,
         log: plan.attempts.length > 0 ? displayPath(plan.log) : null,
-        assertions: results.map(({ name, status, detail, lines }) => ({
-          name,
-          status,
-          detail,
-          line: lines?.[0] ?? null,
+        assertions: results.map((result) => ({
+          name: result.name,
+          status: result.status,
+          detail: placedDetail(result),
+          expected: result.expected,
+          actual: result.actual,
+          line: lineOf(result) ?? null,
         })),
         observations,
       })),

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { displayPath, writing } from '../base/files.ts';
 import { addTo } from '../base/groups.ts';
 import { escapeMarkup, shorten } from '../base/text.ts';
+import { lineOf, placedDetail } from '../events/result.ts';
 import { blankPlan, hasPassed, type PlanRecord, type RunRecord } from '../events/run-record.ts';
 import type { Reporter, Result } from '../events/types.ts';
 import { scanAsserts } from '../trail/records.ts';
@@ -116,10 +117,10 @@ function totals(suites: readonly Suite[]): Record<'tests' | 'failures' | 'errors
 }
 
 function testCase(plan: string, file: string | undefined, result: Result): string {
-  const { status, name, detail, lines } = result;
-  const open = `    <testcase${attributes({ classname: plan, name, file, line: lines?.[0] })}`;
+  const { status, name, detail } = result;
+  const open = `    <testcase${attributes({ classname: plan, name, file, line: lineOf(result) })}`;
   if (status === 'pass') return `${open}/>\n`;
-  const message = attributes({ message: shorten(detail, 1000) });
+  const message = attributes({ message: shorten(placedDetail(result), 1000) });
   if (status === 'skip') return `${open}><skipped${message}/></testcase>\n`;
   return `${open}><failure${message}>${escapeMarkup([locationOf(file, result), detail].filter(Boolean).join('\n'))}</failure></testcase>\n`;
 }

@@ -2,7 +2,7 @@ import { displayPath } from '../base/files.ts';
 import type { Colors } from '../base/terminal.ts';
 import { duration, printable } from '../base/text.ts';
 import { countsOf, hasPassed, type PlanRecord, type RunRecord } from '../events/run-record.ts';
-import { describeCounts } from '../events/types.ts';
+import { describeCounts } from '../events/status.ts';
 import { describePace } from '../trail/summary.ts';
 
 /** The last lines of a run on the console. */

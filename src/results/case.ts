@@ -1,4 +1,4 @@
-import type { Status } from '../events/types.ts';
+import type { Status } from '../events/status.ts';
 
 /** One test of another runner. */
 export interface Case {

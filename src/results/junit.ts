@@ -1,5 +1,5 @@
 import saxes from 'saxes';
-import type { Status } from '../events/types.ts';
+import type { Status } from '../events/status.ts';
 import type { Case, Reader, Report } from './case.ts';
 
 type Attributes = Record<string, string | undefined>;

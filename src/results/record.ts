@@ -3,7 +3,8 @@ import { createReadStream } from 'node:fs';
 import { codeOf, messageOf } from '../base/errors.ts';
 import { readLines } from '../base/lines.ts';
 import { escapeRegExp, oneLine, printable } from '../base/text.ts';
-import { type Counts, noCounts, type Sink, type Status } from '../events/types.ts';
+import { type Counts, noCounts, type Status } from '../events/status.ts';
+import type { Sink } from '../events/types.ts';
 import type { Reader, Report } from './case.ts';
 
 /** Not the file's name, which may differ from run to run. */

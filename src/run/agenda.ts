@@ -6,7 +6,6 @@ import { listSome } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { duePlans } from '../history/due.ts';
 import { declaresTier } from '../home/locate.ts';
-import { otherFiles } from '../plans/discover.ts';
 import { Catalog, describeOmissions, type Selection, selectPlans } from '../plans/select.ts';
 import { codebaseOf, type Environment } from '../session/environment.ts';
 import { Job } from './job.ts';
@@ -77,7 +76,7 @@ export async function planAgenda(environment: Environment, request: AgendaReques
 
   const notices = [
     ...describeOmissions(selection, selectors.length === 0 ? config.phases : []),
-    ...describeStrays(home.plans),
+    ...describeStrays(catalog),
     ...describeGone(due ?? [], selection, jobs),
     ...(isolate ? [...describeBrokenChains(chains, jobs), ...describeShared(jobs)] : []),
   ];
@@ -118,8 +117,8 @@ async function idsOf(catalog: Catalog, selectors: readonly string[], setting: st
   return [...new Set(matches.flat().map(({ id }) => id))];
 }
 
-function describeStrays(folder: string): string[] {
-  const strays = otherFiles(folder).filter(declaresTier).map(displayPath);
+function describeStrays({ otherFiles }: Catalog): string[] {
+  const strays = otherFiles.filter(declaresTier).map(displayPath);
   return strays.length > 0 ? [`Not run, since a plan's name has to end in .md: ${listSome(strays, 10)}.`] : [];
 }
 

@@ -2,7 +2,7 @@
 import { addTo } from '../base/groups.ts';
 import { asNumber, type Bytes, fromBytes, shorten, toBytes } from '../base/text.ts';
 import type { Question } from '../events/messages.ts';
-import type { Status } from '../events/types.ts';
+import type { Status } from '../events/status.ts';
 import type { Session } from '../session/session.ts';
 import type { Job } from './job.ts';
 

@@ -1,13 +1,9 @@
-import { join } from 'node:path';
-import { SHELL_DIR } from '../base/installation.ts';
 import type { Variables } from '../base/settings.ts';
 import { shellQuote } from '../base/text.ts';
 import { formatVariables } from '../home/env-file.ts';
 import { readdresser } from '../services/address.ts';
 import type { Environment } from '../session/environment.ts';
 import { writeJobEnvironment } from '../session/plan-variables.ts';
-
-export const RECLAIM_SCRIPT: string = join(SHELL_DIR, 'reclaim.sh');
 
 /** The environment of one job: the run's own, or that of a sandbox. */
 export interface JobEnvironment {

@@ -64,9 +64,4 @@ export class Job implements Claims {
   get sharedServices(): ServiceName[] {
     return this.services.filter((service) => !this.sandbox?.services.includes(service));
   }
-
-  /** Lets go of its syntax tree, which is many times the size of its text. */
-  forgetAnalysis(): void {
-    this.analysed = undefined;
-  }
 }

@@ -1,12 +1,14 @@
 // What a plan may ask the runner, and wait for.
+import { resolve } from 'node:path';
 import { toBytes } from '../base/text.ts';
 import type { Question } from '../events/messages.ts';
+import { stockCopyMessage } from '../home/library.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import type { Bounds } from './bounds.ts';
 import type { Job } from './job.ts';
 import { type Answer, type Answerer, answerFrom } from './questions.ts';
-import type { SourcedFile, SourcedFiles } from './script/sourced-files.ts';
+import type { SourcedFiles } from './script/sourced-files.ts';
 
 /** What the attempts of one run share. */
 export interface RunContext {
@@ -28,23 +30,30 @@ export interface Asker {
   readsStateFile: boolean;
   /** The process with this pid has called `warden_halt`. */
   halt(pid: number): void;
-  misused(message: string): void;
-  cannotSource(file: SourcedFile): void;
+  /** Records a fault, at the line that names this file if one is given. */
+  fail(name: string, message: string, file?: string): void;
 }
 
 export function answererFor(asker: Asker, context: RunContext): Answerer {
   const { job, recorder } = asker;
   const { session, bounds, sourced } = context;
   const openSourced = async (path: string): Promise<Answer> => {
+    if (job.reach.codebase.isStockCopy(resolve(path))) asker.fail('_usage', stockCopyMessage(path), path);
     const file = await sourced.open(path, job.reach);
-    if (file?.error) asker.cannotSource(file);
+    if (file?.error) asker.fail('_syntax', `${file.name}: ${file.error}`, file.name);
     return file?.copy && toBytes(file.copy);
+  };
+  const probeEval = async (code: string, site: number): Promise<Answer> => {
+    const { text, error } = await sourced.evaluated(code, site, job.reach);
+    return text ? toBytes(`+${text}`) : error && toBytes(`!${error}`);
   };
   return (question: Question) => {
     recorder.flush();
     switch (question.about) {
       case 'source':
         return openSourced(question.path).catch((error: unknown) => void context.onError(error));
+      case 'eval':
+        return probeEval(question.code, question.site).catch((error: unknown) => void context.onError(error));
       case 'halt':
         asker.halt(question.pid);
         return '';
@@ -59,7 +68,7 @@ export function answererFor(asker: Asker, context: RunContext): Answerer {
         return toBytes(`${status} ${detail}`);
       }
       default: {
-        if (question.about === 'set' && !question.key) asker.misused('warden_save_state needs a key');
+        if (question.about === 'set' && !question.key) asker.fail('_usage', 'warden_save_state needs a key');
         const answer = answerFrom(session.state, question);
         if (asker.readsStateFile) session.publishState();
         return answer;

@@ -1,12 +1,15 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { Bytes } from '../base/text.ts';
+import { messageOf } from '../base/errors.ts';
+import { type Bytes, toBytes } from '../base/text.ts';
 import type { Message, Question } from '../events/messages.ts';
+import { asExports, readDotenv } from '../home/dotenv.ts';
 import type { RunState } from '../session/run-state.ts';
 import type { JobEnvironment } from './job-environment.ts';
+import { ring } from './process/pipes.ts';
 
-/** Undefined is a "no". */
-export type Answer = Bytes | undefined;
+/** Undefined is a "no", and so is a refusal, which gives its reason. */
+export type Answer = Bytes | undefined | { refusal: string };
 export type Answerer = (question: Question) => Answer | Promise<Answer>;
 
 /** Deals with the messages that mean the same from a plan and from a command of the config. False for any other. */
@@ -14,13 +17,13 @@ export function serve(message: Message, channel: string, lease: JobEnvironment, 
   const { masker, rules } = lease.environment;
   if (message.kind === 'secret') masker.add(message.text);
   else if (message.kind === 'variable')
-    for (const secret of rules.secretsOf(message.name, message.value)) masker.add(secret);
+    for (const secret of rules.secretsOfItem(message.name, message.key, message.value)) masker.add(secret);
   else if (message.kind === 'ask') {
     const path = `${dirname(channel)}/${basename(message.reply)}`;
     const { question } = message;
-    const answer = question.about === 'readdress' ? lease.readdress(question.text) : answerer(question);
-    if (answer instanceof Promise) void answer.then((later) => reply(path, later));
-    else reply(path, answer);
+    const answer = question.about === 'dotenv' ? exportsOf(question.path, lease) : answerer(question);
+    if (answer instanceof Promise) void answer.then((later) => reply(path, channel, later));
+    else reply(path, channel, answer);
   } else return false;
   return true;
 }
@@ -40,8 +43,21 @@ export function answerFrom(state: Pick<RunState, 'get' | 'set' | 'unset'> | unde
   }
 }
 
-function reply(path: string, answer: Answer): void {
+function exportsOf(path: string, { readdress }: JobEnvironment): Answer {
+  try {
+    return toBytes(asExports(readDotenv(path), readdress));
+  } catch (error) {
+    return { refusal: messageOf(error) };
+  }
+}
+
+function reply(path: string, channel: string, answer: Answer): void {
   // The asker reads it as soon as it exists.
-  writeFileSync(`${path}.part`, answer === undefined ? 'n' : `y${answer}`, 'latin1');
+  writeFileSync(
+    `${path}.part`,
+    typeof answer === 'string' ? `y${answer}` : `n${toBytes(answer?.refusal ?? '')}`,
+    'latin1',
+  );
   renameSync(`${path}.part`, path);
+  ring(`${channel}.bell`);
 }

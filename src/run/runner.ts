@@ -3,7 +3,6 @@ import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { isDirectory } from '../base/files.ts';
 import { sha256 } from '../base/hash.ts';
-import { oneLine, shorten } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import type { Problem } from '../plans/front-matter.ts';
 import { sectionAt } from '../plans/script.ts';
@@ -18,6 +17,7 @@ import { Leases } from './leases.ts';
 import { LookAhead } from './look-ahead.ts';
 import { whatHeldBack } from './pace.ts';
 import type { RunContext } from './plan-questions.ts';
+import { checksOf, failureOf } from './preflight.ts';
 import { waitForChecks } from './process/leftovers.ts';
 import type { Shell } from './process/supervisor.ts';
 import { answerFrom } from './questions.ts';
@@ -165,12 +165,8 @@ export class Runner {
   }
 
   private async runChecks(): Promise<void> {
-    const { config } = this.session.environment;
-    const checks = [
-      ...config.preflight.map((command) => ['preflight', command]),
-      ...config.runtimeChecks.map((command) => ['runtime check', command]),
-    ];
-    for (const [kind, command = ''] of checks) {
+    for (const check of checksOf(this.session.environment.config)) {
+      const { kind, command } = check;
       if (this.stopped) return;
       const running = this.stage.run(command, this.stage.shared, {
         timeoutMs: this.options.timeoutMs,
@@ -178,10 +174,8 @@ export class Runner {
         answerer: (question) => answerFrom(this.session.state, question),
       });
       this.leases.adopt(running.shell, command);
-      const { status, cause } = await this.waitFor(running.shell);
-      if (status === 0 && !cause && !running.hasRecordedFailure()) continue;
-      const said = shorten(oneLine(running.tail().split('\n').slice(-3).join('\n')), 400);
-      const failure = `${kind} \`${command}\` ${cause === 'timeout' ? 'timed out' : `failed (status ${status})`}${said && `: ${said}`}`;
+      const failure = failureOf(check, running, await this.waitFor(running.shell));
+      if (!failure) continue;
       if (kind === 'preflight' && this.options.strict) this.stopped ??= `--strict, and ${failure}`;
       else this.session.notice(`Warning: ${failure}`);
     }
@@ -268,9 +262,8 @@ export class Runner {
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
 
-    attempt.lease = lease;
     const shell = this.stage.supervisor.launch({ setUp, body: text }, attempt, options.timeoutMs);
-    attempt.shell = shell;
+    attempt.started(shell, lease);
     this.leases.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.waitFor(shell);
     whileItRuns();

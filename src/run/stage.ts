@@ -21,7 +21,7 @@ import { baseVariables } from '../session/plan-variables.ts';
 import { logPath } from '../trail/run-id.ts';
 import { type CommandOptions, type RunningCommand, runCommand } from './commands.ts';
 import type { Job } from './job.ts';
-import { type JobEnvironment, RECLAIM_SCRIPT, withAddresses } from './job-environment.ts';
+import { type JobEnvironment, withAddresses } from './job-environment.ts';
 import { needsOwnDatabase } from './placement.ts';
 import { Supervisor } from './process/supervisor.ts';
 import { answerFrom } from './questions.ts';
@@ -72,8 +72,6 @@ export class Stage implements Supplies {
     private readonly options: StageOptions,
   ) {
     const env: Variables = { ...baseVariables(environment), WARDEN_RUN_ID: options.run };
-    if (environment.library.hasStockCopies && env.BASH_ENV !== RECLAIM_SCRIPT)
-      Object.assign(env, { WARDEN_BASH_ENV: env.BASH_ENV, BASH_ENV: RECLAIM_SCRIPT });
     environment.config.variables.WARDEN_RUN_ID = options.run;
     this.launched = env;
     this.services = options.kept?.services ?? new Map();

@@ -1,13 +1,11 @@
 import { type Bytes, escapeRegExp, fromBytes, toBytes } from '../base/text.ts';
+import { findCredentials, LONGEST_CREDENTIALS, type Span } from './credentials.ts';
 import { formsOf } from './forms.ts';
-import { isWeak } from './rules.ts';
+import { isWeak, SecretRules } from './rules.ts';
 
 const MASK = '***';
-/** The password of a URL, and the credentials of a header. */
-const CREDENTIALS =
-  /(:\/\/[^\s/:@"'<>]{0,256}:)[^\s/?#"<>]{1,512}(?=@)|([?&]password=)[^\s&#"'<>]{1,512}|([Aa]uthorization: (?:Basic|Bearer) |[Xx]-(?:API|Api|api)-[Kk]ey: )[\w.~+/=-]{8,4096}/g;
-const HINTS_OF_CREDENTIALS = ['://', 'password=', 'uthorization: B', '-Key: ', '-key: '];
-const LONGEST_CREDENTIALS = 4200;
+/** A credential this long, with a digit in it, is no word. It is masked wherever else it turns up. */
+const LIKE_A_TOKEN = /^(?=.*\d)[!-~]{12,}$/;
 /** Needles are found by their first bytes, so that the search stays fast with thousands of them. */
 const PREFIX_LENGTH = 4;
 
@@ -23,7 +21,10 @@ export class Masker {
   private prefixes?: RegExp;
   private longest: number = LONGEST_CREDENTIALS;
 
-  constructor(secrets: Iterable<string> = []) {
+  constructor(
+    secrets: Iterable<string> = [],
+    private readonly rules: SecretRules = new SecretRules(),
+  ) {
     for (const secret of secrets) this.add(secret);
   }
 
@@ -65,17 +66,17 @@ export class Masker {
   }
 
   maskBytes(bytes: Bytes): Bytes {
+    const credentials = findCredentials(bytes, this.rules);
+    for (const [start, end] of credentials)
+      if (LIKE_A_TOKEN.test(bytes.slice(start, end))) this.add(bytes.slice(start, end));
     let masked = '';
     let copied = 0;
-    for (const [start, end] of this.find(bytes)) {
+    for (const [start, end] of joined([...this.find(bytes), ...credentials])) {
       const found = bytes.slice(start, end);
       masked += bytes.slice(copied, start) + (this.identities.has(found) ? found : replacementFor(found));
       copied = end;
     }
-    masked += bytes.slice(copied);
-    return HINTS_OF_CREDENTIALS.some((hint) => masked.includes(hint))
-      ? masked.replace(CREDENTIALS, `$1$2$3${MASK}`)
-      : masked;
+    return masked + bytes.slice(copied);
   }
 
   /** The last place at or before `wanted` where `bytes` can be cut without parting a secret that may go on. */
@@ -93,8 +94,11 @@ export class Masker {
         if (secret.startsWith(bytes.slice(at))) cut = at;
       }
     }
-    const urls = Array.from(bytes.matchAll(CREDENTIALS), (url): Span => [url.index, url.index + url[0].length + 1]);
-    for (const [start, end] of [...this.find(bytes), ...urls].sort((a, b) => b[0] - a[0])) {
+    // What marks a credential stands before it, and has to stay in one piece with it.
+    const credentials = findCredentials(bytes, this.rules).map(
+      ([start, end]): Span => [Math.max(start - 300, bytes.lastIndexOf('\n', start) + 1), end + 1],
+    );
+    for (const [start, end] of [...this.find(bytes), ...credentials].sort((a, b) => b[0] - a[0])) {
       if (start < cut && cut < end) cut = start;
     }
     return cut;
@@ -112,7 +116,7 @@ export class Masker {
     this.longest = Math.max(this.longest, needle.length);
   }
 
-  /** Where the needles are, in order. Secrets that overlap make one span. */
+  /** Where the needles are, in order. */
   private find(bytes: Bytes): Span[] {
     const spans: Span[] = [];
     if (this.needles.size === 0) return spans;
@@ -122,16 +126,22 @@ export class Masker {
       const start = hit.index;
       this.prefixes.lastIndex = start + 1;
       const needle = this.needles.get(hit[0])?.find((candidate) => bytes.startsWith(candidate, start));
-      if (!needle) continue;
-      const last = spans.at(-1);
-      if (last && start < last[1]) last[1] = Math.max(last[1], start + needle.length);
-      else spans.push([start, start + needle.length]);
+      if (needle) spans.push([start, start + needle.length]);
     }
     return spans;
   }
 }
 
-type Span = [start: number, end: number];
+/** In order. Spans that overlap become one. */
+function joined(spans: Span[]): Span[] {
+  const result: Span[] = [];
+  for (const span of spans.sort((a, b) => a[0] - b[0])) {
+    const last = result.at(-1);
+    if (last && span[0] < last[1]) last[1] = Math.max(last[1], span[1]);
+    else result.push(span);
+  }
+  return result;
+}
 
 /** A URL's `://user:password@` keeps its user. */
 function replacementFor(secret: Bytes): Bytes {

@@ -2,15 +2,17 @@ import { unescape as percentDecoded } from 'node:querystring';
 import type { Variables } from '../base/settings.ts';
 import { escapeRegExp } from '../base/text.ts';
 
-/** Every secret's name has one of these. shell/probes.sh has the same list. */
-export const HINT_OF_SECRET: RegExp = /key|token|secret|pass|pwd|credential/i;
+/** Every secret's name has one of these. shell/probes-secrets.sh has the same list. */
+export const HINT_OF_SECRET: RegExp = /key|token|secret|pass|pwd|credential|jwt|cookie|bearer|authorization/i;
 
-const LAST_WORD = /(^|_)((api|access|private)?key|pass|passwd|passphrase|pwd|credentials?)_?\d*$|(token|secret)\d*$/;
-const ANY_WORD = /(^|_)(token|secret)_/;
+const LAST_WORD =
+  /(^|_)((api|access|private)?key|pass|passwd|passphrase|pwd|credentials?|jwt|cookies?|bearer|authorization)_?\d*$|(token|secret)\d*$/;
+const ANY_WORD = /(^|_)(token|secret|jwt)_/;
 /** Says whose secret it is, as in `STRIPE_KEY_LIVE`. */
 const OWNER = /_(live|test|prod|production|staging|dev|admin|root)$/;
 /** `TOKEN_URL` says where a token is, and holds none. */
-const DESCRIBES = /_(url|uri|endpoint|path|file|dir|env|name|field|header|type|id|count|len|length|ttl|status|code)$/;
+const DESCRIBES =
+  /_(url|uri|endpoint|path|file|dir|env|name|field|header|type|id|count|len|length|ttl|status|code|issuer|audience|algorithm|alg|expiry|expires_in)$/;
 const ORDINARY = /^(key|Key|PWD|pwd|WARDEN_(PASS|NOT_SECRET|AUTH_\w+_FIELD))$/;
 const OWN_SETTING = /^WARDEN_(NLI_|CR2[45]_|AUTH_|SEED_|SERVER_LOG|TIMEOUT|SECRETS_FILE|ALLOW_WIPE|EMBEDDED_DB)/;
 const OWN_SECRET = /^WARDEN_(NLI_API_KEY|AUTH_(TOKEN|BASIC|PASSWORD))$/;
@@ -49,6 +51,11 @@ export class SecretRules {
     );
   }
 
+  /** What to mask of an array's item, which is a secret by the array's name or by its own key. */
+  secretsOfItem(name: string, key: string, value: string): string[] {
+    return this.secretsOf(this.isSecretName(key) && !this.exempt.test(name) ? key : name, value);
+  }
+
   /** What to mask of one variable. Every value in the secrets file counts, whatever its name. */
   secretsOf(name: string, value: string, fromSecretsFile: boolean = false): string[] {
     const [, user, password] = URL_WITH_PASSWORD.exec(value) ?? [];
@@ -77,10 +84,10 @@ export class SecretRules {
   /** The secrets in the lines of `set -x`, which prints an assignment before any probe can see it. */
   secretsInTrace(output: string): string[] {
     const traced = output.matchAll(
-      /^\++ (?:(?:export |local )?(\w+)=|warden_(?:signin \S+|secret) )(?:'([^']*)'|(\S+))/gm,
+      /^\++ (?:(?:export |local )?(?:(\w+)|\w+\[(\w+)\])=|warden_(?:signin \S+|secret) )(?:'([^']*)'|(\S+))/gm,
     );
-    return Array.from(traced).flatMap(([, name = 'PASSWORD', quoted, bare]) =>
-      this.secretsOf(name, quoted ?? bare ?? ''),
+    return Array.from(traced).flatMap(([, variable, key, quoted, bare]) =>
+      this.secretsOf(variable ?? key ?? 'PASSWORD', quoted ?? bare ?? ''),
     );
   }
 }

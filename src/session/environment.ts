@@ -2,6 +2,7 @@ import { EXIT, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { Workspace } from '../base/workspace.ts';
 import { type Config, loadConfig } from '../home/config.ts';
+import { dotenvValues } from '../home/dotenv.ts';
 import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from '../home/env-file.ts';
 import { type Library, prepareLibrary, stockFiles } from '../home/library.ts';
 import type { Home } from '../home/locate.ts';
@@ -82,11 +83,12 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
     ...rules.secretsIn(config.variables),
     ...config.secrets,
     ...envFile.secrets,
+    ...rules.secretsIn(dotenvValues(config.envFiles, variables)),
     ...Object.entries(variables).flatMap(([name, command = '']) =>
       SERVICE_COMMAND.test(name) ? rules.literalSecrets(new Analysis(command).assignments) : [],
     ),
   ].filter((secret) => secret !== variables.WARDEN_NLI_MODEL);
-  const masker = new Masker(secrets);
+  const masker = new Masker(secrets, rules);
   const overridden = Object.keys(envFile.variables).filter(
     (name) => name !== 'PATH' && process.env[name] !== undefined && process.env[name] !== envFile.variables[name],
   );

@@ -54,7 +54,8 @@ export function joinPlan(): Masker {
     const untouched = changes.filter(([name, before]) => (process.env[name] ?? null) === before);
     applyToProcess(Object.fromEntries(untouched.map(([name, , after]) => [name, after ?? undefined])));
   }
-  return new Masker([...secrets, ...new SecretRules(notSecret).secretsIn(process.env)]);
+  const rules = new SecretRules(notSecret);
+  return new Masker([...secrets, ...rules.secretsIn(process.env)], rules);
 }
 
 function withWarden(path: string | undefined): string {

@@ -1,18 +1,18 @@
 import { closeSync, fstatSync, openSync, renameSync, writeFileSync } from 'node:fs';
 import { writing } from '../base/files.ts';
 import { type Bytes, oneLine, shorten, toBytes } from '../base/text.ts';
+import { lineOf, maskResult, placedDetail } from '../events/result.ts';
 import { namedCounts, type PlanRecord } from '../events/run-record.ts';
+import { noCounts, STATUS_SYMBOLS } from '../events/status.ts';
 import {
   type AttemptReport,
   isFlaky,
-  noCounts,
   type Observation,
   outcomeOf,
   type PlanReport,
   type Reporter,
   type Result,
   type Sink,
-  STATUS_SYMBOLS,
 } from '../events/types.ts';
 import type { Masker } from '../secrets/masker.ts';
 import type { Journal } from '../trail/journal.ts';
@@ -23,8 +23,10 @@ export interface RecorderContext {
   masker: Masker;
   journal: Journal;
   emit: Reporter;
-  /** A log was started when the masker knew this many secrets. */
-  logStarted(path: string, secrets: number): void;
+  /** From now on, this log is masked as it is written. */
+  logStarted(path: string): void;
+  /** This log may hold any secret, so it has to be masked again. */
+  distrustLog(path: string): void;
 }
 
 /** Where a plan's text is, for its records. */
@@ -57,14 +59,14 @@ export class PlanRecorder {
     if (previous) {
       const earlierLog = report.draftLog.replace(/\.log$/, `.attempt${report.attempts.length}.log`);
       renameSync(report.draftLog, earlierLog);
-      context.logStarted(earlierLog, 0);
+      context.distrustLog(earlierLog);
       if (replaces) [previous.superseded, report.counts] = [true, noCounts()];
     }
     report.attempts.push({ counts: noCounts(), ms: 0 });
     report.stage = 'running';
     this.log = writing(report.draftLog, () => openSync(report.draftLog, 'a'));
     [this.logged, this.isMidLine, this.startedAt] = [0, false, Date.now()];
-    context.logStarted(report.draftLog, context.masker.count);
+    context.logStarted(report.draftLog);
     if (previous) context.journal.progress.add(this.record());
     context.emit(
       previous ? { type: 'attempt-started', plan: report, replaces } : { type: 'plan-started', plan: report },
@@ -87,27 +89,27 @@ export class PlanRecorder {
   }
 
   /** Returns what follows `WARDEN_RESULT` in its line of the log. */
-  result({ status, lines, ...texts }: Result): string {
+  result(unmasked: Result): string {
     const { masker, journal, emit } = this.context;
     const { report, source } = this;
-    const result = { status, name: masker.mask(texts.name), detail: masker.mask(texts.detail), lines };
+    const result = maskResult(unmasked, (text) => masker.mask(text));
+    const { status } = result;
     report.counts[status]++;
     if (this.attempt) this.attempt.counts[status]++;
-    // The outermost line is where the plan asked for the check, whichever function made it.
-    const line = lines?.at(-1);
+    const line = lineOf(result);
     journal.asserts.add({
       run: journal.run,
       plan: report.id,
       name: result.name,
       status,
-      detail: result.detail,
+      detail: placedDetail(result),
       at: timestamp(),
       file: source?.file,
       line: line ? String(line) : undefined,
       section: line && source ? masker.mask(source.sectionAt(line)) : undefined,
       attempt: this.attemptNumber(),
     });
-    const [name, detail] = [oneLine(result.name), oneLine(result.detail)];
+    const [name, detail] = [oneLine(result.name), oneLine(placedDetail(result))];
     const words = `${status} ${name}${detail && ` ${detail}`}`;
     if (status === 'skip') this.firstSkip ??= shorten(`${name}${detail && `: ${detail}`}`, 300);
     this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
@@ -161,7 +163,7 @@ export class PlanRecorder {
   wasWrittenTo(): boolean {
     this.flush();
     const was = this.log !== undefined && fstatSync(this.log).size !== this.logged;
-    if (was) this.context.logStarted(this.report.draftLog, -1);
+    if (was) this.context.distrustLog(this.report.draftLog);
     return was;
   }
 

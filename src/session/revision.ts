@@ -1,4 +1,3 @@
-import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
@@ -53,10 +52,9 @@ function contentOf(top: string, statusLine: string): string | Buffer {
 }
 
 /** Undefined if it fails, as it does without git or in a checkout of another user's. */
-function git(cwd: string, args: string[]): Promise<string | undefined> {
-  return new Promise((resolve) => {
-    execFile('git', ['--no-optional-locks', ...args], { cwd, maxBuffer: 1 << 29 }, (error, stdout) =>
-      resolve(error ? undefined : stdout),
-    );
-  });
+async function git(cwd: string, args: string[]): Promise<string | undefined> {
+  const { execa } = await import('execa');
+  const options = { cwd, maxBuffer: 1 << 29, stdin: 'ignore', reject: false } as const;
+  const { failed, stdout } = await execa('git', ['--no-optional-locks', ...args], options);
+  return failed ? undefined : stdout;
 }

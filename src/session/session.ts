@@ -2,7 +2,8 @@ import { basename, join } from 'node:path';
 import { listDirectory } from '../base/files.ts';
 import { EXECUTABLE } from '../base/installation.ts';
 import { blankRecord, type RunRecord } from '../events/run-record.ts';
-import { noCounts, type PlanReport, type Reporter, type RunEvent } from '../events/types.ts';
+import { noCounts } from '../events/status.ts';
+import type { PlanReport, Reporter, RunEvent } from '../events/types.ts';
 import { maskFile } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
 import { Journal, removeJournal } from '../trail/journal.ts';
@@ -32,6 +33,7 @@ export class Session implements RecorderContext {
   readonly keepsTrail: boolean;
   private readonly recorders: PlanRecorder[] = [];
   private readonly notices = new Set<string>();
+  /** For each log, how many secrets were known when all of it was last masked. */
   private readonly logs = new Map<string, number>();
   private readonly startedAt: number = Date.now();
   private readonly reading: Promise<Revision>;
@@ -89,8 +91,12 @@ export class Session implements RecorderContext {
     for (const reporter of this.options.reporters) reporter(event);
   };
 
-  logStarted(path: string, secrets: number): void {
-    this.logs.set(path, secrets);
+  logStarted(path: string): void {
+    this.logs.set(path, this.masker.count);
+  }
+
+  distrustLog(path: string): void {
+    this.logs.set(path, Number.NEGATIVE_INFINITY);
   }
 
   /** Brings `runs/` and `logs/` up to date, for a plan that reads them. */

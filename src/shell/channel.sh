@@ -3,37 +3,38 @@
 
 _warden_shell=${BASH_SOURCE[0]%/*}
 _warden_channel=${_warden_channel:-${WARDEN_CHANNEL-}}
-_warden_tag=${_warden_channel##*/}
+_warden_tag=$'\036'${_warden_channel##*/}
 _warden_serial=${_warden_serial:-0}
 # Characters that surely fit one atomic write: 1,024 bytes on Linux, 512 elsewhere.
-if [[ $OSTYPE == linux* ]]; then _warden_inline=240; else _warden_inline=110; fi
+if [[ $OSTYPE == linux* ]]; then _warden_inline=230; else _warden_inline=100; fi
 
 # Sets _warden_file to a private path that no other process of the run uses.
 _warden_new_file() {
   _warden_file=$_warden_channel.$BASHPID.$((++_warden_serial)).${EPOCHREALTIME-$SECONDS}
 }
 
-# _warden_send kind where a b c
+# _warden_send kind [name=value...]
 _warden_send() {
-  local _warden_text=$2$3$4$5 _warden_file
+  # shellcheck disable=SC2124
+  local _warden_file="$@"
   # printf flushes at a newline and when its buffer fills, which would tear a frame.
-  if [[ ${#_warden_text} -gt $_warden_inline || $_warden_text == *$'\n'* ]]; then
+  if [[ ${#_warden_file} -gt $_warden_inline || $_warden_file == *$'\n'* ]]; then
     _warden_new_file
-    builtin printf '%s\0' "$@" >|"$_warden_file" || :
-    set -- file '' "${_warden_file##*/}" '' ''
+    builtin printf '%s\0' "$@" '' >|"$_warden_file" || :
+    set -- file "name=${_warden_file##*/}"
   fi
-  builtin printf '\036%s\0%s\0%s\0%s\0%s\0%s\0' "$_warden_tag" "$@" >>"$_warden_channel" || _warden_call lost
+  builtin printf '%s\0' "$_warden_tag" "$@" '' >>"$_warden_channel" || _warden_call lost
 }
 
-# _warden_report kind [a] [b] [c]: sends a message with the plan's lines on the call stack, innermost first.
+# The same, with the plan's lines on the call stack, innermost first.
 _warden_report() {
-  local _warden_depth _warden_where=''
+  local _warden_depth _warden_lines=''
   for ((_warden_depth = 1; _warden_depth < ${#BASH_SOURCE[@]}; _warden_depth++)); do
     if [[ ${BASH_SOURCE[_warden_depth]} == "$_warden_channel.sh" ]]; then
-      _warden_where+="${BASH_LINENO[_warden_depth - 1]} "
+      _warden_lines+="${BASH_LINENO[_warden_depth - 1]} "
     fi
   done
-  _warden_send "$1" "$_warden_where" "${2-}" "${3-}" "${4-}"
+  _warden_send "$@" "lines=$_warden_lines"
 }
 
 # _warden_call name [args...]: runs _warden_NAME. Many plans need none of those, so they load on first use.
@@ -49,10 +50,31 @@ _warden_load_all() {
   source "$_warden_shell/on-demand.sh"
 }
 
-# Bash calls this in a subshell, so the report gets out whatever is redirected.
+# Every probe that src/run/script/ puts in a script calls this, as `-c "exit $?" action [args...] "$_"`.
+# In a shell without it they call sh, which keeps the status too.
+_warden_hook=_warden_probe _warden_open=(0) _warden_pipes=0
+_warden_probe() {
+  local - _warden_statuses=("${PIPESTATUS[@]}") _warden_status=${2#exit } _warden_index
+  set +aux
+  [[ ${_warden_has_all-} == "$$" ]] || [[ $3 == end_plan && $_warden_status == 0 ]] || _warden_load_all
+  if [[ $2 == *'#'* ]]; then _warden_take_statuses "$2"; fi
+  # The command after a probe evaluates this, to get its PIPESTATUS back.
+  _warden_pipes=0
+  for _warden_index in "${!_warden_statuses[@]}"; do
+    _warden_pipes+=",PIPESTATUS[$_warden_index]=${_warden_statuses[_warden_index]}"
+  done
+  "_warden_on_$3" "${@:4:$#-4}"
+  return "$_warden_status"
+}
+
+# Bash calls this in a subshell, so the report gets out whatever is redirected. Child shells inherit it.
 command_not_found_handle() {
-  { set +x; } 2>/dev/null
-  if [[ $_warden_channel ]]; then _warden_report unknown-command "$1"; fi
-  builtin printf '%s: line %s: %s: command not found\n' "${BASH_SOURCE[1]-bash}" "${BASH_LINENO[0]}" "$1" >&2
+  {
+    set +ux
+    # shellcheck source=lib/assert.sh
+    if [[ -z $_warden_shell && -e $WARDEN_CHANNEL ]]; then source "$WARDEN_LIB/assert.sh"; fi
+    if [[ $_warden_channel ]]; then _warden_call trace not-found "name=$1"; fi
+  } 2>/dev/null
+  builtin printf '%s: line %s: %s: command not found\n' "${BASH_SOURCE[1]-$0}" "${BASH_LINENO[0]}" "$1" >&2
   return 127
 }

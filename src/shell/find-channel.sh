@@ -8,13 +8,16 @@ while [[ -z $_warden_channel && -r /proc/$_warden_parent/environ ]]; do
   _warden_entry=$(<"/proc/$_warden_parent/stat") || break
   IFS=' ' read -r _ _warden_parent _ <<<"${_warden_entry##*) }"
 done
-_warden_tag=${_warden_channel##*/}
+_warden_tag=$'\036'${_warden_channel##*/}
 
 # Where none leads to the plan, a result is printed, as any program's is.
 if [[ -z $_warden_channel ]]; then
   _warden_send() {
     case $1 in
-      pass | fail | skip) builtin printf 'WARDEN_RESULT %s %s %s\n' "$1" "${3//[[:space:]]/_}" "${4//$'\n'/ }" ;;
+      pass | fail | skip)
+        set -- "$1" "${2#name=}" "${3#detail=}"
+        builtin printf 'WARDEN_RESULT %s %s %s\n' "$1" "${2//[[:space:]]/_}" "${3//$'\n'/ }"
+        ;;
       variable) ;;
       *) _warden_call lost ;;
     esac

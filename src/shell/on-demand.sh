@@ -12,18 +12,17 @@ _warden_lost() {
   builtin exit 70
 }
 
-# _warden_ask question a b: waits for the runner, sets _warden_reply, and returns 1 for a "no".
+# _warden_ask question [name=value...]: waits for the runner, sets _warden_reply, and returns 1 for a "no".
 _warden_ask() {
-  local _warden_file _warden_spins=0
+  local _warden_file
   _warden_new_file
-  _warden_send ask "${_warden_file##*/}" "$1" "${2-}" "${3-}"
-  # The answer usually comes sooner than sleep could start.
-  until [[ -e $_warden_file ]]; do
-    if ((++_warden_spins > 400)); then
-      [[ -e $_warden_channel ]] || _warden_lost
-      command -p sleep 0.002
-    fi
-  done
+  # The runner rings the bell once the answer is in the file. Another process of the plan may hear it first.
+  {
+    _warden_send ask "reply=${_warden_file##*/}" "about=$1" "${@:2}"
+    until [[ -e $_warden_file ]]; do
+      builtin read -r -t 0.01 -u 56 _warden_reply || [[ -e $_warden_channel ]] || _warden_lost
+    done
+  } 56<>"$_warden_channel.bell" || _warden_lost
   LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
   [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}
 }
@@ -32,18 +31,14 @@ _warden_ask() {
 _warden_conceal() {
   local _warden_value
   for _warden_value; do
-    if [[ $_warden_value && $_warden_channel ]]; then _warden_send secret '' "$_warden_value" '' ''; fi
+    if [[ $_warden_value && $_warden_channel ]]; then _warden_send secret "text=$_warden_value"; fi
   done
-}
-
-_warden_export_helpers() {
-  export -f warden_{pass,fail,skip,assert,observe,secret,save_state,get_state,floor,ceiling,summary,xfail,halt}
 }
 
 # _warden_skip mark id [detail]: the mark is not empty for a known failure.
 _warden_skip() {
   WARDEN_SKIP=$((WARDEN_SKIP + 1))
-  _warden_report skip "${2-}" "${*:3}" "$1"
+  _warden_report skip "name=${2-}" "detail=${*:3}" "known=$1"
 }
 
 _warden_assert() {
@@ -54,10 +49,10 @@ _warden_assert() {
   esac
 }
 
-_warden_observe() { _warden_report observe "${1-}" "${2-}" "${*:3}"; }
+_warden_observe() { _warden_report observe "name=${1-}" "value=${2-}" "note=${*:3}"; }
 
 _warden_get_state() {
-  _warden_ask get "${1-}" || _warden_reply=${2-}
+  _warden_ask get "key=${1-}" || _warden_reply=${2-}
   builtin printf '%s' "$_warden_reply"
 }
 
@@ -67,7 +62,7 @@ _warden_bound() {
     warden_fail _usage "warden_$1 takes a name, a value and perhaps a margin"
     return
   fi
-  _warden_ask "$1" "$2" "${3-}"$'\037'"${4-}"
+  _warden_ask "$1" "name=$2" "value=${3-}" "margin=${4-}"
   _warden_assert "${_warden_reply%% *}" "$2 holds its $1" "${_warden_reply#* }"
 }
 
@@ -90,9 +85,9 @@ _warden_halt() {
   [[ $_warden_log == /* ]] || _warden_log=$PROJECT_ROOT/$_warden_log
   warden_fail _halt "${*:-halted}"
   if [[ -r $_warden_log ]]; then
-    _warden_report note "The end of $_warden_log:"$'\n'"$(command -p tail -n 50 "$_warden_log")"
+    _warden_report note "text=The end of $_warden_log:"$'\n'"$(command -p tail -n 50 "$_warden_log")"
   fi
-  _warden_ask halt "$BASHPID"
+  _warden_ask halt "pid=$BASHPID"
   builtin exit 1
 }
 

@@ -6,27 +6,13 @@ _warden_pid=$$ _warden_loaded=$$
 source "${BASH_SOURCE[0]%/*}/channel.sh"
 # shellcheck source=recording.sh
 source "$_warden_shell/recording.sh"
+export -f command_not_found_handle
 
-# The probes that src/run/script/probes.ts puts in a script call this, as `status = 0 'action argument'`.
-# In a shell without it they call `test`, which also keeps success or failure.
-_warden_hook=_warden_probe _warden_nothing='' _warden_open=()
-_warden_probe() {
-  local -
-  set +aux
-  # An error that drops commands abandons its whole block, so that block is still open at the next probe.
-  case $4 in
-    first\ *) _warden_open[${#FUNCNAME[@]}]=${4#* } ;;
-    close) _warden_open[${#FUNCNAME[@]}]='' ;;
-    open\ * | end\ *)
-      if [[ ${_warden_open[${#FUNCNAME[@]}]} ]]; then
-        _warden_report dropped block "${_warden_open[${#FUNCNAME[@]}]}" "${BASH_SOURCE[1]}"
-      fi
-      _warden_open[${#FUNCNAME[@]}]=${4#* }
-      if [[ $4 == 'end plan' ]]; then _warden_send end '' "$1" '' ''; fi
-      ;;
-    *) _warden_call "on_${4%% *}" "${4#* }" "$1" ;;
-  esac
-  return "$1"
+# shellcheck disable=SC2154
+_warden_on_end_plan() {
+  if ((_warden_status)); then _warden_on_open "$1" 3; fi
+  if [[ ${_warden_jobs[*]-} ]]; then _warden_on_jobs ended; fi
+  _warden_send end "status=$_warden_status"
 }
 
 exit() {
@@ -46,7 +32,9 @@ _warden_exiting() {
   return "$1"
 }
 
-_warden_errexit() {
-  if [[ $- == *e* && $BASHPID == "${_warden_pid-}" ]]; then _warden_report errexit "$1"; fi
+_warden_erred() {
+  # No probe follows a program that PATH leads to.
+  if (($1 == 126)); then _warden_call trace failed status=126 "name=$2"; fi
+  if [[ $- == *e* && $BASHPID == "${_warden_pid-}" ]]; then _warden_report errexit "status=$1"; fi
 }
-trap '{ _warden_errexit $? "$_"; } 2>/dev/null' ERR
+trap '{ _warden_erred $? "${BASH_COMMAND%% *}" "$_"; } 2>/dev/null' ERR

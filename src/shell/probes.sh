@@ -1,14 +1,49 @@
-# What each probe does. src/run/script/ decides where they go, and plan.sh calls _warden_on_ACTION argument status.
-# shellcheck disable=SC2154
+# What each probe does. src/run/script/ decides where they go, and _warden_probe in channel.sh calls _warden_on_ACTION.
+# A site is the number by which the runner knows a command.
+# shellcheck disable=SC2119,SC2120,SC2154
 
-# _warden_depart kind status: reports the call stack, from which the runner tells what did not run.
-_warden_depart() {
-  local _warden_depth _warden_stack=''
-  for ((_warden_depth = 1; _warden_depth < ${#BASH_SOURCE[@]}; _warden_depth++)); do
-    [[ ${BASH_SOURCE[_warden_depth]} == "$_warden_shell"/* ]] ||
-      _warden_stack+="${BASH_LINENO[_warden_depth - 1]} ${FUNCNAME[_warden_depth - 1]} ${BASH_SOURCE[_warden_depth]}"$'\037'
+# _warden_trace kind [name=value...]: reports with the call stack, on which the runner follows a status outwards.
+_warden_trace() {
+  local _warden_depth _warden_frames=() _warden_size=${#BASH_SOURCE[@]} _warden_part=$'\037'
+  # The top level of `bash -c` has no frame of its own.
+  local _warden_last=$((_warden_size - 1 + 0${BASH_EXECUTION_STRING+1}))
+  for ((_warden_depth = 1; _warden_depth <= _warden_last; _warden_depth++)); do
+    [[ ${FUNCNAME[_warden_depth]-} == command_not_found_handle ]] ||
+      [[ ${BASH_SOURCE[_warden_depth]-} == "$_warden_shell"/* && ${FUNCNAME[_warden_depth]-} != warden_* ]] ||
+      _warden_frames+=("frame=${BASH_LINENO[_warden_depth - 1]}$_warden_part${FUNCNAME[_warden_depth - 1]}$_warden_part${_warden_at[_warden_size - _warden_depth]-}$_warden_part${BASH_SOURCE[_warden_depth]-}$_warden_part${FUNCNAME[_warden_depth]-}")
   done
-  _warden_report "$1" "$2" "$_warden_stack"
+  if [[ $0 != "$_warden_channel.sh" ]]; then _warden_frames+=("child=${BASH_EXECUTION_STRING-}"); fi
+  _warden_report "$@" "${_warden_frames[@]}" "options=$SHELLOPTS" "cwd=$PWD"
+}
+
+# A probe that follows an assignment of warden's gets the statuses from before it, as `exit STATUS #PIPESTATUS`.
+_warden_take_statuses() {
+  _warden_status=${_warden_status%% *}
+  set -- "${1#*#}"
+  eval "_warden_statuses=(${1//[!0-9]/ })"
+}
+
+# An error that drops commands abandons their whole block, and so passes over the probe at its end.
+# These three run only after a status other than 0. _warden_open has each script's block, by depth, and first the
+# PIPESTATUS that the last block left.
+_warden_on_close() { _warden_open[$1 * 1000 + ${#BASH_SOURCE[@]} - 2]='' _warden_open[0]=$_warden_pipes; }
+
+_warden_on_open() {
+  local _warden_block=${_warden_open[$1 * 1000 + ${#BASH_SOURCE[@]} - ${2-2}]}
+  if [[ $_warden_block ]]; then _warden_report dropped what=block "site=$_warden_block"; fi
+}
+
+_warden_on_end() {
+  _warden_on_open "$1" 3
+  _warden_open[0]=0
+  # A wrapped eval fails inside its subshell, where the ERR trap would not have seen it.
+  if [[ ${_warden_element-} == "$BASHPID $((${#BASH_SOURCE[@]} - 2))" ]]; then trap : ERR; fi
+}
+
+# _warden_depart kind status
+_warden_depart() {
+  if [[ ${_warden_jobs[*]-} ]]; then _warden_on_jobs ended; fi
+  _warden_trace "$1" "status=$2"
 }
 
 # Before `exec PROGRAM` and `builtin exit`.
@@ -17,99 +52,105 @@ _warden_on_leave() {
   if [[ $BASHPID == "$_warden_pid" ]]; then _warden_depart exec 0; fi
 }
 
-_warden_on_redirecting() { _warden_report redirecting "$1"; }
-_warden_on_redirected() { _warden_send redirected '' "$1" '' ''; }
-_warden_on_opened() { if [[ $2 == 0 ]]; then _warden_on_redirected "$1"; fi; }
-_warden_on_background() { _warden_report background "$!" "$1" "${BASH_SOURCE[3]}"; }
-_warden_on_pipeline() { _warden_report background "$!" "$1 $(jobs -p %%)" "${BASH_SOURCE[3]}"; }
-_warden_on_relay() { _warden_report relay "$BASHPID"; }
+# _warden_on_opens site [operator word...]...: reports the first redirection that bash cannot open, and returns 1.
+_warden_on_opens() {
+  local _warden_site=$1 _warden_how _warden_words
+  shift
+  while (($#)); do
+    _warden_how=$1 _warden_words=()
+    while shift && (($#)) && [[ $1 != [\<\>] ]]; do _warden_words+=("$1"); done
+    if ((${#_warden_words[@]} != 1)) || ! _warden_can_open "$_warden_how" "${_warden_words[0]}"; then
+      _warden_trace unopened "site=$_warden_site" "name=${_warden_words[*]}"
+      return 1
+    fi
+  done
+}
 
-# An error in an expansion ends a subshell, with 1 or 127. Its parent cannot tell that from a false test.
-_warden_on_subshell() {
-  # Under lastpipe the end of a pipeline is no subshell, and the EXIT trap there is the plan's.
-  if [[ $1 == *last ]] && shopt -q lastpipe; then return; fi
-  _warden_unfinished=$BASHPID _warden_subshell=("${1%% *}" "${BASH_SOURCE[3]}")
+_warden_can_open() {
+  if [[ $2 == /dev/* ]]; then return 0; fi
+  if [[ -z $2 || -d $2 ]]; then return 1; fi
+  if [[ $1 == '<' ]]; then
+    [[ -r $2 ]]
+  elif [[ -e $2 ]]; then
+    [[ -w $2 ]]
+  else
+    [[ $2 == */* ]] || set -- "$1" "./$2"
+    [[ -d ${2%/*}/ && -w ${2%/*}/ ]]
+  fi
+}
+
+# _warden_on_failed site [script word] [redirections...]: after a command whose status is not 0.
+_warden_on_failed() {
+  local _warden_site=$1 _warden_script=()
+  if [[ $2 == script ]]; then _warden_script=("name=$3") && shift 2; fi
+  if ((_warden_status == 1)) && ! _warden_on_opens "$_warden_site" "${@:2}"; then return; fi
+  if ((_warden_status == 126 || _warden_status == 127 || ${#_warden_script[@]})); then
+    _warden_trace failed "site=$_warden_site" "status=$_warden_status" "${_warden_script[@]}"
+  fi
+}
+
+# _warden_on_background site [pipeline]
+_warden_on_background() {
+  _warden_jobs[$!]=$BASHPID
+  _warden_trace background "site=$1" "pid=$!" ${2:+"first=$(jobs -p %%)"}
+}
+
+# _warden_on_jobs all|ended|kill: reports the statuses of this shell's jobs, before a bare `wait` forgets them.
+_warden_on_jobs() {
+  local _warden_job _warden_file _warden_ended
+  for _warden_job in "${!_warden_jobs[@]}"; do
+    [[ ${_warden_jobs[_warden_job]} == "$BASHPID" ]] || continue
+    # A job that is still running may be the one that the plan is about to kill, so its status says nothing.
+    unset '_warden_jobs[_warden_job]'
+    if [[ $1 != all ]] && kill -0 "$_warden_job"; then continue; fi
+    _warden_new_file
+    wait "$_warden_job" 2>|"$_warden_file" && _warden_ended=0 || _warden_ended=$?
+    # Bash complains of a job that it has forgotten.
+    if ((_warden_ended)) && [[ ! -s $_warden_file ]]; then _warden_send job "pid=$_warden_job" "status=$_warden_ended"; fi
+    # A trapped signal has ended the wait.
+    if ((_warden_ended > 128)) && kill -0 "$_warden_job"; then return; fi
+  done
+} 2>/dev/null
+
+_warden_on_relay() { _warden_report relay "pid=$BASHPID"; }
+
+# _warden_on_enter site [feed] [element] [last] [eval]: the start of a subshell, whose parent would not learn why it ended.
+_warden_on_enter() {
+  local _warden_kinds=" $2 $3 $4 $5 "
+  # Under lastpipe the end of a pipeline is no subshell, and the traps there are the plan's.
+  if [[ $_warden_kinds == *' last '* ]] && shopt -q lastpipe; then return; fi
+  _warden_unfinished=$BASHPID _warden_subshell=("$1" "$_warden_kinds")
   trap '{ _warden_subshell_ended $? "$BASH_COMMAND"; } 2>/dev/null' EXIT
+  if [[ $_warden_kinds == *' element '* && $- == *E* ]]; then _warden_spare_err_trap; fi
+}
+
+# A simple command in a pipeline does not set off the ERR trap by itself, and must not once it is wrapped.
+_warden_spare_err_trap() {
+  local _warden_depth=$((${#BASH_SOURCE[@]} - 3))
+  if [[ $_warden_kinds == *' eval '* ]]; then
+    _warden_element="$BASHPID $_warden_depth"
+  else
+    eval "set -- $(trap -p ERR)"
+    # shellcheck disable=SC2064
+    if [[ $3 ]]; then trap "case \${#BASH_SOURCE[@]} in $_warden_depth) ;; *) $3"$'\n'"esac" ERR; fi
+  fi
 }
 
 _warden_on_finished() { if [[ $_warden_unfinished == "$BASHPID" ]]; then _warden_unfinished=''; fi; }
 
 _warden_subshell_ended() {
-  if [[ $_warden_unfinished == "$BASHPID" && ($1 == 1 || $1 == 127) && $- != *e* && $2 != return* ]]; then
-    _warden_report dropped subshell "${_warden_subshell[@]}"
+  local - _warden_is_cut=''
+  set +ux
+  if [[ $_warden_unfinished == "$BASHPID" && $2 != return* ]]; then _warden_is_cut=yes; fi
+  # An error in an expansion ends a subshell with 1 or 127, which its parent cannot tell from a false test.
+  if [[ $_warden_is_cut && ($1 == 1 || $1 == 127) && $- != *e* ]]; then
+    _warden_report dropped what=subshell "site=${_warden_subshell[0]}"
+  elif (($1)) && [[ ${_warden_subshell[1]} == *' feed '* || ($_warden_is_cut && $- == *e*) ]]; then
+    _warden_trace ended "site=${_warden_subshell[0]}" "status=$1"
   fi
 }
 
-# Wraps the code of an eval in a block that ends in a probe. Under set -x it does not, since the trace would show it.
-# Nor does it after a failed command: an empty eval gives status 0, but the probe would keep the failure.
-_warden_on_eval() {
-  _warden_head=() _warden_tail=()
-  [[ $1 == *x* || $2 != 0 ]] && return
-  _warden_evals[${#FUNCNAME[@]}]=open
-  # shellcheck disable=SC2016
-  _warden_head=('{') _warden_tail=($'\n''_warden_probe $? = 0 evaluated "$_" && : "$_"; }')
-}
-
-_warden_on_evaluated() { _warden_evals[${#FUNCNAME[@]}]=''; }
-
-_warden_on_after_eval() {
-  if [[ ${_warden_evals[${#FUNCNAME[@]}]} && $2 != 0 ]]; then _warden_report dropped eval "$1" "${BASH_SOURCE[3]}"; fi
-  _warden_evals[${#FUNCNAME[@]}]=''
-}
-
-# Reads the word of a `source` command, and sets _warden_path to the file's copy with probes, if it gets one.
-_warden_on_source() {
-  local _warden_word _warden_found _warden_rest=$PATH:
-  IFS='' builtin read -r -d '' _warden_word
-  _warden_word=${_warden_word%$'\n'}
-  _warden_path=$_warden_word _warden_found=$_warden_word
-  while [[ $_warden_word != */* && $_warden_rest ]]; do
-    if [[ -f ${_warden_rest%%:*}/$_warden_word ]]; then _warden_found=${_warden_rest%%:*}/$_warden_word && break; fi
-    _warden_rest=${_warden_rest#*:}
-  done
-  if [[ ! -r $_warden_found || -d $_warden_found ]]; then
-    [[ $1 == tested ]] || _warden_report missing "$_warden_word"
-  elif [[ -f $_warden_found && $_warden_found != /dev/* && $_warden_found != /proc/* ]]; then
-    [[ $_warden_found == */* ]] && _warden_word=$_warden_found
-    [[ $_warden_found == /* ]] || _warden_found=$PWD/$_warden_found
-    _warden_ask source "$_warden_found" || return
-    _warden_path=$_warden_reply
-    # The copy reads its own name from this variable.
-    builtin printf -v "_warden_source_${_warden_path##*[!0-9]}" %s "$_warden_word"
-  fi
-}
-
-_warden_on_sourced() {
-  # shellcheck source=/dev/null
-  if [[ $_warden_reclaims ]]; then source "$_warden_shell/lib/assert.sh" --again; fi
-  _warden_find_secrets
-}
-
-# After an assignment to this variable. The runner decides whether it holds a secret.
-_warden_on_secret() {
-  local _warden_items="$1[@]" _warden_name=$1 _warden_value
-  [[ -R $1 ]] && eval "_warden_name=\${!$1}"
-  for _warden_value in "${!_warden_items}"; do
-    if [[ $_warden_value ]]; then _warden_send variable '' "$_warden_name" "$_warden_value" ''; fi
-  done
-}
-
-_warden_has_hint() {
-  case ${1,,} in *key* | *token* | *secret* | *pass* | *pwd* | *credential*) ;; *) return 1 ;; esac
-}
-
-# After a command that takes a variable's name from this text.
-_warden_on_named() { if _warden_has_hint "$1"; then _warden_find_secrets; fi; }
-
-# compgen would list the names, but some builds of bash leave it out.
-# shellcheck disable=SC2016
-builtin printf -v _warden_listing ' "${!%s@}"' {A..Z} {a..z} _
-
-_warden_find_secrets() {
-  local - _warden_name _warden_names
-  set +u
-  eval "_warden_names=($_warden_listing)"
-  for _warden_name in "${_warden_names[@]}"; do
-    if [[ $_warden_name != _warden_* ]] && _warden_has_hint "$_warden_name"; then _warden_on_secret "$_warden_name"; fi
-  done
-}
+# shellcheck source=probes-code.sh
+source "$_warden_shell/probes-code.sh"
+# shellcheck source=probes-secrets.sh
+source "$_warden_shell/probes-secrets.sh"

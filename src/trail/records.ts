@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { scanPieces } from '../base/pieces.ts';
-import { STATUSES } from '../events/types.ts';
+import { STATUSES } from '../events/status.ts';
 import { Appender } from './append.ts';
 import { type OnDamage, scanRecords } from './scan.ts';
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { ifPresent, isWritable, listDirectory } from '../base/files.ts';
 import { isRunning, pause } from '../base/liveness.ts';
 import { blankRecord, namedCounts, PLAN_RECORD, type RunRecord } from '../events/run-record.ts';
-import { type Counts, noCounts } from '../events/types.ts';
+import { type Counts, noCounts } from '../events/status.ts';
 import { maskFile } from '../secrets/mask-file.ts';
 import {
   type Folders,

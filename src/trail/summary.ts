@@ -1,7 +1,7 @@
 // `runs/<run>.md`, the view of a run's record for people.
 import { duration, escapeMarkdown } from '../base/text.ts';
 import { countsOf, failsRun, type PlanRecord, type RunRecord } from '../events/run-record.ts';
-import { describeCounts } from '../events/types.ts';
+import { describeCounts } from '../events/status.ts';
 
 export function formatSummary(run: RunRecord): string {
   const pace = describePace(run);

@@ -136,23 +136,12 @@ our_check() { warden_pass "$1"; }`,
     'lib/seed.sh': 'seed() { warden_pass seeded; }',
   };
 
-  test.each(['"$WARDEN_LIB/assert.sh"', '.warden/lib/assert.sh'])(
-    'keeps its own functions and our recording through %s',
-    async (path) => {
-      const { status, results } = await runPlan(
-        `source ${path}\nsource "$WARDEN_LIB/seed.sh"\nour_check "two words"; seed; x=$(warden_fail hidden)`,
-        LIB,
-      );
-      expect([status, results()]).toEqual([1, ['pass two words', 'pass seeded', 'fail hidden']]);
-    },
-  );
-
-  test('keeps our recording in a plan with a RETURN trap', async () => {
-    const { results } = await runPlan(
-      'f() { trap : RETURN; }; f\nsource .warden/lib/assert.sh\nx=$(warden_fail hidden)',
+  test('keeps its own functions and our recording', async () => {
+    const { status, results } = await runPlan(
+      'source "$WARDEN_LIB/assert.sh"\nsource "$WARDEN_LIB/seed.sh"\nour_check "two words"; seed; x=$(warden_fail hidden)',
       LIB,
     );
-    expect(results()).toEqual(['fail hidden']);
+    expect([status, results()]).toEqual([1, ['pass two words', 'pass seeded', 'fail hidden']]);
   });
 
   test("finds the project's root from its own path", async () => {

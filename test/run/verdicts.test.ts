@@ -72,7 +72,7 @@ describe.each([
       'exec 3<missing.txt\nwhile read -r x <&3; do warden_fail "$x"; done\ntrue',
       'bash bad.sh',
       'source ./missing.sh # the real checks\ntrue',
-      'name=missing; . "./$name" 2>/dev/null && true\ntrue',
+      'name=missing; true && . "./$name" 2>/dev/null\ntrue',
       'source "$WARDEN_LIB/env.sh"; warden_load_env unclosed.env\ntrue',
       'source "$WARDEN_LIB/env.sh"; warden_load_env expands.env\ntrue',
     ],

@@ -1,6 +1,9 @@
 import { compareText } from '../../base/text.ts';
-import { bootstrap, type Statistic } from '../../stats/bootstrap.ts';
-import type { Figure, Figures } from './tally.ts';
+import { bootstrap, type Estimate, type Statistic } from '../../stats/bootstrap.ts';
+
+export const FIGURES = ['recall', 'precision', 'strict_precision'] as const;
+export type Figure = (typeof FIGURES)[number];
+export type Figures = Record<Figure, Estimate>;
 
 const COUNTS = ['judged', 'supported', 'citations', 'irrelevant', 'earned', 'unjudged'] as const;
 /**

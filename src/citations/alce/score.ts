@@ -30,7 +30,7 @@ export async function score(questions: Questions, ask: Ask, onStep: () => void):
       const followUp = alone?.verdict === 'NOT_SUPPORTED' ? questions.rest(index) : undefined;
       const rest = followUp && (await ask(followUp));
       onStep();
-      return { irrelevant: rest?.verdict === 'SUPPORTED', lines: (alone?.line ?? '') + (rest?.line ?? '') };
+      return { irrelevant: isIdle(rest), lines: (alone?.line ?? '') + (rest?.line ?? '') };
     }),
   );
   return {
@@ -38,4 +38,17 @@ export async function score(questions: Questions, ask: Ask, onStep: () => void):
     irrelevant: citations.map((citation) => citation.irrelevant),
     lines: recall.line + citations.map((citation) => citation.lines).join(''),
   };
+}
+
+/** A citation is idle if it is not enough alone, and the others are. They are asked about only in that case. */
+export function isIdle(rest: { verdict: string } | undefined): boolean {
+  return rest?.verdict === 'SUPPORTED';
+}
+
+/** Pairs each stored judgment of a citation alone with that of the rest, where that was asked. */
+export function citationsOf<Judged extends { kind: string; index: unknown }>(
+  section: readonly Judged[],
+): { alone: Judged; rest?: Judged }[] {
+  const rests = new Map(section.flatMap((one) => (one.kind === 'precision_rest' ? [[one.index, one] as const] : [])));
+  return section.flatMap((alone) => (alone.kind === 'precision_alone' ? { alone, rest: rests.get(alone.index) } : []));
 }

@@ -1,14 +1,9 @@
 import { createHash, type Hash } from 'node:crypto';
 import { Examples } from '../../base/examples.ts';
-import type { Estimate } from '../../stats/bootstrap.ts';
 import type { UnresolvedPlace } from '../../trail/judgments.ts';
 import type { Declaration, Place } from '../corpus/types.ts';
-import { countsOf, WikiCounts } from './counts.ts';
+import { countsOf, type Figures, WikiCounts } from './counts.ts';
 import type { Score } from './score.ts';
-
-export const FIGURES = ['recall', 'precision', 'strict_precision'] as const;
-export type Figure = (typeof FIGURES)[number];
-export type Figures = Record<Figure, Estimate>;
 
 /** A declaration without its texts, small enough to wait for the ones before it. */
 export interface Outline extends Omit<Declaration, 'statement' | 'sources'> {

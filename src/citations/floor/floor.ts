@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { fourDecimals } from '../../stats/format.ts';
 import { StateFile } from '../../trail/state.ts';
-import { FIGURES, type Figure, type Figures } from '../alce/tally.ts';
+import { FIGURES, type Figure, type Figures } from '../alce/counts.ts';
 
 const PROVENANCE = 'cr25_alce_floor_provenance';
 export const REBIND = 'warden citations measure --all --rebind';

@@ -1,11 +1,12 @@
 // CR-25: measures the corpus, and binds the floor if nothing stands against it.
 import { displayPath } from '../../base/files.ts';
 import { listSome, plural } from '../../base/text.ts';
-import type { Sink, Status } from '../../events/types.ts';
+import type { Status } from '../../events/status.ts';
+import type { Sink } from '../../events/types.ts';
 import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
 import { TRIAL_SUFFIX } from '../../trail/run-id.ts';
-import type { Figures } from '../alce/tally.ts';
+import type { Figures } from '../alce/counts.ts';
 import { type Corpus, CorpusUnavailable, describeUnresolved } from '../corpus/types.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
 import { uniformityExaminer } from '../measuring/plain-pairs.ts';

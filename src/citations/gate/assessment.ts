@@ -1,6 +1,6 @@
 // Holds a measured candidate to the floor. It makes no call and writes nothing.
 import type { WikiCounts } from '../alce/counts.ts';
-import { FIGURES, type Figure } from '../alce/tally.ts';
+import { FIGURES, type Figure } from '../alce/counts.ts';
 import { type Baseline, countSections } from './baseline.ts';
 import { type Changes, changesOf } from './changes.ts';
 import { type Matching, matchSections, nameOf } from './matching.ts';

@@ -6,7 +6,7 @@ import type { Estimate } from '../../stats/bootstrap.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
 import { type Difference, reachOf } from '../../stats/paired.ts';
 import type { OnDamage } from '../../trail/scan.ts';
-import { FIGURES } from '../alce/tally.ts';
+import { FIGURES } from '../alce/counts.ts';
 import { findMeasurement, GATE_PREFIX, type StoredMeasurement, storedMeasurements } from '../measuring/stored.ts';
 import { changesOf, describeChanges } from './changes.ts';
 import { wholeDifference } from './differences.ts';

@@ -4,7 +4,7 @@ import { listSome, plural } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
 import { describeModel } from '../../judge/settings.ts';
 import { fourDecimals, rounded } from '../../stats/format.ts';
-import { FIGURES, type Figure } from '../alce/tally.ts';
+import { FIGURES, type Figure } from '../alce/counts.ts';
 import { type Corpus, placeOf } from '../corpus/types.ts';
 import { BASH_HEADINGS, type Floor } from '../floor/floor.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';

@@ -4,7 +4,7 @@ import type { Estimate } from '../../stats/bootstrap.ts';
 import { fourDecimals } from '../../stats/format.ts';
 import { type Difference, reachOf } from '../../stats/paired.ts';
 import { Z } from '../../stats/quantiles.ts';
-import type { Figure } from '../alce/tally.ts';
+import type { Figure } from '../alce/counts.ts';
 import { hasBroken, isMended } from './changes.ts';
 import type { Control } from './control.ts';
 import { matchedDifference, ratioOf, wholeDifference } from './differences.ts';

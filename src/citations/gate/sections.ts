@@ -1,7 +1,9 @@
 // A measurement's sections and their scores, read back from its judgments.
+
 import type { JudgmentRecord, Measurements, UnresolvedPlace } from '../../trail/judgments.ts';
 import type { OnDamage } from '../../trail/scan.ts';
 import { type Counts, countsOf, noCounts } from '../alce/counts.ts';
+import { citationsOf, isIdle } from '../alce/score.ts';
 import type { Place } from '../corpus/types.ts';
 
 export interface Section extends Place {
@@ -58,22 +60,16 @@ export function readSections(
 }
 
 function sectionOf(recall: JudgmentRecord, records: readonly JudgmentRecord[]): Section {
-  const irrelevant: boolean[] = [];
-  const bySource = new Map<string, boolean>();
-  for (const [at, { kind, premise_sha256 }] of records.entries()) {
-    if (kind !== 'precision_alone') continue;
-    const next = records[at + 1];
-    const isIdle = next?.kind === 'precision_rest' && next.verdict === 'SUPPORTED';
-    irrelevant.push(isIdle);
-    bySource.set(premise_sha256, isIdle);
-  }
+  const citations = citationsOf(records);
+  const irrelevant = citations.map(({ rest }) => isIdle(rest));
+  const bySource = new Map(citations.map(({ alone, rest }) => [alone.premise_sha256, isIdle(rest)]));
   return {
     wiki: recall.wiki,
     anchor: recall.anchor,
     statement: recall.hypothesis_sha256,
     sources: recall.premise_sha256,
     counts: countsOf(recall.verdict === 'SUPPORTED', irrelevant),
-    relevantShare: [...bySource.values()].filter((isIdle) => !isIdle).length / (bySource.size || 1),
+    relevantShare: [...bySource.values()].filter((idle) => !idle).length / (bySource.size || 1),
   };
 }
 

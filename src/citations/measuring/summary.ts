@@ -10,7 +10,7 @@ import { describeModel, LEXICAL } from '../../judge/settings.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
 import { describeCap, NO_CAPS, seriesOf } from '../alce/caps.ts';
 import type { Counts } from '../alce/counts.ts';
-import { FIGURES, type Figure, type Figures } from '../alce/tally.ts';
+import { FIGURES, type Figure, type Figures } from '../alce/counts.ts';
 import { type Corpus, describeUnresolved, placeOf } from '../corpus/types.ts';
 import { type Floor, figureObservation } from '../floor/floor.ts';
 import type { RecordedMeasurement } from './judge-corpus.ts';

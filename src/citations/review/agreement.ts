@@ -4,7 +4,7 @@ import { bootstrap, type Estimate, type Statistic } from '../../stats/bootstrap.
 import type { Random } from '../../stats/random.ts';
 import { KINDS, type Kind } from '../../trail/judgments.ts';
 import type { HumanLabel } from '../../trail/labels.ts';
-import type { Figure, Figures } from '../alce/tally.ts';
+import type { Figure, Figures } from '../alce/counts.ts';
 import type { Item } from './frame.ts';
 import { type CitationEvidence, citationEvidence, expectedPrecisions } from './precision.ts';
 

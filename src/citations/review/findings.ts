@@ -1,13 +1,14 @@
 // The human check as an assertion, observations, state, text and a document for programs.
 import { alignColumns } from '../../base/text.ts';
-import type { Sink, Status } from '../../events/types.ts';
+import type { Status } from '../../events/status.ts';
+import type { Sink } from '../../events/types.ts';
 import { describeModel } from '../../judge/settings.ts';
 import { opposite } from '../../judge/types.ts';
 import type { Estimate } from '../../stats/bootstrap.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
 import { KINDS } from '../../trail/judgments.ts';
 import { NO_CAPS, recordedCaps, seriesOf } from '../alce/caps.ts';
-import { FIGURES, type Figure } from '../alce/tally.ts';
+import { FIGURES, type Figure } from '../alce/counts.ts';
 import { placeOf } from '../corpus/types.ts';
 import type { Agreement, Concordance } from './agreement.ts';
 import type { Frame } from './frame.ts';

@@ -1,9 +1,10 @@
 // The two precisions as people would have judged them: by their labels where there are any, and elsewhere by how
 // often they agreed with the judge's verdict on that kind of judgment.
-import { groupBy } from '../../base/groups.ts';
+
 import type { Verdict } from '../../judge/types.ts';
 import type { Kind } from '../../trail/judgments.ts';
 import type { HumanLabel } from '../../trail/labels.ts';
+import { citationsOf, isIdle } from '../alce/score.ts';
 import type { Item } from './frame.ts';
 import { keyOf } from './labels.ts';
 
@@ -32,20 +33,19 @@ export function* citationEvidence(
   const byPair = new Map(labelled.map((item) => [keyOf(item), labels.get(item.id) === 'SUPPORTED']));
   const evidenceOf = (item: Item): Evidence => byPair.get(keyOf(item)) ?? { kind: item.kind, verdict: item.verdict };
   for (const section of sectionsOf(items)) {
-    const byKind = groupBy(section, ({ kind }) => kind);
-    const [recall] = byKind.get('recall') ?? [];
+    const recall = section.find(({ kind }) => kind === 'recall');
     if (!recall) continue;
-    const alones = byKind.get('precision_alone') ?? [];
-    const rests = new Map(byKind.get('precision_rest')?.map((item) => [item.index, item]));
+    const citations = citationsOf(section);
+    const alones = citations.map(({ alone }) => alone);
     const sufficient = alones.length === 2 ? alones : alones.filter(({ verdict }) => verdict === 'SUPPORTED');
-    for (const alone of alones) {
+    for (const { alone, rest: asked } of citations) {
       // The judge is not asked about the rest once a source is enough alone. Another source then speaks for them.
-      const rest = rests.get(alone.index) ?? sufficient.find((other) => other !== alone);
+      const rest = asked ?? sufficient.find((other) => other !== alone);
       const unasked: Evidence = alones.length > 1 && { kind: 'precision_rest' };
       yield {
         wiki: alone.wiki,
         known: { recall: evidenceOf(recall), alone: evidenceOf(alone), rest: rest ? evidenceOf(rest) : unasked },
-        isIdle: rests.get(alone.index)?.verdict === 'SUPPORTED',
+        isIdle: isIdle(asked),
         isSupported: recall.verdict === 'SUPPORTED',
       };
     }

@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { EXIT } from '../../base/errors.ts';
 import { writing } from '../../base/files.ts';
 import { colorsFor } from '../../base/terminal.ts';
-import { FIGURES } from '../../citations/alce/tally.ts';
+import { FIGURES } from '../../citations/alce/counts.ts';
 import { figureObservation, readFloor } from '../../citations/floor/floor.ts';
 import { blankRecord } from '../../events/run-record.ts';
 import { compareRun } from '../../history/compare.ts';

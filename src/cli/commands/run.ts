@@ -18,6 +18,9 @@ import {
 } from '../run-flags.ts';
 import { exitCodeOf, onInterrupt } from '../signals.ts';
 
+/** Parsing this much is faster with V8's optimizer. */
+const LONG_PLAN = 50_000;
+
 export async function run(flags: RunFlags, selectors: string[]): Promise<number> {
   requireCompatible(flags);
   const home = requireHome(findHome(flags.home));
@@ -57,7 +60,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
     interrupt = own;
     if (interruption.signal) interrupt(`interrupted by ${interruption.signal}`, interruption.signal);
   };
-  deferOptimizing();
+  if (agenda.jobs.every(({ plan }) => plan.body.length < LONG_PLAN)) deferOptimizing();
   const record = await performRun(environment, agenda, { ...runSettingsOf(flags, environment, agenda), onStart });
   environment.workspace.remove();
   if (interruption.signal) return exitCodeOf(interruption.signal);

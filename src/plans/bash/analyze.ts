@@ -2,7 +2,7 @@
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
 import { type Assigned, assignedBy } from './assignments.ts';
 import { type Invocation, invocationOf, SHELL } from './invocation.ts';
-import { childrenOf, type Site } from './tree.ts';
+import { type Site, siteOf } from './tree.ts';
 
 export interface Call extends Invocation {
   site: Site<Command>;
@@ -27,9 +27,14 @@ export class Analysis {
   /** In the order of the text. They include those in the strings of `trap`, `eval` and `bash -c`. */
   readonly calls: Call[] = [];
   readonly assignments: Assignment[] = [];
-  readonly functions = new Set<string>();
+  /** The text of each function's body. */
+  readonly functions = new Map<string, string>();
+  /** The commands that only assign or redirect. */
+  readonly nameless: Site<Command>[] = [];
   /** Subshells, substitutions, pipelines, redirected blocks, background jobs and heredocs. */
   readonly structures: Site[] = [];
+  /** The text of each script that stands inside a string. */
+  private readonly strings = new Map<SyntaxNode, string>();
   private readonly lineStarts: number[] = [0];
 
   constructor(readonly code: string) {
@@ -81,14 +86,24 @@ export class Analysis {
   }
 
   /** Where the script expands a variable. Its name in a comment or in single quotes is no use of it. */
-  usesOf(name: string): number[] {
-    const search = (node: SyntaxNode): number[] => {
-      if (node.type === 'SimpleExpansion') return node.text === `$${name}` ? [node.pos] : [];
-      return node.type === 'ParameterExpansion' && node.parameter === name
-        ? [node.pos]
-        : childrenOf(node).flatMap(search);
+  usesOf(name: string): Site[] {
+    const found: Site[] = [];
+    const search = (site: Site): void => {
+      const { node } = site;
+      if (node.type === 'SimpleExpansion' ? node.text === `$${name}` : 'parameter' in node && node.parameter === name)
+        found.push(site);
+      if (node.type !== 'Script' || node.source === undefined)
+        forEachChild(node, (child) => search(siteOf(site, child)));
     };
-    return this.code.includes(name) ? search(this.tree) : [];
+    if (this.code.includes(name)) search({ node: this.tree, offset: 0, from: 0, to: this.code.length });
+    return found;
+  }
+
+  /** The text of a node that stands near this site, which may be inside a string. */
+  textOf(node: SyntaxNode, near: Site): string {
+    let root = near;
+    while (root.parent && !this.strings.has(root.node)) root = root.parent;
+    return (this.strings.get(root.node) ?? this.code).slice(node.pos, node.end);
   }
 
   private visit(site: Site, within: string | undefined, depth: number): void {
@@ -96,15 +111,18 @@ export class Analysis {
     switch (node.type) {
       case 'Script':
         if (node.errors?.length && depth === 0) this.isSound = false;
-        if (node.source !== undefined && site.parent)
+        if (node.source !== undefined && site.parent) {
           site = { ...site.parent, node, parent: site.parent, offset: undefined };
+          this.strings.set(node, node.source);
+        }
         break;
       case 'Function':
         within = node.name.value;
-        this.functions.add(within);
+        this.functions.set(within, this.textOf(node.body, site));
         break;
       case 'Command':
         if (node.name) this.visitCall(site as Site<Command>, within, depth);
+        else this.nameless.push(site as Site<Command>);
         break;
       case 'Statement':
         if (node.background) this.structures.push(site);
@@ -121,7 +139,7 @@ export class Analysis {
     for (const assigned of assignedBy(node)) this.assignments.push({ ...assigned, site, within });
     forEachChild(node, (child) => {
       const isText = child.type === 'Word' || child.type === 'HereDocBody';
-      if (!isText || WORTH_OPENING.test(child.text)) this.visit(childSite(site, child), within, depth);
+      if (!isText || WORTH_OPENING.test(child.text)) this.visit(siteOf(site, child), within, depth);
     });
     if (node === this.tree) this.calls.sort((a, b) => a.site.from - b.site.from);
   }
@@ -136,15 +154,10 @@ export class Analysis {
     // Only a trap runs in this shell from text that stands in the script as it is.
     const isInPlace = call.program === 'trap' && word?.text === `'${code}'` && site.offset !== undefined;
     const offset = isInPlace ? (site.offset as number) + word.pos + 1 : undefined;
-    this.visit({ ...site, node: parse(code), parent: site, offset }, within, depth + 1);
+    const script = parse(code);
+    this.strings.set(script, code);
+    this.visit({ ...site, node: script, parent: site, offset }, within, depth + 1);
   }
-}
-
-function childSite(parent: Site, node: SyntaxNode): Site {
-  const { offset } = parent;
-  return offset === undefined
-    ? { node, parent, from: parent.from, to: parent.to }
-    : { node, parent, offset, from: node.pos + offset, to: node.end + offset };
 }
 
 function wordsOf({ name, args }: Command): string[] {

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Variables } from '../../base/settings.ts';
 import { Analysis } from './analyze.ts';
+import type { Site } from './tree.ts';
 
 const LARGEST_SCRIPT = 2e6;
 
@@ -9,6 +10,14 @@ const LARGEST_SCRIPT = 2e6;
 export interface Unit {
   analysis: Analysis;
   path?: string;
+  /** For the code of an eval, that eval. */
+  caller?: Place;
+}
+
+/** A node, and the script that it is in. */
+export interface Place {
+  unit: Unit;
+  site: Site;
 }
 
 export interface Places {

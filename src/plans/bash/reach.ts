@@ -1,13 +1,12 @@
 // What a plan's bash can do through the functions that it calls and the files that it sources or runs.
 import { addTo } from '../../base/groups.ts';
+import { helperIs, helpersWhere } from '../helpers.ts';
 import type { Analysis, Assignment, Call } from './analyze.ts';
 import { type Codebase, readScript, type Unit } from './codebase.ts';
 import { SHELL } from './invocation.ts';
 
-const ASSERTS =
-  'warden_(pass|fail|skip|assert|halt|xfail|floor|ceiling|junit|tap|api_status_eq|psql_row_exists|hurl_test)';
-const ASSERTION = new RegExp(`^${ASSERTS}$`);
-const REPORTING = new RegExp(`WARDEN_RESULT|\\b${ASSERTS}\\b|\\bwarden (citations|db|results) `);
+const ASSERTS = helpersWhere(({ traits }) => traits.includes('asserts')).join('|');
+const REPORTING = new RegExp(`WARDEN_RESULT|\\b(${ASSERTS})\\b|\\bwarden (citations|db|results) `);
 const INTERPRETER = /^(node|tsx|bun|deno|python[\d.]*|ruby|perl|php)$/;
 /** Any other command may run what its arguments name. */
 const TEXT_ONLY = /^(echo|printf|grep|rg|:)$/;
@@ -29,8 +28,8 @@ export function mentionsResults(text: string): boolean {
 export function isAssertion(call: Call, analysis: Analysis): boolean {
   const { program, args } = call;
   return (
-    ASSERTION.test(program) ||
-    (!TEXT_ONLY.test(program) && args.some((arg) => ASSERTION.test(arg))) ||
+    helperIs('asserts', program) ||
+    (!TEXT_ONLY.test(program) && args.some((arg) => helperIs('asserts', arg))) ||
     analysis.inputOf(call).includes('WARDEN_RESULT')
   );
 }
@@ -94,6 +93,15 @@ export class Reach {
     return this.follow().assignments;
   }
 
+  /** The commands of a function, wherever it is defined. */
+  callsOf(name: string): readonly Found<Call>[] {
+    return this.bodies.get(name) ?? [];
+  }
+
+  bodyOf(name: string): string | undefined {
+    return this.callsOf(name)[0]?.unit.analysis.functions.get(name);
+  }
+
   /** The bash that a command sources or runs; undefined if it is no such command. */
   scriptOf({ item: call, unit }: Found<Call>): Unit | 'unknown' | undefined {
     const word = scriptWordOf(call);
@@ -101,6 +109,26 @@ export class Reach {
     const path = this.codebase.locate(word, unit);
     if (path && this.codebase.isStockCopy(path)) return undefined;
     return (path && this.codebase.read(path)) || 'unknown';
+  }
+
+  /** A copy of the bash warden's library that a script of the plan's sources by its path. No probe would see that. */
+  stockCopyInScripts(): string | undefined {
+    return this.calls
+      .flatMap(
+        ({ item, unit }) =>
+          (unit !== this.plan &&
+            isSource(item) &&
+            !/WARDEN_LIB|BASH_SOURCE/.test(item.args[0] ?? '') &&
+            this.codebase.locate(item.args[0] ?? '', unit)) ||
+          [],
+      )
+      .find((path) => this.codebase.isStockCopy(path));
+  }
+
+  /** Whether a whole script can record a result. */
+  scriptAsserts(unit: Unit): Maybe {
+    this.include(unit);
+    return this.remember(unit, () => topLevelOf(unit));
   }
 
   /** Whether any of these commands of a script can record a result. */
@@ -163,7 +191,7 @@ export class Reach {
   private follow(): NonNullable<Reach['reached']> {
     if (this.reached) return this.reached;
     const { plan } = this;
-    const entered = new Set<string | Unit>([plan, ...plan.analysis.functions]);
+    const entered = new Set<string | Unit>([plan, ...plan.analysis.functions.keys()]);
     const calls = plan.analysis.calls.map((item) => ({ item, unit: plan }));
     const enter = (key: string | Unit, more: readonly Found<Call>[]): void => {
       if (!entered.has(key)) for (const call of more) calls.push(call);

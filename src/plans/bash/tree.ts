@@ -26,19 +26,12 @@ export function holds(node: SyntaxNode, test: (node: SyntaxNode) => boolean): bo
   return test(node) || childrenOf(node).some((child) => holds(child, test));
 }
 
-/** Whether the script deals with a failure here, in a condition or with `||`. */
-export function isTested(site: Site): boolean {
-  for (const [inner, { node }] of ancestry(site)) {
-    if (node.type === 'AndOr') {
-      if (node.operators.slice(node.commands.indexOf(inner.node as never)).includes('||')) return true;
-    } else if (node.type === 'Pipeline') {
-      if (node.prefixes.some(({ type }) => type === 'Negation')) return true;
-    } else if (node.type === 'CompoundList') {
-      if (node.commands.at(-1) !== inner.node) return false;
-    } else if ('clause' in node) return node.clause === inner.node;
-    else if (!/^(Statement|BraceGroup|Subshell|Redirected)$/.test(node.type)) return false;
-  }
-  return false;
+/** The site of a node that stands somewhere below `outer`, in the same text. */
+export function siteOf<Node extends SyntaxNode>(outer: Site, node: Node): Site<Node> {
+  const { offset } = outer;
+  return offset === undefined
+    ? { node, parent: outer, from: outer.from, to: outer.to }
+    : { node, parent: outer, offset, from: node.pos + offset, to: node.end + offset };
 }
 
 export function isInBackground(site: Site): boolean {

@@ -1,6 +1,7 @@
 import { groupBy } from '../../base/groups.ts';
 import { asNumber, cell, compareText, shorten } from '../../base/text.ts';
-import { type Counts, describeCounts, outcomeOf, STATUS_SYMBOLS, type Status } from '../../events/types.ts';
+import { type Counts, describeCounts, STATUS_SYMBOLS, type Status } from '../../events/status.ts';
+import { outcomeOf } from '../../events/types.ts';
 import { CHANGES } from '../../history/changes.ts';
 import type { Comparison } from '../../history/compare.ts';
 import type { AssertRecord } from '../../trail/records.ts';

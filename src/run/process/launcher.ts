@@ -1,7 +1,6 @@
-import { type ChildProcessByStdio, spawn } from 'node:child_process';
-import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../../base/installation.ts';
+import { bashNotStarted, bashTooOld, OLD_BASH_STATUS } from '../../base/installation.ts';
+import { type ShellProcess, startShell } from '../../base/programs.ts';
 import type { Variables } from '../../base/settings.ts';
 import { quoteOnOneLine } from '../../base/text.ts';
 
@@ -33,17 +32,16 @@ export interface Launch {
 export class Launcher {
   isAlive = true;
   hasServed = false;
-  private readonly shell: ChildProcessByStdio<Writable, Readable, null>;
+  private readonly shell: ShellProcess & { stdin: Writable; stdout: Readable };
   private current?: { launch: Launch; onStart(): void; onExit(status?: number): void; onFailure(error: Error): void };
   private failure?: Error;
 
   constructor(folder: string, cwd: string, { BASH_ENV, SHELLOPTS, BASHOPTS, ...env }: Variables) {
-    this.shell = spawn('bash', [join(SHELL_DIR, 'launcher.sh'), folder], {
+    this.shell = startShell('launcher.sh', [folder], {
       cwd,
       env: { ...env, WARDEN_PLAN_BASH_ENV: BASH_ENV },
-      detached: true,
       stdio: ['pipe', 'pipe', 'ignore'],
-    });
+    }) as Launcher['shell'];
     let lastLine = '';
     this.shell.stdin.on('error', () => {});
     this.shell.stdout.setEncoding('latin1').on('data', (lines: string) => {

@@ -1,7 +1,18 @@
 import { spawnSync } from 'node:child_process';
-import { closeSync, constants, fstatSync, linkSync, lstatSync, openSync, readSync, renameSync } from 'node:fs';
+import {
+  closeSync,
+  constants,
+  fstatSync,
+  linkSync,
+  lstatSync,
+  openSync,
+  readSync,
+  renameSync,
+  writeSync,
+} from 'node:fs';
 import { Socket, type SocketConstructorOpts } from 'node:net';
 import { codeOf, EXIT, UserError } from '../../base/errors.ts';
+import { ifPresent } from '../../base/files.ts';
 import type { Bytes } from '../../base/text.ts';
 
 const CHUNK = Buffer.allocUnsafe(64 * 1024);
@@ -17,6 +28,14 @@ export function makeFifos(folder: string, names: readonly string[]): void {
     });
     if (status !== 0) throw new UserError(`cannot make pipes in ${folder}: ${error?.message ?? stderr}`, EXIT.failed);
   }
+}
+
+/** Wakes whatever waits on this FIFO. It is opened for reading too, so that it does not matter if nothing does. */
+export function ring(bell: string): void {
+  const fd = ifPresent(() => openSync(bell, constants.O_RDWR | constants.O_NONBLOCK));
+  if (fd === undefined) return;
+  writeSync(fd, '\n');
+  closeSync(fd);
 }
 
 export interface Ends {

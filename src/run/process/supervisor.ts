@@ -101,7 +101,7 @@ export class Supervisor {
     }, 1000).unref();
   }
 
-  /** Starts bash for a script that `launch` will probably get. Its set-up must be that of no other script. */
+  /** Starts bash early, for a later `launch`. That finds it by its `setUp`, so no two scripts may share one. */
   expect(script: ShellScript): void {
     // A BASH_ENV is the user's code, which may not run out of turn.
     if (!this.start.env.BASH_ENV && !this.early.has(script.setUp))
@@ -165,7 +165,8 @@ export class Supervisor {
   }
 
   private makeFifos(count: number, others: string[] = []): void {
-    makeFifos(this.workspace.dir, [...others, ...Array.from({ length: count }, () => this.token + this.fifos++)]);
+    const channels = Array.from({ length: count }, () => this.token + this.fifos++);
+    makeFifos(this.workspace.dir, [...others, ...channels.flatMap((name) => [name, `${name}.bell`])]);
   }
 
   private newLauncher(): Launcher {

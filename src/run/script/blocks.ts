@@ -1,10 +1,10 @@
 // An error such as a bad substitution makes bash abandon the top-level command that it is in, and go on.
 // With a script's commands in `{ … }` blocks that end in a probe, that shows wherever stderr goes.
 import type { Statement } from 'unbash';
-import type { Analysis, Call } from '../../plans/bash/analyze.ts';
+import type { Call } from '../../plans/bash/analyze.ts';
 import { isSource, type Reach } from '../../plans/bash/reach.ts';
-import { holds } from '../../plans/bash/tree.ts';
-import { type Insertions, probe, separatorAfter } from './probes.ts';
+import { type Site, siteOf } from '../../plans/bash/tree.ts';
+import { type Prober, probe, probeOnFailure, separatorAfter } from './probes.ts';
 
 /** Bash runs a block's commands by recursion, so a very long one would overflow its stack. */
 const LONGEST_BLOCK = 500;
@@ -16,20 +16,17 @@ export function mayChangeParsing(call: Call, { codebase }: Reach): boolean {
   return /^(alias|unalias|shopt|eval)$/.test(call.program) || (call.program === 'set' && call.args.includes('posix'));
 }
 
-/** Puts the script in blocks, and returns how many. `mayEnd` says whether a block should end between two lines. */
+/** Puts the script in blocks, and returns its last probe. `mayEnd` says whether a block should end between two lines. */
 export function addBlocks(
-  insertions: Insertions,
-  analysis: Analysis,
-  reach: Reach,
+  prober: Prober,
+  kind: 'plan' | 'code',
   mayEnd: (line: number, nextLine: number) => boolean,
-): number {
+): string {
+  const { analysis } = prober;
+  const top = topOf(prober);
+  const script = prober.numberOf(top);
   const statements = analysis.tree.commands;
-  // A probe would replace PIPESTATUS, which the next command may read.
-  const endsInPipeline = (statement: Statement): boolean =>
-    statement.command.type !== 'Function' &&
-    holds(statement, (node) => node.type === 'Pipeline' && node.commands.length > 1) &&
-    !analysis.callsIn(statement.pos, statement.end).some((call) => mayChangeParsing(call, reach));
-  let [first, blocks] = [0, 0];
+  let first = 0;
   for (const [index, statement] of statements.entries()) {
     const next = statements[index + 1];
     if (next) {
@@ -38,16 +35,28 @@ export function addBlocks(
         mayEnd(line, nextLine) ||
         index - first >= LONGEST_BLOCK ||
         EXTENDED_PATTERN.test(analysis.code.slice(next.pos, next.end));
-      if (line === nextLine || !isWanted || endsInPipeline(statement)) continue;
+      if (line === nextLine || !isWanted) continue;
     }
-    const from = (statements[first] as Statement).pos;
-    const opening = probe(`${blocks++ === 0 ? 'first' : 'open'} ${analysis.lineAt(from)}`);
-    insertions.around(
-      { from, to: statement.end },
-      `{ ${opening}; `,
-      `${separatorAfter(statement)} ${probe('close')}; }`,
+    const start = siteOf(top, statements[first] as Statement);
+    const opening = first === 0 ? '' : `${probeOnFailure(`open ${script}`)}; `;
+    const [before, after] = blockOf(script, prober.numberOf(start));
+    prober.insertions.around(
+      { from: start.from, to: statement.end },
+      `{ ${opening}${before}`,
+      `${separatorAfter(statement)} ${after} }`,
     );
     first = index + 1;
   }
-  return blocks;
+  if (kind === 'plan') return probe(`end_plan ${script}`);
+  return statements.length > 0 ? probeOnFailure(`end ${script}`) : '';
+}
+
+/** A redirection notes the block's site, so that a block which succeeds runs no command of warden's. */
+export function blockOf(script: number, site: number): [before: string, after: string] {
+  const note = `_warden_open[${script * 1000}+\${#BASH_SOURCE[@]}]=${site},_warden_open[0],_warden_open[0]=0`;
+  return ['{ ', `} 57>&$((${note},57)); ${probeOnFailure(`close ${script}`)};`];
+}
+
+export function topOf({ analysis: { tree, code } }: Prober): Site {
+  return { node: tree, offset: 0, from: 0, to: code.length };
 }

@@ -1,11 +1,12 @@
-import type { Unit } from '../../plans/bash/codebase.ts';
-import type { Reach } from '../../plans/bash/reach.ts';
 import type { Block } from '../../plans/script.ts';
 import type { SecretRules } from '../../secrets/rules.ts';
-import { addBlocks, mayChangeParsing } from './blocks.ts';
-import { ControlProbes } from './control-probes.ts';
-import { Insertions, probe } from './probes.ts';
+import { addBlocks, blockOf, mayChangeParsing, topOf } from './blocks.ts';
+import { addCodeProbes } from './code-probes.ts';
+import { addErrorProbes } from './error-probes.ts';
+import { addMarkers } from './markers.ts';
+import { type Prober, probe } from './probes.ts';
 import { addSecretProbes } from './secret-probes.ts';
+import { addSubshellProbes } from './subshell-probes.ts';
 
 export interface Probed {
   text: string;
@@ -14,9 +15,9 @@ export interface Probed {
 }
 
 /** A plan's bash with its probes, each line where the markdown has it. */
-export function probedPlan(reach: Reach, fences: readonly Block[], rules: SecretRules): Probed {
-  const { analysis } = reach.plan;
-  if (!analysis.isSound) return { text: plainPlan(analysis.code), checksItself: false };
+export function probedPlan(prober: Prober, fences: readonly Block[], rules: SecretRules): Probed {
+  const { analysis, reach, insertions } = prober;
+  if (!analysis.isSound) return { text: plainPlan(prober), checksItself: false };
   const everyLine = reach.calls.some(({ item }) => mayChangeParsing(item, reach));
   const starts = fences.map(({ first }) => first);
   let fence = 0;
@@ -24,31 +25,37 @@ export function probedPlan(reach: Reach, fences: readonly Block[], rules: Secret
     while ((starts[fence] ?? Number.POSITIVE_INFINITY) <= line) fence++;
     return (starts[fence] ?? Number.POSITIVE_INFINITY) <= nextLine;
   };
-  const insertions = new Insertions();
-  addBlocks(insertions, analysis, reach, (line, nextLine) => everyLine || passesFence(line, nextLine));
-  addInnerProbes(insertions, reach.plan, reach, rules);
-  const hasHeredoc = analysis.structures.some(({ node }) => node.type === 'HereDoc');
+  const end = addBlocks(prober, 'plan', (line, nextLine) => everyLine || passesFence(line, nextLine));
+  const text = withInnerProbes(prober, end, rules);
   return {
-    text: `${insertions.applyTo(analysis.code)}\n\n${probe('end plan')}\n`,
-    checksItself: insertions.count <= 2 && !hasHeredoc,
+    text,
+    checksItself: insertions.count <= 2 && !analysis.structures.some(({ node }) => node.type === 'HereDoc'),
   };
 }
 
 /** For valid bash that the parser misreads: one block, and a look for secrets at its end. */
-export function plainPlan(code: string): string {
-  const block = `{ ${probe('first 1')}${code.slice(1)}\n\n${probe('close')}; }`;
-  return `\n${block}\n${probe('named secret')}\n${probe('end plan')}\n`;
+export function plainPlan(prober: Prober): string {
+  const script = prober.numberOf(topOf(prober));
+  const [before, after] = blockOf(script, script);
+  const block = `{ ${before}:${prober.analysis.code.slice(1)}\n\n${after} }`;
+  return `\n${block}\n${probe(`end_plan ${script}`)}\n${probe('named secret')}\n`;
 }
 
-/** The same for a file that a plan sources. */
-export function probedFile(unit: Unit, reach: Reach, rules: SecretRules): string {
-  const insertions = new Insertions();
-  const blocks = addBlocks(insertions, unit.analysis, reach, () => true);
-  addInnerProbes(insertions, unit, reach, rules);
-  return `${insertions.applyTo(unit.analysis.code)}\n\n${blocks > 0 ? probe('end file') : ''}\n`;
+/** The same for a file that a plan sources, or the code of an eval. */
+export function probedCode(prober: Prober, rules: SecretRules): string {
+  return withInnerProbes(
+    prober,
+    addBlocks(prober, 'code', () => true),
+    rules,
+  );
 }
 
-function addInnerProbes(insertions: Insertions, unit: Unit, reach: Reach, rules: SecretRules): void {
-  new ControlProbes(insertions, unit, reach).addAll();
-  addSecretProbes(insertions, unit.analysis, rules);
+/** Where several wrap one command, the earlier goes outside. */
+function withInnerProbes(prober: Prober, end: string, rules: SecretRules): string {
+  addSubshellProbes(prober);
+  addErrorProbes(prober);
+  addSecretProbes(prober, rules);
+  addCodeProbes(prober);
+  addMarkers(prober);
+  return `${prober.insertions.applyTo(prober.analysis.code)}\n\n${end}\n`;
 }

@@ -2,17 +2,22 @@ import { join } from 'node:path';
 import { getOrAdd } from '../../base/groups.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import { quoteOnOneLine } from '../../base/text.ts';
+import { stockCopyMessage } from '../../home/library.ts';
 import { Analysis, type Assignment } from '../../plans/bash/analyze.ts';
 import type { Unit } from '../../plans/bash/codebase.ts';
 import { isSource } from '../../plans/bash/reach.ts';
 import type { Problem } from '../../plans/front-matter.ts';
+import { helpersWhere } from '../../plans/helpers.ts';
 import { mayExtendErrTrap } from '../../plans/uses.ts';
 import type { Environment } from '../../session/environment.ts';
 import type { Job } from '../job.ts';
 import { type JobEnvironment, sourceLine } from '../job-environment.ts';
 import { plainPlan, probedPlan } from './plan-script.ts';
+import { Prober } from './probes.ts';
 import { SourcedFiles } from './sourced-files.ts';
 import { SyntaxChecker } from './syntax.ts';
+
+const ALWAYS_THERE = helpersWhere(({ file }) => file === 'assert').join(' ');
 
 /** A plan's bash, ready but for its first line. */
 export interface PlanScript {
@@ -56,8 +61,7 @@ export class ScriptMaker {
       `export ${exports.join(' ')}`,
       ...(declarations ? [await this.configLine(declarations, job)] : []),
       sourceLine(join(SHELL_DIR, 'plan.sh')),
-      ...(this.environment.library.hasStockCopies ? ['_warden_reclaims=1'] : []),
-      ...(this.runsScriptWithSecret(job) ? ['_warden_call export_helpers'] : []),
+      ...(this.runsScriptWithSecret(job) ? [`export -f ${ALWAYS_THERE}`] : []),
       ...(mayExtendErrTrap(job.reach) ? ['set -E'] : []),
     ].join('; ');
   }
@@ -68,7 +72,6 @@ export class ScriptMaker {
 
   forget(job: Job): void {
     this.scripts.delete(job);
-    job.forgetAnalysis();
   }
 
   close(): void {
@@ -79,11 +82,19 @@ export class ScriptMaker {
     const { masker, rules } = this.environment;
     const { script, reach } = job;
     for (const secret of rules.literalSecrets(reach.assignments.map(({ item }) => item))) masker.add(secret);
-    const { text, checksItself } = probedPlan(reach, script.blocks, rules);
+    const prober = new Prober(reach.plan, reach, this.sourced.sites);
+    const { text, checksItself } = probedPlan(prober, script.blocks, rules);
+    const stockCopy = reach.stockCopyInScripts();
+    if (stockCopy)
+      return {
+        text,
+        problems: [{ line: script.blocks[0]?.first ?? 1, message: stockCopyMessage(stockCopy) }],
+        isUnchecked: false,
+      };
     if (checksItself && script.problems.length === 0) return { text, problems: [], isUnchecked: true };
     const [problems, complaints] = await Promise.all([this.syntaxProblems(job), this.checker.complaintsOf(text)]);
     // If only the probes are at fault, the parser has misread the plan.
-    return { text: complaints ? plainPlan(script.code) : text, problems, isUnchecked: false };
+    return { text: complaints ? plainPlan(prober) : text, problems, isUnchecked: false };
   }
 
   /** The config's functions get probes as a sourced file's do. */

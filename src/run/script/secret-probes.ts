@@ -1,63 +1,88 @@
 // Probes that show the runner each secret that a script assigns, before the next command can print it.
-import type { Analysis, Assignment } from '../../plans/bash/analyze.ts';
-import { ancestry, type Site } from '../../plans/bash/tree.ts';
+import { addTo } from '../../base/groups.ts';
+import type { Assignment } from '../../plans/bash/analyze.ts';
+import { ancestry, type Site, siteOf } from '../../plans/bash/tree.ts';
 import { HINT_OF_SECRET, type SecretRules } from '../../secrets/rules.ts';
-import { spanOf } from './control-probes.ts';
-import { type Insertions, probe, type Span } from './probes.ts';
+import { isPure, isWholeJob, type Prober, probe } from './probes.ts';
 
 const ARITHMETIC = /^\$\(\(.*\)\)$/s;
 const ANY_NAME = 'named secret';
-/** Has a child shell look for secrets before each assertion, and as it ends. */
-const LOOK_AT_EXIT = `'. "$WARDEN_LIB/assert.sh"; trap _warden_in_child EXIT; '`;
 
-export function addSecretProbes(insertions: Insertions, analysis: Analysis, rules: SecretRules): void {
-  const references = new Set(analysis.assignments.filter(isReference).map(({ name }) => name));
-  const childShells = new Map<number, Span>();
-  for (const assignment of analysis.assignments) {
+export function addSecretProbes(prober: Prober, rules: SecretRules): void {
+  const { assignments } = prober.analysis;
+  const references = new Set(assignments.filter(isReference).map(({ name }) => name));
+  const childShells = new Map<number, string[]>();
+  const probed = new Set<Site>();
+  for (const assignment of assignments) {
     const { name, text, isLiteral, site } = assignment;
+    const isSecret = name && rules.isSecretName(name) && !isLiteral && !ARITHMETIC.test(text);
     if (site.offset === undefined) {
-      const code = name && !isLiteral && rules.isSecretName(name) && childShellOf(site);
-      if (code) childShells.set(code.from, code);
-    } else if (name === undefined) probeAfter(insertions, site, namedBy(text));
-    else if (references.has(name) || (rules.isSecretName(name) && !isLiteral && !ARITHMETIC.test(text)))
-      probeVariable(insertions, assignment, `secret ${name}`);
+      const shell = isSecret ? childShellOf(site) : undefined;
+      if (shell !== undefined) addTo(childShells, shell, name as string);
+    } else if (name === undefined) probeAfter(prober, site, namedBy(text));
+    else if ((isSecret || references.has(name) || mayHaveSecretKey(site)) && !probed.has(site)) {
+      // An array's items are assignments of one site.
+      if (site.node.type === 'Assignment') probed.add(site);
+      probeVariable(prober, assignment, actionFor(name, site));
+    }
   }
-  for (const code of childShells.values()) insertions.around(code, LOOK_AT_EXIT, '');
-  for (const { site, program, args } of analysis.calls)
-    if (program === 'eval' && site.offset !== undefined) probeAfter(insertions, site, namedBy(args.join(' ')));
+  for (const [from, names] of childShells) {
+    const watch = `_warden_watched="${names.join(' ')}" _warden_bash_env=\${BASH_ENV-}`;
+    const file = '${_warden_shell:+$_warden_shell/watch-secrets.sh}';
+    prober.insertions.around({ from, to: from + 1 }, `${watch} BASH_ENV=${file} `, '');
+  }
 }
 
-function probeVariable(insertions: Insertions, { name, site }: Assignment, action: string): void {
+/** As in `config[token]=…`, `config[$name]=…` and `config=([token]=…)`. */
+function mayHaveSecretKey({ node }: Site): boolean {
+  if (node.type !== 'Assignment') return false;
+  if (node.index) return HINT_OF_SECRET.test(node.index.text) || /^"?\$\{?[A-Za-z_\d]\w*\}?"?$/.test(node.index.text);
+  return (
+    node.value.type === 'ArrayValue' &&
+    node.value.elements.some(({ text }) => HINT_OF_SECRET.test(/^\[.*?\]=/.exec(text)?.[0] ?? ''))
+  );
+}
+
+/** Only the items that were assigned are sent, since an array may be filled in a long loop. */
+function actionFor(name: string, { node }: Site): string {
+  if (node.type !== 'Assignment') return `secret ${name}`;
+  const key = node.index?.text;
+  if (key && isPure(key) && !/[=']/.test(key))
+    return `item ${name} "${key.replaceAll('"', '')}" "\${${name}[${key}]-}"`;
+  const added = node.append && node.value.type === 'ArrayValue' ? node.value.elements : [];
+  const isOneWordEach = added.length > 0 && added.every(({ text }) => /^"[^"@]*"$|^[\w.-]+$/.test(text));
+  return isOneWordEach ? `item ${name} 0 "\${${name}[@]: -${added.length}}"` : `secret ${name}`;
+}
+
+function probeVariable(prober: Prober, { name, site }: Assignment, action: string): void {
   const { node } = site;
+  const { insertions } = prober;
   const command = site.parent?.node;
   // `NAME=value program` sets it for that program alone, so the probe has to run among those assignments.
   if (node.type === 'Assignment' && command?.type === 'Command' && command.name && command.prefix.includes(node))
     insertions.around(site, '', ` _warden_=$(${probe(action)})`);
   else if (node.type === 'Command' && node.name?.value === 'env') {
-    const word = node.args.find(({ text }) => text.startsWith(`${name}=`) && !/\$\(|`|\n/.test(text));
-    if (word) insertions.around(site, `_warden_=$(${word.text}; ${probe(action)}) `, '');
+    const word = node.args.find(({ text }) => text.startsWith(`${name}=`) && isPure(text));
+    if (word) insertions.around(siteOf(site, node.name), `_warden_=$(${word.text}; ${probe(action)}) `, '');
   } else if (node.type === 'For' || node.type === 'Select') {
     const [first] = node.body.commands;
-    if (first) insertions.around(spanOf(site, first), `${probe(action)}; `, '');
-  } else probeAfter(insertions, site, action);
+    if (first) prober.before(siteOf(site, first), probe(action));
+  } else probeAfter(prober, site, action);
 }
 
-/** The word that holds the code of the `bash -c` that a node is in. */
-function childShellOf(site: Site): Span | undefined {
+/** Where the name of the `bash -c` that a node is in starts. */
+function childShellOf(site: Site): number | undefined {
   const command = Array.from(ancestry(site), ([, outer]) => outer).find(({ offset }) => offset !== undefined);
-  if (command?.node.type !== 'Command' || command.node.name?.value !== 'bash') return undefined;
-  const { args } = command.node;
-  const code = args[args.findIndex(({ text }) => /^-\w*c$/.test(text)) + 1];
-  return code && spanOf(command, code);
+  const name = command?.node.type === 'Command' ? command.node.name : undefined;
+  return command && name?.value === 'bash' ? siteOf(command, name).from : undefined;
 }
 
 /** After the simple command that a node is, or is in. */
-function probeAfter(insertions: Insertions, site: Site, action: string): void {
+function probeAfter(prober: Prober, site: Site, action: string): void {
   const command = [site, ...Array.from(ancestry(site), ([, outer]) => outer)].find(({ node }) =>
     /^(Command|TestCommand|Statement)$/.test(node.type),
   );
-  const isAlone = command?.parent?.node.type !== 'Statement' || !command.parent.node.background;
-  if (command && command.node.type !== 'Statement' && isAlone) insertions.group(command, '', probe(action));
+  if (command && command.node.type !== 'Statement' && !isWholeJob(command)) prober.after(command, probe(action));
 }
 
 /** Looking through all variables is slow, so bash first checks whether this text could name a secret. */
@@ -66,7 +91,7 @@ function namedBy(text: string): string {
   const uses = Array.from(text.matchAll(/\$\{?([A-Za-z_]\w*|\d|[@*])/g), ([, name = '']) =>
     /^[\d@*]/.test(name) ? '${*-}' : `\${${name}[*]-}`,
   );
-  return `named ${[...new Set(uses)].join(' ')}`;
+  return `named "${[...new Set(uses)].join(' ')}"`;
 }
 
 /** `declare -n` makes a name that stands for another, which only bash knows. */

@@ -8,10 +8,10 @@ import { Analysis } from '../../plans/bash/analyze.ts';
 import type { Unit } from '../../plans/bash/codebase.ts';
 import { mentionsResults, type Reach } from '../../plans/bash/reach.ts';
 import type { Environment } from '../../session/environment.ts';
-import { probedFile } from './plan-script.ts';
+import { probedCode } from './plan-script.ts';
+import { Prober } from './probes.ts';
+import { Sites } from './sites.ts';
 import type { SyntaxChecker } from './syntax.ts';
-
-const OWN_NAME = /^\$(BASH_SOURCE\b|\{BASH_SOURCE(?!\[(?!0\])))/;
 
 /** A file that plans source, and the copy with probes that bash reads in its place. */
 export interface SourcedFile {
@@ -23,11 +23,17 @@ export interface SourcedFile {
   error?: string;
 }
 
+/** Code with probes in it. With neither field, it is valid and has to run as it is. */
+interface Checked {
+  text?: string;
+  error?: string;
+}
+
+/** Puts probes in the code that plans take in as they run. */
 export class SourcedFiles {
+  readonly sites = new Sites();
   /** A file's probes depend on the functions of the plan that sources it, so it may have several copies. */
   private readonly byProbes = new Map<Unit, Map<string, Promise<SourcedFile>>>();
-  private readonly byPlan = new WeakMap<Reach, Map<Unit, Promise<SourcedFile>>>();
-  private copies = 0;
   private readonly byCopy = new Map<string, SourcedFile>();
 
   constructor(
@@ -40,29 +46,37 @@ export class SourcedFiles {
     const { home, library, workspace } = this.environment;
     const real = realpathSync(path);
     const isStock = isInside(SHELL_DIR, real) || (dirname(path) === library.dir && isStockFile(basename(path)));
-    const unit = isStock || reach.codebase.isStockCopy(real) ? undefined : reach.codebase.read(real);
+    const unit = isStock ? undefined : reach.codebase.read(real);
     if (!unit) return undefined;
     const isProjects = [realpathSync(home.root), realpathSync(workspace.dir)].some((folder) => isInside(folder, real));
-    if (!isProjects && !mentionsResults(unit.analysis.code)) return undefined;
-    return this.prepare(
-      unit,
-      dirname(path) === library.dir ? `lib/${basename(path)}` : relative(home.root, path),
-      reach,
-    );
+    if (!isProjects && !mentionsResults(unit.analysis.code) && !unit.analysis.code.includes('BASH_SOURCE['))
+      return undefined;
+    const name = dirname(path) === library.dir ? `lib/${basename(path)}` : relative(home.root, path);
+    return this.prepare(unit, name, reach);
   }
 
   /** Makes the copy, once for each text. */
   prepare(unit: Unit, name: string, reach: Reach): Promise<SourcedFile> {
-    reach.include(unit);
-    const plansFiles = getOrAdd(this.byPlan, reach, () => new Map());
-    return getOrAdd(plansFiles, unit, () => {
-      const { analysis } = unit;
-      // A file that is not UTF-8 cannot be copied as text.
-      const isExact = analysis.isSound && !analysis.code.includes('\ufffd');
-      const probed = isExact ? probedFile(unit, reach, this.environment.rules) : '';
-      const versions = getOrAdd(this.byProbes, unit, () => new Map());
-      return getOrAdd(versions, probed, () => this.copy(unit, name, probed, this.copies++));
+    const probed = this.probe(unit, reach);
+    const versions = getOrAdd(this.byProbes, unit, () => new Map());
+    return getOrAdd(versions, probed, async () => {
+      const { text, error } = await this.check(unit, probed);
+      const file = {
+        unit,
+        name,
+        error,
+        copy: text && this.environment.workspace.write(`sourced-${this.byCopy.size}`, text),
+      };
+      if (file.copy) this.byCopy.set(file.copy, file);
+      return file;
     });
+  }
+
+  /** The code that the eval at this site is about to run. */
+  evaluated(code: string, site: number, reach: Reach): Promise<Checked> {
+    const unit = { analysis: new Analysis(code), caller: this.sites.at(site) };
+    // Probes after a last backslash would join its line.
+    return this.check(unit, code.endsWith('\\') ? '' : this.probe(unit, reach));
   }
 
   /** The file that bash names by this path, in its messages and on its stack. */
@@ -70,29 +84,19 @@ export class SourcedFiles {
     return this.byCopy.get(copy);
   }
 
-  private async copy(unit: Unit, name: string, probed: string, number: number): Promise<SourcedFile> {
-    const { workspace, masker, rules } = this.environment;
+  /** Empty for code that cannot be rewritten exactly, such as a file that is not UTF-8. */
+  private probe(unit: Unit, reach: Reach): string {
     const { analysis } = unit;
+    const { masker, rules } = this.environment;
+    reach.include(unit);
     for (const secret of rules.literalSecrets(analysis.assignments)) masker.add(secret);
-    const text = probed ? withOwnName(probed, `_warden_source_${number}`) : undefined;
-    if (text === undefined || (await this.checker().complaintsOf(text))) {
-      const [, line, said] =
-        /: line (\d+): (?!warning)(.*)/.exec(await this.checker().complaintsOf(analysis.code)) ?? [];
-      return { unit, name, error: said && `${said} (its line ${line})` };
-    }
-    const file = { unit, name, copy: workspace.write(`sourced-${number}`, text) };
-    this.byCopy.set(file.copy, file);
-    return file;
+    const isExact = analysis.isSound && !analysis.code.includes('\ufffd');
+    return isExact ? probedCode(new Prober(unit, reach, this.sites), rules) : '';
   }
-}
 
-/** Has a copy find its own path in a variable. Undefined if it reads more of `BASH_SOURCE`, which a copy would change. */
-function withOwnName(code: string, variable: string): string | undefined {
-  if (!code.includes('BASH_SOURCE')) return code;
-  let text = code;
-  for (const at of new Analysis(code).usesOf('BASH_SOURCE').sort((a, b) => b - a)) {
-    if (!OWN_NAME.test(text.slice(at, at + 20))) return undefined;
-    text = text.slice(0, at) + text.slice(at).replace('BASH_SOURCE', variable);
+  private async check({ analysis }: Unit, probed: string): Promise<Checked> {
+    if (probed && !(await this.checker().complaintsOf(probed))) return { text: probed };
+    const [, line, said] = /: line (\d+): (?!warning)(.*)/.exec(await this.checker().complaintsOf(analysis.code)) ?? [];
+    return { error: said && `${said} (its line ${line})` };
   }
-  return text;
 }

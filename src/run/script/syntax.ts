@@ -1,7 +1,7 @@
-import { spawn } from 'node:child_process';
-import { join } from 'node:path';
+import type { Readable, Writable } from 'node:stream';
 import { EXIT, UserError } from '../../base/errors.ts';
-import { bashNotStarted, bashTooOld, OLD_BASH_STATUS, SHELL_DIR } from '../../base/installation.ts';
+import { bashNotStarted, bashTooOld, OLD_BASH_STATUS } from '../../base/installation.ts';
+import { startShell } from '../../base/programs.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import type { Analysis } from '../../plans/bash/analyze.ts';
 import type { Problem } from '../../plans/front-matter.ts';
@@ -20,9 +20,8 @@ export class SyntaxChecker {
     private readonly workspace: Workspace,
     path: string | undefined,
   ) {
-    const bash = spawn('bash', [join(SHELL_DIR, 'check-syntax.sh')], {
+    const bash = startShell('check-syntax.sh', [], {
       env: { PATH: path },
-      detached: true,
       stdio: ['pipe', 'pipe', 'ignore'],
     });
     let unread = '';
@@ -30,7 +29,7 @@ export class SyntaxChecker {
       this.failure ??= error;
       for (const { reject } of this.waiting.splice(0)) reject(this.failure);
     };
-    bash.stdout.setEncoding('utf8').on('data', (chunk: string) => {
+    (bash.stdout as Readable).setEncoding('utf8').on('data', (chunk: string) => {
       const answers = (unread + chunk).split('\0');
       unread = answers.pop() ?? '';
       for (const answer of answers) this.waiting.shift()?.resolve(answer);
@@ -39,7 +38,7 @@ export class SyntaxChecker {
     bash.on('close', (status) =>
       fail(status === OLD_BASH_STATUS ? bashTooOld(unread) : new UserError('the syntax check was killed', EXIT.failed)),
     );
-    this.input = bash.stdin.on('error', () => {});
+    this.input = (bash.stdin as Writable).on('error', () => {});
   }
 
   /** Why a plan's bash must not run. */

@@ -1,28 +1,12 @@
 // What bash's own messages add to the probes: the cause of a fault, and errors where no probe can stand.
+
 import { distance } from 'fastest-levenshtein';
 import { didYouMean } from '../../base/nearest.ts';
-
-const HELPER_FILES: Record<string, string> = {
-  assert: 'pass fail skip assert observe save_state get_state halt summary secret xfail floor ceiling',
-  results: 'junit tap',
-  parse: 'count_results',
-  env: 'load_env',
-  wait: 'wait_port wait_http wait_pg wait_redis',
-  db: 'psql_one psql_count psql_exec psql_row_exists',
-  auth: 'signin signin_as signout token authed_curl',
-  api: 'api_get api_post api_status api_status_eq api_json_path',
-  hurl: 'hurl_test',
-  browser: 'browser_login browser_open browser_wait browser_query_exists browser_text_exists browser_eval_true',
-};
-const HELPERS = new Map<string, string>(
-  Object.entries(HELPER_FILES).flatMap(([file, names]) =>
-    names.split(' ').map((name) => [`warden_${name}`, file] as const),
-  ),
-);
+import { HELPERS } from '../../plans/helpers.ts';
 
 /** Why a command that was not found fails the plan; undefined if it was not meant as a helper. */
 export function unknownHelperMessage(command: string): string | undefined {
-  const file = HELPERS.get(command);
+  const file = HELPERS.get(command)?.file;
   if (file) return `${command}: command not found; it needs: source "$WARDEN_LIB/${file}.sh"`;
   const wasMeant = /^warden[_-]/i.test(command) || [...HELPERS.keys()].some((helper) => distance(helper, command) <= 2);
   return wasMeant ? `${command}: command not found.${didYouMean(command, HELPERS.keys())}` : undefined;

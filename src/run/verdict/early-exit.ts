@@ -5,7 +5,7 @@ import { isSource, mentionsResults, type Reach } from '../../plans/bash/reach.ts
 import { ancestry, nodesAfter } from '../../plans/bash/tree.ts';
 
 /** A frame of bash's stack, with the script that it is in. */
-export interface Position extends Omit<Frame, 'file'> {
+export interface Position extends Pick<Frame, 'line' | 'callee'> {
   unit: Unit;
 }
 

@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { SyntaxNode } from 'unbash';
 import { shorten } from '../../base/text.ts';
 import type { Departure } from '../../events/messages.ts';
-import type { Counts } from '../../events/types.ts';
+import type { Counts } from '../../events/status.ts';
 import type { Analysis } from '../../plans/bash/analyze.ts';
 import { childrenOf } from '../../plans/bash/tree.ts';
 import type { Ending } from '../process/supervisor.ts';
@@ -24,8 +24,8 @@ export interface Clues {
   /** The first way out that it took. Any other comes from its EXIT trap. */
   way?: Departure;
   halted?: boolean;
-  /** The helpers that it called and that do not exist. */
-  unknownHelpers: Set<string>;
+  /** The statuses of the errors that have failed it. */
+  errorStatuses: ReadonlySet<number>;
   lastComplaint?: Complaint;
   /** The line of its last result, or else its first line. */
   lastLine: number;
@@ -57,7 +57,8 @@ export function faultOfEnding(clues: Clues, circumstances: Circumstances): Fault
   const status = ending.status || (way?.kind === 'exit' || way?.kind === 'errexit' ? way.status % 256 : 0);
   if (!status) return faultOfSuccess(clues, circumstances);
   // Plans end with 1 to say what their failed assertions have said already.
-  const isEcho = (status === 1 && counts.fail > 0) || (status === 127 && clues.unknownHelpers.size > 0);
+  const isEcho = status === 1 && counts.fail > 0;
+  if (status > 1 && clues.errorStatuses.has(status)) return undefined;
   if (isEcho && way && way.kind !== 'errexit' && !(way.kind === 'trap' && lastComplaint)) return undefined;
 
   const exited = `exited with status ${status}`;

@@ -6,8 +6,8 @@ import { MaskedStream } from '../../secrets/stream.ts';
 import { findPrinted, RESULT_WORD } from './printed.ts';
 
 const LONGEST_HELD_LINE = 64 * 1024;
-/** What a trace shows of warden's `exit`, and of the probe in `NAME=value program`. */
-const OWN_TRACE = /^\++ (builtin exit\b|_warden_=).*\n/gm;
+/** What a trace shows of warden's `exit`, and of the probes that hold some of the plan's own words. */
+const OWN_TRACE = /^\++ (builtin exit\b|_warden_\w*=|BASH_ENV=.*watch-secrets|:$).*\n/gm;
 
 export interface OutputListener {
   output(masked: Bytes): void;
@@ -95,7 +95,7 @@ export class OutputReader {
   }
 
   private readComplaints(bytes: Bytes): Bytes {
-    const complaint = '(?=(?:: (?:eval: |command substitution: )?line (\\d+): (.*))?)';
+    const complaint = '(?=(?:: (?:command substitution: )?line (\\d+): (.*))?)';
     const paths = new RegExp(`${escapeRegExp(this.folder)}/[\\w.-]+${complaint}`, 'g');
     return bytes.replace(paths, (path, line: string | undefined, message: Bytes) => {
       const name = this.listener.nameOf(fromBytes(path));

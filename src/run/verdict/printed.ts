@@ -1,4 +1,4 @@
-import { STATUSES, type Status } from '../../events/types.ts';
+import { STATUSES, type Status } from '../../events/status.ts';
 
 export const RESULT_WORD = 'WARDEN_RESULT';
 export const RESULT_PREFIX: string = `${RESULT_WORD} `;

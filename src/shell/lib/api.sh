@@ -44,7 +44,7 @@ warden_api_status_eq() {
     # The runner cuts the body after it has masked it, so that no secret is cut in two.
     if [[ -s $_warden_file && ${3^^} != HEAD ]]; then _warden_body=$(head -c 16384 "$_warden_file" | tr -d '\0'); fi
     WARDEN_FAIL=$((WARDEN_FAIL + 1))
-    _warden_report fail "$1" "$3 $4: expected $2, got $_warden_code" "$_warden_body"
+    _warden_report fail "name=$1" "detail=$3 $4: expected $2, got $_warden_code" "body=$_warden_body"
   fi
   if [[ -e $_warden_file ]]; then : >|"$_warden_file"; fi
 }

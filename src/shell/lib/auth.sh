@@ -51,7 +51,7 @@ _warden_signin_cookie() {
   local _warden_file
   if [[ ${WARDEN_AUTH_COOKIE_JAR-} ]]; then
     [[ $WARDEN_AUTH_COOKIE_JAR == /* ]] || WARDEN_AUTH_COOKIE_JAR=$PWD/$WARDEN_AUTH_COOKIE_JAR
-    _warden_report discard "$WARDEN_AUTH_COOKIE_JAR"
+    _warden_report discard "path=$WARDEN_AUTH_COOKIE_JAR"
   else
     _warden_new_file
     WARDEN_AUTH_COOKIE_JAR=$_warden_file

@@ -1,0 +1,26 @@
+// Starts warden's own shells. Every run needs them at once, so they do not wait for execa to load.
+import {
+  type ChildProcess,
+  type SpawnOptions,
+  type SpawnSyncOptions,
+  type SpawnSyncReturns,
+  spawn,
+  spawnSync,
+} from 'node:child_process';
+import { join } from 'node:path';
+import { SHELL_DIR } from './installation.ts';
+
+export type ShellProcess = ChildProcess;
+
+/** Starts a script of shell/, in a process group of its own. */
+export function startShell(script: string, args: readonly string[], options: SpawnOptions): ChildProcess {
+  return spawn('bash', [join(SHELL_DIR, script), ...args], { ...options, detached: true });
+}
+
+export function runShell(
+  script: string,
+  args: readonly string[],
+  options: SpawnSyncOptions,
+): SpawnSyncReturns<unknown> {
+  return spawnSync('bash', [join(SHELL_DIR, script), ...args], options);
+}
