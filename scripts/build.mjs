@@ -66,6 +66,12 @@ await Promise.all([
     define: { 'import.meta.dirname': '__dirname' },
     plugins: [lazyLibraries],
   }),
+  build({
+    ...common,
+    entryPoints: ['src/sandbox/agent.ts'],
+    outfile: 'dist/agent.cjs',
+    define: { 'import.meta.dirname': '__dirname' },
+  }),
   ...LAZY_LIBRARIES.map((library) =>
     build({
       ...launched,

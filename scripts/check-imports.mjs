@@ -15,11 +15,12 @@ const MAY_IMPORT = {
   trail: 'events secrets',
   history: 'events trail',
   report: 'events trail history',
-  session: 'events trail home secrets plans',
-  services: 'database secrets',
-  run: 'events trail home secrets session plans history services database',
+  session: 'events trail home secrets plans services',
+  services: 'database plans',
+  sandbox: 'database plans services session',
+  run: 'events trail home secrets session plans history services sandbox database',
   citations: 'events trail judge stats database',
-  doctor: 'trail home session plans run history judge database services',
+  doctor: 'trail home session plans run history judge database services sandbox',
   cli: '*',
 };
 

@@ -1,4 +1,4 @@
-// Starts warden's own shells. Every run needs them at once, so they do not wait for execa to load.
+// Starts warden's own shells and boxes. Every run needs them at once, so they do not wait for execa to load.
 import {
   type ChildProcess,
   type SpawnOptions,
@@ -23,4 +23,13 @@ export function runShell(
   options: SpawnSyncOptions,
 ): SpawnSyncReturns<unknown> {
   return spawnSync('bash', [join(SHELL_DIR, script), ...args], options);
+}
+
+export function startBox(args: readonly string[], options: SpawnOptions): ChildProcess {
+  return spawn('bwrap', args, options);
+}
+
+/** A bash for a person, whose errors go where its output does. */
+export function startOnTerminal(args: readonly string[], { cwd, env }: SpawnOptions): ChildProcess {
+  return spawn('bash', args, { cwd, env, stdio: [0, 1, 1] });
 }

@@ -32,9 +32,9 @@ export class Workspace {
     return `${this.dir}/${name}`;
   }
 
-  write(name: string, content: string | Buffer): string {
+  write(name: string, content: string | Buffer, mode: number = 0o600): string {
     const path = this.path(name);
-    writeFileSync(path, content, { mode: 0o600 });
+    writeFileSync(path, content, { mode });
     return path;
   }
 

@@ -2,17 +2,9 @@ import { EXIT } from '../base/errors.ts';
 import { alignColumns, listSome, plural, printable } from '../base/text.ts';
 import { carries, type Label } from '../plans/tiers.ts';
 import { type Agenda, needsConsent } from '../run/agenda.ts';
-import type { Job } from '../run/job.ts';
+import { isBare, type Job } from '../run/job.ts';
 import { needsOwnDatabase } from '../run/placement.ts';
 import { sharedServicesOf } from '../run/stage.ts';
-import {
-  commandOf,
-  isConfigured,
-  SERVICE_LABEL,
-  SERVICE_TITLE,
-  SERVICES,
-  type ServiceName,
-} from '../services/catalog.ts';
 import type { Environment } from '../session/environment.ts';
 import { mask, print, printMasked } from './output.ts';
 
@@ -24,25 +16,20 @@ const NEEDS: [Label, string][] = [
 ];
 
 export function showDryRun(agenda: Agenda, environment: Environment, asJson: boolean): number {
-  const { jobs, notices } = agenda;
+  const { jobs, notices, graph } = agenda;
   const { variables } = environment;
   const running = jobs.filter((job) => !job.isWithheld);
   const refusal = needsConsent(agenda, environment);
-  const shared = sharedServicesOf(jobs);
-  const starts = SERVICES.flatMap((service) => {
-    const command = commandOf(service, 'START', variables);
-    const sandboxes = new Set(
-      running.flatMap(({ sandbox }) => (service !== 'postgres' && sandbox?.services.includes(service) ? sandbox : [])),
-    );
-    return command && (shared.includes(service) || sandboxes.size > 0)
-      ? { service, command, shared: shared.includes(service), sandboxes: sandboxes.size }
+  const shared = sharedServicesOf(jobs, graph);
+  const starts = graph.flatMap((spec) => {
+    const sandboxes = new Set(running.flatMap(({ sandbox }) => (sandbox?.services.includes(spec) ? sandbox : [])));
+    return spec.start && (shared.includes(spec) || sandboxes.size > 0)
+      ? { service: spec.name, command: spec.start, shared: shared.includes(spec), sandboxes: sandboxes.size }
       : [];
   });
   const isStarted = (label: Label): boolean => {
-    const present = SERVICES.filter(
-      (service: ServiceName) => SERVICE_LABEL[service] === label && isConfigured(service, variables),
-    );
-    return present.length > 0 && present.every((service) => commandOf(service, 'START', variables));
+    const present = graph.filter((spec) => spec.label === label && spec.isConfigured);
+    return present.length > 0 && present.every(({ start }) => start);
   };
   const needs = NEEDS.map(([label, name]) => ({
     label,
@@ -57,7 +44,8 @@ export function showDryRun(agenda: Agenda, environment: Environment, asJson: boo
       tier: plan.tier,
       requires: plan.requires,
       withheld: isWithheld,
-      sandbox: sandbox?.name ?? null,
+      sandbox: sandbox && !isBare(sandbox) ? sandbox.name : null,
+      sealed: sandbox?.isSealed ?? false,
     }));
     printMasked({
       plans,
@@ -74,7 +62,7 @@ export function showDryRun(agenda: Agenda, environment: Environment, asJson: boo
       isShared && 'once, unless it is up',
       sandboxes > 0 && `in ${sandboxes} sandbox${sandboxes === 1 ? '' : 'es'}`,
     ];
-    return `  ${SERVICE_TITLE[service]} (${where.filter(Boolean).join(', and ')}): ${command}`;
+    return `  ${graph.find(({ name }) => name === service)?.title} (${where.filter(Boolean).join(', and ')}): ${command}`;
   };
   const lines = [
     ...notices,

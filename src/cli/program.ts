@@ -53,7 +53,7 @@ function defineRunning(program: Command, define: Define): void {
     .option('--dry-run', 'show the order, what is withheld, what would start and what must be up')
     .option('--watch', 'run again on each save; keeps services up, and leaves no trail')
     .option('--no-trail', 'write nothing to runs/, and bind nothing')
-    .option('--isolate', 'give each plan a database and services of its own (default: WARDEN_ISOLATE)')
+    .option('--isolate', 'seal each plan in a sandbox, with its own database and services (default: WARDEN_ISOLATE)')
     .option('--no-isolate', 'use the shared services, whatever WARDEN_ISOLATE says')
     .option('--keep', "keep a failed plan's database, and say how to connect")
     .option(
@@ -71,7 +71,7 @@ function defineRunning(program: Command, define: Define): void {
     .addHelpText('after', SELECTORS);
 
   define(program, 'up <selectors...>', {
-    summary: 'bring up a sandbox for these plans, print its variables, and wait for Ctrl-C',
+    summary: 'bring up a sandbox for these plans, and open a shell inside it',
     examples: ['warden up 07-checkout'],
     load: async () => (await import('./commands/up.ts')).up,
   }).addHelpText('after', SELECTORS);

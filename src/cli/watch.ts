@@ -1,12 +1,16 @@
 // `warden run --watch`
+
 import { UserError } from '../base/errors.ts';
-import { printable } from '../base/text.ts';
+import { displayPath } from '../base/files.ts';
+import type { Variables } from '../base/settings.ts';
+import { listSome, printable } from '../base/text.ts';
 import type { Home } from '../home/locate.ts';
 import { planAgenda } from '../run/agenda.ts';
+import { withChosenAddresses } from '../run/chosen-addresses.ts';
 import { KeptStage } from '../run/kept-stage.ts';
 import { type Interrupt, performRun } from '../run/perform.ts';
 import { Watcher } from '../run/watcher.ts';
-import { configure, provision } from '../session/environment.ts';
+import { type Configured, configure, provision } from '../session/environment.ts';
 import { obtainConsent } from './consent.ts';
 import { mask, maskWith, warn, whenOutputCloses } from './output.ts';
 import { agendaRequest, consoleStream, type RunFlags, runSettingsOf, runSuffix } from './run-flags.ts';
@@ -15,6 +19,8 @@ import { exitCodeOf, onInterrupt } from './signals.ts';
 export async function watch(flags: RunFlags, selectors: string[], home: Home): Promise<number> {
   const say = (text: string): void => void consoleStream(flags).write(`${printable(mask(text))}\n`);
   const watcher = new Watcher(home);
+  await watcher.settle();
+  const chosen: Variables = {};
   let interrupt: Interrupt = () => {};
   let endedBy: NodeJS.Signals | undefined;
   const end: Interrupt = (reason, signal) => {
@@ -29,9 +35,12 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
 
   /** Runs the selection, or of that the plans that were saved and the chains that they are in. */
   const runOnce = async (saved: ReadonlySet<string> | undefined): Promise<void> => {
-    const configured = configure(home, runSuffix(flags));
+    let configured: Configured | undefined;
     try {
-      const environment = provision(configured, 'required');
+      const environment = await withChosenAddresses((addresses) => {
+        configured = configure(home, runSuffix(flags), addresses);
+        return provision(configured, 'required');
+      }, chosen);
       maskWith(environment.masker);
       const agenda = await planAgenda(environment, agendaRequest(flags, selectors, environment));
       watcher.add(agenda.jobs.map(({ plan }) => plan.path));
@@ -51,18 +60,22 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
         kept.learnFrom(environment.masker),
       );
     } finally {
-      configured.workspace.remove();
+      configured?.workspace.remove();
+      const passedOver = await watcher.settle();
+      if (passedOver.length > 0)
+        say(`Changed during the run, and taken as its own doing: ${listSome(passedOver.map(displayPath), 5)}.`);
     }
   };
 
   try {
     await runOnce(undefined);
     while (!endedBy) {
-      say('\nWatching plans/, lib/ and the config. Ctrl-C ends it.');
+      say('\nWatching the home and the tracked files. Ctrl-C ends it.');
       const change = await watcher.next();
       if (!change) break;
+      if (change === 'project') await kept.forgetPrograms();
       // A file that is half edited must not end the watch.
-      await runOnce(change === 'all' ? undefined : change.plans).catch((error: unknown) =>
+      await runOnce(typeof change === 'string' ? undefined : change.plans).catch((error: unknown) =>
         error instanceof UserError ? warn(`warden: ${printable(mask(error.message))}`) : Promise.reject(error),
       );
     }

@@ -1,7 +1,8 @@
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
-import { messageOf, UserError } from '../base/errors.ts';
+import { codeOf, messageOf, UserError } from '../base/errors.ts';
 import { parseNumber, type Variables } from '../base/settings.ts';
+import { holdToRequirements } from './authentication.ts';
 import type { Connection } from './connection.ts';
 import { isEmbedded } from './embedded.ts';
 import { savedPassword } from './libpq-files.ts';
@@ -9,6 +10,16 @@ import { tlsTries } from './tls.ts';
 import { connectionOf } from './url.ts';
 
 const CONNECT_TIMEOUT_SECONDS = '10';
+
+export class Unreachable extends UserError {
+  /** `codes` are those of the errors, such as Postgres's `28P01`. */
+  constructor(
+    readonly problem: string,
+    readonly codes: readonly string[],
+  ) {
+    super(`${problem}. Start it, or check DATABASE_URL`);
+  }
+}
 
 /** A connection to the database that a URL names. */
 export class Database {
@@ -41,7 +52,7 @@ export class Database {
   }
 
   async connect(): Promise<void> {
-    const reasons = new Set<string>();
+    const [reasons, codes] = [new Set<string>(), [] as string[]];
     for (const client of this.secondTry ? [this.client, this.secondTry] : [this.client]) {
       this.client = client;
       client.on('error', (error) => {
@@ -53,14 +64,13 @@ export class Database {
       } catch (error) {
         client.connection.stream.destroy();
         const reason = messageOf(error);
+        codes.push(codeOf(error) ?? '');
         if (!this.secondTry || !reason.includes('does not support SSL')) reasons.add(reason);
         // A server that did not answer would not answer a second try either.
         if (reason === 'timeout expired') break;
       }
     }
-    throw new UserError(
-      `${this.description} is unreachable: ${[...reasons].join('; ')}. Start it, or check DATABASE_URL`,
-    );
+    throw new Unreachable(`${this.description} is unreachable: ${[...reasons].join('; ')}`, codes);
   }
 
   async query<Row>(sql: string, values?: unknown[]): Promise<Row[]> {
@@ -76,14 +86,15 @@ export class Database {
 function newClient(connection: Connection, ssl: ConnectionOptions | false, variables: Variables): pg.Client {
   const { host, port, user, database, parameters } = connection;
   const seconds = parseNumber(parameters.connect_timeout || CONNECT_TIMEOUT_SECONDS, 'connect_timeout', { min: 0 });
-  return new pg.Client({
+  const client = new pg.Client({
     host,
     port,
     user,
     database,
     password: () => {
       const password = connection.password ?? savedPassword(connection, variables);
-      if (!password) throw new Error('the server asks for a password, and none is given');
+      if (!password)
+        throw Object.assign(new Error('the server asks for a password, and none is given'), { code: '28P01' });
       return password;
     },
     // pg hides the key in the object that it is given.
@@ -95,4 +106,6 @@ function newClient(connection: Connection, ssl: ConnectionOptions | false, varia
     connectionTimeoutMillis: seconds * 1000,
     keepAlive: true,
   });
+  holdToRequirements(client, parameters, ssl !== false);
+  return client;
 }

@@ -9,7 +9,7 @@ import { serviceParameters } from './libpq-files.ts';
 
 /** Not a WHATWG URL: the host may be missing, and `#` and `+` are plain characters. */
 const PARTS =
-  /^(?<scheme>postgres(?:ql)?:\/\/)(?<credentials>[^@/]*@)?(?<host>\[[^\]]+\]|[^:/?[]*)(?::(?<port>[^/?]*))?(?:\/(?<path>[^?]*))?(?:\?(?<query>.*))?$/s;
+  /^(?<scheme>postgres(?:ql)?(?:\+\w+)?:\/\/)(?<credentials>[^@/]*@)?(?<host>\[[^\]]+\]|[^:/?[]*)(?::(?<port>[^/?]*))?(?:\/(?<path>[^?]*))?(?:\?(?<query>.*))?$/s;
 
 const VARIABLES: Record<string, string> = {
   host: 'PGHOST',
@@ -23,6 +23,7 @@ const VARIABLES: Record<string, string> = {
   application_name: 'PGAPPNAME',
   connect_timeout: 'PGCONNECT_TIMEOUT',
   channel_binding: 'PGCHANNELBINDING',
+  require_auth: 'PGREQUIREAUTH',
   sslmode: 'PGSSLMODE',
   sslnegotiation: 'PGSSLNEGOTIATION',
   sslcert: 'PGSSLCERT',
@@ -70,6 +71,11 @@ export function withTarget(url: string, target: { database?: string; port?: numb
     if (!host) pairs.unshift(`port=${target.port}`);
   }
   return `${scheme}${credentials}${host}${port ? `:${port}` : ''}/${path ?? ''}${pairs.length > 0 ? '?' : ''}${pairs.join('&')}`;
+}
+
+/** psql does not take a driver's name, as in `postgresql+asyncpg://`. */
+export function withoutDriver(url: string): string {
+  return url.replace(/^(\w+)\+\w+:/, '$1:');
 }
 
 function partsOf(url: string): Parameters {

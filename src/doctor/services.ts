@@ -1,29 +1,31 @@
+import { THIS_MACHINE } from '../base/enclosure.ts';
 import { messageOf } from '../base/errors.ts';
 import { parseSwitch, type Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import { embeddedFolder } from '../database/embedded.ts';
 import { describeModel, missingKey, readJudgeSettings } from '../judge/settings.ts';
 import { carries, type Label } from '../plans/tiers.ts';
+import { GO_ON_UNSEALED, obstacleToSealing } from '../sandbox/sealing.ts';
 import { parseAddress } from '../services/address.ts';
-import {
-  ADDRESS_VARIABLE,
-  addressOf,
-  commandOf,
-  isConfigured,
-  SERVICE_LABEL,
-  SERVICE_TITLE,
-  SERVICES,
-  type ServiceName,
-  settingName,
-} from '../services/catalog.ts';
+import { readGraph, type ServiceSpec, settingName } from '../services/graph.ts';
 import { askIfReady } from '../services/readiness.ts';
-import { type Finding, failure, ok } from './finding.ts';
+import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
 const ANSWER_MS = 3000;
 
 /** Checks the services that the plans' labels name. It starts nothing, and asks no model. */
-export async function checkServices(plans: readonly ReadPlan[], variables: Variables): Promise<Finding[]> {
+export async function checkServices(
+  plans: readonly ReadPlan[],
+  variables: Variables,
+  names: readonly string[],
+): Promise<Finding[]> {
+  let graph: ServiceSpec[];
+  try {
+    graph = readGraph(names, variables);
+  } catch (error) {
+    return [failure(messageOf(error), 'correct that setting in the config')];
+  }
   /** A check says what it found, or throws what is wrong. */
   const check = async (label: Label, fix: string, find: () => Promise<string> | string): Promise<Finding[]> => {
     const users = plans.flatMap(({ source: { id, frontMatter } }) =>
@@ -36,15 +38,19 @@ export async function checkServices(plans: readonly ReadPlan[], variables: Varia
     }
   };
   // A home may have a server, an app or both.
-  const absent = isConfigured('app', variables) ? (isConfigured('server', variables) ? '' : 'server') : 'app';
+  const has = (name: string): boolean => graph.some((service) => service.name === name && service.isConfigured);
+  const absent = has('app') ? (has('server') ? '' : 'server') : 'app';
   const findings = [
-    ...SERVICES.filter((service) => service !== absent).map((service) =>
-      check(
-        SERVICE_LABEL[service],
-        `start ${SERVICE_TITLE[service]} and set ${ADDRESS_VARIABLE[service]} in the config or env/ci-env.template.sh; or set ${settingName(service, 'START')}`,
-        () => checkService(service, variables),
+    checkSealing(variables),
+    ...graph
+      .filter(({ name }) => name !== absent)
+      .map((service) =>
+        check(
+          service.label,
+          `start ${service.title} and set ${service.address} in the config or env/ci-env.template.sh; or set ${settingName(service.name, 'START')}`,
+          () => checkService(service, variables),
+        ),
       ),
-    ),
     check('needs-model', 'set OPENROUTER_API_KEY in the secrets file, or WARDEN_NLI_BASE_URL for another server', () =>
       checkModel(variables),
     ),
@@ -52,28 +58,39 @@ export async function checkServices(plans: readonly ReadPlan[], variables: Varia
   return (await Promise.all(findings)).flat();
 }
 
-async function checkService(service: ServiceName, variables: Variables): Promise<string> {
-  const [url, command] = [addressOf(service, variables), commandOf(service, 'START', variables)];
-  const wouldStart = `${SERVICE_TITLE[service]} would start with ${settingName(service, 'START')}: ${command}`;
+/** Without WARDEN_ISOLATE, only a run with --isolate would meet the obstacle. */
+async function checkSealing(variables: Variables): Promise<Finding[]> {
+  const obstacle = await obstacleToSealing(variables);
+  if (!obstacle) return [ok('sandboxes: bubblewrap can seal them')];
+  const isFatal = parseSwitch(variables.WARDEN_ISOLATE) && !parseSwitch(variables.WARDEN_UNSEALED);
+  return [
+    (isFatal ? failure : warning)(
+      `sandboxes cannot be sealed here: ${obstacle.why}`,
+      `${obstacle.mend}. ${GO_ON_UNSEALED}`,
+    ),
+  ];
+}
+
+async function checkService(service: ServiceSpec, variables: Variables): Promise<string> {
+  const [url, command] = [variables[service.address], service.start];
+  const wouldStart = `${service.title} would start with ${settingName(service.name, 'START')}: ${command}`;
   const isolates = parseSwitch(variables.WARDEN_ISOLATE);
-  if (service === 'postgres' && !command && embeddedFolder(variables)) {
+  if (service.name === 'postgres' && !command && embeddedFolder(variables)) {
     if (isolates) throw new Error('the embedded database cannot give each plan a database of its own (WARDEN_ISOLATE)');
     return 'the embedded database starts when it is needed';
   }
-  if (command && (!url || (isolates && service !== 'postgres'))) return wouldStart;
+  if (command && (!url || (isolates && service.name !== 'postgres'))) return wouldStart;
   if (!url)
     throw new Error(
-      service === 'server' ? 'neither SERVER_URL nor APP_URL is set' : `${ADDRESS_VARIABLE[service]} is not set`,
+      service.name === 'server' ? 'neither SERVER_URL nor APP_URL is set' : `${service.address} is not set`,
     );
-  const { problem } = await askIfReady(service, variables, AbortSignal.timeout(ANSWER_MS));
+  const { problem } = await askIfReady(service, variables, THIS_MACHINE, AbortSignal.timeout(ANSWER_MS));
   const where =
-    service === 'postgres'
-      ? ADDRESS_VARIABLE[service]
-      : `${parseAddress(service, url).url.host} (${ADDRESS_VARIABLE[service]})`;
+    service.name === 'postgres' ? service.address : `${parseAddress(service, url).url.host} (${service.address})`;
   if (!problem)
-    return `${where} accepts connections${command ? `, so ${settingName(service, 'START')} would not run` : ''}`;
+    return `${where} accepts connections${command ? `, so ${settingName(service.name, 'START')} would not run` : ''}`;
   if (command) return wouldStart;
-  throw new Error(service === 'postgres' ? problem : `${where} is unreachable: ${problem}`);
+  throw new Error(service.name === 'postgres' ? problem : `${where} is unreachable: ${problem}`);
 }
 
 function checkModel(variables: Variables): string {

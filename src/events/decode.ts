@@ -104,7 +104,10 @@ function decodeQuestion(fields: Fields): Question {
     case 'floor':
     case 'ceiling':
       return { about, name: fields.text('name'), value: fields.text('value'), margin: fields.text('margin') };
+    case 'service':
+      return { about, action: fields.text('action'), name: fields.text('name') };
     case 'source':
+      return { about, path: fields.text('path'), code: fields.text('code') };
     case 'dotenv':
       return { about, path: fields.text('path') };
     case 'eval':

@@ -50,7 +50,9 @@ export type Question =
   | { about: 'get' | 'unset'; key: Bytes }
   | { about: 'set'; key: Bytes; value: Bytes }
   | { about: 'floor' | 'ceiling'; name: string; value: string; margin: string }
-  | { about: 'source' | 'dotenv'; path: string }
+  | { about: 'source'; path: string; code: string }
+  | { about: 'dotenv'; path: string }
+  | { about: 'service'; action: string; name: string }
   | { about: 'eval'; site: number; code: string }
   | { about: 'halt'; pid: number }
   /** `sync` asks only that everything before it has been dealt with. */

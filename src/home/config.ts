@@ -22,13 +22,17 @@ export interface Config {
   /** The values in its arrays that are secrets. */
   secrets: string[];
   rules: SecretRules;
-  /** The paths of `ENV_FILES`. */
-  envFiles: string[];
+  /** The paths of `ENV_FILES`, if it is set. */
+  envFiles?: string[];
   phases: string[];
   /** Each is the selectors of plans that share a sandbox. */
   chains: string[][];
   /** The selectors of plans that never get a sandbox. */
   shared: string[];
+  /** The entries of `WARDEN_SERVICES` and `WARDEN_REACH`, and the paths of `WARDEN_PRIVATE`. */
+  services: string[];
+  reach: string[];
+  private: string[];
   preflight: string[];
   runtimeChecks: string[];
   /** Every run needs consent. */
@@ -42,17 +46,28 @@ export interface Config {
 export function loadConfig(home: Home, inherited: Variables, workspace: Workspace): Config {
   const path = join(home.dir, CONFIG_NAME);
   // Only this home's config may set these, not the config of a run around this one.
-  const { DESTRUCTIVE, PREFLIGHT, RUNTIME_CHECKS, WARDEN_CHAINS, WARDEN_SHARED, ...base } = inherited;
+  const {
+    DESTRUCTIVE,
+    PREFLIGHT,
+    RUNTIME_CHECKS,
+    WARDEN_CHAINS,
+    WARDEN_SHARED,
+    WARDEN_SERVICES,
+    WARDEN_PRIVATE,
+    ...base
+  } = inherited;
   if (!existsSync(path))
     return {
       variables: base,
       declarations: '',
       secrets: [],
       rules: new SecretRules(),
-      envFiles: [join(home.root, '.env')],
       phases: [],
       chains: [],
       shared: [],
+      services: [],
+      reach: wordsOf(base.WARDEN_REACH ?? ''),
+      private: [],
       preflight: [],
       runtimeChecks: [],
       destructive: false,
@@ -72,7 +87,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
   const oversized = Object.entries(variables).filter(([, value = '']) => Buffer.byteLength(value) > LARGEST_EXPORT);
   for (const [name] of oversized) delete variables[name];
   const items = (name: string): string[] => after.items.get(name)?.filter(Boolean) ?? [];
-  const wordsOf = (text: string): string[] => text.split(/\s+/).filter(Boolean);
+  const list = (name: string): string[] => (after.arrays.has(name) ? items(name) : items(name).flatMap(wordsOf));
   const rules = new SecretRules(items('WARDEN_NOT_SECRET').flatMap(wordsOf));
   return {
     variables,
@@ -81,10 +96,13 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       changedDeclarations(before, after) +
       oversized.map(([name, value = '']) => `${name}=${shellQuote(value)}\n`).join(''),
     secrets: changedItems(before, after).flatMap(([name, value, key]) => rules.secretsOfItem(name, key, value)),
-    envFiles: (after.items.has('ENV_FILES') ? items('ENV_FILES') : ['.env']).map((file) => resolve(home.root, file)),
-    phases: after.arrays.has('WARDEN_PHASES') ? items('WARDEN_PHASES') : items('WARDEN_PHASES').flatMap(wordsOf),
+    envFiles: after.items.get('ENV_FILES')?.map((file) => resolve(home.root, file)),
+    phases: list('WARDEN_PHASES'),
     chains: items('WARDEN_CHAINS').map(wordsOf),
     shared: items('WARDEN_SHARED').flatMap(wordsOf),
+    services: items('WARDEN_SERVICES').flatMap(wordsOf),
+    reach: items('WARDEN_REACH').flatMap(wordsOf),
+    private: list('WARDEN_PRIVATE').map((folder) => resolve(home.root, folder)),
     preflight: items('PREFLIGHT'),
     runtimeChecks: items('RUNTIME_CHECKS'),
     destructive: switchSetting(variables, 'DESTRUCTIVE'),
@@ -96,4 +114,8 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
 /** Bash quotes the line of a syntax error, and that line may hold a secret not yet known as one. */
 export function withoutSourceLines(output: string): string {
   return output.replace(/\n.*:\d+: `.*'$/gm, '');
+}
+
+function wordsOf(text: string): string[] {
+  return text.split(/\s+/).filter(Boolean);
 }

@@ -18,9 +18,9 @@ const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/sy;
 const BARE = /(?:[^\s]|[ \t]+(?=[^\s#]))*/y;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\', $: '$' };
 
-/** No message quotes a line, which may hold a secret. */
-export function readDotenv(path: string): Setting[] {
-  const text = readText(path);
+/** `found` is where warden finds the file. No message quotes a line, which may hold a secret. */
+export function readDotenv(path: string, found: string = path): Setting[] {
+  const text = readText(found);
   const settings: Setting[] = [];
   let at = 0;
   const take = (pattern: RegExp): RegExpExecArray | null => {

@@ -46,6 +46,7 @@ const BY_FILE: Record<string, Row[]> = {
     ['halt reason', 'Fails as `_halt` and ends the plan, even from a subshell', ASSERTS],
     ['floor name value [margin]', 'The value is not below the first one bound, less the margin', BOUND],
     ['ceiling name value [margin]', 'The value is not above the first one bound, plus the margin', BOUND],
+    ['service stop|start|restart name', "Stops or starts one of the plan's services"],
     ['observe name value [note]', 'Records a reading. Numbers get trend charts'],
     ['save_state key value', 'Saves any bytes but NUL, for later plans and runs', STATE],
     ['get_state key [default]', 'Prints exactly what was saved', STATE],

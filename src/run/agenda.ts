@@ -1,17 +1,23 @@
 // What a `warden run` will do, worked out before anything is written.
+
 import { messageOf, UserError } from '../base/errors.ts';
 import { displayPath } from '../base/files.ts';
 import { groupBy } from '../base/groups.ts';
+import { switchSetting } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { duePlans } from '../history/due.ts';
 import { declaresTier } from '../home/locate.ts';
 import { Catalog, describeOmissions, type Selection, selectPlans } from '../plans/select.ts';
+import { parseReach } from '../sandbox/reach.ts';
+import { chooseIsolation } from '../sandbox/sealing.ts';
+import { readGraph, type ServiceSpec } from '../services/graph.ts';
 import { codebaseOf, type Environment } from '../session/environment.ts';
-import { Job } from './job.ts';
-import { assignLocks, assignSandboxes, inChainOrder, type Layout, refuseEscapingSetUp } from './placement.ts';
-import { longestFirst } from './schedule.ts';
+import { isBare, Job } from './job.ts';
+import { assignLocks, assignSandboxes, inChainOrder, type Layout } from './placement.ts';
+import { deferring, longestFirst } from './schedule.ts';
 import { type Shard, splitIntoShards } from './shards.ts';
+import { findSuspects } from './unsealed.ts';
 
 export interface AgendaRequest {
   selectors: string[];
@@ -28,6 +34,9 @@ export interface AgendaRequest {
 export interface Agenda {
   /** In the order in which they start. */
   jobs: Job[];
+  graph: ServiceSpec[];
+  /** A sandbox with services may serve several plans. */
+  reuse: boolean;
   selection: Selection;
   request: AgendaRequest;
   shard?: RunRecord['shard'];
@@ -36,7 +45,14 @@ export interface Agenda {
 
 export async function planAgenda(environment: Environment, request: AgendaRequest): Promise<Agenda> {
   const { home, config, variables } = environment;
-  const { selectors, shard, isolate, durations } = request;
+  const { selectors, shard, durations } = request;
+  const graph = readGraph(config.services, variables);
+  for (const entry of config.reach) parseReach(entry);
+  const { isolation, notice } = request.isolate
+    ? await chooseIsolation(variables)
+    : { isolation: 'none' as const, notice: undefined };
+  const isolate = isolation !== 'none';
+  const reuse = isolate && switchSetting(variables, 'WARDEN_REUSE');
   const catalog = new Catalog(home.plans);
   const chains = await readChains(catalog, config.chains);
   const ids = catalog.files.map(({ id }) => id);
@@ -46,41 +62,63 @@ export async function planAgenda(environment: Environment, request: AgendaReques
   if (selection.plans.length === 0 && !due)
     throw new UserError(`no plan is left to run. ${describeOmissions(selection, config.phases).join(' ')}`);
   const codebase = codebaseOf(home, environment);
-  let jobs = selection.plans.map((plan) => new Job(plan, codebase));
+  let jobs = selection.plans.map((plan) => new Job(plan, codebase, graph));
   for (const job of jobs) job.isWithheld = job.isDestructive && !request.destructive;
 
   const byId = new Map(jobs.map((job) => [job.plan.id, job]));
   const layout: Layout = {
     chains: chains.map((ids) => ids.flatMap((id) => byId.get(id) ?? [])),
     shared: new Set(isolate ? await idsOf(catalog, config.shared, 'WARDEN_SHARED') : []),
-    isolate,
-    variables,
-    root: home.root,
-    codebase,
+    isolation,
+    graph,
   };
   if (isolate) {
     jobs = inChainOrder(jobs, layout.chains);
     assignSandboxes(jobs, layout);
-    refuseEscapingSetUp(jobs, codebase);
+    if (isolation === 'unsealed') findSuspects(jobs, codebase, home.root);
   }
-  if (request.atOnce > 1 || shard) assignLocks(jobs, layout);
+  if (request.atOnce > 1 || shard || reuse) assignLocks(jobs, layout);
   const typical = median([...(durations?.values() ?? [])]);
   const secondsOf = (job: Job): number => durations?.get(job.plan.id) ?? typical;
   // A plan with a sandbox weighs a little more, so that those are dealt out first, and evenly.
   const shards =
-    shard && splitIntoShards(jobs, shard.count, durations ? secondsOf : (job) => (job.sandbox ? 1.0001 : 1));
+    shard &&
+    splitIntoShards(
+      jobs,
+      shard.count,
+      durations ? secondsOf : (job) => (job.sandbox && !isBare(job.sandbox) ? 1.0001 : 1),
+    );
   const isDue = new Set(due);
   jobs = (shards?.[(shard?.index ?? 1) - 1] ?? jobs).filter((job) => !due || isDue.has(job.plan.id));
   if (request.atOnce > 1 && (isolate || durations))
     jobs = longestFirst(jobs, durations ? secondsOf : (job) => (job.plan.tier === 'hermetic' ? 0.01 : 1));
+  // A destructive plan ends its sandbox, so the others have the use of that first.
+  if (reuse)
+    jobs = deferring(
+      jobs,
+      (job) => job.isDestructive,
+      (job) => job.sandbox !== undefined && !isBare(job.sandbox),
+    );
 
   const notices = [
+    ...(notice ? [notice] : []),
+    ...(isolation === 'unsealed' && config.private.length > 0
+      ? ['WARDEN_PRIVATE needs sealed sandboxes, so plans share those folders.']
+      : []),
     ...describeOmissions(selection, selectors.length === 0 ? config.phases : []),
     ...describeStrays(catalog),
     ...describeGone(due ?? [], selection, jobs),
     ...(isolate ? [...describeBrokenChains(chains, jobs), ...describeShared(jobs)] : []),
   ];
-  return { jobs, selection, request, shard: shard && shards && describeShard(shard, selection, shards), notices };
+  return {
+    jobs,
+    graph,
+    reuse,
+    selection,
+    request,
+    shard: shard && shards && describeShard(shard, selection, shards),
+    notices,
+  };
 }
 
 /** What the run cannot start without consent to, in words; undefined if there is nothing. */
@@ -143,11 +181,14 @@ function describeBrokenChains(chains: readonly string[][], jobs: readonly Job[])
 }
 
 function describeShared(jobs: readonly Job[]): string[] {
-  const shared = jobs.filter((job) => job.sharedBecause && !job.isWithheld);
-  return Array.from(
-    groupBy(shared, (job) => job.sharedBecause),
-    ([reason, own]) =>
-      `No sandbox for ${own.map((job) => job.plan.id).join(', ')}: ${reason}. The shared services are used, in order.`,
+  const noticeOf = ({ sharedBecause, isOutside, suspicion }: Job): string | undefined => {
+    if (sharedBecause) return `No sandbox for %: ${sharedBecause}. The shared services are used, in order.`;
+    if (isOutside) return 'No sandbox for %: a volatile plan that needs no service runs outside, with the network.';
+    return suspicion && `Run alone, and perhaps not kept in a sandbox: %. ${suspicion}.`;
+  };
+  const groups = groupBy(jobs, (job) => (job.isWithheld ? undefined : noticeOf(job)));
+  return [...groups].flatMap(
+    ([notice, own]) => notice?.replace('%', () => own.map((job) => job.plan.id).join(', ')) ?? [],
   );
 }
 

@@ -5,12 +5,13 @@ import type { Result } from '../events/types.ts';
 import { readsOwnLog, readsStateFile } from '../plans/uses.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Job } from './job.ts';
-import type { JobEnvironment } from './job-environment.ts';
+import type { Lease } from './lease.ts';
 import { answererFor, type RunContext } from './plan-questions.ts';
 import { LAST_CALL_MS } from './process/leftovers.ts';
-import { type Process, signal } from './process/processes.ts';
+import type { Process } from './process/processes.ts';
 import type { BackgroundJob, Ending, Shell, ShellListener } from './process/supervisor.ts';
 import { type Answerer, serve } from './questions.ts';
+import { REFUSED_NOTE } from './template.ts';
 import { Examiner } from './verdict/examiner.ts';
 import type { Fault } from './verdict/faults.ts';
 import { OutputReader } from './verdict/output.ts';
@@ -23,7 +24,7 @@ const BODY_SHOWN = 300;
 /** One try of a plan, while it runs and afterwards. It turns what the plan's processes send into records. */
 export class Attempt implements ShellListener {
   readonly background = new Map<number, BackgroundJob>();
-  private running?: { shell: Shell; lease: JobEnvironment };
+  private running?: { shell: Shell; lease: Lease };
   private readonly scripts: Scripts;
   private readonly examiner: Examiner;
   private readonly reader: OutputReader;
@@ -63,6 +64,7 @@ export class Attempt implements ShellListener {
       {
         job,
         recorder,
+        lease: () => this.running?.lease as Lease,
         readsStateFile: readsStateFile(job.reach),
         halt: (pid) => this.halt(pid),
         fail: (name, message, file) =>
@@ -72,16 +74,30 @@ export class Attempt implements ShellListener {
     );
   }
 
-  started(shell: Shell, lease: JobEnvironment): void {
+  started(shell: Shell, lease: Lease): void {
     this.running = { shell, lease };
     this.scripts.planPath = `${shell.channel}.sh`;
+    this.scripts.enclosure = shell.enclosure;
+    lease.watchDoors(({ title, label }) => {
+      this.fault({
+        name: '_tier',
+        message: `the plan connected to ${title}, and does not declare ${label}; add that label to its front matter`,
+        lines: [],
+      });
+      this.recorder.flush();
+    });
   }
 
-  conclude(ending: Ending, timeoutMs: number): void {
+  async conclude(ending: Ending, timeoutMs: number): Promise<void> {
+    const lease = this.running?.lease;
     this.reader.endLine();
     if (this.recorder.wasWrittenTo()) for (const words of this.ownLog.appended()) this.printedResult(words);
     this.examiner.conclude(ending, timeoutMs);
     this.hasEnded = true;
+    const wasRefused = this.recorder.attempt?.counts.fail && lease?.wasRefused;
+    const deaths = ending.cause === 'interrupt' ? [] : ((await lease?.deaths()) ?? []);
+    for (const death of deaths) this.fault({ name: '_service', message: `while the plan ran, ${death}`, lines: [] });
+    if (wasRefused && deaths.length === 0) this.recorder.note(REFUSED_NOTE);
   }
 
   /** Records a failure of the runner's own finding, once however often its line runs. */
@@ -116,7 +132,7 @@ export class Attempt implements ShellListener {
 
   message(message: Message): void {
     const { context, recorder, running } = this;
-    if (running && serve(message, running.shell.channel, running.lease, this.answer)) return;
+    if (running && serve(message, running.shell.channel, running.lease.environment, this.answer)) return;
     const lines = 'lines' in message ? this.examiner.inPlan(message.lines) : [];
     switch (message.kind) {
       case 'result': {
@@ -187,9 +203,9 @@ export class Attempt implements ShellListener {
   }
 
   private halt(pid: number): void {
-    const own = this.running?.shell.pid;
+    const shell = this.running?.shell;
     this.examiner.clues.halted = true;
     // From a subshell, exit alone would not end the plan.
-    if (!this.hasEnded && own && own !== pid) signal(own, 'SIGTERM');
+    if (!this.hasEnded && shell?.pid && shell.pid !== pid) shell.enclosure.signal(shell.pid, 'SIGTERM');
   }
 }

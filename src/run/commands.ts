@@ -1,15 +1,17 @@
 // Runs a command from the config: a preflight check, or one that starts, asks or sets up a service.
+
 import { appendFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { writing } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
 import { type Bytes, fromBytes, printable, shellQuote, shorten } from '../base/text.ts';
 import type { Message } from '../events/messages.ts';
+import type { Result } from '../events/types.ts';
 import { formatVariables } from '../home/env-file.ts';
 import { MaskedStream } from '../secrets/stream.ts';
 import type { Running } from '../services/service.ts';
 import type { JobEnvironment } from './job-environment.ts';
-import { processesOf, terminate } from './process/processes.ts';
+import { portsOf, processesOf, terminate } from './process/processes.ts';
 import type { Shell, Supervisor } from './process/supervisor.ts';
 import { type Answerer, serve } from './questions.ts';
 
@@ -21,7 +23,10 @@ export interface CommandOptions {
   /** The file that its output is added to. */
   log?: string;
   timeoutMs?: number;
+  /** Its stdin never ends, since some servers exit when it does. */
+  staysOpen?: boolean;
   answerer: Answerer;
+  onResult?(result: Result): void;
 }
 
 export interface RunningCommand extends Running {
@@ -34,33 +39,48 @@ export function runCommand(
   command: string,
   supervisor: Supervisor,
   lease: JobEnvironment,
-  { extra = {}, log, timeoutMs = 0, answerer }: CommandOptions,
+  { extra = {}, log, timeoutMs = 0, staysOpen, answerer, onResult }: CommandOptions,
 ): RunningCommand {
   const { environment, prelude, declarations } = lease;
-  const lines = [declarations, 'source "$WARDEN_ENV_FILE"', formatVariables(extra), `eval ${shellQuote(command)}`];
+  const lines = [
+    declarations,
+    'source "$WARDEN_ENV_FILE"',
+    formatVariables(extra),
+    `eval ${shellQuote(command)}${staysOpen ? ` <>${shellQuote(supervisor.silence)}` : ''}`,
+  ];
   const stream = new MaskedStream(environment.masker);
   let [end, hasFailure]: [Bytes, boolean] = ['', false];
   const keep = (masked: Bytes): void => {
-    const bytes = masked.replace(
-      new RegExp(`[^\\s]*/${basename(shell.channel)}\\.sh: (eval: )?line \\d+`, 'g'),
-      'bash',
-    );
+    const script = `/${basename(shell.channel)}.sh: `;
+    const bytes = masked.includes(script)
+      ? masked.replace(new RegExp(`\\S*${script}(eval: )?line \\d+`, 'g'), 'bash')
+      : masked;
     end = (end + bytes).slice(-KEPT_OUTPUT);
     if (log) writing(log, () => appendFileSync(log, bytes, 'latin1'));
   };
   const listener = {
+    isCommand: true,
     output: (bytes: Bytes) => keep(stream.push(bytes)),
     message: (message: Message) => {
       if (message.kind === 'result' && message.status === 'fail') hasFailure = true;
+      if (message.kind === 'result') onResult?.(message);
       else serve(message, shell.channel, lease, answerer);
     },
     caughtUp: (isLast: boolean) => isLast && keep(stream.end()),
   };
-  const shell = supervisor.launch({ setUp: prelude, body: `\n${lines.join('\n')}\n` }, listener, timeoutMs);
+  const shell = supervisor.launch(
+    { setUp: prelude, body: `\n${lines.join('\n')}\n` },
+    listener,
+    timeoutMs,
+    lease.enclosure,
+  );
   return {
     shell,
     exited: shell.ended.then(({ status, cause }) => (cause ? undefined : status)),
     hasRecordedFailure: () => hasFailure,
+    catchUp: () => supervisor.catchUp(shell),
+    isAlive: () => processesOf([shell]).length > 0,
+    ports: () => portsOf(processesOf([shell])),
     tail: () =>
       environment.masker
         .mask(fromBytes(end))

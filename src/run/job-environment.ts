@@ -1,7 +1,9 @@
+import type { Enclosure } from '../base/enclosure.ts';
 import type { Variables } from '../base/settings.ts';
 import { shellQuote } from '../base/text.ts';
 import { formatVariables } from '../home/env-file.ts';
 import { readdresser } from '../services/address.ts';
+import type { ServiceSpec } from '../services/graph.ts';
 import type { Environment } from '../session/environment.ts';
 import { writeJobEnvironment } from '../session/plan-variables.ts';
 
@@ -14,6 +16,7 @@ export interface JobEnvironment {
   declarations: string;
   /** Puts this environment's addresses in the place of the shared ones. */
   readdress(text: string): string;
+  enclosure: Enclosure;
 }
 
 export function sourceLine(path: string): string {
@@ -24,10 +27,9 @@ export function sourceLine(path: string): string {
 export function withAddresses(
   base: Environment,
   addresses: Variables,
-  launched: Variables,
-  name: string,
-): JobEnvironment {
-  const readdress = readdresser(base.variables, addresses);
+  { launched, graph, name }: { launched: Variables; graph: readonly ServiceSpec[]; name: string },
+): Omit<JobEnvironment, 'enclosure'> {
+  const readdress = readdresser(graph, base.variables, addresses);
   const moved = (variables: Variables): Variables =>
     Object.fromEntries(Object.entries(variables).map(([key, value]) => [key, value && readdress(value)]));
   const hasAddresses = Object.keys(addresses).length > 0;

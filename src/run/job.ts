@@ -4,16 +4,27 @@ import { Reach } from '../plans/bash/reach.ts';
 import type { Plan } from '../plans/plan.ts';
 import { extractScript, type Script } from '../plans/script.ts';
 import { carries } from '../plans/tiers.ts';
-import { SERVICE_LABEL, SERVICES, type ServiceName } from '../services/catalog.ts';
+import { type ServiceSpec, withEarlier } from '../services/graph.ts';
 import type { Claims } from './schedule.ts';
 
 /** What a job, or a chain of jobs, gets for itself. */
 export interface SandboxSpec {
   /** The id of its first plan. */
   name: string;
-  /** `postgres` means a database of its own. Each of the others is started for it. */
-  services: ServiceName[];
+  /** Sandboxes of one kind hold the same things, so one can stand in for another. */
+  kind: string;
+  /** The services that are started for it, and the ones outside that it uses. Neither has Postgres. */
+  services: ServiceSpec[];
+  shared: ServiceSpec[];
+  hasDatabase: boolean;
+  usesModel: boolean;
+  isSealed: boolean;
   members: Job[];
+}
+
+/** It has no service and no database of its own. */
+export function isBare({ services, hasDatabase }: Omit<SandboxSpec, 'members'>): boolean {
+  return services.length === 0 && !hasDatabase;
 }
 
 /** A selected plan, and its place in the run. */
@@ -22,22 +33,27 @@ export class Job implements Claims {
   isWithheld = false;
   readonly isDestructive: boolean;
   /** The services that its labels name. */
-  readonly services: ServiceName[];
+  readonly services: ServiceSpec[];
   readonly phase: string;
   locks: string[] = [];
   runsAlone = false;
   sandbox?: SandboxSpec;
   /** Why it gets no sandbox, in a run that has them. */
   sharedBecause?: string;
+  /** It is volatile and needs no service, so it runs outside the sealed sandboxes. */
+  isOutside = false;
+  /** How it may leave a sandbox that is not sealed. */
+  suspicion?: string;
   private extracted?: Script;
   private analysed?: Reach;
 
   constructor(
     readonly plan: Plan,
     private readonly codebase: Codebase,
+    private readonly graph: readonly ServiceSpec[],
   ) {
     this.isDestructive = carries(plan, 'destructive');
-    this.services = SERVICES.filter((service) => carries(plan, SERVICE_LABEL[service]));
+    this.services = graph.filter(({ label }) => carries(plan, label));
     this.phase = plan.phase;
   }
 
@@ -61,7 +77,7 @@ export class Job implements Claims {
   }
 
   /** The services that it uses together with other plans. */
-  get sharedServices(): ServiceName[] {
-    return this.services.filter((service) => !this.sandbox?.services.includes(service));
+  get sharedServices(): ServiceSpec[] {
+    return this.sandbox?.shared ?? withEarlier(this.services, this.graph);
   }
 }

@@ -5,7 +5,7 @@ import { Workspace } from '../base/workspace.ts';
 import { prepareLibrary } from '../home/library.ts';
 import { maskFile } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { SERVICES } from '../services/catalog.ts';
+import { isStore } from '../services/graph.ts';
 import type { Environment } from '../session/environment.ts';
 import { Stage, type StageOptions } from './stage.ts';
 
@@ -20,7 +20,7 @@ export class KeptStage {
     const { home, variables, config, expectedRun } = environment;
     // These two are new for each run.
     const { WARDEN_RUN_ID, WARDEN_LIB, ...lasting } = variables;
-    const settings = JSON.stringify([lasting, config.declarations]);
+    const settings = JSON.stringify([Object.entries(lasting).sort(), config.declarations]);
     if (this.current?.settings === settings) return this.current.stage;
     await this.close();
     writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
@@ -37,7 +37,7 @@ export class KeptStage {
       ...this.options,
       logs: home.logs,
       run: expectedRun,
-      shells: SERVICES.length,
+      shells: 4,
       timeoutMs,
     });
     this.current = { stage, workspace, settings, run: expectedRun };
@@ -54,6 +54,11 @@ export class KeptStage {
     if (own.count === known && own !== masker) return;
     for (const name of listDirectory(home.logs))
       if (name.startsWith('service-') && name.endsWith(`${run}.log`)) maskFile(join(home.logs, name), own);
+  }
+
+  /** Stops the services that run the project's code, so that the next run starts them anew. */
+  async forgetPrograms(): Promise<void> {
+    await this.current?.stage.stack.forget((service) => !isStore(service));
   }
 
   interrupt(): void {

@@ -4,6 +4,7 @@ import { type Claims, stretchesOf } from './schedule.ts';
 
 /** Anything that took less of the run than this is not worth naming. */
 const NOTABLE = 0.1;
+const NOTABLE_BOOTS_MS = 1000;
 
 export interface Timed extends Claims {
   name: string;
@@ -24,6 +25,17 @@ export function whatHeldBack(jobs: readonly Timed[], atOnce: number, totalMs: nu
     .sort(([, a], [, b]) => b.ms - a.ms)
     .slice(0, 3)
     .map(([cause, { ms, count }]) => `${cause} (${count > 0 ? `${plural(count, 'plan')}, ` : ''}${duration(ms)})`);
+}
+
+/** Undefined unless starting services took most of the plans' time, and could have been done less often. */
+export function adviceOnBoots(
+  boots: { count: number; ms: number },
+  jobs: readonly Timed[],
+  atOnce: number,
+): string | undefined {
+  const total = jobs.reduce((sum, { ms }) => sum + ms, 0);
+  if (boots.count <= atOnce || boots.ms < Math.max(NOTABLE_BOOTS_MS, total / 2)) return undefined;
+  return `Starting services ${boots.count} times took ${duration(boots.ms)} of the plans' ${duration(total)}. With WARDEN_REUSE=1 in the config, a job keeps its sandbox for the next plan.`;
 }
 
 function bottleneckOf(stretch: readonly Timed[], atOnce: number): { cause: string; ms: number; count: number } {

@@ -14,7 +14,7 @@ import { Stage } from './stage.ts';
 
 export type Interrupt = (reason: string, signal: NodeJS.Signals) => void;
 
-export interface RunSettings extends RunOptions, SessionOptions {
+export interface RunSettings extends Omit<RunOptions, 'reuse'>, SessionOptions {
   /** A stage whose shared services outlast this run. */
   kept?: Stage;
   /** Is given the way to end the run early. */
@@ -35,11 +35,15 @@ export async function performRun(environment: Environment, agenda: Agenda, optio
 }
 
 function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
-  const isUsed = jobs.some((job) => !job.isWithheld && job.services.includes('postgres'));
+  const isUsed = jobs.some((job) => !job.isWithheld && job.services.some(({ name }) => name === 'postgres'));
   return isUsed && Boolean(embeddedFolder(variables)) && !variables.WARDEN_POSTGRES_START;
 }
 
-async function perform(environment: Environment, { jobs, notices }: Agenda, options: RunSettings): Promise<RunRecord> {
+async function perform(
+  environment: Environment,
+  { jobs, notices, reuse }: Agenda,
+  options: RunSettings,
+): Promise<RunRecord> {
   const startedAt = Date.now();
   const session = new Session(environment, options);
   const teardown = new Teardown();
@@ -56,7 +60,7 @@ async function perform(environment: Environment, { jobs, notices }: Agenda, opti
       onError: (error) => runner?.abort(error),
     });
     teardown.defer(() => stage.close());
-    const own = new Runner(session, stage, jobs, options);
+    const own = new Runner(session, stage, jobs, { ...options, reuse });
     runner = own;
     options.onStart((reason, signal) => {
       stage.interrupt();

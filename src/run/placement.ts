@@ -1,25 +1,12 @@
 // Decides which jobs get a sandbox, and which locks each one holds. A sandbox only takes locks away.
-import { basename, relative } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { embeddedFolder } from '../database/embedded.ts';
-import { Analysis } from '../plans/bash/analyze.ts';
-import type { Codebase } from '../plans/bash/codebase.ts';
-import { Reach } from '../plans/bash/reach.ts';
-import { findEscape, findEvidentEscape } from '../plans/escapes.ts';
 import { carries } from '../plans/tiers.ts';
 import { usesState } from '../plans/uses.ts';
-import {
-  commandOf,
-  isConfigured,
-  isWeb,
-  SERVICE_LABEL,
-  SERVICE_TITLE,
-  SERVICES,
-  type ServiceName,
-  settingName,
-} from '../services/catalog.ts';
-import type { Job } from './job.ts';
+import type { Isolation } from '../sandbox/sealing.ts';
+import { isStore, type ServiceSpec, settingName, withEarlier } from '../services/graph.ts';
+import { isBare, type Job, type SandboxSpec } from './job.ts';
 
 export const STATE_LOCK = 'state';
 export const CHAIN_LOCK = 'chain ';
@@ -29,49 +16,57 @@ export interface Layout {
   chains: readonly Job[][];
   /** The ids that `WARDEN_SHARED` names. */
   shared: ReadonlySet<string>;
-  isolate: boolean;
-  variables: Variables;
-  root: string;
-  codebase: Codebase;
+  isolation: Isolation;
+  graph: readonly ServiceSpec[];
 }
 
 export function assignSandboxes(jobs: readonly Job[], layout: Layout): void {
   const chained = new Set(layout.chains.flat());
   for (const members of [...layout.chains, ...jobs.flatMap((job) => (chained.has(job) ? [] : [[job]]))]) {
-    const [first] = members;
-    const services = ownServices(members, layout.variables);
-    if (!first || members.every((job) => job.services.length === 0)) continue;
-    const reasons = members.map((job) => whyShared(job, services, layout));
+    const reasons = members.map((job) => whyShared(job, layout));
     const cause = members[reasons.findIndex(Boolean)];
-    if (!cause && services.length > 0) {
-      const sandbox = { name: first.plan.id, services, members };
-      for (const job of members) job.sandbox = sandbox;
-    } else if (cause)
-      for (const [index, job] of members.entries())
-        job.sharedBecause = reasons[index] ?? `it is chained to ${cause.plan.id}`;
+    const needsNothing = members.every((job) => job.services.length === 0);
+    const sandbox = sandboxFor(members, layout);
+    for (const [index, job] of members.entries()) {
+      if (cause) job.sharedBecause = reasons[index] ?? `it is chained to ${cause.plan.id}`;
+      else if (needsNothing && members.some(({ plan }) => carries(plan, 'volatile'))) job.isOutside = sandbox.isSealed;
+      else if (sandbox.isSealed || !isBare(sandbox)) job.sandbox = sandbox;
+    }
   }
 }
 
-export function assignLocks(jobs: readonly Job[], { chains, isolate, variables }: Layout): void {
+/** A service of its own needs a database and a Redis of its own, whether or not the plan names them. */
+export function sandboxFor(members: Job[], { graph, isolation }: Pick<Layout, 'graph' | 'isolation'>): SandboxSpec {
+  const named = graph.filter((service) => members.some((job) => job.services.includes(service)));
+  const hasProgram = named.some((service) => service.start && !isStore(service));
+  const used = withEarlier([...named, ...graph.filter((one) => hasProgram && isStore(one) && one.isConfigured)], graph);
+  const others = used.filter(({ name }) => name !== 'postgres');
+  const contents = {
+    services: others.filter(({ start }) => start),
+    shared: others.filter(({ start, isConfigured }) => !start && isConfigured),
+    hasDatabase: others.length < used.length,
+    usesModel: members.some(({ plan }) => carries(plan, 'needs-model')),
+  };
+  const kind = [...used.map(({ name }) => name), contents.usesModel].join(' ');
+  return { ...contents, name: members[0]?.plan.id ?? '', kind, members, isSealed: isolation === 'sealed' };
+}
+
+export function assignLocks(jobs: readonly Job[], { chains, isolation, graph }: Layout): void {
   for (const job of jobs) {
     const hasState = usesState(job.reach);
     // A destructive plan that names no service may be changing the checkout, which no sandbox holds.
-    const isContained = job.sandbox !== undefined && job.services.length > 0;
-    // A sandbox's server uses the shared Redis, unless the sandbox has its own.
-    const serverRedis: ServiceName[] =
-      job.sandbox?.services.some(isWeb) && !job.sandbox.services.includes('redis') && isConfigured('redis', variables)
-        ? ['redis']
-        : [];
-    // A plan that escapes may reach any service.
-    const shared = job.sharedBecause
-      ? SERVICES
-      : [...job.sharedServices.filter((one) => !(job.sandbox && isWeb(one))), ...serverRedis];
+    const isContained = job.sandbox !== undefined && !isBare(job.sandbox) && job.services.length > 0;
+    // A plan that is kept out of its sandbox may reach any service.
+    const shared = job.sharedBecause ? graph : (job.sandbox?.shared ?? job.services);
     job.locks = [
-      ...new Set(shared.map((service) => SERVICE_LABEL[service])),
+      ...new Set(shared.map(({ label }) => label)),
       ...(hasState ? [STATE_LOCK] : []),
       ...(job.isDestructive && !isContained ? ['destructive'] : []),
     ];
-    job.runsAlone = ((job.isDestructive || carries(job.plan, 'volatile')) && !isContained) || (hasState && !isolate);
+    job.runsAlone =
+      ((job.isDestructive || carries(job.plan, 'volatile')) && !isContained) ||
+      (hasState && isolation === 'none') ||
+      job.suspicion !== undefined;
   }
   for (const members of chains) for (const job of members) job.locks.push(CHAIN_LOCK + members[0]?.plan.id);
 }
@@ -84,47 +79,12 @@ export function inChainOrder(jobs: readonly Job[], chains: readonly Job[][]): Jo
   return jobs.map((job) => queues.get(job)?.shift() ?? job);
 }
 
-/** A server of its own needs a database and a Redis of its own, whether or not the plan names them. */
-export function ownServices(members: readonly Job[], variables: Variables): ServiceName[] {
-  const named = new Set(members.flatMap((job) => job.services));
-  const hasServer = [...named].some((service) => isWeb(service) && commandOf(service, 'START', variables));
-  return SERVICES.filter((service) => {
-    const isWanted = named.has(service) || (hasServer && isConfigured(service, variables));
-    return isWanted && (service === 'postgres' || commandOf(service, 'START', variables));
-  });
-}
-
-function whyShared(
-  job: Job,
-  services: readonly ServiceName[],
-  { shared, variables, root, codebase }: Layout,
-): string | undefined {
-  if (shared.has(job.plan.id)) return 'WARDEN_SHARED names it';
-  const web = job.services.filter(isWeb);
-  const present = web.filter((service) => isConfigured(service, variables));
-  const unstarted = (present.length > 0 ? present : web).find((service) => !commandOf(service, 'START', variables));
-  if (unstarted) return `${SERVICE_TITLE[unstarted]} has no start command (${settingName(unstarted, 'START')})`;
-  const escaping = services.filter(isWeb).flatMap((service) => escapeOf(settingName(service, 'START'), codebase) ?? []);
-  if (escaping.length > 0) return escaping[0];
-  const found = findEscape(job.reach);
-  if (!found) return undefined;
-  const { unit, line, action } = found;
-  const file = unit === job.reach.plan ? job.plan.path : unit.path;
-  return `${file ? `${relative(root, file)}:${line}` : 'a function of the config'} ${action}`;
-}
-
-/** How the command in a setting would reach the shared services from a sandbox. */
-function escapeOf(setting: string, codebase: Codebase): string | undefined {
-  const found = findEvidentEscape(new Reach(new Analysis(codebase.variables[setting] ?? ''), codebase));
-  return found && `${setting} ${found.action}${found.unit.path ? ` (${basename(found.unit.path)}:${found.line})` : ''}`;
-}
-
-export function refuseEscapingSetUp(jobs: readonly Job[], codebase: Codebase): void {
-  const action = jobs.some(needsOwnDatabase) && escapeOf('WARDEN_POSTGRES_SETUP', codebase);
-  if (action)
-    throw new UserError(
-      `${action}, so it could write to your own database and not to the template. Have it use the DATABASE_URL that it is given. For a .env file: source "$WARDEN_LIB/env.sh"; warden_load_env`,
-    );
+function whyShared({ plan, services }: Job, { shared }: Layout): string | undefined {
+  if (shared.has(plan.id)) return 'WARDEN_SHARED names it';
+  const programs = services.filter((service) => !isStore(service));
+  const present = programs.filter(({ isConfigured }) => isConfigured);
+  const unstarted = (present.length > 0 ? present : programs).find(({ start }) => !start);
+  return unstarted && `${unstarted.title} has no start command (${settingName(unstarted.name, 'START')})`;
 }
 
 export function refuseEmbeddedSandboxes(jobs: readonly Job[], variables: Variables): void {
@@ -135,5 +95,5 @@ export function refuseEmbeddedSandboxes(jobs: readonly Job[], variables: Variabl
 }
 
 export function needsOwnDatabase({ isWithheld, sandbox }: Job): boolean {
-  return !isWithheld && sandbox?.services.includes('postgres') === true;
+  return !isWithheld && sandbox?.hasDatabase === true;
 }

@@ -1,4 +1,5 @@
 // What a plan may ask the runner, and wait for.
+
 import { resolve } from 'node:path';
 import { toBytes } from '../base/text.ts';
 import type { Question } from '../events/messages.ts';
@@ -7,7 +8,8 @@ import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import type { Bounds } from './bounds.ts';
 import type { Job } from './job.ts';
-import { type Answer, type Answerer, answerFrom } from './questions.ts';
+import type { Lease } from './lease.ts';
+import { type Answer, type Answerer, answerFrom, controlService } from './questions.ts';
 import type { SourcedFiles } from './script/sourced-files.ts';
 
 /** What the attempts of one run share. */
@@ -26,6 +28,7 @@ export interface RunContext {
 export interface Asker {
   job: Job;
   recorder: PlanRecorder;
+  lease(): Lease;
   /** It reads `runs/state` as a file, which then has to follow each change. */
   readsStateFile: boolean;
   /** The process with this pid has called `warden_halt`. */
@@ -37,9 +40,9 @@ export interface Asker {
 export function answererFor(asker: Asker, context: RunContext): Answerer {
   const { job, recorder } = asker;
   const { session, bounds, sourced } = context;
-  const openSourced = async (path: string): Promise<Answer> => {
+  const openSourced = async (path: string, code: string): Promise<Answer> => {
     if (job.reach.codebase.isStockCopy(resolve(path))) asker.fail('_usage', stockCopyMessage(path), path);
-    const file = await sourced.open(path, job.reach);
+    const file = await sourced.open(path, code, job.reach);
     if (file?.error) asker.fail('_syntax', `${file.name}: ${file.error}`, file.name);
     return file?.copy && toBytes(file.copy);
   };
@@ -51,9 +54,11 @@ export function answererFor(asker: Asker, context: RunContext): Answerer {
     recorder.flush();
     switch (question.about) {
       case 'source':
-        return openSourced(question.path).catch((error: unknown) => void context.onError(error));
+        return openSourced(question.path, question.code).catch((error: unknown) => void context.onError(error));
       case 'eval':
         return probeEval(question.code, question.site).catch((error: unknown) => void context.onError(error));
+      case 'service':
+        return controlService(asker.lease(), question).catch((error: unknown) => void context.onError(error));
       case 'halt':
         asker.halt(question.pid);
         return '';

@@ -6,6 +6,7 @@ import type { Message, Question } from '../events/messages.ts';
 import { asExports, readDotenv } from '../home/dotenv.ts';
 import type { RunState } from '../session/run-state.ts';
 import type { JobEnvironment } from './job-environment.ts';
+import type { Lease } from './lease.ts';
 import { ring } from './process/pipes.ts';
 
 /** Undefined is a "no", and so is a refusal, which gives its reason. */
@@ -43,9 +44,17 @@ export function answerFrom(state: Pick<RunState, 'get' | 'set' | 'unset'> | unde
   }
 }
 
-function exportsOf(path: string, { readdress }: JobEnvironment): Answer {
+export async function controlService(
+  lease: Lease,
+  { action, name }: Extract<Question, { about: 'service' }>,
+): Promise<Answer> {
+  const refusal = await lease.control(action, name);
+  return refusal ? { refusal } : '';
+}
+
+function exportsOf(path: string, { readdress, enclosure }: JobEnvironment): Answer {
   try {
-    return toBytes(asExports(readDotenv(path), readdress));
+    return toBytes(asExports(readDotenv(path, enclosure.pathOf(path)), readdress));
   } catch (error) {
     return { refusal: messageOf(error) };
   }

@@ -8,14 +8,16 @@ import type { Problem } from '../plans/front-matter.ts';
 import { sectionAt } from '../plans/script.ts';
 import { readsStateFile, readsTrail } from '../plans/uses.ts';
 import { ServiceDown } from '../services/service.ts';
+import { keepDown } from '../services/stack.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import { Attempt } from './attempt.ts';
 import { Bounds } from './bounds.ts';
-import type { Job } from './job.ts';
+import type { Job, SandboxSpec } from './job.ts';
+import { Lease } from './lease.ts';
 import { Leases } from './leases.ts';
 import { LookAhead } from './look-ahead.ts';
-import { whatHeldBack } from './pace.ts';
+import { adviceOnBoots, whatHeldBack } from './pace.ts';
 import type { RunContext } from './plan-questions.ts';
 import { checksOf, failureOf } from './preflight.ts';
 import { waitForChecks } from './process/leftovers.ts';
@@ -34,6 +36,7 @@ export interface RunOptions {
   /** How many times every plan is run. */
   repeat: number;
   keep: boolean;
+  reuse: boolean;
   rebind: readonly string[];
   rerunCommand(job: Job): string;
 }
@@ -44,6 +47,7 @@ export class Runner {
   private readonly scripts: ScriptMaker;
   private readonly leases: Leases;
   private readonly context: RunContext;
+  private readonly waiting: Job[];
   private readonly active = new Set<Shell>();
   private readonly lookAhead: LookAhead;
   /** The jobs that have had a failure, in any attempt. */
@@ -62,6 +66,7 @@ export class Runner {
     private readonly options: RunOptions,
   ) {
     const { environment } = session;
+    this.waiting = [...jobs];
     const surroundings = sha256(JSON.stringify([environment.config.text, ...environment.library.ownFiles]));
     for (const job of jobs) {
       const { id, path, body } = job.plan;
@@ -81,6 +86,8 @@ export class Runner {
     }));
     this.leases = new Leases(stage, {
       keep: options.keep,
+      reuse: options.reuse,
+      isStillWanted: (kind) => this.waiting.some(({ sandbox, isWithheld }) => sandbox?.kind === kind && !isWithheld),
       isPatient: () => !this.isInterrupted,
       hasFailed: (job) =>
         this.ownsSandbox(job) ? (this.recorders.get(job)?.attempt?.counts.fail ?? 0) > 0 : this.hasFailed(job),
@@ -97,8 +104,8 @@ export class Runner {
       bounds: new Bounds(session, options.rebind),
       onFailure: (job) => this.troubled.add(job),
       discard: (path) => this.discarded.add(path),
-      failedDestructivePlan: ({ sandbox }) =>
-        jobs.find((job) => job.isDestructive && job.sandbox === sandbox && this.hasFailed(job))?.plan.id,
+      failedDestructivePlan: (asker) =>
+        jobs.find((job) => job.isDestructive && databaseOf(job) === databaseOf(asker) && this.hasFailed(job))?.plan.id,
       onError: (error) => this.abort(error),
     };
   }
@@ -141,7 +148,9 @@ export class Runner {
       name: report.id,
       ms: report.ms,
     }));
-    const { atOnce } = this.options;
+    const { atOnce, reuse } = this.options;
+    const advice = reuse ? undefined : adviceOnBoots(this.leases.boots, timed, atOnce);
+    if (advice) this.session.notice(advice);
     const isParallel = atOnce > 1 && timed.length > 1;
     return {
       stopped: this.stopped,
@@ -183,7 +192,7 @@ export class Runner {
 
   private async runJobs(): Promise<void> {
     const { atOnce, strict } = this.options;
-    const waiting = [...this.jobs];
+    const { waiting } = this;
     const running = new Set<Job>();
     let wake = (): void => {};
     while (true) {
@@ -214,7 +223,7 @@ export class Runner {
     const isLastInSandbox = sandbox?.members.every(
       (other) => other === job || this.recorders.get(other)?.report.stage !== 'waiting',
     );
-    if (sandbox && isLastInSandbox) await this.leases.release(sandbox, true);
+    if (sandbox && isLastInSandbox) await this.leases.release(sandbox, { mayKeep: true, mayReuse: !this.stopped });
     if (recorder.report.stage === 'running') {
       if (this.hasFailed(job)) await this.session.showLog(recorder.report);
       recorder.finish();
@@ -237,7 +246,8 @@ export class Runner {
       if (shell && !this.isInterrupted && hasMore()) await this.leases.stopLeftovers([shell]);
       if (!shell || this.stopped || !hasMore()) return;
       if (retries > 0) this.context.bounds.undo(job);
-      if (job.sandbox && this.ownsSandbox(job)) await this.leases.release(job.sandbox, retries === 0);
+      if (job.sandbox && this.ownsSandbox(job))
+        await this.leases.release(job.sandbox, { mayKeep: retries === 0, mayReuse: false });
     }
   }
 
@@ -252,17 +262,22 @@ export class Runner {
     const unrun = (problems: readonly Problem[]): Problem[] =>
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
-    const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(ifServiceDown);
-    const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease) : '';
+    const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(keepDown);
+    const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease.environment) : '';
     if (this.stopped) return undefined;
     if (readsTrail(job.reach)) session.publishSoFar();
     else if (readsStateFile(job.reach)) session.publishState();
-    recorder.start(options.retries > 0);
+    recorder.start(options.retries > 0, lease instanceof Lease ? lease.bootMs : 0);
     if (!lease) return refuse('_syntax', unrun(problems));
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
 
-    const shell = this.stage.supervisor.launch({ setUp, body: text }, attempt, options.timeoutMs);
+    const shell = this.stage.supervisor.launch(
+      { setUp, body: text },
+      attempt,
+      options.timeoutMs,
+      lease.environment.enclosure,
+    );
     attempt.started(shell, lease);
     this.leases.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.waitFor(shell);
@@ -270,7 +285,7 @@ export class Runner {
     const ending = await ended;
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));
-    attempt.conclude(ending, options.timeoutMs);
+    await attempt.conclude(ending, options.timeoutMs);
     return shell;
   }
 
@@ -280,7 +295,7 @@ export class Runner {
   }
 }
 
-function ifServiceDown(error: unknown): ServiceDown {
-  if (error instanceof ServiceDown) return error;
-  throw error;
+/** Undefined for the shared one. */
+function databaseOf({ sandbox }: Job): SandboxSpec | undefined {
+  return sandbox?.hasDatabase ? sandbox : undefined;
 }

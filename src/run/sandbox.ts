@@ -1,39 +1,38 @@
-import { messageOf } from '../base/errors.ts';
+import { type Enclosure, THIS_MACHINE } from '../base/enclosure.ts';
+import { messageOf, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { Teardown } from '../base/teardown.ts';
+import { connectionOf } from '../database/url.ts';
+import type { Seal } from '../sandbox/seal.ts';
+import { SEALED_VARIABLE } from '../sandbox/sealing.ts';
 import { addressAt, libpqVariables, reservePort } from '../services/address.ts';
-import { ADDRESS_VARIABLE, type ServiceName } from '../services/catalog.ts';
-import type { Databases } from '../services/databases.ts';
-import { type Host, Service, ServiceDown } from '../services/service.ts';
+import { ServiceDown } from '../services/service.ts';
+import { Stack } from '../services/stack.ts';
 import type { SandboxSpec } from './job.ts';
 import type { JobEnvironment } from './job-environment.ts';
+import type { Stage } from './stage.ts';
 
-/** What a sandbox is made from. */
-export interface Supplies {
-  /** With the shared addresses. */
-  variables: Variables;
-  databases?: Databases;
-  /** Throws if a shared service that it stands on is down. */
-  requireShared(services: readonly ServiceName[]): Promise<void>;
-  environmentWith(addresses: Variables): JobEnvironment;
-  hostIn(environment: JobEnvironment, owner: string): Host;
-}
-
-/** A database, and the services wired to it, for one job or one chain. */
+/** A database and the services wired to it, in a box if it is sealed. */
 export class Sandbox {
-  /** Its database's URL, once there is one. */
+  /** The URL of its database from outside, once there is one. */
   databaseUrl?: string;
+  /** The variables that it sets. */
   addresses: Variables = {};
   /** Set before `close`, to leave its database on the server. */
   keepsDatabase = false;
+  /** How long it took to bring up. */
+  bootMs = 0;
+  seal?: Seal;
+  stack?: Stack;
   private readonly teardown = new Teardown();
-  private readonly services: Service[] = [];
   private cloning?: Promise<void>;
   private opening?: Promise<JobEnvironment>;
 
+  /** With `template`, it leads to that database, and makes no copy. */
   constructor(
-    private readonly spec: Pick<SandboxSpec, 'name' | 'services'>,
-    private readonly supplies: Supplies,
+    readonly spec: Omit<SandboxSpec, 'members'>,
+    private readonly stage: Stage,
+    private readonly options: { template?: string; isInteractive?: boolean } = {},
   ) {}
 
   /** Starts on its database, and perhaps on its services, before they are needed. A failure waits for `open`. */
@@ -43,7 +42,7 @@ export class Sandbox {
 
   async open(): Promise<JobEnvironment> {
     const environment = await this.start();
-    for (const service of this.services) await service.confirm();
+    await this.stack?.require(this.spec.services);
     return environment;
   }
 
@@ -53,13 +52,14 @@ export class Sandbox {
   }
 
   private clone(): Promise<void> {
-    this.cloning ??= this.spec.services.includes('postgres') ? this.makeDatabase() : Promise.resolve();
+    this.databaseUrl ??= this.options.template;
+    this.cloning ??=
+      this.spec.hasDatabase && !this.databaseUrl ? this.timed(() => this.makeDatabase()) : Promise.resolve();
     return this.cloning;
   }
 
   private async makeDatabase(): Promise<void> {
-    await this.supplies.requireShared(['postgres']);
-    const databases = this.supplies.databases as Databases;
+    const { databases } = await this.stage.requireTemplate();
     this.teardown.defer(
       () =>
         this.databaseUrl && (this.keepsDatabase ? databases.keep(this.databaseUrl) : databases.drop(this.databaseUrl)),
@@ -70,34 +70,68 @@ export class Sandbox {
   }
 
   private start(): Promise<JobEnvironment> {
-    this.opening ??= this.startServices();
+    this.opening ??= this.clone().then(() => this.timed(() => this.startServices()));
     return this.opening;
   }
 
   private async startServices(): Promise<JobEnvironment> {
-    const { supplies, spec, teardown } = this;
-    await this.clone();
-    const { variables } = supplies;
-    const names = spec.services.filter((service) => service !== 'postgres');
+    const { stage, spec } = this;
+    const enclosure = spec.isSealed ? await this.openBox() : THIS_MACHINE;
+    this.addresses = spec.isSealed ? this.sealedVariables() : await this.movedAddresses();
+    // Plans that run side by side must not drive one browser.
+    const session = { AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}` };
+    const environment = stage.environmentWith({ ...this.addresses, ...session }, enclosure);
+    const stack = new Stack(stage.hostIn(environment, spec.name), false);
+    this.stack = stack;
+    this.teardown.defer(() => stack.stop());
+    await stack.bringUp(spec.services);
+    return environment;
+  }
+
+  private async openBox(): Promise<Enclosure> {
+    const { stage, spec, databaseUrl } = this;
+    const { Seal } = await import('../sandbox/seal.ts');
+    const server = stage.template?.server;
+    const database =
+      databaseUrl && server ? { server, name: connectionOf(databaseUrl, stage.variables).database } : undefined;
+    const seal = new Seal(stage.shared.environment, stage.graph, {
+      ...spec,
+      database,
+      isInteractive: this.options.isInteractive,
+    });
+    this.seal = seal;
+    this.teardown.defer(() => seal.close());
+    const box = await seal.open().catch((error: unknown) => {
+      throw error instanceof UserError ? error : new ServiceDown(`its sandbox could not be made: ${messageOf(error)}`);
+    });
+    this.teardown.defer(() => stage.supervisor.leave(box));
+    return box;
+  }
+
+  /** Every address stays as it is configured. */
+  private sealedVariables(): Variables {
+    const { variables } = this.stage;
+    return { ...(this.databaseUrl && libpqVariables(variables.DATABASE_URL ?? '', variables)), [SEALED_VARIABLE]: '1' };
+  }
+
+  private async movedAddresses(): Promise<Variables> {
+    const { variables } = this.stage;
     const url = this.databaseUrl;
     const addresses: Variables = url ? { DATABASE_URL: url, ...libpqVariables(url, variables) } : {};
-    for (const name of names) {
+    for (const service of this.spec.services.filter(({ address }) => variables[address])) {
       const { port, release } = await reservePort();
-      teardown.defer(release);
-      addresses[ADDRESS_VARIABLE[name]] = addressAt(name, port, variables);
+      this.teardown.defer(release);
+      addresses[service.address] = addressAt(service, port, variables);
     }
-    this.addresses = addresses;
-    // Plans that run side by side must not drive one browser.
-    const environment = supplies.environmentWith({
-      ...addresses,
-      AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}`,
-    });
-    for (const name of names) {
-      const service = new Service(name, supplies.hostIn(environment, spec.name));
-      this.services.push(service);
-      teardown.defer(() => service.stop());
-      await service.start();
+    return addresses;
+  }
+
+  private async timed<T>(work: () => Promise<T>): Promise<T> {
+    const startedAt = Date.now();
+    try {
+      return await work();
+    } finally {
+      this.bootMs += Date.now() - startedAt;
     }
-    return environment;
   }
 }

@@ -50,3 +50,16 @@ export function longestFirst<T extends Claims>(jobs: readonly T[], weightOf: (jo
     return stretch.toSorted((a, b) => (lengths.get(b) ?? 0) - (lengths.get(a) ?? 0));
   });
 }
+
+/** Puts some jobs after the others that may move. A job that holds a lock keeps its place. */
+export function deferring<T extends Claims>(
+  jobs: readonly T[],
+  isLate: (job: T) => boolean,
+  mayMove: (job: T) => boolean,
+): T[] {
+  const moves = (job: T): boolean => mayMove(job) && job.locks.length === 0;
+  return stretchesOf(jobs).flatMap((stretch) => {
+    const moved = stretch.filter(moves).sort((a, b) => Number(isLate(a)) - Number(isLate(b)));
+    return stretch.map((job) => (moves(job) ? (moved.shift() as T) : job));
+  });
+}

@@ -1,46 +1,66 @@
-import { type FSWatcher, readdirSync, statSync, watch } from 'node:fs';
+import { type FSWatcher, readdirSync, realpathSync, statSync, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifPresent, isDirectory } from '../base/files.ts';
+import { ifPresent, isDirectory, isInside } from '../base/files.ts';
 import { CONFIG_NAME } from '../home/config.ts';
 import type { Home } from '../home/locate.ts';
-import { isMarkdown } from '../plans/discover.ts';
+import { filesUnder, isMarkdown } from '../plans/discover.ts';
+import { trackedFiles } from '../session/revision.ts';
 
 /** An editor saves in several steps. */
 const QUIET_MS = 60;
 const EDITOR_FILE = /(^|\/)(\.|#|4913$)|~$|\.(swp|tmp)$/;
 
-/** Tells which plans were saved, or that something changed that all plans use. */
+type Stamps = Map<string, string>;
+
+/** Some plans were saved, or something changed in the `home` that all plans use, or in the rest of the `project`. */
+export type Change = { plans: Set<string> } | 'home' | 'project';
+
 export class Watcher {
-  private readonly watchers = new Map<string, FSWatcher>();
+  private watchers: FSWatcher[] = [];
   private readonly outside = new Set<string>();
-  private stamps: Map<string, string>;
+  private homeStamps: Stamps;
+  private projectStamps?: Stamps;
+  private tracked: string[] = [];
   private wake = (): void => {};
   private isClosed = false;
 
   constructor(private readonly home: Home) {
-    this.stamps = this.scan();
+    this.homeStamps = stampsOf(this.homeFiles());
   }
 
   /** Also watches plans that are outside the home. */
   add(paths: readonly string[]): void {
-    for (const path of paths) if (!this.stamps.has(path)) this.outside.add(path);
-    for (const [path, stamp] of this.scan())
-      if (this.outside.has(path) && !this.stamps.has(path)) this.stamps.set(path, stamp);
+    for (const [path, stamp] of stampsOf(paths.filter((one) => !this.homeStamps.has(one)))) {
+      this.outside.add(path);
+      this.homeStamps.set(path, stamp);
+    }
+  }
+
+  /** Takes the project's files as they are now, since a run may have changed them. Returns those that differ. */
+  async settle(): Promise<string[]> {
+    const own = new Set(this.homeFiles());
+    const { root, runs, logs } = this.home;
+    this.tracked = (await trackedFiles(root)).filter(
+      (path) => !own.has(path) && !isInside(runs, path) && !isInside(logs, path),
+    );
+    const [before, now] = [this.projectStamps, stampsOf(this.tracked)];
+    this.projectStamps = now;
+    return before ? changed(before, now).filter((path) => before.has(path)) : [];
   }
 
   /** Waits for a change, which may have come already. Undefined once it is closed. */
-  async next(): Promise<{ plans: Set<string> } | 'all' | undefined> {
+  async next(): Promise<Change | undefined> {
     while (!this.isClosed) {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
-      const [before, now] = [this.stamps, this.scan()];
-      this.stamps = now;
-      const changed = [...new Set([...before.keys(), ...now.keys()])].filter(
-        (path) => before.get(path) !== now.get(path),
-      );
-      const isPlan = (path: string): boolean => this.outside.has(path) || path.startsWith(`${this.home.plans}/`);
-      if (!changed.every(isPlan)) return 'all';
-      const plans = changed.filter((path) => isMarkdown(path) && now.has(path));
+      const files = this.homeFiles();
+      this.watchFolders([...files, ...this.tracked]);
+      const [before, now] = [this.homeStamps, stampsOf(files)];
+      this.homeStamps = now;
+      if ((await this.settle()).length > 0) return 'project';
+      const paths = changed(before, now);
+      if (!paths.every((path) => this.outside.has(path) || isInside(this.home.plans, path))) return 'home';
+      const plans = paths.filter((path) => isMarkdown(path) && now.has(path));
       if (plans.length > 0) return { plans: new Set(plans) };
       await woken;
       await sleep(QUIET_MS);
@@ -50,36 +70,49 @@ export class Watcher {
 
   close(): void {
     this.isClosed = true;
-    for (const watcher of this.watchers.values()) watcher.close();
+    for (const watcher of this.watchers) watcher.close();
     this.wake();
   }
 
-  /** Folders are watched, and not files, since many editors save by putting a new file in the old one's place. */
-  private scan(): Map<string, string> {
+  private get folders(): string[] {
     const { dir, plans } = this.home;
-    const folders = [plans, join(dir, 'lib'), join(dir, 'env')].filter(isDirectory);
-    const inside = folders.flatMap((folder) =>
-      readdirSync(folder, { recursive: true, encoding: 'utf8' }).flatMap((name) =>
-        EDITOR_FILE.test(name) ? [] : join(folder, name),
-      ),
+    return [plans, join(dir, 'lib'), join(dir, 'env')].filter(isDirectory);
+  }
+
+  private homeFiles(): string[] {
+    const inside = this.folders.flatMap((folder) =>
+      filesUnder(folder).flatMap((name) => (EDITOR_FILE.test(name) ? [] : join(folder, name))),
     );
-    for (const watcher of this.watchers.values()) watcher.close();
-    for (const folder of new Set([
-      dir,
-      ...folders,
-      ...inside.filter(isDirectory),
-      ...Array.from(this.outside, dirname),
-    ]))
-      ifPresent(() =>
-        this.watchers.set(
-          folder,
-          watch(folder, () => this.wake()).on('error', () => this.wake()),
-        ),
-      );
-    const stamps = [join(dir, CONFIG_NAME), ...inside, ...this.outside].flatMap((path) => {
+    return [join(this.home.dir, CONFIG_NAME), ...inside, ...this.outside];
+  }
+
+  /** Folders are watched, and not files, since many editors save by putting a new file in the old one's place. */
+  private watchFolders(files: readonly string[]): void {
+    const inner = this.folders.flatMap((folder) =>
+      readdirSync(folder, { recursive: true, encoding: 'utf8' })
+        .map((name) => join(folder, name))
+        .filter(isDirectory),
+    );
+    const holding = files.flatMap((file) => [
+      dirname(file),
+      dirname(ifPresent(() => realpathSync.native(file)) ?? file),
+    ]);
+    for (const watcher of this.watchers) watcher.close();
+    this.watchers = [...new Set([...this.folders, ...inner, ...holding])].flatMap(
+      (folder) => ifPresent(() => watch(folder, () => this.wake()).on('error', () => this.wake())) ?? [],
+    );
+  }
+}
+
+function stampsOf(paths: readonly string[]): Stamps {
+  return new Map(
+    paths.flatMap((path) => {
       const stats = ifPresent(() => statSync(path));
       return stats?.isFile() ? [[path, `${stats.ino} ${stats.size} ${stats.mtimeMs}`] as const] : [];
-    });
-    return new Map(stamps);
-  }
+    }),
+  );
+}
+
+function changed(before: Stamps, now: Stamps): string[] {
+  return [...new Set([...before.keys(), ...now.keys()])].filter((path) => before.get(path) !== now.get(path));
 }

@@ -5,7 +5,7 @@ import { UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { escapeRegExp } from '../base/text.ts';
 import { connectionOf, withTarget } from '../database/url.ts';
-import { ADDRESS_VARIABLE, addressOf, SERVICES, type ServiceName } from './catalog.ts';
+import type { ServiceSpec } from './graph.ts';
 
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'redis:': 6379, 'rediss:': 6379 };
 const LOOPBACK = ['localhost', '127.0.0.1', '[::1]', '0.0.0.0'];
@@ -13,11 +13,11 @@ const LOOPBACK = ['localhost', '127.0.0.1', '[::1]', '0.0.0.0'];
 const PORTS = { from: 20_000, count: 12_000 };
 
 /** Where a service other than Postgres is. */
-export function parseAddress(service: ServiceName, url: string): { url: URL; host: string; port: number } {
+export function parseAddress(service: ServiceSpec, url: string): { url: URL; host: string; port: number } {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
-  if (!parsed || !DEFAULT_PORTS[parsed.protocol]) {
-    const example = service === 'redis' ? 'redis://127.0.0.1:6379' : 'http://127.0.0.1:3000';
-    throw new UserError(`${ADDRESS_VARIABLE[service]} must be an address such as ${example}, not '${url}'`);
+  if (!parsed?.hostname || !(DEFAULT_PORTS[parsed.protocol] || (parsed.port && !service.isBuiltIn))) {
+    const example = service.name === 'redis' ? 'redis://127.0.0.1:6379' : 'http://127.0.0.1:3000';
+    throw new UserError(`${service.address} must be an address such as ${example}, not '${url}'`);
   }
   return {
     url: parsed,
@@ -26,16 +26,19 @@ export function parseAddress(service: ServiceName, url: string): { url: URL; hos
   };
 }
 
-export function portOf(service: ServiceName, variables: Variables): number {
-  const url = addressOf(service, variables) ?? '';
-  return service === 'postgres' ? connectionOf(url, variables).port : parseAddress(service, url).port;
+/** Undefined for a service that has no address. */
+export function targetOf(service: ServiceSpec, variables: Variables): { host: string; port: number } | undefined {
+  const url = variables[service.address];
+  if (!url) return undefined;
+  const { host, port } = service.name === 'postgres' ? connectionOf(url, variables) : parseAddress(service, url);
+  return { host, port };
 }
 
 /** A service's address on another port of this machine. It keeps the rest of the address that is set, if one is. */
-export function addressAt(service: ServiceName, port: number, variables: Variables): string {
-  if (service === 'postgres') return `postgres://postgres@127.0.0.1:${port}/postgres`;
-  const given = addressOf(service, variables);
-  if (!given) return `${service === 'redis' ? 'redis' : 'http'}://127.0.0.1:${port}`;
+export function addressAt(service: ServiceSpec, port: number, variables: Variables): string {
+  if (service.name === 'postgres') return `postgres://postgres@127.0.0.1:${port}/postgres`;
+  const given = variables[service.address];
+  if (!given) return `${service.name === 'redis' ? 'redis' : 'http'}://127.0.0.1:${port}`;
   const { url } = parseAddress(service, given);
   url.host = `${LOOPBACK.includes(url.hostname) ? url.hostname : '127.0.0.1'}:${port}`;
   return given.endsWith('/') ? url.href : url.href.replace(/\/$/, '');
@@ -73,12 +76,18 @@ export function libpqVariables(url: string, variables: Variables): Variables {
 }
 
 /** Points a setting that was made from an old address, such as `$SERVER_URL/sign-in`, at the new one. */
-export function readdresser(before: Variables, addresses: Variables): (value: string) => string {
-  const rules = SERVICES.flatMap((service): ((value: string) => string)[] => {
-    const [from, to] = [addressOf(service, before), addressOf(service, addresses)];
+export function readdresser(
+  graph: readonly ServiceSpec[],
+  before: Variables,
+  addresses: Variables,
+): (value: string) => string {
+  const rules = graph.flatMap((service): ((value: string) => string)[] => {
+    const [from, to] = [before[service.address], addresses[service.address]];
     if (!from || !to) return [];
-    if (service === 'postgres')
-      return [(value) => value.replace(/postgres(ql)?:\/\/[^\s"']+/g, (url) => retargeted(url, from, to, before))];
+    if (service.name === 'postgres')
+      return [
+        (value) => value.replace(/postgres(ql)?(\+\w+)?:\/\/[^\s"']+/g, (url) => retargeted(url, from, to, before)),
+      ];
     const { url, port } = parseAddress(service, from);
     const hosts = (LOOPBACK.includes(url.hostname) ? LOOPBACK : [url.hostname]).map(escapeRegExp).join('|');
     const old = new RegExp(`(?<![\\w.-])(${hosts})(:${port}(?!\\d)${url.port ? '' : '|(?![\\w.:-])'})`, 'g');

@@ -1,13 +1,16 @@
 // Asks a service in its own protocol whether it is ready.
 import { once } from 'node:events';
-import { connect } from 'node:net';
+import type { Socket } from 'node:net';
+import type { Enclosure } from '../base/enclosure.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { parseAddress } from './address.ts';
-import { addressOf, type ServiceName } from './catalog.ts';
+import type { ServiceSpec } from './graph.ts';
 
 /** What a gateway or a server that is still starting answers. */
 const NOT_READY_STATUSES = [502, 503, 504];
+/** The classes of Postgres's errors for a refused login, and for a database that does not exist. */
+const ANSWERING = /^(28|3D)/;
 
 export interface Readiness {
   /** Why it is not ready; absent if it is. */
@@ -16,49 +19,52 @@ export interface Readiness {
   isAnswering?: boolean;
 }
 
-export async function askIfReady(service: ServiceName, variables: Variables, signal: AbortSignal): Promise<Readiness> {
-  const url = addressOf(service, variables) ?? '';
-  if (service === 'postgres') return askPostgres(url, variables);
-  const address = parseAddress(service, url);
+export async function askIfReady(
+  service: ServiceSpec,
+  variables: Variables,
+  enclosure: Enclosure,
+  signal: AbortSignal,
+): Promise<Readiness> {
+  const address = variables[service.address] ?? '';
+  if (service.name === 'postgres') return askPostgres(address, variables);
+  const { url, host, port } = parseAddress(service, address);
+  let socket: Socket | undefined;
   try {
-    return { problem: await (service === 'redis' ? askRedis : askHttp)(address, signal) };
+    socket = (await enclosure.connect({ host, port })).on('error', () => {});
+    // Nothing secret is sent, so a certificate that a test server made for itself will do.
+    if (/^(https|rediss):/.test(url.protocol))
+      socket = (await import('node:tls')).connect({ socket, rejectUnauthorized: false }).on('error', () => {});
+    if (url.protocol.startsWith('redis')) return { problem: await askRedis(socket, signal) };
+    return { problem: url.protocol.startsWith('http') ? await askHttp(url, socket, signal) : undefined };
   } catch (error) {
     return { problem: signal.aborted ? 'it does not answer' : messageOf(error) };
+  } finally {
+    socket?.destroy();
   }
 }
 
 async function askPostgres(url: string, variables: Variables): Promise<Readiness> {
-  const database = new (await import('../database/connect.ts')).Database(url, variables);
+  const { Database, Unreachable } = await import('../database/connect.ts');
+  const database = new Database(url, variables);
   try {
     await database.connect();
     await database.close();
     return {};
   } catch (error) {
-    const problem = messageOf(error).replace(/\. Start it.*/, '');
-    return { problem, isAnswering: /does not exist|password|pg_hba/.test(problem) };
+    if (!(error instanceof Unreachable)) throw error;
+    return { problem: error.problem, isAnswering: error.codes.some((code) => ANSWERING.test(code)) };
   }
 }
 
-type Address = ReturnType<typeof parseAddress>;
-
-async function askRedis({ url, host, port }: Address, signal: AbortSignal): Promise<string | undefined> {
-  // Nothing secret is sent, so a certificate that a test server made for itself will do.
-  const socket =
-    url.protocol === 'rediss:'
-      ? (await import('node:tls')).connect({ host, port, rejectUnauthorized: false })
-      : connect(port, host);
-  try {
-    socket.on('end', () => socket.destroy(new Error('it closed the connection'))).write('PING\r\n');
-    const answer = String((await once(socket, 'data', { signal }))[0]).trim();
-    return /^(\+PONG|-NOAUTH)/.test(answer) ? undefined : `it answers ${answer.slice(0, 80)}`;
-  } finally {
-    socket.destroy();
-  }
+async function askRedis(socket: Socket, signal: AbortSignal): Promise<string | undefined> {
+  socket.on('end', () => socket.destroy(new Error('it closed the connection'))).write('PING\r\n');
+  const answer = String((await once(socket, 'data', { signal }))[0]).trim();
+  return /^(\+PONG|-NOAUTH)/.test(answer) ? undefined : `it answers ${answer.slice(0, 80)}`;
 }
 
-async function askHttp({ url }: Address, signal: AbortSignal): Promise<string | undefined> {
-  const { get } = await (url.protocol === 'https:' ? import('node:https') : import('node:http'));
-  const request = get(url.origin + url.pathname, { agent: false, signal, rejectUnauthorized: false });
+async function askHttp(url: URL, socket: Socket, signal: AbortSignal): Promise<string | undefined> {
+  const { get } = await import('node:http');
+  const request = get({ path: url.pathname, headers: { host: url.host }, createConnection: () => socket, signal });
   try {
     const [{ statusCode }] = await once(request, 'response');
     return NOT_READY_STATUSES.includes(statusCode) ? `it answers HTTP ${statusCode}` : undefined;

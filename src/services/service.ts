@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Enclosure } from '../base/enclosure.ts';
 import type { Variables } from '../base/settings.ts';
 import { indent } from '../base/text.ts';
-import { portOf } from './address.ts';
-import { commandOf, SERVICE_TITLE, type ServiceName, settingName } from './catalog.ts';
+import { targetOf } from './address.ts';
+import { type ServiceSpec, settingName } from './graph.ts';
 import { askIfReady, type Readiness } from './readiness.ts';
 
-/** How long one question may take, where nothing is known to be starting. */
-const ANSWER_MS = 5000;
 /** A Postgres that answers with an error for this long is as ready as it will get. */
 const SETTLING_MS = 2000;
+/** How long a service's port may be closed, as while it reloads, before it counts as dead. */
+const GAP_MS = 1000;
+const HIDDEN_SOCKET = /(\/var)?\/run\/[^\s:"']*(\.sock|_socket)\b|\b(docker|podman) daemon\b/i;
 
 /** A shell command that is running, or has run. */
 export interface Running {
@@ -16,6 +18,12 @@ export interface Running {
   exited: Promise<number | undefined>;
   /** The last lines of its output, masked. */
   tail(): string;
+  /** Writes to its log all that it has printed so far. */
+  catchUp(): void;
+  /** Whether it, or anything that it has started, still runs. */
+  isAlive(): boolean;
+  /** The TCP ports that its processes listen on, where the system tells. */
+  ports(): number[];
   /** Ends it and everything that it has started. */
   stop(): Promise<void>;
 }
@@ -24,38 +32,48 @@ export interface Running {
 export interface Host {
   /** With the env file's values. */
   variables: Variables;
-  run(command: string, options: { extra?: Variables; log?: string; timeoutMs?: number }): Running;
+  enclosure: Enclosure;
+  /** With `staysOpen`, the command's stdin never ends. */
+  run(command: string, options: { extra?: Variables; log?: string; timeoutMs?: number; staysOpen?: boolean }): Running;
+  logOf(service: string): string;
   notice(text: string): void;
   readyMs: number;
   /** Aborted when the run is interrupted. */
   signal: AbortSignal;
 }
 
-/** A service is not there for the plans that need it. They fail without running. */
+/** A service is not there for the plans that need it. */
 export class ServiceDown extends Error {}
 
 /** One service that has a start command. */
 export class Service {
+  /** `found` was up already, and `paused` was stopped by a plan. */
+  state: 'new' | 'found' | 'started' | 'paused' | 'stopped' = 'new';
+  readonly log: string;
   private running?: Running;
-  private isStopped = false;
   private status?: number | 'killed';
 
   constructor(
-    readonly name: ServiceName,
+    readonly spec: ServiceSpec,
     private readonly host: Host,
-  ) {}
+  ) {
+    this.log = host.logOf(spec.name);
+  }
 
+  /** A closed port says so at once, so only a service that is there can be slow to answer. */
   async isUp(): Promise<boolean> {
-    const { problem, isAnswering } = await this.ask(ANSWER_MS);
+    if (!this.hasCheck) return false;
+    const { problem, isAnswering } = await this.ask(this.host.readyMs);
     return !problem || isAnswering === true;
   }
 
   /** Resolves once it is ready. */
   async start(): Promise<void> {
-    const { host, name } = this;
-    this.running = host.run(commandOf(name, 'START', host.variables) as string, { extra: this.port(), log: name });
-    const failed = this.running.exited.then((status) => {
-      this.status = status ?? 'killed';
+    const { host, spec } = this;
+    const running = host.run(spec.start as string, { extra: this.port(), log: this.log, staysOpen: true });
+    [this.running, this.status, this.state] = [running, undefined, 'started'];
+    const failed = running.exited.then((status) => {
+      if (this.running === running) this.status = status ?? 'killed';
       // A command such as `docker start` returns while its service goes on starting.
       return status === 0
         ? new Promise<never>(() => {})
@@ -64,64 +82,104 @@ export class Service {
     failed.catch(() => {});
     const deadline = Date.now() + host.readyMs;
     let answeringSince = Number.POSITIVE_INFINITY;
-    for (let pause = 5; ; pause = Math.min(pause * 1.3, 200)) {
+    for (let pause = 5; this.hasCheck; pause = Math.min(pause * 1.3, spec.ready ? 200 : 40)) {
       await Promise.race([failed, sleep(pause)]);
       const { problem, isAnswering } = await Promise.race([failed, this.ask(Math.max(100, deadline - Date.now()))]);
       answeringSince = isAnswering ? Math.min(answeringSince, Date.now()) : Number.POSITIVE_INFINITY;
       if (!problem || Date.now() - answeringSince > SETTLING_MS) return;
       if (host.signal.aborted) throw this.down('was interrupted as it started');
       if (Date.now() >= deadline)
-        throw this.down(`was not ready after ${host.readyMs / 1000} s (WARDEN_READY_TIMEOUT): ${problem}`);
+        throw this.down(
+          `was not ready after ${host.readyMs / 1000} s (WARDEN_READY_TIMEOUT): ${problem}${this.otherPorts()}`,
+        );
     }
   }
 
-  /** Throws if its command has ended and it no longer answers. */
+  /** Throws if it has died since it was ready. */
   async confirm(): Promise<void> {
-    if (this.status !== undefined && !(await this.isUp()))
-      throw this.down(`has stopped${this.status === 0 ? '' : `, with status ${this.status}`}`);
+    if (this.state !== 'started' && this.state !== 'found') return;
+    for (const deadline = Date.now() + GAP_MS; !this.status && !(await this.isThere()); await sleep(10))
+      if (Date.now() > deadline) throw this.down(`has stopped${this.status === 0 ? ', with status 0' : ''}`);
+    // Whatever its command left running may be the service.
+    if (this.status && !(this.running?.isAlive() && this.hasCheck && (await this.isThere())))
+      throw this.down(`has stopped, with status ${this.status}`);
   }
 
-  async stop(): Promise<void> {
-    if (!this.running || this.isStopped) return;
-    this.isStopped = true;
-    const command = commandOf(this.name, 'STOP', this.host.variables);
-    const stopping = command
-      ? this.host.run(command, { extra: this.port(), log: this.name, timeoutMs: this.host.readyMs })
+  catchUp(): void {
+    this.running?.catchUp();
+  }
+
+  async stop(state: 'paused' | 'stopped' = 'stopped'): Promise<void> {
+    const { running, spec, host } = this;
+    if (!running || this.state !== 'started') return;
+    this.state = state;
+    const stopping = spec.stop
+      ? host.run(spec.stop, { extra: this.port(), log: this.log, timeoutMs: host.readyMs })
       : undefined;
     const hasFailed = stopping && (await stopping.exited) !== 0;
-    await Promise.all([this.running.stop(), stopping?.stop()]);
-    if (hasFailed) this.host.notice(`${settingName(this.name, 'STOP')} failed: ${stopping.tail()}`);
+    await Promise.all([running.stop(), stopping?.stop()]);
+    if (hasFailed) host.notice(`${settingName(spec.name, 'STOP')} failed: ${stopping.tail()}`);
+  }
+
+  private get hasCheck(): boolean {
+    return Boolean(this.spec.ready ?? this.host.variables[this.spec.address]);
+  }
+
+  /** It sends no request, since that would stand in the service's log after every plan. */
+  private async isThere(): Promise<boolean> {
+    const { spec, host, running } = this;
+    const target = spec.name === 'postgres' || spec.ready ? undefined : targetOf(spec, host.variables);
+    if (target)
+      return host.enclosure.connect(target).then(
+        (socket) => Boolean(socket.destroy()),
+        () => false,
+      );
+    if (this.status === undefined && running?.isAlive()) return true;
+    // With a stop command and no check, the service may be a container, which nothing here can see.
+    return this.hasCheck ? this.isUp() : Boolean(running?.isAlive() || (spec.stop && this.status === 0));
   }
 
   private async ask(withinMs: number): Promise<Readiness> {
-    const { host, name } = this;
-    const command = commandOf(name, 'READY', host.variables);
-    if (!command) {
+    const { host, spec } = this;
+    if (!spec.ready) {
       const asking = new AbortController();
       const abort = (): void => asking.abort();
       const timer = setTimeout(abort, withinMs);
       host.signal.addEventListener('abort', abort);
-      return askIfReady(name, host.variables, asking.signal).finally(() => {
+      return askIfReady(spec, host.variables, host.enclosure, asking.signal).finally(() => {
         clearTimeout(timer);
         host.signal.removeEventListener('abort', abort);
       });
     }
-    const running = host.run(command, { extra: this.port(), timeoutMs: withinMs });
+    const running = host.run(spec.ready, { extra: this.port(), timeoutMs: withinMs });
     const status = await running.exited;
     await running.stop();
-    return {
-      problem:
-        status === 0 ? undefined : `${settingName(name, 'READY')} fails${running.tail() && ` (${running.tail()})`}`,
-    };
+    const said = running.tail() && ` (${running.tail()})`;
+    return { problem: status === 0 ? undefined : `${settingName(spec.name, 'READY')} fails${said}` };
   }
 
   private port(): Variables {
-    return { PORT: String(portOf(this.name, this.host.variables)) };
+    const port = targetOf(this.spec, this.host.variables)?.port;
+    return { PORT: port ? String(port) : undefined };
+  }
+
+  private otherPorts(): string {
+    const { PORT } = this.port();
+    const ports = this.running?.ports() ?? [];
+    if (!PORT || ports.length === 0 || ports.includes(Number(PORT))) return '';
+    return `. It listens on port ${ports.join(' and ')}, and not on $PORT, which is ${PORT}. Pass it $PORT, or set ${this.spec.address} to its own port, which only a sealed sandbox can keep`;
   }
 
   private down(what: string): ServiceDown {
-    const tail = this.running?.tail();
-    const log = tail ? `The end of its log:\n${indent(tail, '  ')}` : 'It printed nothing.';
-    return new ServiceDown(`${SERVICE_TITLE[this.name]} (${settingName(this.name, 'START')}) ${what}. ${log}`);
+    const { spec, host, running } = this;
+    running?.catchUp();
+    const tail = running?.tail() ?? '';
+    const needsSocket =
+      host.enclosure.isSealed && (HIDDEN_SOCKET.test(tail) || /\b(docker|podman)\b/.test(spec.start ?? ''));
+    const cause = needsSocket
+      ? " A sealed sandbox hides the sockets under /run, such as Docker's. Start the service without one, or name its plans in WARDEN_SHARED."
+      : '';
+    const log = tail ? ` The end of its log:\n${indent(tail, '  ')}` : running ? ' It printed nothing.' : '';
+    return new ServiceDown(`${spec.title} (${settingName(spec.name, 'START')}) ${what}.${cause}${log}`);
   }
 }

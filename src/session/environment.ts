@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { EXIT, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { Workspace } from '../base/workspace.ts';
@@ -10,6 +11,7 @@ import { Analysis } from '../plans/bash/analyze.ts';
 import { Codebase } from '../plans/bash/codebase.ts';
 import { Masker } from '../secrets/masker.ts';
 import type { SecretRules } from '../secrets/rules.ts';
+import { BUILT_IN_ADDRESSES } from '../services/graph.ts';
 import { recoverJournals } from '../trail/recover.ts';
 import { nextRunId } from '../trail/run-id.ts';
 
@@ -41,13 +43,14 @@ export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
 const SERVICE_COMMAND = /^WARDEN_\w+_(START|READY|STOP|SETUP)$/;
 const PLAN_VARIABLES = ['CHANNEL', 'CONTEXT', 'JOURNAL', 'PLAN_NAME', 'LOG', 'ENV_FILE', 'ENV_SOURCED', 'SANDBOX_FILE'];
 
-export function configure(home: Home, runSuffix: string = ''): Configured {
+export function configure(home: Home, runSuffix: string = '', addresses: Variables = {}): Configured {
   const workspace = new Workspace(home.root);
   const library = prepareLibrary(home, workspace);
   recoverJournals(home);
   const expectedRun = nextRunId(home.runs, runSuffix);
   const inherited: Variables = {
     ...process.env,
+    ...addresses,
     WARDEN_DIR: home.dir,
     PROJECT_ROOT: home.root,
     WARDEN_LIB: library.dir,
@@ -77,13 +80,20 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   const { config } = configured;
   const { rules } = config;
   const variables = { ...config.variables, ...envFile.variables };
+  const dotenv = dotenvValues(config.envFiles ?? [join(configured.home.root, '.env')], variables);
+  // Only files that the config names may say where a service is.
+  const adopted = BUILT_IN_ADDRESSES.filter(
+    (name) =>
+      config.envFiles && dotenv[name] && !variables[name] && !(name === 'DATABASE_URL' && variables.WARDEN_EMBEDDED_DB),
+  );
+  for (const name of adopted) config.variables[name] = variables[name] = dotenv[name];
   // A secrets file may also hold the model's name under a name of its own.
   const secrets = [
     ...rules.secretsIn(process.env),
     ...rules.secretsIn(config.variables),
     ...config.secrets,
     ...envFile.secrets,
-    ...rules.secretsIn(dotenvValues(config.envFiles, variables)),
+    ...rules.secretsIn(dotenv),
     ...Object.entries(variables).flatMap(([name, command = '']) =>
       SERVICE_COMMAND.test(name) ? rules.literalSecrets(new Analysis(command).assignments) : [],
     ),

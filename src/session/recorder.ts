@@ -52,8 +52,8 @@ export class PlanRecorder {
     private readonly source?: Source,
   ) {}
 
-  /** Starts an attempt. With `replaces`, the one before it no longer counts. */
-  start(replaces: boolean = false): void {
+  /** Starts an attempt. With `replaces`, the one before it no longer counts. `bootMs` has been spent on it already. */
+  start(replaces: boolean = false, bootMs: number = 0): void {
     const { report, context } = this;
     const previous = report.attempts.at(-1);
     if (previous) {
@@ -65,7 +65,7 @@ export class PlanRecorder {
     report.attempts.push({ counts: noCounts(), ms: 0 });
     report.stage = 'running';
     this.log = writing(report.draftLog, () => openSync(report.draftLog, 'a'));
-    [this.logged, this.isMidLine, this.startedAt] = [0, false, Date.now()];
+    [this.logged, this.isMidLine, this.startedAt] = [0, false, Date.now() - bootMs];
     context.logStarted(report.draftLog);
     if (previous) context.journal.progress.add(this.record());
     context.emit(

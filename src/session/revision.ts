@@ -36,6 +36,12 @@ export async function readRevision(home: Home): Promise<Revision> {
   };
 }
 
+/** The files below a folder that git tracks. None outside a checkout. */
+export async function trackedFiles(folder: string): Promise<string[]> {
+  const listed = findCheckout(folder) && (await git(folder, ['ls-files', '-z']));
+  return (listed || '').split('\0').flatMap((file) => (file ? join(folder, file) : []));
+}
+
 /** Whether git passes over a path. Outside a checkout it passes over all. */
 export async function isIgnored(home: Home, path: string): Promise<boolean> {
   const top = findCheckout(home.root)?.top;

@@ -80,6 +80,21 @@ _warden_xfail() {
   esac
 }
 
+# _warden_error message: a helper cannot do its work. That fails the plan, unless the plan handles the status.
+_warden_error() {
+  _warden_trace helper "name=$1" status=1
+  return 1
+}
+
+_warden_service() {
+  local _warden_reply
+  if [[ $# != 2 || ($1 != stop && $1 != start && $1 != restart) ]]; then
+    warden_fail _usage 'warden_service takes stop, start or restart, and the name of a service'
+  else
+    _warden_ask service "action=$1" "name=$2" || _warden_error "warden_service: ${_warden_reply:1}"
+  fi
+}
+
 _warden_halt() {
   local _warden_log=${WARDEN_SERVER_LOG:-$WARDEN_DIR/runs/server.log}
   [[ $_warden_log == /* ]] || _warden_log=$PROJECT_ROOT/$_warden_log

@@ -21,9 +21,10 @@ _warden_on_source() {
   elif [[ -f $_warden_path && $_warden_path != /dev/* && $_warden_path != /proc/* ]]; then
     _warden_word=$_warden_path
     [[ $_warden_path == /* ]] || _warden_path=$PWD/$_warden_path
-    LC_ALL=C IFS='' builtin read -r -d '' _warden_text <"$_warden_path"
+    # This succeeds only at a NUL, which no copy could keep.
+    LC_ALL=C IFS='' builtin read -r -d '' _warden_text <"$_warden_path" && return
     if [[ ${_warden_texts[$_warden_path]} != "+$_warden_text" ]]; then
-      _warden_ask source "path=$_warden_path" || _warden_reply=''
+      _warden_ask source "path=$_warden_path" "code=$_warden_text" || _warden_reply=''
       _warden_texts[$_warden_path]=+$_warden_text _warden_copies[$_warden_path]=$_warden_reply
     fi
     _warden_path=${_warden_copies[$_warden_path]}

@@ -39,6 +39,7 @@ warden_get_state() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden
 warden_floor() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do bound floor "$@"; } 2>/dev/null; }
 warden_ceiling() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do bound ceiling "$@"; } 2>/dev/null; }
 warden_summary() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do summary; } 2>/dev/null; }
+warden_service() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do service "$@"; } 2>/dev/null; }
 
 warden_xfail() {
   { local -; set +x; } 2>/dev/null

@@ -70,7 +70,7 @@ test.each([
   expect(stdout).toMatch(cause);
 });
 
-withCurl('a server that dies fails the plans after it', async () => {
+withCurl('a server that dies fails the plan that was using it, and those after it', async () => {
   const home = homeWith("WARDEN_SERVER_START='exec node server.cjs'", {
     'plans/a.md': plan(
       'kill -9 "$(<pids)"; while kill -0 "$(<pids)"; do sleep 0.01; done; warden_get_state sync; warden_pass killed',
@@ -79,7 +79,7 @@ withCurl('a server that dies fails the plans after it', async () => {
   });
   expect([(await home.warden('run')).status, home.results()]).toEqual([
     1,
-    ['pass killed', 'fail _service', 'pass free'],
+    ['pass killed', 'fail _service', 'fail _service', 'pass free'],
   ]);
 });
 

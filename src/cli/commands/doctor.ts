@@ -40,7 +40,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     ...checkTools(plans, process.env, home.root),
     ...(await checkBrowser(plans, process.env, home.root)),
     // Without the config, the addresses would be guesses.
-    ...(environment ? await checkServices(plans, process.env) : []),
+    ...(environment ? await checkServices(plans, process.env, environment.config.services) : []),
   ];
 
   const { green, yellow, red } = colorsFor(process.stdout);

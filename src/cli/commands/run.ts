@@ -1,9 +1,11 @@
 import { EXIT } from '../../base/errors.ts';
+import type { Variables } from '../../base/settings.ts';
 import { blankRecord, hasPassed } from '../../events/run-record.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
 import { planAgenda } from '../../run/agenda.ts';
+import { withChosenAddresses } from '../../run/chosen-addresses.ts';
 import { type Interrupt, performRun } from '../../run/perform.ts';
-import { configure, provision } from '../../session/environment.ts';
+import { configure, type Environment, provision } from '../../session/environment.ts';
 import { obtainConsent } from '../consent.ts';
 import { deferOptimizing } from '../optimizer.ts';
 import { maskWith, whenOutputCloses } from '../output.ts';
@@ -25,7 +27,8 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   requireCompatible(flags);
   const home = requireHome(findHome(flags.home));
   if (flags.watch) return (await import('../watch.ts')).watch(flags, selectors, home);
-  const environment = provision(configure(home, runSuffix(flags)), 'optional');
+  const load = (chosen: Variables): Environment => provision(configure(home, runSuffix(flags), chosen), 'optional');
+  const environment = flags.dryRun ? load({}) : await withChosenAddresses(load);
   maskWith(environment.masker);
   const agenda = await planAgenda(environment, agendaRequest(flags, selectors, environment));
   if (flags.dryRun) return (await import('../dry-run.ts')).showDryRun(agenda, environment, flags.reporter === 'json');

@@ -83,9 +83,8 @@ export class Codebase {
   }
 
   /** The file as it is now. It is parsed again only if it has changed. */
-  read(path: string): Unit | undefined {
-    const text = readScript(path);
-    if (text === undefined) return undefined;
+  read(path: string, text: string | undefined = readScript(path)): Unit | undefined {
+    if (text === undefined || text.length > LARGEST_SCRIPT) return undefined;
     if (this.units.get(path)?.analysis.code !== text) this.units.set(path, { analysis: new Analysis(text), path });
     return this.units.get(path);
   }

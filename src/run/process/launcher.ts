@@ -1,7 +1,5 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Enclosure, LauncherInput, LauncherStart } from '../../base/enclosure.ts';
 import { bashNotStarted, bashTooOld, OLD_BASH_STATUS } from '../../base/installation.ts';
-import { type ShellProcess, startShell } from '../../base/programs.ts';
-import type { Variables } from '../../base/settings.ts';
 import { quoteOnOneLine } from '../../base/text.ts';
 
 /** Bash that makes a script wait for `giveTurn`. So it can start, and do its set-up, before its turn. */
@@ -32,23 +30,27 @@ export interface Launch {
 export class Launcher {
   isAlive = true;
   hasServed = false;
-  private readonly shell: ShellProcess & { stdin: Writable; stdout: Readable };
+  private readonly input: LauncherInput;
   private current?: { launch: Launch; onStart(): void; onExit(status?: number): void; onFailure(error: Error): void };
   private failure?: Error;
 
-  constructor(folder: string, cwd: string, { BASH_ENV, SHELLOPTS, BASHOPTS, ...env }: Variables) {
-    this.shell = startShell('launcher.sh', [folder], {
-      cwd,
-      env: { ...env, WARDEN_PLAN_BASH_ENV: BASH_ENV },
-      stdio: ['pipe', 'pipe', 'ignore'],
-    }) as Launcher['shell'];
+  constructor(
+    readonly enclosure: Enclosure,
+    { folder, cwd, env: { BASH_ENV, SHELLOPTS, BASHOPTS, ...env } }: LauncherStart,
+  ) {
     let lastLine = '';
-    this.shell.stdin.on('error', () => {});
-    this.shell.stdout.setEncoding('latin1').on('data', (lines: string) => {
-      for (lastLine of lines.trimEnd().split('\n')) this.hear(lastLine);
-    });
-    this.shell.on('error', (error) => this.close(bashNotStarted(error)));
-    this.shell.on('close', (status) => this.close(status === OLD_BASH_STATUS ? bashTooOld(lastLine) : undefined));
+    this.input = enclosure.startLauncher(
+      { folder, cwd, env: { ...env, WARDEN_PLAN_BASH_ENV: BASH_ENV } },
+      {
+        output: (lines) => {
+          for (lastLine of lines.trimEnd().split('\n')) this.hear(lastLine);
+        },
+        closed: (status, error) => {
+          if (error) this.close(bashNotStarted(error));
+          else this.close(status === OLD_BASH_STATUS ? bashTooOld(lastLine) : undefined);
+        },
+      },
+    );
   }
 
   /** Runs the script of a channel, until it has to wait for its turn. */
@@ -59,18 +61,18 @@ export class Launcher {
     });
     // A script that never gets its turn has nobody to hear of a failure.
     launch.exited.catch(() => {});
-    if (this.isAlive) this.shell.stdin.write(`${name} ${mark}\n`);
+    if (this.isAlive) this.input.write(`${name} ${mark}\n`);
     else this.close();
     return launch;
   }
 
   giveTurn(): void {
-    this.shell.stdin.write('\n');
+    this.input.write('\n');
   }
 
   /** A script that waits for its turn ends too. */
   end(): void {
-    this.shell.stdin.end();
+    this.input.end();
   }
 
   private hear(line: string): void {

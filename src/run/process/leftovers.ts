@@ -55,9 +55,9 @@ function checksAmong(all: readonly Leftover[]): Leftover[] {
   });
 }
 
-function runsReportingCode({ pid, words: [program = '', ...args] }: Leftover): boolean {
+function runsReportingCode({ pid, shell, words: [program = '', ...args] }: Leftover): boolean {
   const file = runsFile(basename(program), args);
   if (file?.endsWith('/warden.cjs')) return true;
-  const script = file && readScript(file.startsWith('/') ? file : `/proc/${pid}/cwd/${file}`);
+  const script = file && readScript(shell.enclosure.pathOf(file.startsWith('/') ? file : `/proc/${pid}/cwd/${file}`));
   return mentionsResults(`${args.join(' ')} ${script ?? ''}`);
 }

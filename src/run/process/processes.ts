@@ -2,15 +2,19 @@
 //
 // The mark is a number that the shell sets as its limit of file locks, which Linux no longer enforces.
 // Every descendant inherits it, even one that starts a new session and overwrites its environment, as Redis does.
+
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Enclosure } from '../../base/enclosure.ts';
+import { groupBy } from '../../base/groups.ts';
 
 /** How long a process has between TERM and KILL. */
 export const GRACE_MS = 3000;
 const HAS_PROC = process.platform === 'linux';
 
 export interface Ancestor {
+  enclosure: Enclosure;
   mark: string;
   /** Its process group, while that has members. Afterwards the system may give the number to a stranger. */
   group?: number;
@@ -23,33 +27,37 @@ export interface Process<Shell extends Ancestor = Ancestor> {
   shell: Shell;
 }
 
-/** Signals a process, or with a negative number a group. False if there is none. */
-export function signal(target: number, name: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(target, name);
-  } catch {
-    return false;
-  }
+export function signal({ pid, shell }: Pick<Process, 'pid' | 'shell'>, name: NodeJS.Signals): void {
+  shell.enclosure.signal(pid, name);
+}
+
+export function hasGroupMembers(shell: Ancestor): boolean {
+  if (shell.enclosure.isSealed) return processesOf([shell]).length > 0;
+  return quietly(() => process.kill(-(shell.group as number), 0)) ?? false;
 }
 
 /** The living descendants of these shells. A zombie is not living: in a container nobody may ever reap it. */
 export function processesOf<Shell extends Ancestor>(shells: readonly Shell[]): Process<Shell>[] {
-  if (shells.length === 0) return [];
+  return [...groupBy(shells, ({ enclosure }) => enclosure)].flatMap(([enclosure, own]) => processesIn(enclosure, own));
+}
+
+function processesIn<Shell extends Ancestor>(enclosure: Enclosure, shells: readonly Shell[]): Process<Shell>[] {
   const byGroup = new Map(shells.map((shell) => [shell.group, shell]));
   byGroup.delete(undefined);
   if (!HAS_PROC) return listedByPs(byGroup);
   const byMark = new Map(shells.map((shell) => [shell.mark, shell]));
-  return readdirSync('/proc').flatMap((pid) => {
+  const read = (name: string): string => procFile(enclosure, name);
+  return (quietly(() => readdirSync(enclosure.pathOf('/proc'))) ?? []).flatMap((pid) => {
     if (!/^\d/.test(pid)) return [];
-    const [, state, parent, group] = /^.*\) (\S) (\d+) (\d+)/s.exec(procFile(`${pid}/stat`)) ?? [];
+    const [, state, parent, group] = /^.*\) (\S) (\d+) (\d+)/s.exec(read(`${pid}/stat`)) ?? [];
     if (!state || state === 'Z' || group === '0') return [];
     const shell =
-      byMark.get(/^Max file locks +(\d+)/m.exec(procFile(`${pid}/limits`))?.[1] ?? '') ?? byGroup.get(Number(group));
+      byGroup.get(Number(group)) ?? byMark.get(/^Max file locks +(\d+)/m.exec(read(`${pid}/limits`))?.[1] ?? '');
     if (!shell) return [];
     return {
       pid: Number(pid),
       parent: Number(parent),
-      words: procFile(`${pid}/cmdline`).split('\0').filter(Boolean),
+      words: read(`${pid}/cmdline`).split('\0').filter(Boolean),
       shell,
     };
   });
@@ -69,27 +77,46 @@ function listedByPs<Shell extends Ancestor>(byGroup: Map<number | undefined, She
 /** Some processes, and all of their descendants among `all`. */
 export function withDescendants<Found extends Process>(roots: readonly Found[], all: readonly Found[]): Found[] {
   const found = new Set(roots);
-  for (const { pid } of found) for (const other of all) if (other.parent === pid) found.add(other);
+  for (const { pid, shell } of found)
+    for (const other of all) if (other.parent === pid && other.shell.enclosure === shell.enclosure) found.add(other);
   return [...found];
 }
 
-/** Whether any of these processes listens on a TCP port or a Unix socket. Only Linux tells. */
+/** The inodes of the sockets that the processes of these shells have open. Only Linux tells. */
+export function socketsOf(shells: readonly Ancestor[]): Set<string> {
+  return new Set(processesOf(shells).flatMap(inodesOf));
+}
+
+/** The TCP ports that these processes listen on. */
+export function portsOf(processes: readonly Process[]): number[] {
+  const ports = processes.flatMap((one) => {
+    const tables = ['tcp', 'tcp6'].map((table) => procFile(one.shell.enclosure, `${one.pid}/net/${table}`)).join('');
+    const own = new Set(inodesOf(one));
+    const listening = [...tables.matchAll(/^ *\d+: \w+:(\w+) \S+ 0A (?: *\S+ +){5}(\d+)/gm)];
+    return listening.flatMap(([, port = '', inode = '']) => (own.has(inode) ? Number.parseInt(port, 16) : []));
+  });
+  return [...new Set(ports)];
+}
+
+/** Whether any of these processes listens on a TCP port or a Unix socket. */
 export function isListening(processes: readonly Process[]): boolean {
-  const tcp = ['tcp', 'tcp6'].map((table) => procFile(`net/${table}`)).join('');
-  const sockets = [
-    ...tcp.matchAll(/^ *\d+: \S+ \S+ 0A (?: *\S+ +){5}(\d+)/gm),
-    ...procFile('net/unix').matchAll(/ 00010000 \S+ \S+ +(\d+)/g),
-  ];
-  const listening = new Set(sockets.map(([, inode]) => `socket:[${inode}]`));
-  return processes.some(({ pid }) =>
-    (quietly(() => readdirSync(`/proc/${pid}/fd`)) ?? []).some((fd) =>
-      listening.has(quietly(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? ''),
-    ),
+  const hasUnixListener = (one: Process): boolean => {
+    const listening = procFile(one.shell.enclosure, `${one.pid}/net/unix`).matchAll(/ 00010000 \S+ \S+ +(\d+)/g);
+    const own = new Set(inodesOf(one));
+    return [...listening].some(([, inode = '']) => own.has(inode));
+  };
+  return portsOf(processes).length > 0 || processes.some(hasUnixListener);
+}
+
+function inodesOf({ pid, shell }: Process): string[] {
+  const folder = shell.enclosure.pathOf(`/proc/${pid}/fd`);
+  return (quietly(() => readdirSync(folder)) ?? []).flatMap(
+    (fd) => /^socket:\[(\d+)/.exec(quietly(() => readlinkSync(`${folder}/${fd}`)) ?? '')?.[1] ?? [],
   );
 }
 
 export function signalAll(shells: readonly Ancestor[], name: NodeJS.Signals): void {
-  for (const { pid } of processesOf(shells)) signal(pid, name);
+  for (const found of processesOf(shells)) signal(found, name);
 }
 
 /** TERM, then KILL for whatever `find` still gives after the grace. */
@@ -103,7 +130,7 @@ export async function terminate(find: () => readonly Process[]): Promise<void> {
       const found = find();
       // What starts after the TERM is a trap's work of cleaning up, and has the grace too.
       const targets = name === 'SIGKILL' || told.size === 0 ? found : [];
-      for (const { pid } of targets) if (told.add(pid)) signal(pid, name);
+      for (const target of targets) if (told.add(target.pid)) signal(target, name);
       return found.length === 0;
     };
     if (await until(areGone, withinMs)) return;
@@ -120,8 +147,8 @@ export async function until(isTrue: () => boolean, withinMs: number): Promise<bo
   return true;
 }
 
-function procFile(name: string): string {
-  return quietly(() => readFileSync(`/proc/${name}`, 'utf8')) ?? '';
+function procFile(enclosure: Enclosure, name: string): string {
+  return quietly(() => readFileSync(enclosure.pathOf(`/proc/${name}`), 'utf8')) ?? '';
 }
 
 /** A process can end at any moment, and take its files in /proc with it. */

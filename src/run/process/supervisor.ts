@@ -1,5 +1,6 @@
 import { closeSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
+import { type Enclosure, THIS_MACHINE } from '../../base/enclosure.ts';
 import type { Variables } from '../../base/settings.ts';
 import type { Bytes } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
@@ -7,7 +8,15 @@ import { FrameReader } from '../../events/frames.ts';
 import { DAMAGED, type Message } from '../../events/messages.ts';
 import { type Launch, Launcher, waitForTurn } from './launcher.ts';
 import { type Ends, makeFifos, openEnds, Pipe } from './pipes.ts';
-import { type Ancestor, GRACE_MS, type Process, processesOf, signal, signalAll, terminate } from './processes.ts';
+import {
+  type Ancestor,
+  GRACE_MS,
+  hasGroupMembers,
+  type Process,
+  processesOf,
+  signalAll,
+  terminate,
+} from './processes.ts';
 
 /** Time for a `> >(tee …)` to deliver its last lines, before the pipe is taken to be a server's. */
 const LINGER_MS = 50;
@@ -22,6 +31,8 @@ export interface BackgroundJob {
 }
 
 export interface ShellListener {
+  /** It hears a command of the config, and no plan. */
+  readonly isCommand?: boolean;
   /** By pid. */
   readonly background?: ReadonlyMap<number, BackgroundJob>;
   output(bytes: Bytes): void;
@@ -74,13 +85,14 @@ interface Waiting extends Started {
 export class Supervisor {
   private readonly token: string = Math.random().toString(36).slice(2, 10).padEnd(8, '0');
   private readonly shells = new Map<string, Shell>();
-  private readonly idle: Launcher[] = [];
+  private idle: Launcher[] = [];
   /** The scripts that were started before their turn, by their set-up. */
   private readonly early = new Map<string, Waiting>();
   /** How to stop each bash that has not exited. */
   private readonly running = new Map<Shell, (name: NodeJS.Signals) => void>();
-  /** The pipes of shells that have exited and left something behind. */
-  private readonly lingering = new Map<Shell, Pipe>();
+  private readonly pipes = new WeakMap<Shell, Pipe>();
+  /** The shells that have exited and left something behind. */
+  private readonly lingering = new Set<Shell>();
   /** Takes the messages of processes that outlive their shell. */
   private readonly late: Pipe;
   private readonly sweeper: NodeJS.Timeout;
@@ -93,35 +105,51 @@ export class Supervisor {
     private readonly start: { cwd: string; env: Variables; shells: number },
     private readonly onError: (error: unknown) => void,
   ) {
-    this.idle.push(this.newLauncher());
-    this.makeFifos(start.shells, ['late']);
+    this.idle.push(this.newLauncher(THIS_MACHINE));
+    this.makeFifos(start.shells, ['late', 'silence']);
     this.late = this.openPipe(workspace.path('late'), openEnds(workspace.path('late')), undefined);
     this.sweeper = setInterval(() => {
-      for (const shell of this.lingering.keys()) this.forgetIfFinished(shell);
+      for (const shell of this.lingering) this.forgetIfFinished(shell);
     }, 1000).unref();
+  }
+
+  /** A FIFO that nothing writes to. */
+  get silence(): string {
+    return this.workspace.path('silence');
+  }
+
+  /** The shells of the config's commands there, such as its services. */
+  commandsIn(enclosure: Enclosure): Shell[] {
+    return [...this.shells.values()].filter((shell) => shell.enclosure === enclosure && shell.listener.isCommand);
+  }
+
+  /** Forgets a box that is about to end. */
+  leave(enclosure: Enclosure): void {
+    this.idle = this.idle.filter((launcher) => launcher.enclosure !== enclosure);
   }
 
   /** Starts bash early, for a later `launch`. That finds it by its `setUp`, so no two scripts may share one. */
   expect(script: ShellScript): void {
     // A BASH_ENV is the user's code, which may not run out of turn.
     if (!this.start.env.BASH_ENV && !this.early.has(script.setUp))
-      this.early.set(script.setUp, this.startShell(script));
+      this.early.set(script.setUp, this.startShell(script, THIS_MACHINE));
   }
 
   /** `timeoutMs` is 0 for none. */
-  launch(script: ShellScript, listener: ShellListener, timeoutMs: number): Shell {
+  launch(script: ShellScript, listener: ShellListener, timeoutMs: number, enclosure: Enclosure): Shell {
     const early = this.early.get(script.setUp);
     this.early.delete(script.setUp);
-    const { channel, mark, ends, launcher, launch } = early ?? this.startShell(script);
-    const shell = { channel, listener, mark } as Shell;
+    const { channel, mark, ends, launcher, launch } = early ?? this.startShell(script, enclosure);
+    const shell = { channel, listener, mark, enclosure } as Shell;
     const watched = this.watch(shell, { launcher, launch }, timeoutMs, early !== undefined);
     this.shells.set(basename(channel), shell);
     const pipe = this.openPipe(channel, ends, shell);
+    this.pipes.set(shell, pipe);
     shell.ended = watched.then(async (ending) => {
       if (!pipe.isReachable()) listener.message(DAMAGED);
       pipe.redirect(this.workspace.path('late'));
       pipe.release();
-      this.lingering.set(shell, pipe);
+      this.lingering.add(shell);
       if (!pipe.hasEnded) await within(LINGER_MS, pipe.ended);
       this.forgetIfFinished(shell);
       this.late.drain();
@@ -135,17 +163,17 @@ export class Supervisor {
     this.running.get(shell)?.(name);
   }
 
-  /** Delivers what a shell's processes have sent since it ended. */
+  /** Delivers what a shell's processes have sent so far. */
   catchUp(shell: Shell): void {
-    this.lingering.get(shell)?.drain();
+    this.pipes.get(shell)?.drain();
     this.late.drain();
   }
 
   /** Reads the last words of shells whose processes have all ended. */
   release(shells: readonly Shell[]): void {
     for (const shell of shells) {
-      this.lingering.get(shell)?.drain();
-      this.lingering.get(shell)?.close();
+      this.pipes.get(shell)?.drain();
+      this.pipes.get(shell)?.close();
       this.forgetIfFinished(shell);
     }
     this.late.drain();
@@ -169,20 +197,21 @@ export class Supervisor {
     makeFifos(this.workspace.dir, [...others, ...channels.flatMap((name) => [name, `${name}.bell`])]);
   }
 
-  private newLauncher(): Launcher {
-    return new Launcher(this.workspace.dir, this.start.cwd, this.start.env);
+  private newLauncher(enclosure: Enclosure): Launcher {
+    return new Launcher(enclosure, { folder: this.workspace.dir, cwd: this.start.cwd, env: this.start.env });
   }
 
-  private startShell({ setUp, body }: ShellScript): Waiting {
+  private startShell({ setUp, body }: ShellScript, enclosure: Enclosure): Waiting {
     if (this.channels === this.fifos) this.makeFifos(FIFOS_AT_ONCE);
     const mark = this.workspace.marks + String(this.channels).padStart(7, '0');
     const channel = this.workspace.path(this.token + this.channels++);
     writeFileSync(`${channel}.sh`, `${setUp}; ${waitForTurn(this.start.cwd)}${body}`);
-    return { channel, mark, ends: openEnds(channel), ...this.startBash(channel, mark) };
+    return { channel, mark, ends: openEnds(channel), ...this.startBash({ channel, mark, enclosure }) };
   }
 
-  private startBash(channel: string, mark: string): Started {
-    const launcher = this.idle.pop() ?? this.newLauncher();
+  private startBash({ channel, mark, enclosure }: Pick<Shell, 'channel' | 'mark' | 'enclosure'>): Started {
+    const at = this.idle.findLastIndex((one) => one.enclosure === enclosure);
+    const launcher = (at < 0 ? undefined : this.idle.splice(at, 1)[0]) ?? this.newLauncher(enclosure);
     return { launcher, launch: launcher.start(basename(channel), mark) };
   }
 
@@ -196,7 +225,8 @@ export class Supervisor {
     const { exited } = launch;
     const started = launch.started.then(() => {
       [shell.pid, shell.group] = [launch.pid, launch.pid];
-      if (launch.pid !== undefined) this.workspace.adoptGroup(launch.pid);
+      // A box ends its own processes, whose ids mean nothing to the janitor.
+      if (launch.pid !== undefined && !shell.enclosure.isSealed) this.workspace.adoptGroup(launch.pid);
     });
     let cause: Ending['cause'];
     let stopped: Promise<void> | undefined;
@@ -220,8 +250,8 @@ export class Supervisor {
     // An earlier plan can kill a shell that waits for its turn, or a launcher that is idle.
     const wasIdle = isEarly || (launch.pid === undefined && launcher.hasServed);
     if (wasIdle && !launch.hasBegun && !cause) {
-      if (launch.pid !== undefined) this.workspace.releaseGroup(launch.pid);
-      return this.watch(shell, this.startBash(shell.channel, shell.mark), timeoutMs, false);
+      this.releaseGroup(shell);
+      return this.watch(shell, this.startBash(shell), timeoutMs, false);
     }
     if (!launcher.isAlive) stopped ??= stop('SIGTERM');
     await stopped;
@@ -255,11 +285,14 @@ export class Supervisor {
   }
 
   private forgetIfFinished(shell: Shell): void {
-    if (shell.group !== undefined && !signal(-shell.group, 0)) {
-      this.workspace.releaseGroup(shell.group);
-      shell.group = undefined;
-    }
-    if (shell.group === undefined && this.lingering.get(shell)?.hasEnded) shell.isGone = this.lingering.delete(shell);
+    if (shell.group !== undefined && !hasGroupMembers(shell)) this.releaseGroup(shell);
+    if (shell.group === undefined && this.pipes.get(shell)?.hasEnded && this.lingering.delete(shell))
+      shell.isGone = true;
+  }
+
+  private releaseGroup(shell: Shell): void {
+    if (shell.group !== undefined && !shell.enclosure.isSealed) this.workspace.releaseGroup(shell.group);
+    shell.group = undefined;
   }
 }
 

@@ -6,7 +6,6 @@ import type { Call } from '../../plans/bash/analyze.ts';
 import { fateOf } from '../../plans/bash/fate.ts';
 import { isSource } from '../../plans/bash/reach.ts';
 import { ancestry, siteOf } from '../../plans/bash/tree.ts';
-import { HELPERS } from '../../plans/helpers.ts';
 import type { Prober } from './probes.ts';
 
 /** These are always found, and call no code of the plan's. */
@@ -32,9 +31,9 @@ export function addMarkers(prober: Prober): void {
       if (differ || alike.some(({ program }) => program === 'eval')) for (const call of alike) marked.add(call);
     }
   }
-  for (const { site, program } of marked) {
+  for (const { site } of marked) {
     const last = site.node.args.at(-1) ?? site.node.name;
-    if (!last || site.offset === undefined || HELPERS.get(program)?.file === 'assert') continue;
+    if (!last || site.offset === undefined) continue;
     const marker = `_warden_at[\${#BASH_SOURCE[@]}]=${prober.numberOf(site) * MARKED_LINES}+LINENO%${MARKED_LINES}`;
     const end = siteOf(site, last).to;
     prober.insertions.around({ from: end - 2, to: end }, '', ` \${_warden_none[${marker}]-}`);

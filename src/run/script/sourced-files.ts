@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
-import { isInside } from '../../base/files.ts';
+import { ifPresent, isInside } from '../../base/files.ts';
 import { getOrAdd } from '../../base/groups.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import { isStockFile } from '../../home/library.ts';
@@ -42,11 +42,12 @@ export class SourcedFiles {
   ) {}
 
   /** Undefined for a file that is not the project's to check: one of warden's, or one of some other tool's. */
-  async open(path: string, reach: Reach): Promise<SourcedFile | undefined> {
+  async open(path: string, code: string, reach: Reach): Promise<SourcedFile | undefined> {
     const { home, library, workspace } = this.environment;
-    const real = realpathSync(path);
+    // A file in a box's own /tmp is not there for warden.
+    const real = ifPresent(() => realpathSync(path)) ?? path;
     const isStock = isInside(SHELL_DIR, real) || (dirname(path) === library.dir && isStockFile(basename(path)));
-    const unit = isStock ? undefined : reach.codebase.read(real);
+    const unit = isStock ? undefined : reach.codebase.read(real, code);
     if (!unit) return undefined;
     const isProjects = [realpathSync(home.root), realpathSync(workspace.dir)].some((folder) => isInside(folder, real));
     if (!isProjects && !mentionsResults(unit.analysis.code) && !unit.analysis.code.includes('BASH_SOURCE['))

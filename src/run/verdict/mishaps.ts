@@ -130,8 +130,10 @@ export class Mishaps {
     const { reach } = this.scripts;
     if (reach.asserts(unit.analysis.callsIn(call.site.from, call.site.to), unit) === 'yes') return true;
     const path = resolve(cwd, name);
-    const script = name && /\.(ba)?sh$/.test(name) ? reach.codebase.read(path) : undefined;
-    return script ? reach.scriptAsserts(script) === 'yes' : mentionsResults(readScript(path) ?? '');
+    const script = name && /\.(ba)?sh$/.test(name) ? this.scripts.read(path) : undefined;
+    return script
+      ? reach.scriptAsserts(script) === 'yes'
+      : mentionsResults(readScript(this.scripts.enclosure.pathOf(path)) ?? '');
   }
 
   /** Follows the status outwards, one frame at a time. Where a frame could be several calls, the worst counts. */

@@ -1,9 +1,10 @@
 import { relative, resolve } from 'node:path';
+import { type Enclosure, THIS_MACHINE } from '../../base/enclosure.ts';
 import { isInside } from '../../base/files.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import type { Frame, Trace } from '../../events/messages.ts';
 import { Analysis, type Call } from '../../plans/bash/analyze.ts';
-import type { Place, Unit } from '../../plans/bash/codebase.ts';
+import { type Place, readScript, type Unit } from '../../plans/bash/codebase.ts';
 import type { Reach } from '../../plans/bash/reach.ts';
 import { calleeOf } from '../script/markers.ts';
 import type { SourcedFiles } from '../script/sourced-files.ts';
@@ -12,6 +13,7 @@ import type { SourcedFiles } from '../script/sourced-files.ts';
 export class Scripts {
   /** The path that bash has for the plan, once it runs. */
   planPath = '';
+  enclosure: Enclosure = THIS_MACHINE;
 
   /** `place` is the plan's path as the trail gives it, the same on every machine. */
   constructor(
@@ -59,7 +61,13 @@ export class Scripts {
   /** The script of a frame, which in a child shell may be any file, or the code of `bash -c`. */
   unitOf({ file }: Frame, { cwd, child }: Trace): Unit | undefined {
     if (child && (file === '' || file === 'main')) return { analysis: new Analysis(child) };
-    return this.unitAt(file) ?? this.reach.codebase.read(resolve(cwd, file));
+    return this.unitAt(file) ?? this.read(resolve(cwd, file));
+  }
+
+  /** A file as the plan sees it. */
+  read(path: string): Unit | undefined {
+    const text = readScript(this.enclosure.pathOf(path));
+    return text === undefined ? undefined : this.reach.codebase.read(path, text);
   }
 
   /** The calls that a frame may stand for. There are several only where nothing tells them apart. */

@@ -7,7 +7,10 @@ _warden_psql() {
     echo 'warden: DATABASE_URL is not set; source "$WARDEN_ENV_FILE" first, or set it in the config' >&2
     return 2
   fi
-  psql -X -q -w -tA -v ON_ERROR_STOP=1 -d "$DATABASE_URL" "${@:2}" -c "$1"
+  # psql does not take a driver's name, as in postgresql+asyncpg://.
+  local _warden_url=$DATABASE_URL
+  if [[ ${_warden_url%%:*} == *+* ]]; then _warden_url=postgres:${_warden_url#*:}; fi
+  psql -X -q -w -tA -v ON_ERROR_STOP=1 -d "$_warden_url" "${@:2}" -c "$1"
 }
 
 # warden_psql_one sql

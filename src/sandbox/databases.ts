@@ -1,24 +1,17 @@
 // The databases of one run's sandboxes: a template, and its clones.
+
 import pg from 'pg';
-import { codeOf, messageOf, UserError } from '../base/errors.ts';
+import { codeOf, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
-import { listSome } from '../base/text.ts';
 import { Database } from '../database/connect.ts';
 import { connectionOf, withTarget } from '../database/url.ts';
+import { applyTrimmings, localeOf, strategyFor, type Trimmings, trimmingsOf, whyNotCopied } from './copying.ts';
 import { databaseName, lockKey, newToken, tokenOf } from './database-names.ts';
 
 const CONNECTIONS = 3;
-/** Over this, copying a template's files is faster than PostgreSQL's default of logging each page. */
-const LARGE_TEMPLATE = 200e6;
 const KEPT = 'Kept by warden run --keep. Drop it when you are done with it.';
 const NO_TIME_LIMITS =
   "select set_config(name, '0', false) from pg_settings where name in ('statement_timeout', 'idle_session_timeout', 'transaction_timeout')";
-
-/** What `CREATE DATABASE … TEMPLATE` leaves behind: settings for the database, and grants on it. */
-interface Trimmings {
-  settings: { role: string | null; setting: string }[];
-  grants: { role: string; privilege: string }[];
-}
 
 export class Databases {
   private readonly token: string = newToken();
@@ -36,9 +29,15 @@ export class Databases {
     private readonly variables: Variables,
   ) {}
 
+  get usesTls(): boolean {
+    return Boolean(this.connections[0]?.client.ssl);
+  }
+
   /** Takes the run's lock, and drops what dead runs have left. Returns the names of those databases. */
   async open(): Promise<string[]> {
-    const first = await this.connect('postgres').catch(() => this.connect(undefined));
+    const first = await this.reach('postgres').catch(() => this.reach(undefined));
+    await refusePooler(first);
+    await this.lock(first);
     const [role] = await first.query<{ name: string; may: boolean }>(
       'select rolname as name, rolcreatedb or rolsuper as may from pg_roles where rolname = current_user',
     );
@@ -54,10 +53,10 @@ export class Databases {
     const first = this.connections[0] as Database;
     const own = connectionOf(this.url, this.variables).database;
     if (setUp) {
-      await first.query(`create database ${this.template} template template0`);
+      await first.query(`create database ${this.template} template template0${await localeOf(first, own)}`);
       await setUp(withTarget(this.url, { database: this.template }));
       // Something that the set-up started may still be connected, which would stop every copy.
-      await first.query('select pg_terminate_backend(pid) from pg_stat_activity where datname = $1', [this.template]);
+      await endConnections(first, this.template);
     } else {
       const strategy = await strategyFor(first, own);
       await first
@@ -107,10 +106,26 @@ export class Databases {
     }
   }
 
-  private async connect(database: string | undefined): Promise<Database> {
+  /** Whether a database has no table, view or function of anyone's own. */
+  async isEmpty(url: string): Promise<boolean> {
+    const database = new Database(url, this.variables);
+    await database.connect();
+    const own = 'select from pg_class where oid >= 16384 union all select from pg_proc where oid >= 16384 limit 1';
+    return (await database.query(own).finally(() => database.close())).length === 0;
+  }
+
+  private async reach(database: string | undefined): Promise<Database> {
     const connection = new Database(withTarget(this.url, { database }), this.variables);
     await connection.connect();
     this.connections.push(connection);
+    return connection;
+  }
+
+  private async connect(database: string | undefined): Promise<Database> {
+    return this.lock(await this.reach(database));
+  }
+
+  private async lock(connection: Database): Promise<Database> {
     await connection.query(NO_TIME_LIMITS);
     await connection.query('select pg_advisory_lock_shared($1)', [lockKey(this.token)]);
     return connection;
@@ -151,64 +166,39 @@ async function ourDatabases(connection: Database): Promise<string[]> {
   return rows.map(({ name }) => name).filter(tokenOf);
 }
 
+/** FORCE is refused while autovacuum works there. A plain drop ends that by itself. */
 async function dropDatabase(connection: Database, name: string): Promise<void> {
-  await connection.query(`drop database if exists ${name} with (force)`);
+  await connection.query(`drop database if exists ${name} with (force)`).catch(async (error: unknown) => {
+    if (codeOf(error) !== '42501') throw error;
+    await endConnections(connection, name);
+    await connection.query(`drop database if exists ${name}`);
+  });
 }
 
-async function strategyFor(connection: Database, template: string): Promise<string> {
-  const [found] = await connection.query<{ large: boolean }>(
-    `select pg_database_size(oid) > $2 and current_setting('server_version_num')::int >= 150000 as large from pg_database
-     where datname = $1 and has_database_privilege(oid, 'connect')`,
-    [template, LARGE_TEMPLATE],
-  );
-  return found?.large ? ' strategy file_copy' : '';
-}
-
-async function whyNotCopied(connection: Database, name: string, error: unknown): Promise<UserError> {
-  const advice = 'set WARDEN_POSTGRES_SETUP to a command that builds the template';
-  if (codeOf(error) === '42501')
-    return new UserError(
-      `cannot copy the database ${name} for the sandboxes, since this role does not own it. Connect as its owner, or ${advice}`,
-    );
-  if (codeOf(error) !== '55006')
-    return new UserError(`cannot copy the database ${name} for the sandboxes: ${messageOf(error)}; or ${advice}`);
-  const users = await connection.query<{ who: string }>(
-    "select concat_ws(' ', usename, nullif(application_name, ''), 'pid', pid) as who from pg_stat_activity where datname = $1 and pid <> pg_backend_pid()",
+/** Only those that this role may end, which leaves out autovacuum. */
+async function endConnections(connection: Database, name: string): Promise<void> {
+  await connection.query(
+    "select pg_terminate_backend(pid) from pg_stat_activity where datname = $1 and pg_has_role(usesysid, 'usage')",
     [name],
   );
-  return new UserError(
-    `cannot copy the database ${name} for the sandboxes, since it is in use by other connections (${listSome(
-      users.map(({ who }) => who),
-      5,
-    )}). warden never ends those. Close them, or ${advice}`,
-  );
 }
 
-async function trimmingsOf(connection: Database, name: string): Promise<Trimmings> {
-  const settings = await connection.query<Trimmings['settings'][number]>(
-    `select nullif(setrole, 0)::regrole::text as role, unnest(setconfig) as setting
-     from pg_db_role_setting where setdatabase = (select oid from pg_database where datname = $1)`,
-    [name],
-  );
-  const grants = await connection.query<Trimmings['grants'][number]>(
-    `select coalesce(nullif(grantee, 0)::regrole::text, 'public') as role, privilege_type as privilege
-     from pg_database, aclexplode(datacl) where datname = $1`,
-    [name],
-  );
-  return { settings, grants };
-}
-
-async function applyTrimmings(connection: Database, name: string, { settings, grants }: Trimmings): Promise<void> {
-  const statements = [
-    // FROM CURRENT keeps a list, such as a search path, as it is. The setting lasts only for this query.
-    ...settings.map(({ role, setting }) => {
-      const [key, value] = [setting.slice(0, setting.indexOf('=')), setting.slice(setting.indexOf('=') + 1)];
-      const [keyText, valueText] = [key, value].map((text) => connection.client.escapeLiteral(text));
-      const target = role ? `role ${role} in database ${name}` : `database ${name}`;
-      return `select set_config(${keyText}, ${valueText}, true); alter ${target} set ${key.split('.').map(pg.escapeIdentifier).join('.')} from current`;
-    }),
-    ...(grants.length > 0 ? [`revoke all on database ${name} from public`] : []),
-    ...grants.map(({ role, privilege }) => `grant ${privilege} on database ${name} to ${role}`),
-  ];
-  for (const statement of statements) await connection.query(statement);
+/** A lock shows that a run lives only if the run keeps its session, which a pooler in transaction mode does not allow. */
+async function refusePooler(connection: Database): Promise<void> {
+  const pidOf = async (one: Database): Promise<number | undefined> =>
+    (await one.query<{ pid: number }>('select pg_backend_pid() as pid'))[0]?.pid;
+  const pid = await pidOf(connection);
+  // A pooler makes up the process id that it announces.
+  if (pid === (connection.client as { processID?: number }).processID) return;
+  const other = connection.sibling();
+  await other.connect();
+  try {
+    for (let round = 0; round < 20; round++)
+      if ((await pidOf(other)) === pid || (await pidOf(connection)) !== pid)
+        throw new UserError(
+          'DATABASE_URL leads to a pooler that shares sessions, such as PgBouncer in transaction mode. Sandboxes need the address of Postgres itself',
+        );
+  } finally {
+    await other.close();
+  }
 }

@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import { startShell } from './programs.ts';
+import type { Variables } from './settings.ts';
+
+export type Target = { host: string; port: number } | { path: string };
+
+export interface LauncherStart {
+  folder: string;
+  cwd: string;
+  env: Variables;
+}
+
+export interface LauncherListener {
+  output(text: string): void;
+  /** With `error`, it never started. */
+  closed(status: number | null, error?: unknown): void;
+}
+
+export interface LauncherInput {
+  write(text: string): void;
+  end(): void;
+}
+
+/** Where processes run: on this machine, or in a sealed box. Process ids, paths and addresses are those seen there. */
+export interface Enclosure {
+  readonly isSealed: boolean;
+  /** The path by which warden itself finds a file. */
+  pathOf(path: string): string;
+  /** Signals a process, or with a negative number a group. */
+  signal(target: number, name: NodeJS.Signals): void;
+  /** Starts shell/launcher.sh. */
+  startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput;
+  connect(target: Target): Promise<Socket>;
+}
+
+export const THIS_MACHINE: Enclosure = {
+  isSealed: false,
+  pathOf: (path) => path,
+  signal(target, name) {
+    try {
+      process.kill(target, name);
+    } catch {
+      // It has ended.
+    }
+  },
+  startLauncher({ folder, cwd, env }, listener) {
+    const shell = startShell('launcher.sh', [folder], { cwd, env, stdio: ['pipe', 'pipe', 'ignore'] });
+    shell.stdin?.on('error', () => {});
+    shell.stdout?.setEncoding('latin1').on('data', listener.output);
+    shell.on('error', (error) => listener.closed(null, error)).on('close', (status) => listener.closed(status));
+    return { write: (text) => void shell.stdin?.write(text), end: () => void shell.stdin?.end() };
+  },
+  async connect(target) {
+    const open = async (to: Target): Promise<Socket> => {
+      const socket = connect({ ...to, noDelay: true });
+      await once(socket, 'connect');
+      return socket;
+    };
+    if (!('host' in target) || target.host !== 'localhost') return open(target);
+    // As for curl and browsers, localhost is both addresses, whatever /etc/hosts says.
+    return open({ ...target, host: '127.0.0.1' }).catch((error: unknown) =>
+      open({ ...target, host: '::1' }).catch(() => Promise.reject(error)),
+    );
+  },
+};
+
+export function isLoopbackHost(host: string): boolean {
+  return /^(.+\.)?localhost$|^127(\.\d+){3}$|^\[?::1\]?$|^0\.0\.0\.0$/.test(host);
+}

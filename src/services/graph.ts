@@ -1,0 +1,107 @@
+// A home's services, as data: the four built-in ones and those of WARDEN_SERVICES.
+import { UserError } from '../base/errors.ts';
+import { didYouMean } from '../base/nearest.ts';
+import type { Variables } from '../base/settings.ts';
+import { isLabel, LABELS, type Label } from '../plans/tiers.ts';
+
+export interface ServiceSpec {
+  name: string;
+  /** As it stands in a sentence. */
+  title: string;
+  /** The label that brings it up. */
+  label: Label;
+  /** The variable that holds its address. */
+  address: string;
+  /** The services that must be ready first. */
+  after: string[];
+  start?: string;
+  ready?: string;
+  stop?: string;
+  isBuiltIn: boolean;
+  /** The home has it at all: it has an address, or a start command. */
+  isConfigured: boolean;
+}
+
+type Defaults = Pick<ServiceSpec, 'title' | 'label' | 'address' | 'after'>;
+
+const STORES = ['postgres', 'redis'];
+const BUILT_IN: Record<string, Defaults> = {
+  postgres: { title: 'Postgres', label: 'needs-postgres', address: 'DATABASE_URL', after: [] },
+  redis: { title: 'Redis', label: 'needs-redis', address: 'REDIS_URL', after: [] },
+  server: { title: 'the server', label: 'needs-server', address: 'SERVER_URL', after: STORES },
+  app: { title: 'the app', label: 'needs-server', address: 'APP_URL', after: [...STORES, 'server'] },
+};
+
+export const BUILT_IN_ADDRESSES: string[] = Object.values(BUILT_IN).map(({ address }) => address);
+
+export function settingName(name: string, part: 'START' | 'READY' | 'STOP' | 'AFTER' | 'FOR' | 'URL'): string {
+  return `WARDEN_${name.toUpperCase().replaceAll('-', '_')}_${part}`;
+}
+
+export function isStore({ name }: ServiceSpec): boolean {
+  return STORES.includes(name);
+}
+
+/** Each service comes after those that it stands on. */
+export function readGraph(ownNames: readonly string[], variables: Variables): ServiceSpec[] {
+  const names = [...new Set([...Object.keys(BUILT_IN), ...ownNames.map((name) => name.toLowerCase())])];
+  const specs = new Map(names.map((name) => [name, specOf(name, variables)]));
+  const sorted = new Set<ServiceSpec>();
+  const visit = (name: string, path: readonly string[]): void => {
+    const spec = specs.get(name);
+    if (!spec)
+      throw new UserError(
+        `${settingName(path.at(-1) ?? '', 'AFTER')} names ${name}, which is no service; list it in WARDEN_SERVICES.${didYouMean(name, names)}`,
+      );
+    if (path.includes(name))
+      throw new UserError(
+        `these services wait for each other in a cycle: ${[...path.slice(path.indexOf(name)), name].join(' → ')}. Mend their _AFTER settings`,
+      );
+    if (sorted.has(spec)) return;
+    for (const earlier of spec.after) visit(earlier, [...path, name]);
+    sorted.add(spec);
+  };
+  for (const name of names) visit(name, []);
+  return [...sorted];
+}
+
+/** These services and the home's others that they stand on, in the graph's order. */
+export function withEarlier(wanted: readonly ServiceSpec[], graph: readonly ServiceSpec[]): ServiceSpec[] {
+  const names = new Set(wanted.map(({ name }) => name));
+  for (const spec of graph.toReversed())
+    if (names.has(spec.name) && spec.isConfigured)
+      for (const earlier of graph)
+        if (earlier.isConfigured && spec.after.includes(earlier.name)) names.add(earlier.name);
+  return graph.filter(({ name }) => names.has(name));
+}
+
+function specOf(name: string, variables: Variables): ServiceSpec {
+  if (!/^[a-z][\w-]*$/.test(name))
+    throw new UserError(`WARDEN_SERVICES has '${name}', and a service's name is letters, digits, - and _`);
+  const setting = (part: Parameters<typeof settingName>[1]): string | undefined =>
+    variables[settingName(name, part)]?.trim() || undefined;
+  const builtIn = Object.hasOwn(BUILT_IN, name) ? BUILT_IN[name] : undefined;
+  const start = setting('START');
+  if (!builtIn && !start)
+    throw new UserError(`WARDEN_SERVICES has ${name}, but ${settingName(name, 'START')} is not set`);
+  const label = builtIn?.label ?? setting('FOR') ?? 'needs-server';
+  if (!isLabel(label))
+    throw new UserError(`${settingName(name, 'FOR')} must be one of ${LABELS.join(', ')}, not '${label}'`);
+  const address = builtIn?.address ?? settingName(name, 'URL');
+  const after = variables[settingName(name, 'AFTER')]
+    ?.toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
+  return {
+    name,
+    title: builtIn?.title ?? `the service ${name}`,
+    label,
+    address,
+    after: builtIn ? [...builtIn.after, ...(after ?? [])] : (after ?? STORES),
+    start,
+    ready: setting('READY'),
+    stop: setting('STOP'),
+    isBuiltIn: builtIn !== undefined,
+    isConfigured: Boolean(start ?? variables[address]),
+  };
+}
