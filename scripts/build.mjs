@@ -72,6 +72,8 @@ await Promise.all([
     outfile: 'dist/agent.cjs',
     define: { 'import.meta.dirname': '__dirname' },
   }),
+  // jq finds its WebAssembly beside its own source.
+  build({ ...common, entryPoints: ['src/checks/jq-worker.ts'], outfile: 'dist/jq-worker.cjs', external: ['jq-wasm'] }),
   ...LAZY_LIBRARIES.map((library) =>
     build({
       ...launched,

@@ -1,9 +1,8 @@
 // Applies the files of migrations/ that the database has not had yet.
 import { readdirSync, readFileSync } from 'node:fs';
-import pg from 'pg';
+import { pool } from './database.mjs';
 
-const client = new pg.Client({ connectionString: process.env.DATABASE_URL });
-await client.connect();
+const client = await pool.connect();
 await client.query('begin; create table if not exists migrations (name text primary key)');
 for (const name of readdirSync('migrations').sort()) {
   const { rowCount } = await client.query('insert into migrations values ($1) on conflict do nothing', [name]);
@@ -12,4 +11,5 @@ for (const name of readdirSync('migrations').sort()) {
   console.log(`applied ${name}`);
 }
 await client.query('commit');
-await client.end();
+client.release();
+await pool.end();

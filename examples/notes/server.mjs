@@ -1,16 +1,15 @@
 // A small HTTP API for notes, on Postgres.
+import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
-import pg from 'pg';
+import { buffer, json } from 'node:stream/consumers';
+import { rowsOf, settings } from './database.mjs';
 
-const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL });
-const rowsOf = async (sql, ...values) => (await pool.query(sql, values)).rows;
-const found = (rows) => (rows[0] ? [200, rows[0]] : [404, { error: 'no such note' }]);
+const found = (rows) => (rows[0] ? [200, rows[0]] : [404, { error: 'not found' }]);
 
 async function answer(request) {
   const { pathname, searchParams } = new URL(request.url, 'http://notes');
-  const id = /^\/notes\/(\d{1,9})$/.exec(pathname)?.[1];
-  switch (`${request.method} ${id ? '/notes/:id' : pathname}`) {
+  const id = /\/(\d{1,9})$/.exec(pathname)?.[1];
+  switch (`${request.method} ${pathname.replace(/\d+$/, ':id')}`) {
     case 'GET /health':
       return [200, (await rowsOf('select true as ok'))[0]];
     case 'GET /notes':
@@ -30,13 +29,23 @@ async function answer(request) {
       return found(await rowsOf('select * from notes where id = $1', id));
     case 'DELETE /notes/:id':
       return found(await rowsOf('delete from notes where id = $1 returning *', id));
+    case 'PUT /pictures/:id':
+      writeFileSync(`uploads/picture-${id}`, await buffer(request));
+      return [201, { path: `uploads/picture-${id}` }];
+    case 'POST /exports':
+      return [202, (await rowsOf('insert into exports default values returning *'))[0]];
+    case 'GET /exports/:id':
+      return found(await rowsOf('select * from exports where id = $1', id));
     default:
       return [404, { error: 'no such route' }];
   }
 }
 
 createServer(async (request, response) => {
-  const [status, body] = await answer(request).catch((error) => [500, { error: error.message }]);
+  const [status, body] = await answer(request).catch((error) => {
+    console.error(error);
+    return [500, { error: 'something went wrong' }];
+  });
   console.log(request.method, request.url, status);
   response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-}).listen(process.env.PORT, '127.0.0.1');
+}).listen(new URL(settings.SERVER_URL).port, '127.0.0.1');

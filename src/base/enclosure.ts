@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
+import { isRunning } from './liveness.ts';
 import { startShell } from './programs.ts';
 import type { Variables } from './settings.ts';
 
@@ -27,6 +28,7 @@ export interface Enclosure {
   readonly isSealed: boolean;
   /** The path by which warden itself finds a file. */
   pathOf(path: string): string;
+  isRunning(pid: number): boolean;
   /** Signals a process, or with a negative number a group. */
   signal(target: number, name: NodeJS.Signals): void;
   /** Starts shell/launcher.sh. */
@@ -37,6 +39,7 @@ export interface Enclosure {
 export const THIS_MACHINE: Enclosure = {
   isSealed: false,
   pathOf: (path) => path,
+  isRunning,
   signal(target, name) {
     try {
       process.kill(target, name);

@@ -4,6 +4,7 @@ import type { Sink } from '../events/types.ts';
 import { consoleReporter } from '../report/console.ts';
 import type { Environment } from '../session/environment.ts';
 import { Session } from '../session/session.ts';
+import { sinkOf } from '../session/sink.ts';
 import type { Context } from './context.ts';
 import { mask, printMasked, whenOutputCloses } from './output.ts';
 import { dieOf, exitCodeOf, onInterrupt } from './signals.ts';
@@ -52,7 +53,7 @@ async function inOwnRun(
   await session.begin();
   recorder.start();
   try {
-    await perform(recorder.asSink());
+    await perform(sinkOf(recorder, session.id));
   } catch (error) {
     recorder.result({ status: 'fail', name: '_error', detail: messageOf(error) });
   }

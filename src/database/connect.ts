@@ -1,5 +1,7 @@
+import type { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
+import type { Enclosure } from '../base/enclosure.ts';
 import { codeOf, messageOf, UserError } from '../base/errors.ts';
 import { parseNumber, type Variables } from '../base/settings.ts';
 import { holdToRequirements } from './authentication.ts';
@@ -51,7 +53,8 @@ export class Database {
     return new Database(this.url, this.variables);
   }
 
-  async connect(): Promise<void> {
+  /** With `from`, the address is as it is seen there. */
+  async connect(from?: Enclosure): Promise<void> {
     const [reasons, codes] = [new Set<string>(), [] as string[]];
     for (const client of this.secondTry ? [this.client, this.secondTry] : [this.client]) {
       this.client = client;
@@ -59,6 +62,7 @@ export class Database {
         if (client === this.client) this.lost ??= error;
       });
       try {
+        if (from) Object.assign(client.connection, { stream: await socketFor(client, from) });
         await client.connect();
         return;
       } catch (error) {
@@ -81,6 +85,12 @@ export class Database {
   async close(): Promise<void> {
     await this.client.end().catch(() => {});
   }
+}
+
+/** pg connects its stream itself, and this one is connected already. */
+async function socketFor({ host, port }: pg.Client, from: Enclosure): Promise<Socket> {
+  const socket = await from.connect(host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : { host, port });
+  return Object.assign(socket, { connect: () => process.nextTick(() => socket.emit('connect')) });
 }
 
 function newClient(connection: Connection, ssl: ConnectionOptions | false, variables: Variables): pg.Client {

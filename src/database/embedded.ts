@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
 import { codeOf, UserError } from '../base/errors.ts';
 import { displayPath, ifPresent } from '../base/files.ts';
+import { isRunning } from '../base/liveness.ts';
 import type { Variables } from '../base/settings.ts';
 import type { Workspace } from '../base/workspace.ts';
 
@@ -76,12 +77,4 @@ function lock(folder: string): () => void {
     throw codeOf(error) === 'EEXIST' ? busy : error;
   }
   return () => rmSync(path, { force: true });
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return codeOf(error) === 'EPERM';
-  }
 }

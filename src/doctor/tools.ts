@@ -23,16 +23,12 @@ const TOOLS: Record<string, string> = {
 
 export function checkTools(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {
   const folders = [...(variables.PATH ?? '').split(delimiter), join(root, 'node_modules', '.bin')];
-  const readsTokens = variables.WARDEN_AUTH_STRATEGY === 'jwt-bearer';
   const programs = plans.map(({ source, reach }) => ({
     id: source.id,
     called: [...new Set(reach.calls.map(({ item }) => item.program))],
   }));
   return Object.entries(TOOLS).flatMap(([tool, fix]) => {
-    const uses = (program: string): boolean =>
-      program === tool ||
-      HELPERS.get(program)?.tools.includes(tool) ||
-      (tool === 'jq' && readsTokens && program.startsWith('warden_signin'));
+    const uses = (program: string): unknown => program === tool || HELPERS.get(program)?.tools.includes(tool);
     const users = programs.filter(({ called }) => called.some(uses)).map(({ id }) => id);
     if (users.length === 0) return [];
     const isOnPath = (program: string): boolean => folders.some((folder) => existsSync(join(folder, program)));

@@ -48,7 +48,7 @@ export class ChannelClient implements Sink {
   /** Waits for the runner's answer; undefined is its "no". */
   ask(question: Question): Bytes | undefined {
     const reply = this.newFile();
-    this.send({ kind: 'ask', reply: basename(reply), question });
+    this.send({ kind: 'ask', reply: basename(reply), question, lines: [] });
     while (!existsSync(reply)) {
       if (!existsSync(this.channel)) throw new UserError('the run that this command belongs to has ended', EXIT.failed);
       pause(1);
@@ -65,7 +65,7 @@ export class ChannelClient implements Sink {
   private flush(): void {
     if (this.unsent.length === 0) return;
     const file = this.newFile();
-    writeFileSync(file, JSON.stringify(this.unsent));
+    writeFileSync(file, JSON.stringify(this.unsent.map((message) => ({ ...message, inTry: process.env.WARDEN_TRY }))));
     this.unsent = [];
     appendFileSync(this.channel, encodeJsonFrame(basename(this.channel), basename(file)));
   }

@@ -1,6 +1,6 @@
 // Turns the fields of a frame into a message.
 import { type Bytes, fromBytes } from '../base/text.ts';
-import { DAMAGED, type Frame, type Message, type Question, type Trace } from './messages.ts';
+import { type Check, DAMAGED, type Frame, type Message, type Question, type Trace } from './messages.ts';
 
 /** A marker is a site, and then the last digits of the line that it ran on. */
 export const MARKED_LINES = 100_000;
@@ -28,12 +28,22 @@ export class Fields {
     return this.optional(name) ?? '';
   }
 
+  texts<Name extends string>(...names: Name[]): Record<Name, string> {
+    return Object.fromEntries(names.map((name) => [name, this.text(name)])) as Record<Name, string>;
+  }
+
   number(name: string): number {
     return Number(this.text(name));
   }
 }
 
 export function decodeMessage(kind: string, fields: Fields): Message {
+  const inTry = fields.optional('try');
+  const message = decodeContent(kind, fields);
+  return inTry ? { ...message, inTry } : message;
+}
+
+function decodeContent(kind: string, fields: Fields): Message {
   const name = fields.text('name');
   const lines = fields.text('lines').split(' ').filter(Boolean).map(Number);
   switch (kind) {
@@ -53,7 +63,16 @@ export function decodeMessage(kind: string, fields: Fields): Message {
         lines,
       };
     case 'ask':
-      return { kind, reply: fields.text('reply'), question: decodeQuestion(fields) };
+      return { kind, reply: fields.text('reply'), question: decodeQuestion(fields), lines };
+    case 'request':
+      return {
+        kind,
+        ...fields.texts('file', 'after', 'method', 'url', 'body'),
+        pid: fields.number('pid'),
+        status: fields.number('status'),
+      };
+    case 'try':
+      return { kind, ...fields.texts('poll', 'id'), pid: fields.number('pid'), seconds: fields.number('seconds') };
     case 'observe':
       return { kind, name, value: fields.text('value'), note: fields.text('note'), lines };
     case 'note':
@@ -97,6 +116,27 @@ export function decodeMessage(kind: string, fields: Fields): Message {
 function decodeQuestion(fields: Fields): Question {
   const about = fields.text('about');
   switch (about) {
+    case 'assert':
+    case 'read':
+      return {
+        about,
+        of: fields.text('of') as Check['of'],
+        ...fields.texts('name', 'expected', 'subject', 'after'),
+        json: fields.optional('json'),
+        parameters: fields.all('parameter').map(fromBytes),
+        variables: Object.fromEntries(fields.all('variable').map((pair) => fromBytes(pair).split(/=(.*)/s, 2))),
+      };
+    case 'ran':
+      return { about, ...fields.texts('name', 'command', 'output'), status: fields.number('status') };
+    case 'tried':
+      return {
+        about,
+        ...fields.texts('poll', 'id', 'command', 'output'),
+        status: fields.number('status'),
+        seconds: fields.number('seconds'),
+      };
+    case 'attach':
+      return { about, ...fields.texts('path', 'name') };
     case 'get':
     case 'unset':
     case 'set':

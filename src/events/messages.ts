@@ -44,9 +44,49 @@ export interface Mishap extends Trace {
   name: string;
   status: number;
   site?: number;
+  inTry?: string;
 }
 
+/** One request of `warden_http`. */
+export interface Request {
+  /** Starts the paths of its files. */
+  file: string;
+  /** The file of the last response that its shell had seen. */
+  after: string;
+  pid: number;
+  /** curl's. */
+  status: number;
+  method: string;
+  url: string;
+  body: string;
+}
+
+/** Something that the runner works out for a plan, to `assert` it or to `read` it. */
+export interface Check {
+  about: 'assert' | 'read';
+  of: 'status' | 'header' | 'json' | 'sql' | 'body';
+  name: string;
+  expected: string;
+  /** The header's name, the filter or the query. */
+  subject: string;
+  /** The file of the last response that the shell has seen. */
+  after: string;
+  json?: string;
+  parameters: string[];
+  /** Those that tell psql where to go. */
+  variables: Record<string, string>;
+}
+
+/** One try of a `poll`, which is a call of `warden_eventually`. */
+type Try = { poll: string; id: string; seconds: number };
+/** A command has ended, and its output is in this file. */
+type Ran = { command: string; status: number; output: string };
+
 export type Question =
+  | Check
+  | ({ about: 'ran'; name: string } & Ran)
+  | ({ about: 'tried' } & Try & Ran)
+  | { about: 'attach'; path: string; name: string }
   | { about: 'get' | 'unset'; key: Bytes }
   | { about: 'set'; key: Bytes; value: Bytes }
   | { about: 'floor' | 'ceiling'; name: string; value: string; margin: string }
@@ -58,9 +98,14 @@ export type Question =
   /** `sync` asks only that everything before it has been dealt with. */
   | { about: 'failed-destructive' | 'sync' };
 
-export type Message =
-  /** `isKnown` marks the skip of a known failure. The start of `body`, an HTTP answer, joins the detail. */
-  | ({ kind: 'result'; isKnown?: boolean; body?: string } & Result & Placed)
+export type Asked = Extract<Message, { kind: 'ask' }>;
+
+/** `inTry` is the try that its sender runs in. */
+export type Message = { inTry?: string } & Content;
+
+type Content =
+  /** The start of `body`, an HTTP answer, joins the detail. */
+  | ({ kind: 'result'; body?: string } & Result & Placed)
   | ({ kind: 'observe' } & Observation & Placed)
   | { kind: 'note' | 'progress' | 'secret'; text: string }
   /** `key` is that of an array's item. */
@@ -80,7 +125,9 @@ export type Message =
   /** A `>(…)`, which output passes through. */
   | ({ kind: 'relay'; pid: number } & Placed)
   /** The answer goes in the file named `reply`. */
-  | { kind: 'ask'; reply: string; question: Question }
+  | ({ kind: 'ask'; reply: string; question: Question } & Placed)
+  | ({ kind: 'request' } & Request)
+  | ({ kind: 'try'; pid: number } & Try)
   | { kind: 'damaged' };
 
 export const DAMAGED: Message = { kind: 'damaged' };

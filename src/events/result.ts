@@ -1,4 +1,9 @@
+import { shorten } from '../base/text.ts';
+import { describeDifference } from './difference.ts';
+import { maskEvidence } from './evidence.ts';
 import type { Result } from './types.ts';
+
+const LONGEST_VALUE = 10_000;
 
 /** Every result passes through this before it is written or shown. */
 export function maskResult(result: Result, mask: (text: string) => string): Result {
@@ -9,7 +14,23 @@ export function maskResult(result: Result, mask: (text: string) => string): Resu
     detail: detail && mask(detail),
     expected: expected && mask(expected),
     actual: actual && mask(actual),
+    evidence: result.evidence?.map((one) => maskEvidence(one, mask)),
   };
+}
+
+/** A masked result, with its values in its detail. Only masked values may be cut. */
+export function spelledOut(result: Result): Result {
+  const { detail, expected, actual, remark } = result;
+  if (actual === undefined && !remark) return result;
+  const values =
+    actual === undefined
+      ? ''
+      : expected === undefined
+        ? `got '${shorten(actual, 500)}'`
+        : describeDifference(expected, actual);
+  const [cutExpected, cutActual] = [expected, actual].map((value) => value && shorten(value, LONGEST_VALUE));
+  const text = [detail, values].filter(Boolean).join(': ') + (remark ? `\n${remark}` : '');
+  return { ...result, detail: text.trimStart(), expected: cutExpected, actual: cutActual, remark: undefined };
 }
 
 /** The line at which the plan asked for the check, whichever function made it. */

@@ -1,4 +1,5 @@
 import type { Bytes } from '../base/text.ts';
+import type { Evidence } from './evidence.ts';
 import type { RunRecord } from './run-record.ts';
 import type { Counts, Status } from './status.ts';
 
@@ -8,6 +9,11 @@ export interface Result {
   detail: string;
   expected?: string;
   actual?: string;
+  /** It is the skip of a known failure. */
+  isKnown?: boolean;
+  /** Follows the detail, and what differs. */
+  remark?: string;
+  evidence?: readonly Evidence[];
   /** `file:line`, for a failure that the runner found. */
   place?: string;
   /** Lines of the plan's markdown on the call stack, innermost first. */
@@ -70,8 +76,11 @@ export type RunEvent =
   | { type: 'plan-started'; plan: PlanReport }
   /** With `replaces`, the results of the attempt before no longer count. */
   | { type: 'attempt-started'; plan: PlanReport; replaces: boolean }
-  | { type: 'output'; plan: PlanReport; bytes: Bytes }
+  /** With `isShown`, a result shows the end of it. */
+  | { type: 'output'; plan: PlanReport; bytes: Bytes; isShown: boolean }
   | { type: 'result'; plan: PlanReport; result: Result }
+  /** What belongs to the whole plan, and not to one of its results. */
+  | { type: 'evidence'; plan: PlanReport; evidence: readonly Evidence[] }
   | { type: 'observation'; plan: PlanReport; observation: Observation }
   | { type: 'note' | 'progress'; plan: PlanReport; text: string }
   | { type: 'plan-finished'; plan: PlanReport }

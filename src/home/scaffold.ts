@@ -10,7 +10,7 @@ const GIT_FILES = {
 };
 
 export function planText(frontMatter: string, title: string, code: string): string {
-  return `${frontMatter}\n\n# ${title}\n\n\`\`\`bash\nset -uo pipefail\nsource "$WARDEN_LIB/assert.sh"\n\n${code}\n\`\`\`\n`;
+  return `${frontMatter}\n\n# ${title}\n\n\`\`\`bash\nset -uo pipefail\n${code}\n\`\`\`\n`;
 }
 
 /** Writes the files that a new home lacks, and returns their paths. */
@@ -19,11 +19,7 @@ export function scaffoldHome(home: Home, hasPlans: boolean): string[] {
   const firstPlan = planText(
     '---\ntier: hermetic\nrequires: []\n---',
     'The plan runs in the project root',
-    `if [[ $PWD -ef $PROJECT_ROOT ]]; then
-  warden_pass "starts in the project root"
-else
-  warden_fail "starts in the project root" "started in $PWD"
-fi`,
+    'warden_check "starts in the project root" test "$PWD" -ef "$PROJECT_ROOT"',
   );
   return writeMissing(home.dir, {
     ...(hasPlans ? {} : { 'plans/01-smoke.md': firstPlan }),

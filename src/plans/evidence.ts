@@ -75,6 +75,7 @@ const RULES: readonly [Label, string, (call: Fed) => boolean][] = [
     'calls the server',
     (call) =>
       (sendsHttp(call) && (call.isFed(SENDS.serverUrl) || (call.isFed(LOCAL_PORT) && !call.isFed(MODEL_API)))) ||
+      (call.program === 'warden_http' && call.args[1]?.startsWith('/') === true) ||
       /^(hurl|agent-browser)$/.test(call.program) ||
       HELPERS.get(call.program)?.label === 'needs-server',
   ],

@@ -17,9 +17,9 @@ export interface Helper {
 
 /**
  * `asserts`: it can record a result. `tests`: it runs a command, and deals with its status. `state`: it uses state.
- * `sql` and `http`: its arguments are SQL, or a request. `waits`: it needs agent-browser's `wait --state`.
+ * `sql` and `http`: its arguments are SQL, or a request. `json`: it uses jq. `waits`: it needs agent-browser's `wait --state`.
  */
-export type Trait = 'asserts' | 'tests' | 'state' | 'sql' | 'http' | 'waits';
+export type Trait = 'asserts' | 'tests' | 'state' | 'sql' | 'http' | 'json' | 'waits';
 type Row = [usage: string, does: string, more?: Partial<Pick<Helper, 'label' | 'tools' | 'traits'>>];
 
 const ASSERTS = { traits: ['asserts'] } as const;
@@ -34,6 +34,15 @@ const BROWSER_WAIT = { ...BROWSER, traits: ['waits'] } as const;
 
 const BY_FILE: Record<string, Row[]> = {
   assert: [
+    ['eq id expected actual', 'The two are exactly equal', ASSERTS],
+    ['match id regex actual', "The value matches, as with bash's `=~`", ASSERTS],
+    ['check id command…', 'The command succeeds', TESTS],
+    [
+      'eventually seconds command…',
+      'Tries until the command succeeds and none of its assertions fails. Only the last try is recorded',
+      TESTS,
+    ],
+    ['attach file [name]', 'Keeps a file of up to 20 MB with the log. Text is masked'],
     ['pass id [detail]', 'Records a pass', ASSERTS],
     ['fail id [detail]', 'Records a failure', ASSERTS],
     ['skip id [detail]', 'Records a skip', ASSERTS],
@@ -54,6 +63,20 @@ const BY_FILE: Record<string, Row[]> = {
     ['summary', 'Prints the counters, and returns 1 if an assertion has failed'],
   ],
   api: [
+    [
+      'http method url [json] [-- curl args…]',
+      'Makes a request as the signed-in user, and keeps the response',
+      { tools: ['curl'], traits: ['http'] },
+    ],
+    ['status_eq id expected', 'The last response has this status', ASSERTS],
+    ['header_eq id expected name', 'The last response has this header', ASSERTS],
+    [
+      'json_eq id expected filter [json]',
+      "A jq filter's one result is this, on the last response by default",
+      { traits: ['asserts', 'json'] },
+    ],
+    ['json filter [json]', "Prints a jq filter's one result", { traits: ['json'] }],
+    ['body', 'Prints the body of the last response'],
     ['api_get url', 'Prints the body', CURL],
     ['api_post url json', 'Prints the body', CURL],
     ['api_status method url [json]', 'Prints the status', CURL],
@@ -72,14 +95,19 @@ const BY_FILE: Record<string, Row[]> = {
     ['authed_curl args…', 'curl as the signed-in user', CURL],
   ],
   db: [
+    [
+      'sql_eq id expected sql [parameter…]',
+      'The query gives one value, which psql would print as this',
+      { ...PSQL, tools: [], traits: ['sql', 'asserts'] },
+    ],
     ['psql_one sql', 'Prints one value, or nothing for no row. Several rows are an error', PSQL],
     ['psql_count table [where]', 'Prints the count', PSQL],
     ['psql_exec sql', 'Runs statements', PSQL],
     ['psql_row_exists id table where', 'Exactly one row matches', { ...PSQL, traits: ['sql', 'asserts'] }],
   ],
   results: [
-    ['junit file…', 'Records each test of JUnit reports', ASSERTS],
-    ['tap [file]', 'Records each test of a TAP report, from stdin by default', ASSERTS],
+    ['junit file… [-- command…]', 'Runs the command, and records each test of its JUnit reports', TESTS],
+    ['tap [file | -- command…]', 'Records each test of a TAP report, from stdin by default', TESTS],
   ],
   wait: [
     ['wait_port host port [30]', 'Succeeds once the port is open, and fails after that many seconds'],

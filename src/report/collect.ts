@@ -1,3 +1,4 @@
+import { type Evidence, maskEvidence } from '../events/evidence.ts';
 import { maskResult } from '../events/result.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import type { Observation, PlanReport, Reporter, Result } from '../events/types.ts';
@@ -6,6 +7,8 @@ export interface PlanRecords {
   plan: PlanReport;
   results: Result[];
   observations: Observation[];
+  /** What belongs to the whole plan. */
+  evidence: Evidence[];
 }
 
 /**
@@ -18,12 +21,13 @@ export function collecting(
 ): Reporter {
   const collected = new Map<PlanReport, PlanRecords>();
   const recordsOf = (plan: PlanReport): PlanRecords => {
-    const records = collected.get(plan) ?? { plan, results: [], observations: [] };
+    const records = collected.get(plan) ?? { plan, results: [], observations: [], evidence: [] };
     collected.set(plan, records);
     return records;
   };
-  const masked = ({ plan, results, observations }: PlanRecords): PlanRecords => ({
+  const masked = ({ plan, results, observations, evidence }: PlanRecords): PlanRecords => ({
     plan,
+    evidence: evidence.map((one) => maskEvidence(one, mask)),
     results: results.map((result) => maskResult(result, mask)),
     observations: observations.map((one) => ({
       ...one,
@@ -34,6 +38,7 @@ export function collecting(
   });
   return (event) => {
     if (event.type === 'result') recordsOf(event.plan).results.push(event.result);
+    else if (event.type === 'evidence') recordsOf(event.plan).evidence.push(...event.evidence);
     else if (event.type === 'observation') recordsOf(event.plan).observations.push(event.observation);
     else if (event.type === 'attempt-started' && event.replaces) collected.delete(event.plan);
     else if (event.type === 'run-finished') finish(event.run, event.plans.map(recordsOf).map(masked));

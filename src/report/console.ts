@@ -2,14 +2,18 @@ import { displayPath } from '../base/files.ts';
 import { scanPieces } from '../base/pieces.ts';
 import { Terminal } from '../base/terminal.ts';
 import { cell, duration, fromBytes, indent, listSome, oneLine, plural, printable, shorten } from '../base/text.ts';
+import { type Evidence, maskEvidence } from '../events/evidence.ts';
 import { describeCounts } from '../events/status.ts';
 import { isFlaky, outcomeOf, type PlanReport, type Reporter, type Result, type RunEvent } from '../events/types.ts';
-import { logEnd } from './log.ts';
+import { describeBriefly } from './evidence.ts';
 import { locationOf } from './place.ts';
 import { formatVerdict } from './verdict.ts';
 
 const FAILURES_SHOWN = 100;
-const LOG_LINES_SHOWN = 20;
+const OUTPUT_LINES_SHOWN = 20;
+const OUTPUT_KEPT = 16_000;
+/** The failures after these have their evidence in the reports. */
+const EXCHANGES_SHOWN = 5;
 const PROGRESS_EVERY_MS = 10_000;
 /** From this many, the plans that only skip share one line. */
 const FOLDED_FROM = 4;
@@ -28,7 +32,11 @@ interface Pending {
   lines: (() => string)[];
   skipReason?: string;
   startedAt: number;
-  printedOutput: boolean;
+  /** The end of what the plan has printed. */
+  output: string;
+  /** The evidence that stands in `lines` already. */
+  shown: Set<string>;
+  evidence: Evidence[];
   progress?: string;
   progressPrintedAt: number;
 }
@@ -61,7 +69,9 @@ class ConsoleView {
         this.running.set(event.plan, {
           lines: [],
           startedAt: Date.now(),
-          printedOutput: false,
+          output: '',
+          shown: new Set(),
+          evidence: [],
           progressPrintedAt: Date.now() - PROGRESS_EVERY_MS + 2000,
         });
         if (isStreaming) terminal.print(terminal.colors.dim(`RUN  ${printable(event.plan.id)}`));
@@ -71,12 +81,16 @@ class ConsoleView {
         if (pending) this.attemptStarted(event.plan, pending);
         break;
       case 'output':
-        if (pending) pending.printedOutput = true;
+        if (pending && !event.isShown)
+          pending.output = (pending.output + event.bytes.slice(-OUTPUT_KEPT)).slice(-OUTPUT_KEPT);
         if (isStreaming) this.printOutput(fromBytes(event.bytes));
         break;
       case 'result':
         if (isStreaming) this.printOutput(`  ${event.result.status} ${event.result.name}`);
         this.result(event.plan, event.result, pending);
+        break;
+      case 'evidence':
+        pending?.evidence.push(...event.evidence);
         break;
       case 'note':
         if (pending && event.plan.path)
@@ -129,6 +143,12 @@ class ConsoleView {
       if (result.status === 'skip') pending.skipReason ??= result.detail;
       const attempt = plan.attempts.length;
       pending.lines.push(() => this.describeResult(plan, result, plan.attempts.length > 1 ? attempt : undefined));
+      for (const evidence of result.evidence ?? []) {
+        const key = evidence.title + evidence.text;
+        if (pending.shown.has(key) || pending.shown.size >= EXCHANGES_SHOWN) continue;
+        pending.shown.add(key);
+        pending.lines.push(() => this.describeEvidence(evidence, '      '));
+      }
     } else {
       const { red, yellow } = this.terminal.colors;
       const label = result.status === 'fail' ? red('FAIL') : yellow('SKIP');
@@ -149,7 +169,12 @@ class ConsoleView {
     return `  ${red('✗')} ${name}${place && `  ${dim(place)}`}${detail && `\n${indent(detail, '      ')}`}`;
   }
 
+  private describeEvidence(evidence: Evidence, prefix: string): string {
+    return indent(describeBriefly(maskEvidence(evidence, this.options.mask)), prefix);
+  }
+
   private attemptStarted(plan: PlanReport, pending: Pending): void {
+    [pending.output, pending.evidence] = ['', []];
     pending.startedAt = Date.now();
     if (this.options.verbose === 'stream')
       this.terminal.print(this.terminal.colors.dim(`RUN  ${printable(plan.id)}, attempt ${plan.attempts.length}`));
@@ -177,11 +202,17 @@ class ConsoleView {
     if (outcome === 'fail' && plan.path) {
       if (plan.counts.fail > FAILURES_SHOWN)
         lines.push(`  and ${plural(plan.counts.fail - FAILURES_SHOWN, 'more failure')} in the log`);
-      if (pending?.printedOutput && !verbose)
-        lines.push(
-          dim('  The end of the log:'),
-          ...logEnd(plan.draftLog, LOG_LINES_SHOWN, mask).map((line) => `  ${dim('│')} ${line}`),
-        );
+      const printed = fromBytes(pending?.output ?? '')
+        .trimEnd()
+        .split('\n');
+      // The first line of what is kept may be cut, and so hold half a secret.
+      const text = mask(printed.slice((pending?.output.length ?? 0) < OUTPUT_KEPT ? 0 : 1).join('\n'))
+        .split('\n')
+        .slice(-OUTPUT_LINES_SHOWN)
+        .join('\n');
+      const output: Evidence[] = text && !verbose ? [{ kind: 'log', title: 'The end of its output', text }] : [];
+      for (const evidence of [...output, ...(pending?.evidence ?? [])])
+        lines.push(this.describeEvidence(evidence, '  '));
       lines.push(`  Log:   ${displayPath(plan.log)}`, `  Rerun: ${plan.rerun?.()}`);
     }
     const text = lines.join('\n');

@@ -3,12 +3,14 @@ import { relative } from 'node:path';
 import { writing } from '../base/files.ts';
 import { escapeMarkdown, printable, shorten } from '../base/text.ts';
 import { lineOf } from '../events/result.ts';
+import { countsOf } from '../events/run-record.ts';
 import type { Status } from '../events/status.ts';
 import type { Reporter } from '../events/types.ts';
 import { formatSummary } from '../trail/summary.ts';
 import { collecting } from './collect.ts';
 
-/** GitHub shows few annotations anyway. */
+/** GitHub shows no more error annotations for a step. */
+const MOST_ANNOTATIONS = 10;
 const MOST_LISTED = 200;
 /** GitHub drops a step's whole summary if it is over 1 MiB. This leaves room for what else the step writes. */
 const LARGEST_SUMMARY = 1_000_000;
@@ -21,7 +23,11 @@ export function githubReporter(stream: NodeJS.WriteStream, mask: (text: string) 
       status: Status,
     ): { plan: string; status: Status; file: string; line: number; name: string; detail: string }[] =>
       plans
-        .flatMap(({ plan, results }) => results.flatMap((result) => (result.status === status ? { plan, result } : [])))
+        .flatMap(({ plan, results }) =>
+          results.filter((result) => result.status === status).map((result, rank) => ({ plan, result, rank })),
+        )
+        // Each plan's first comes before any plan's second.
+        .sort((a, b) => a.rank - b.rank)
         .slice(0, MOST_LISTED)
         .map(({ plan, result }) => ({
           plan: plan.id,
@@ -32,9 +38,15 @@ export function githubReporter(stream: NodeJS.WriteStream, mask: (text: string) 
           detail: shorten(result.detail, 1000),
         }));
     const failures = listed('fail');
-    for (const { plan, file, line, name, detail } of failures)
+    const total = countsOf(run.plans).fail;
+    const annotated = failures.slice(0, total > MOST_ANNOTATIONS ? MOST_ANNOTATIONS - 1 : undefined);
+    for (const { plan, file, line, name, detail } of annotated)
       stream.write(
         `::error file=${property(file)},line=${line},title=${property(`${plan}: ${name}`)}::${data(detail ? `${name}: ${detail}` : name)}\n`,
+      );
+    if (total > annotated.length)
+      stream.write(
+        `::error title=warden::${total - annotated.length} more failures are in the step's summary and its log\n`,
       );
     const rows = [...failures, ...listed('skip')].map(
       ({ status, file, line, name, detail }) =>

@@ -1,4 +1,5 @@
 import { displayPath } from '../base/files.ts';
+import type { Evidence } from '../events/evidence.ts';
 import { lineOf, placedDetail } from '../events/result.ts';
 import { countsOf, hasPassed, namedCounts } from '../events/run-record.ts';
 import { isFlaky, outcomeOf, type Reporter } from '../events/types.ts';
@@ -14,7 +15,7 @@ export function jsonReporter(mask: (text: string) => string, print: (document: u
       stopped: run.stopped,
       notices: run.notes,
       seconds: run.ms / 1000,
-      plans: plans.map(({ plan, results, observations }) => ({
+      plans: plans.map(({ plan, results, observations, evidence }) => ({
         name: plan.id,
         path: plan.path && displayPath(plan.path),
         status: outcomeOf(plan),
@@ -29,10 +30,16 @@ export function jsonReporter(mask: (text: string) => string, print: (document: u
           detail: placedDetail(result),
           expected: result.expected,
           actual: result.actual,
+          evidence: result.evidence,
           line: lineOf(result) ?? null,
         })),
         observations,
+        evidence: evidence.map(withShownPath),
       })),
     }),
   );
+}
+
+function withShownPath(evidence: Evidence): Evidence {
+  return { ...evidence, path: evidence.path && displayPath(evidence.path) };
 }

@@ -3,11 +3,15 @@ import { dirname, join } from 'node:path';
 import { displayPath, writing } from '../base/files.ts';
 import { addTo } from '../base/groups.ts';
 import { escapeMarkup, shorten } from '../base/text.ts';
+import { type Evidence, maskEvidence } from '../events/evidence.ts';
 import { lineOf, placedDetail } from '../events/result.ts';
 import { blankPlan, hasPassed, type PlanRecord, type RunRecord } from '../events/run-record.ts';
 import type { Reporter, Result } from '../events/types.ts';
+import { readEvidence } from '../trail/evidence-file.ts';
 import { scanAsserts } from '../trail/records.ts';
+import { logPath } from '../trail/run-id.ts';
 import { collecting } from './collect.ts';
+import { describeEvidence } from './evidence.ts';
 import { locationOf } from './place.ts';
 
 interface Suite {
@@ -33,12 +37,15 @@ export class JunitFile {
   /** For a run as it happens. */
   reporter(): Reporter {
     return collecting(this.mask, (run, plans) =>
-      this.write(run, new Map(plans.map(({ plan, results }) => [plan.id, results]))),
+      this.write(
+        run,
+        new Map(plans.map(({ plan, results, evidence }) => [plan.id, withPlansEvidence(results, evidence)])),
+      ),
     );
   }
 
   /** For a run that is in the trail. */
-  writeStored(runs: string, run: RunRecord): void {
+  writeStored({ runs, logs }: { runs: string; logs: string }, run: RunRecord): void {
     const results = new Map<string, Result[]>();
     scanAsserts(
       runs,
@@ -48,6 +55,13 @@ export class JunitFile {
       },
       { containing: run.run },
     );
+    for (const [plan, own] of results) {
+      const failures = own.filter(({ status }) => status === 'fail');
+      for (const one of failures.length > 0 ? readEvidence(logPath(logs, plan, run.run)) : []) {
+        const result = failures[one.failure ?? 0];
+        if (result) result.evidence = [...(result.evidence ?? []), maskEvidence(one, this.mask)];
+      }
+    }
     const known = new Set(run.plans.map(({ name }) => name));
     const unlisted = [...results.keys()].flatMap((name): PlanRecord[] =>
       known.has(name) ? [] : [{ ...blankPlan(name), outcome: 'pass' }],
@@ -79,6 +93,14 @@ export class JunitFile {
     write('</testsuites>\n');
     closeSync(this.fd);
   }
+}
+
+/** What belongs to a whole plan stands under its first failure. */
+function withPlansEvidence(results: readonly Result[], evidence: readonly Evidence[]): Result[] {
+  const first = results.find(({ status }) => status === 'fail');
+  return results.map((result) =>
+    result === first ? { ...result, evidence: [...(result.evidence ?? []), ...evidence] } : result,
+  );
 }
 
 /** Plans never reached are skips, and a run that failed with no failed assertion still shows a failure. */
@@ -122,7 +144,7 @@ function testCase(plan: string, file: string | undefined, result: Result): strin
   if (status === 'pass') return `${open}/>\n`;
   const message = attributes({ message: shorten(placedDetail(result), 1000) });
   if (status === 'skip') return `${open}><skipped${message}/></testcase>\n`;
-  return `${open}><failure${message}>${escapeMarkup([locationOf(file, result), detail].filter(Boolean).join('\n'))}</failure></testcase>\n`;
+  return `${open}><failure${message}>${escapeMarkup([locationOf(file, result), detail, ...(result.evidence ?? []).map(describeEvidence)].filter(Boolean).join('\n'))}</failure></testcase>\n`;
 }
 
 function attributes(values: Record<string, string | number | undefined>): string {

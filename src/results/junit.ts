@@ -4,6 +4,8 @@ import type { Case, Reader, Report } from './case.ts';
 
 type Attributes = Record<string, string | undefined>;
 
+type Tally = { counts?: boolean; shows?: boolean };
+
 const OUTCOMES = new Map<string, Status>([
   ['failure', 'fail'],
   ['error', 'fail'],
@@ -20,9 +22,10 @@ export class JunitReader implements Reader {
   private test?: Case & { isTodo?: boolean };
   private outcome?: { status: Status; attributes: Attributes; text: string };
   private problem?: string;
+  private hiddenFailure?: string;
   private hasRoot = false;
-  private hasFailure = false;
-  private countsFailure = false;
+  /** For the whole report and each open suite: whether it counts a failure, and whether a test of it shows one. */
+  private readonly tallies: Tally[] = [{}];
 
   constructor() {
     const addText = (text: string): void => {
@@ -34,7 +37,7 @@ export class JunitReader implements Reader {
     this.parser.on('cdata', addText);
     // node --test has its totals in comments, which are the only sign of a test that fails after its subtests pass.
     this.parser.on('comment', (text) => {
-      this.countsFailure ||= /^ (fail|cancelled) [1-9]\d* $/.test(text);
+      if (/^ (fail|cancelled) [1-9]\d* $/.test(text)) (this.tallies[0] as Tally).counts = true;
     });
     this.parser.on('error', ({ message }) => {
       this.problem ??= `is cut short, or is not XML (${message})`;
@@ -47,8 +50,8 @@ export class JunitReader implements Reader {
 
   finish(): Report {
     this.parser.close();
-    if (this.countsFailure && !this.hasFailure) this.problem ??= 'counts a failure that none of its tests shows';
-    return { cases: this.cases, problem: this.problem };
+    this.closeTally();
+    return { cases: this.cases, problem: this.problem ?? this.hiddenFailure };
   }
 
   private open(tag: string, attributes: Attributes): void {
@@ -56,20 +59,30 @@ export class JunitReader implements Reader {
     const isSuite = tag === 'testsuite' || tag === 'testsuites';
     if (!this.hasRoot && !isSuite) this.problem = `is not a JUnit report: it starts with <${tag}>`;
     this.hasRoot = true;
-    if (isSuite) this.countsFailure ||= Number(failures) > 0 || Number(errors) > 0;
+    if (isSuite) this.tallies.push({ counts: Number(failures) > 0 || Number(errors) > 0 });
+    // Surefire counts a test that failed and then passed.
+    if (/^(failure|error|flakyFailure|flakyError)$/.test(tag)) for (const tally of this.tallies) tally.shows = true;
     if (tag === 'testsuite') this.suites.push(name ?? '');
     if (tag === 'testcase') {
       if (name === undefined) this.problem = 'has a test with no name, as an interrupted run leaves';
       // node --test gives every case the class "test".
       const path = [...this.suites, classname === 'test' ? '' : classname, name ?? ''];
-      const isOff = /^(notrun|disabled|skipped)$/.test(attributes.status ?? '');
+      const isOff =
+        /^(notrun|disabled|skipped)$/.test(attributes.status ?? '') ||
+        /^(skipped|suppressed)$/.test(attributes.result ?? '');
       this.test = { path, status: isOff ? 'skip' : 'pass', detail: '' };
     }
     const status = OUTCOMES.get(tag);
     if (status) this.outcome = { status, attributes, text: '' };
   }
 
+  private closeTally(): void {
+    const { counts, shows } = this.tallies.pop() ?? {};
+    if (counts && !shows) this.hiddenFailure = 'counts a failure that none of its tests shows';
+  }
+
   private close(tag: string): void {
+    if (tag === 'testsuite' || tag === 'testsuites') this.closeTally();
     if (tag === 'testsuite') this.suites.pop();
     if (tag === 'testcase' && this.test) {
       this.add(this.test);
@@ -78,7 +91,6 @@ export class JunitReader implements Reader {
     if (!OUTCOMES.has(tag) || !this.outcome) return;
     const { status, attributes, text } = this.outcome;
     this.outcome = undefined;
-    this.hasFailure ||= status === 'fail';
     const detail = status === 'fail' ? failureText(attributes.message ?? '', text.trim()) : skipText(attributes, text);
     if (!this.test) {
       if (status === 'fail') this.add({ path: [...this.suites], status, detail });

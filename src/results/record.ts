@@ -1,8 +1,10 @@
 // Turns the reports of other test runners into assertions.
-import { createReadStream } from 'node:fs';
+
+import { createReadStream, statSync } from 'node:fs';
 import { codeOf, messageOf } from '../base/errors.ts';
+import { ifPresent } from '../base/files.ts';
 import { readLines } from '../base/lines.ts';
-import { escapeRegExp, oneLine, printable } from '../base/text.ts';
+import { escapeRegExp, listSome, oneLine, printable } from '../base/text.ts';
 import { type Counts, noCounts, type Status } from '../events/status.ts';
 import type { Sink } from '../events/types.ts';
 import type { Reader, Report } from './case.ts';
@@ -11,12 +13,20 @@ import type { Reader, Report } from './case.ts';
 const BAD_REPORT = '_report';
 const LINE_LIMIT_MB = 256;
 
+/** What is known of the run that wrote the reports. */
+export interface Runner {
+  status?: number;
+  /** A file that was made just before it started. */
+  since?: string;
+}
+
 /** `-` is standard input. Paths in a test's name are made relative to one of `folders`. */
 export async function recordReports(
   files: readonly string[],
   newReader: () => Reader,
   folders: readonly string[],
   sink: Sink,
+  { status: ended, since }: Runner = {},
 ): Promise<Counts> {
   const counts = noCounts();
   const nameOf = namer(folders);
@@ -24,11 +34,26 @@ export async function recordReports(
     counts[status]++;
     sink.result(status, name, detail);
   };
+  const timeOf = (file: string): number => ifPresent(() => statSync(file).mtimeMs) ?? Number.POSITIVE_INFINITY;
+  const titleOf = (file: string): string => (file === '-' ? 'the report on standard input' : file);
   for (const file of files) {
-    const { cases, problem } = await readReport(file, newReader());
+    const isStale = since !== undefined && timeOf(file) < timeOf(since);
+    const { cases, problem }: Report = isStale
+      ? { cases: [], problem: 'is older than the command, which did not write it' }
+      : await readReport(file, newReader());
     for (const { path, status, detail } of cases) record(status, nameOf(path), detail);
-    if (problem) record('fail', BAD_REPORT, `${file === '-' ? 'the report on standard input' : file} ${problem}`);
+    if (problem)
+      record(
+        'fail',
+        BAD_REPORT,
+        `${titleOf(file)} ${problem}${ended ? `; the runner exited with status ${ended}` : ''}`,
+      );
   }
+  // Some runners write a file for a class that has no test.
+  if (counts.pass + counts.fail + counts.skip === 0)
+    record('fail', BAD_REPORT, `${listSome(files.map(titleOf), 5)} ${files.length === 1 ? 'holds' : 'hold'} no test`);
+  if (ended && counts.fail === 0)
+    record('fail', BAD_REPORT, `the runner exited with status ${ended}, though its report shows no failure`);
   return counts;
 }
 
@@ -48,8 +73,7 @@ async function readReport(file: string, reader: Reader): Promise<Report> {
     };
   }
   if (isBlank) return { cases: [], problem: 'is empty' };
-  const { cases, problem } = reader.finish();
-  return { cases, problem: problem ?? (cases.length === 0 ? 'holds no test' : undefined) };
+  return reader.finish();
 }
 
 /** Gives each test a name of its own, which holds nothing of the machine. */

@@ -13,6 +13,8 @@ interface Point {
 }
 
 const TEST_POINT = /^( *)(?:not )?ok\b/;
+/** As `bats -T` adds it. */
+const DURATION = / in \d+(ms|sec)$/;
 const BLOCK_START = /^ +---$/;
 /** No line of a report holds this character, since it is a control character. */
 const BLOCK_MARK = '# \x01';
@@ -62,7 +64,7 @@ export class TapReader implements Reader {
   }
 
   private readBlock(line: string, block: { indent: string; text: string }): void {
-    if (line !== `${block.indent}...`) {
+    if (line.trimEnd() !== `${block.indent}...`) {
       block.text += `${line.startsWith(block.indent) ? line.slice(block.indent.length) : `    ${line}`}\n`;
       return;
     }
@@ -73,11 +75,15 @@ export class TapReader implements Reader {
 
   private listen(parser: Parser): Point[] {
     const points: Point[] = [];
+    const numbers = new Set<number>();
     let children: Point[] = [];
     parser.on('child', (child: Parser) => {
       children = this.listen(child);
     });
     parser.on('assert', (result: Result) => {
+      // tap-parser does not mind a number that comes twice, which hides a test that never ran.
+      if (result.id && numbers.has(result.id)) this.problem ??= `has the test number ${result.id} twice`;
+      numbers.add(result.id);
       points.push({ result, children, block: '', comments: '' });
       children = [];
     });
@@ -93,6 +99,8 @@ export class TapReader implements Reader {
       if (planStart === -1) this.problem ??= 'is cut short: it has no plan, such as 1..5';
       else if (count !== planned)
         this.problem ??= `${count < planned ? 'is cut short: it ' : ''}plans ${planned} and has ${count}`;
+      else if ([...numbers].some((id) => id && (id < planStart || id > planEnd)))
+        this.problem ??= 'has a test number outside its plan';
       else if (children.length > 0) this.problem ??= 'is cut short: some subtests have no closing test';
     });
     return points;
@@ -103,11 +111,12 @@ export class TapReader implements Reader {
 function collect(points: Point[], suites: string[], cases: Case[], suiteTodo?: string | boolean): boolean {
   let hasFailed = false;
   for (const [index, { result, children, block, comments }] of points.entries()) {
-    const path = [...suites, result.name || `test ${index + 1}`];
+    const path = [...suites, result.name.replace(DURATION, '') || `test ${index + 1}`];
     const todo = result.todo || suiteTodo;
     const hasFailedChild = collect(children, path, cases, todo);
     hasFailed ||= hasFailedChild;
-    if (todo || result.skip) {
+    // Only a test that is `ok` was skipped. One that is not has failed, whatever follows its name.
+    if (todo || (result.skip && result.ok)) {
       const reason = [todo && 'todo', todo || result.skip].filter((part) => typeof part === 'string');
       if (children.length === 0) cases.push({ path, status: 'skip', detail: reason.join(': ') });
     } else if (result.ok) {

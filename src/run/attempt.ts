@@ -1,9 +1,13 @@
+import { rmSync } from 'node:fs';
 import { basename, relative } from 'node:path';
-import { type Bytes, oneLine, shorten } from '../base/text.ts';
+import { scanPieces } from '../base/pieces.ts';
+import { type Bytes, oneLine, shorten, toBytes } from '../base/text.ts';
 import type { Message } from '../events/messages.ts';
+import type { Status } from '../events/status.ts';
 import type { Result } from '../events/types.ts';
 import { readsOwnLog, readsStateFile } from '../plans/uses.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
+import { Assistant } from './assistant.ts';
 import type { Job } from './job.ts';
 import type { Lease } from './lease.ts';
 import { answererFor, type RunContext } from './plan-questions.ts';
@@ -12,6 +16,7 @@ import type { Process } from './process/processes.ts';
 import type { BackgroundJob, Ending, Shell, ShellListener } from './process/supervisor.ts';
 import { type Answerer, serve } from './questions.ts';
 import { REFUSED_NOTE } from './template.ts';
+import { type Held, isFailure } from './tries.ts';
 import { Examiner } from './verdict/examiner.ts';
 import type { Fault } from './verdict/faults.ts';
 import { OutputReader } from './verdict/output.ts';
@@ -24,7 +29,12 @@ const BODY_SHOWN = 300;
 /** One try of a plan, while it runs and afterwards. It turns what the plan's processes send into records. */
 export class Attempt implements ShellListener {
   readonly background = new Map<number, BackgroundJob>();
-  private running?: { shell: Shell; lease: Lease };
+  private running?: { shell: Shell; lease: Lease; assistant: Assistant };
+  /** The try that the message in hand comes from. */
+  private inTry?: string;
+  private isReplaying = false;
+  /** The names of its results. */
+  readonly names: Record<Status, Set<string>> = { pass: new Set(), fail: new Set(), skip: new Set() };
   private readonly scripts: Scripts;
   private readonly examiner: Examiner;
   private readonly reader: OutputReader;
@@ -50,7 +60,7 @@ export class Attempt implements ShellListener {
     [this.scripts, this.examiner] = [scripts, examiner];
     this.ownLog = new OwnLog(recorder.report.draftLog);
     this.reader = new OutputReader(environment, environment.workspace.dir, {
-      output: (masked) => recorder.output(masked),
+      output: (masked) => recorder.output(masked, this.isReplaying),
       printedResult: (words) => {
         // A plan that shows its own log prints its results again.
         if (!this.ownLog.has(words) || !readsOwnLog(job.reach)) this.printedResult(words);
@@ -65,6 +75,11 @@ export class Attempt implements ShellListener {
         job,
         recorder,
         lease: () => this.running?.lease as Lease,
+        assist: async (asked) => {
+          const answer = await this.running?.assistant.answer({ ...asked, lines: examiner.inPlan(asked.lines) });
+          recorder.flush();
+          return answer;
+        },
         readsStateFile: readsStateFile(job.reach),
         halt: (pid) => this.halt(pid),
         fail: (name, message, file) =>
@@ -75,7 +90,13 @@ export class Attempt implements ShellListener {
   }
 
   started(shell: Shell, lease: Lease): void {
-    this.running = { shell, lease };
+    const assistant = new Assistant(shell, lease, this.context.jq, {
+      evidence: (evidence) => this.recorder.evidence(evidence),
+      attach: (...file) => this.recorder.attach(...file),
+      add: (held, inTry) => this.add(held, inTry),
+      replay: (path) => this.replay(path),
+    });
+    this.running = { shell, lease, assistant };
     this.scripts.planPath = `${shell.channel}.sh`;
     this.scripts.enclosure = shell.enclosure;
     lease.watchDoors(({ title, label }) => {
@@ -89,24 +110,39 @@ export class Attempt implements ShellListener {
   }
 
   async conclude(ending: Ending, timeoutMs: number): Promise<void> {
-    const lease = this.running?.lease;
+    const { lease, assistant } = this.running as NonNullable<Attempt['running']>;
+    const failures = (): number => this.recorder.attempt?.counts.fail ?? 0;
     this.reader.endLine();
+    for (const held of assistant.tries.abandon(this.running?.shell.pid)) this.add(held, undefined);
     if (this.recorder.wasWrittenTo()) for (const words of this.ownLog.appended()) this.printedResult(words);
     this.examiner.conclude(ending, timeoutMs);
     this.hasEnded = true;
-    const wasRefused = this.recorder.attempt?.counts.fail && lease?.wasRefused;
-    const deaths = ending.cause === 'interrupt' ? [] : ((await lease?.deaths()) ?? []);
+    if (this.running?.shell.isGone) assistant.checker.close();
+    if (ending.cause === 'interrupt') return;
+    const wasRefused = failures() > 0 && lease.wasRefused;
+    const deaths = await lease.deaths();
     for (const death of deaths) this.fault({ name: '_service', message: `while the plan ran, ${death}`, lines: [] });
     if (wasRefused && deaths.length === 0) this.recorder.note(REFUSED_NOTE);
+    if (failures() > 0) await assistant.showLogs(deaths);
   }
 
-  /** Records a failure of the runner's own finding, once however often its line runs. */
+  /** A skip clears no failure of an earlier attempt. */
+  keepFailuresOf(earlier: Attempt): void {
+    const { pass, fail, skip } = this.names;
+    const hasNewSkip = [...skip].some((name) => !earlier.names.skip.has(name));
+    for (const name of earlier.names.fail)
+      if (!fail.has(name) && (skip.has(name) || (hasNewSkip && !pass.has(name))))
+        this.result({
+          status: 'fail',
+          name,
+          detail: 'it failed in the attempt before, and this one skipped it, which clears no failure',
+        });
+  }
+
+  /** Records a failure of the runner's own finding. */
   fault({ name, message, lines: known }: Fault): void {
     const lines = known.length > 0 ? known : [this.examiner.clues.lastLine];
-    const place = `${this.scripts.place}:${lines[0]}`;
-    if (this.faultsSeen.has(place + message)) return;
-    this.faultsSeen.add(place + message);
-    this.record({ status: 'fail', name, detail: message, place, lines });
+    this.add({ status: 'fail', name, detail: message, place: `${this.scripts.place}:${lines[0]}`, lines }, this.inTry);
   }
 
   output(bytes: Bytes): void {
@@ -117,6 +153,7 @@ export class Attempt implements ShellListener {
     if (isLast) {
       this.reader.end();
       this.examiner.outputEnded();
+      if (this.hasEnded) this.running?.assistant.checker.close();
     }
     this.recorder.flush();
   }
@@ -131,6 +168,12 @@ export class Attempt implements ShellListener {
   }
 
   message(message: Message): void {
+    this.inTry = message.inTry;
+    if (!this.running?.assistant.hear(message)) this.handle(message);
+    this.inTry = undefined;
+  }
+
+  private handle(message: Message): void {
     const { context, recorder, running } = this;
     if (running && serve(message, running.shell.channel, running.lease.environment, this.answer)) return;
     const lines = 'lines' in message ? this.examiner.inPlan(message.lines) : [];
@@ -138,11 +181,15 @@ export class Attempt implements ShellListener {
       case 'result': {
         const { status, name, detail, expected, actual, body, isKnown } = message;
         this.reader.endLine();
-        this.result({ status, name, detail: detail + this.startOfBody(body), expected, actual, lines }, isKnown);
+        const evidence = body ? [] : undefined;
+        this.add(
+          { status, name, detail: detail + this.startOfBody(body), expected, actual, evidence, isKnown, lines },
+          this.inTry,
+        );
         break;
       }
       case 'observe':
-        if (message.name) recorder.observe(message);
+        if (message.name) this.add(message, this.inTry);
         else this.fault({ name: '_usage', message: 'warden_observe needs a name and a value', lines });
         break;
       case 'note':
@@ -174,19 +221,44 @@ export class Attempt implements ShellListener {
     }
   }
 
-  private result(result: Result, isKnownFailure: boolean = false): void {
-    const { status, name, detail, lines = [] } = result;
-    this.examiner.sawResult(result, isKnownFailure);
-    if (name) this.record(lines.length > 0 ? result : { ...result, lines: [this.examiner.likelyLine(name)] });
-    else {
-      const message = `warden_${status} needs the assertion's name${detail && ` (${detail})`}`;
-      this.fault({ name: '_usage', message, lines });
+  private add(given: Held, inTry: string | undefined): void {
+    const { assistant } = this.running ?? {};
+    const wantsExchange = isFailure(given) && !given.evidence && (!given.place || given.name === '_error');
+    const held = wantsExchange ? { ...given, evidence: assistant?.checker.lastExchange() } : given;
+    if (assistant?.tries.hold(inTry, held)) return;
+    if ('status' in held) this.result(held);
+    else this.recorder.observe(held);
+  }
+
+  private result(result: Result): void {
+    const { status, name, detail, place, lines = [] } = result;
+    if (place) {
+      // A fault counts once, however often its line runs.
+      if (!this.faultsSeen.has(place + detail)) this.record(result);
+      this.faultsSeen.add(place + detail);
+      return;
     }
+    this.examiner.sawResult(result);
+    if (name) this.record(lines.length > 0 ? result : { ...result, lines: [this.examiner.likelyLine(name)] });
+    else
+      this.fault({
+        name: '_usage',
+        message: `warden_${status} needs the assertion's name${detail && ` (${detail})`}`,
+        lines,
+      });
   }
 
   private record(result: Result): void {
     if (result.status === 'fail') this.context.onFailure(this.job);
+    this.names[result.status].add(result.name);
     this.ownLog.add(this.recorder.result(result));
+  }
+
+  private replay(path: string): void {
+    this.isReplaying = true;
+    scanPieces(path, (piece) => this.reader.push(toBytes(piece)));
+    this.isReplaying = false;
+    rmSync(path, { force: true });
   }
 
   private startOfBody(body: string | undefined): string {
@@ -195,7 +267,7 @@ export class Attempt implements ShellListener {
 
   private printedResult(words: string): void {
     const printed = parsePrinted(words);
-    if (printed) this.result(printed);
+    if (printed) this.add(printed, undefined);
     else {
       const message = `a printed result must be "WARDEN_RESULT pass|fail|skip ID [DETAIL]", not "WARDEN_RESULT ${words.trim()}"`;
       this.fault({ name: '_usage', message, lines: [this.examiner.likelyLine('WARDEN_RESULT')] });

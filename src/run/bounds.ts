@@ -1,5 +1,5 @@
 // `warden_floor` and `warden_ceiling`.
-import { addTo } from '../base/groups.ts';
+import { addTo, getOrAdd } from '../base/groups.ts';
 import { asNumber, type Bytes, fromBytes, shorten, toBytes } from '../base/text.ts';
 import type { Question } from '../events/messages.ts';
 import type { Status } from '../events/status.ts';
@@ -17,6 +17,7 @@ export interface Comparison {
 
 export class Bounds {
   private readonly rebound = new Set<string>();
+  private readonly owners = new Map<string, Job>();
   private readonly bindings = new Map<Job, { key: string; before: Bytes | undefined }[]>();
 
   /** `rebind` has the names that this run binds anew. */
@@ -24,6 +25,10 @@ export class Bounds {
     private readonly session: Session,
     private readonly rebind: readonly string[],
   ) {}
+
+  private get isInCi(): boolean {
+    return !/^(|0|false)$/i.test(this.session.environment.variables.CI ?? '');
+  }
 
   /** The names given to `--rebind` that no plan has measured. */
   unused(): string[] {
@@ -53,8 +58,20 @@ export class Bounds {
       return refused(`the margin must be a number of at least 0, or a percentage, not '${givenMargin}'`);
 
     const key = `${name}_${kind}`;
+    const owner = getOrAdd(this.owners, key, () => job);
+    if (owner !== job)
+      return refused(
+        `the plan ${owner.plan.id} uses the ${kind} ${name} too, and both would be held to one number; rename one`,
+      );
     const stored = this.session.state.get(toBytes(key));
     const isRebinding = this.rebind.includes(name) && !this.rebound.has(key);
+    if (stored === undefined && !isRebinding && this.isInCi)
+      return {
+        ...refused(
+          `${name} has no ${kind}, and CI binds none by itself. If it is new or renamed, bind it and commit runs/: warden run --rebind ${name}`,
+        ),
+        isReading: true,
+      };
     if (stored === undefined || isRebinding) {
       addTo(this.bindings, job, { key, before: stored });
       return { ...this.bind(key, kind, text, stored && fromBytes(stored)), isReading: true };

@@ -6,7 +6,6 @@ import { writing } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
 import { type Bytes, fromBytes, printable, shellQuote, shorten } from '../base/text.ts';
 import type { Message } from '../events/messages.ts';
-import type { Result } from '../events/types.ts';
 import { formatVariables } from '../home/env-file.ts';
 import { MaskedStream } from '../secrets/stream.ts';
 import type { Running } from '../services/service.ts';
@@ -26,7 +25,7 @@ export interface CommandOptions {
   /** Its stdin never ends, since some servers exit when it does. */
   staysOpen?: boolean;
   answerer: Answerer;
-  onResult?(result: Result): void;
+  onMessage?(message: Message): void;
 }
 
 export interface RunningCommand extends Running {
@@ -39,7 +38,7 @@ export function runCommand(
   command: string,
   supervisor: Supervisor,
   lease: JobEnvironment,
-  { extra = {}, log, timeoutMs = 0, staysOpen, answerer, onResult }: CommandOptions,
+  { extra = {}, log, timeoutMs = 0, staysOpen, answerer, onMessage }: CommandOptions,
 ): RunningCommand {
   const { environment, prelude, declarations } = lease;
   const lines = [
@@ -63,8 +62,7 @@ export function runCommand(
     output: (bytes: Bytes) => keep(stream.push(bytes)),
     message: (message: Message) => {
       if (message.kind === 'result' && message.status === 'fail') hasFailure = true;
-      if (message.kind === 'result') onResult?.(message);
-      else serve(message, shell.channel, lease, answerer);
+      if (!serve(message, shell.channel, lease, answerer)) onMessage?.(message);
     },
     caughtUp: (isLast: boolean) => isLast && keep(stream.end()),
   };

@@ -2,7 +2,8 @@
 
 import { resolve } from 'node:path';
 import { toBytes } from '../base/text.ts';
-import type { Question } from '../events/messages.ts';
+import type { Jq } from '../checks/jq.ts';
+import type { Asked, Question } from '../events/messages.ts';
 import { stockCopyMessage } from '../home/library.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
@@ -17,6 +18,7 @@ export interface RunContext {
   session: Session;
   sourced: SourcedFiles;
   bounds: Bounds;
+  jq: Jq;
   /** Takes a file that is to be removed when the run ends. */
   discard(path: string): void;
   /** The destructive plan that has failed where this job's database is, if one has. */
@@ -29,6 +31,7 @@ export interface Asker {
   job: Job;
   recorder: PlanRecorder;
   lease(): Lease;
+  assist(asked: Asked): Promise<Answer>;
   /** It reads `runs/state` as a file, which then has to follow each change. */
   readsStateFile: boolean;
   /** The process with this pid has called `warden_halt`. */
@@ -50,9 +53,15 @@ export function answererFor(asker: Asker, context: RunContext): Answerer {
     const { text, error } = await sourced.evaluated(code, site, job.reach);
     return text ? toBytes(`+${text}`) : error && toBytes(`!${error}`);
   };
-  return (question: Question) => {
+  return (question: Question, asked: Asked) => {
     recorder.flush();
     switch (question.about) {
+      case 'assert':
+      case 'read':
+      case 'ran':
+      case 'tried':
+      case 'attach':
+        return asker.assist(asked).catch((error: unknown) => void context.onError(error));
       case 'source':
         return openSourced(question.path, question.code).catch((error: unknown) => void context.onError(error));
       case 'eval':

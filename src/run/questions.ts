@@ -1,8 +1,8 @@
-import { renameSync, writeFileSync } from 'node:fs';
+import { existsSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { type Bytes, toBytes } from '../base/text.ts';
-import type { Message, Question } from '../events/messages.ts';
+import type { Asked, Message, Question } from '../events/messages.ts';
 import { asExports, readDotenv } from '../home/dotenv.ts';
 import type { RunState } from '../session/run-state.ts';
 import type { JobEnvironment } from './job-environment.ts';
@@ -11,7 +11,7 @@ import { ring } from './process/pipes.ts';
 
 /** Undefined is a "no", and so is a refusal, which gives its reason. */
 export type Answer = Bytes | undefined | { refusal: string };
-export type Answerer = (question: Question) => Answer | Promise<Answer>;
+export type Answerer = (question: Question, asked: Asked) => Answer | Promise<Answer>;
 
 /** Deals with the messages that mean the same from a plan and from a command of the config. False for any other. */
 export function serve(message: Message, channel: string, lease: JobEnvironment, answerer: Answerer): boolean {
@@ -22,7 +22,7 @@ export function serve(message: Message, channel: string, lease: JobEnvironment, 
   else if (message.kind === 'ask') {
     const path = `${dirname(channel)}/${basename(message.reply)}`;
     const { question } = message;
-    const answer = question.about === 'dotenv' ? exportsOf(question.path, lease) : answerer(question);
+    const answer = question.about === 'dotenv' ? exportsOf(question.path, lease) : answerer(question, message);
     if (answer instanceof Promise) void answer.then((later) => reply(path, channel, later));
     else reply(path, channel, answer);
   } else return false;
@@ -61,6 +61,8 @@ function exportsOf(path: string, { readdress, enclosure }: JobEnvironment): Answ
 }
 
 function reply(path: string, channel: string, answer: Answer): void {
+  // A late answer may find the run over.
+  if (!existsSync(dirname(path))) return;
   // The asker reads it as soon as it exists.
   writeFileSync(
     `${path}.part`,

@@ -3,8 +3,10 @@ import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { isDirectory } from '../base/files.ts';
 import { sha256 } from '../base/hash.ts';
+import { Jq } from '../checks/jq.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import type { Problem } from '../plans/front-matter.ts';
+import { helperIs } from '../plans/helpers.ts';
 import { sectionAt } from '../plans/script.ts';
 import { readsStateFile, readsTrail } from '../plans/uses.ts';
 import { ServiceDown } from '../services/service.ts';
@@ -47,6 +49,8 @@ export class Runner {
   private readonly scripts: ScriptMaker;
   private readonly leases: Leases;
   private readonly context: RunContext;
+  /** For a retry to compare itself with. */
+  private readonly lastAttempts = new Map<Job, Attempt>();
   private readonly waiting: Job[];
   private readonly active = new Set<Shell>();
   private readonly lookAhead: LookAhead;
@@ -101,6 +105,7 @@ export class Runner {
     this.context = {
       session,
       sourced: this.scripts.sourced,
+      jq: new Jq(),
       bounds: new Bounds(session, options.rebind),
       onFailure: (job) => this.troubled.add(job),
       discard: (path) => this.discarded.add(path),
@@ -262,6 +267,7 @@ export class Runner {
     const unrun = (problems: readonly Problem[]): Problem[] =>
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
+    if (job.reach.calls.some(({ item }) => helperIs('json', item.program))) this.context.jq.warmUp();
     const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(keepDown);
     const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease.environment) : '';
     if (this.stopped) return undefined;
@@ -286,6 +292,9 @@ export class Runner {
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));
     await attempt.conclude(ending, options.timeoutMs);
+    const earlier = this.lastAttempts.get(job);
+    if (earlier) attempt.keepFailuresOf(earlier);
+    if (options.retries > 0) this.lastAttempts.set(job, attempt);
     return shell;
   }
 

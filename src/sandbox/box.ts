@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
@@ -61,6 +61,10 @@ export class Box implements Enclosure {
 
   pathOf(path: string): string {
     return this.root + path;
+  }
+
+  isRunning(pid: number): boolean {
+    return existsSync(this.pathOf(`/proc/${pid}/root`));
   }
 
   signal(target: number, name: NodeJS.Signals): void {

@@ -1,10 +1,17 @@
-import { closeSync, openSync, readSync, writeFileSync } from 'node:fs';
+import { isUtf8 } from 'node:buffer';
+import { closeSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import { replaceFile } from '../base/files.ts';
 import type { Masker } from './masker.ts';
 import { MaskedStream } from './stream.ts';
 
-/** Replaces a file of any size with its masked copy. */
+/** Masking would break such a file, as it would a picture. */
+export function isBinary(bytes: Buffer): boolean {
+  return bytes.includes(0) && !isUtf8(bytes);
+}
+
+/** Replaces a log or an attachment of any size with its masked copy. */
 export function maskFile(path: string, masker: Masker): void {
+  if (/\.attached-\d+-[^/]*$/.test(path) && isBinary(readFileSync(path))) return;
   replaceFile(path, (temporary) => {
     const [from, to] = [openSync(path, 'r'), openSync(temporary, 'w')];
     const stream = new MaskedStream(masker);

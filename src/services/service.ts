@@ -70,7 +70,12 @@ export class Service {
   /** Resolves once it is ready. */
   async start(): Promise<void> {
     const { host, spec } = this;
-    const running = host.run(spec.start as string, { extra: this.port(), log: this.log, staysOpen: true });
+    // Python would keep its log lines back, and a failure needs them.
+    const running = host.run(spec.start as string, {
+      extra: { ...this.port(), PYTHONUNBUFFERED: host.variables.PYTHONUNBUFFERED ?? '1' },
+      log: this.log,
+      staysOpen: true,
+    });
     [this.running, this.status, this.state] = [running, undefined, 'started'];
     const failed = running.exited.then((status) => {
       if (this.running === running) this.status = status ?? 'killed';

@@ -41,7 +41,17 @@ export interface Environment extends Configured {
 /** Set by the env file, so that a command knows whether its plan sourced it. */
 export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
 const SERVICE_COMMAND = /^WARDEN_\w+_(START|READY|STOP|SETUP)$/;
-const PLAN_VARIABLES = ['CHANNEL', 'CONTEXT', 'JOURNAL', 'PLAN_NAME', 'LOG', 'ENV_FILE', 'ENV_SOURCED', 'SANDBOX_FILE'];
+const PLAN_VARIABLES = [
+  'CHANNEL',
+  'CONTEXT',
+  'JOURNAL',
+  'PLAN_NAME',
+  'LOG',
+  'ENV_FILE',
+  'ENV_SOURCED',
+  'SANDBOX_FILE',
+  'TRY',
+];
 
 export function configure(home: Home, runSuffix: string = '', addresses: Variables = {}): Configured {
   const workspace = new Workspace(home.root);

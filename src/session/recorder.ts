@@ -1,7 +1,9 @@
 import { closeSync, fstatSync, openSync, renameSync, writeFileSync } from 'node:fs';
-import { writing } from '../base/files.ts';
+import { extname } from 'node:path';
+import { ifPresent, writing } from '../base/files.ts';
 import { type Bytes, oneLine, shorten, toBytes } from '../base/text.ts';
-import { lineOf, maskResult, placedDetail } from '../events/result.ts';
+import { type Evidence, maskEvidence } from '../events/evidence.ts';
+import { lineOf, maskResult, placedDetail, spelledOut } from '../events/result.ts';
 import { namedCounts, type PlanRecord } from '../events/run-record.ts';
 import { noCounts, STATUS_SYMBOLS } from '../events/status.ts';
 import {
@@ -12,9 +14,10 @@ import {
   type PlanReport,
   type Reporter,
   type Result,
-  type Sink,
 } from '../events/types.ts';
+import { isBinary } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
+import { attachmentPath, evidencePath, storeEvidence } from '../trail/evidence-file.ts';
 import type { Journal } from '../trail/journal.ts';
 import { timestamp } from '../trail/records.ts';
 
@@ -45,6 +48,7 @@ export class PlanRecorder {
   private logged = 0;
   private firstSkip?: string;
   private startedAt = 0;
+  private attachments = 0;
 
   constructor(
     readonly report: PlanReport,
@@ -60,6 +64,7 @@ export class PlanRecorder {
       const earlierLog = report.draftLog.replace(/\.log$/, `.attempt${report.attempts.length}.log`);
       renameSync(report.draftLog, earlierLog);
       context.distrustLog(earlierLog);
+      if (replaces) ifPresent(() => renameSync(evidencePath(report.draftLog), evidencePath(earlierLog)));
       if (replaces) [previous.superseded, report.counts] = [true, noCounts()];
     }
     report.attempts.push({ counts: noCounts(), ms: 0 });
@@ -79,20 +84,20 @@ export class PlanRecorder {
   }
 
   /** Takes output that is masked already, since only its reader can mask across writes. */
-  output(masked: Bytes): void {
+  output(masked: Bytes, isShown: boolean = false): void {
     if (!masked) return;
     // Whoever sees this output may kill the run, and the results before it must stand.
     this.context.journal.flush();
     this.unwritten += masked;
     this.isMidLine = !masked.endsWith('\n');
-    this.context.emit({ type: 'output', plan: this.report, bytes: masked });
+    this.context.emit({ type: 'output', plan: this.report, bytes: masked, isShown });
   }
 
   /** Returns what follows `WARDEN_RESULT` in its line of the log. */
   result(unmasked: Result): string {
     const { masker, journal, emit } = this.context;
     const { report, source } = this;
-    const result = maskResult(unmasked, (text) => masker.mask(text));
+    const result = spelledOut(maskResult(unmasked, (text) => masker.mask(text)));
     const { status } = result;
     report.counts[status]++;
     if (this.attempt) this.attempt.counts[status]++;
@@ -113,6 +118,7 @@ export class PlanRecorder {
     const words = `${status} ${name}${detail && ` ${detail}`}`;
     if (status === 'skip') this.firstSkip ??= shorten(`${name}${detail && `: ${detail}`}`, 300);
     this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
+    if (result.evidence?.length) storeEvidence(report.draftLog, result.evidence, report.counts.fail - 1);
     emit({ type: 'result', plan: report, result });
     return words;
   }
@@ -136,6 +142,23 @@ export class PlanRecorder {
       oneLine(`  · ${observation.name} = ${observation.value}${observation.note && ` (${observation.note})`}`),
     );
     emit({ type: 'observation', plan: this.report, observation });
+  }
+
+  evidence(unmasked: readonly Evidence[]): void {
+    const { masker, emit } = this.context;
+    const evidence = unmasked.map((one) => maskEvidence(one, (text) => masker.mask(text)));
+    storeEvidence(this.report.draftLog, evidence);
+    emit({ type: 'evidence', plan: this.report, evidence });
+  }
+
+  attach(name: string, fileName: string, bytes: Buffer): void {
+    const { masker } = this.context;
+    const { draftLog, log } = this.report;
+    const [number, safeName] = [++this.attachments, masker.mask(extname(name) ? name : name + extname(fileName))];
+    const content = isBinary(bytes) ? bytes : Buffer.from(masker.maskBytes(bytes.toString('latin1')), 'latin1');
+    writing(log, () => writeFileSync(attachmentPath(draftLog, number, safeName), content));
+    const text = isBinary(bytes) ? '' : content.toString('utf8', 0, 4000);
+    this.evidence([{ kind: 'file', title: `Attached ${name}`, text, path: attachmentPath(log, number, safeName) }]);
   }
 
   note(unmasked: string): void {
@@ -206,33 +229,6 @@ export class PlanRecorder {
       flaky: report.stage === 'finished' && isFlaky(report),
       attempts: report.attempts.map(({ counts, ...rest }) => ({ ...namedCounts(counts), ...rest })),
       digest: report.stage === 'waiting' ? undefined : source?.digest(),
-    };
-  }
-
-  /** For a lone command, whose every report goes to disk before it next waits for anything. */
-  asSink(): Sink {
-    let isDue = false;
-    const flushSoon = (): void => {
-      if (isDue) return;
-      isDue = true;
-      queueMicrotask(() => {
-        isDue = false;
-        this.flush();
-      });
-    };
-    const flushed =
-      <Args extends unknown[]>(report: (...args: Args) => void) =>
-      (...args: Args): void => {
-        report(...args);
-        flushSoon();
-      };
-    return {
-      run: this.context.journal.run,
-      result: flushed((status, name, detail) => this.result({ status, name, detail })),
-      observe: flushed((name, value, note, series?: string) => this.observe({ name, value, note, series })),
-      note: flushed((text) => this.note(text)),
-      progress: (text) => this.progress(text),
-      failedDestructivePlan: () => undefined,
     };
   }
 

@@ -125,8 +125,10 @@ export class Session implements RecorderContext {
     const { home } = this.environment;
     this.areLogsIgnored ??= isIgnored(home, log);
     if (!(await this.areLogsIgnored)) return;
-    this.maskLogsAgain([draftLog]);
-    publishLogs(this.journal.dir, home, [basename(draftLog)]);
+    const { logs, dir } = this.journal;
+    const own = listDirectory(logs).filter((name) => name.startsWith(basename(draftLog).replace(/log$/, '')));
+    this.maskLogsAgain(own.map((name) => join(logs, name)));
+    publishLogs(dir, home, own);
   }
 
   keepStoredFiles(): void {

@@ -15,8 +15,9 @@ _warden_new_file() {
 
 # _warden_send kind [name=value...]
 _warden_send() {
-  # shellcheck disable=SC2124
-  local _warden_file="$@"
+  # shellcheck disable=SC2124,SC2145
+  local _warden_file="$@ ${WARDEN_TRY-}"
+  if [[ ${WARDEN_TRY-} ]]; then set -- "$@" "try=$WARDEN_TRY"; fi
   # printf flushes at a newline and when its buffer fills, which would tear a frame.
   if [[ ${#_warden_file} -gt $_warden_inline || $_warden_file == *$'\n'* ]]; then
     _warden_new_file

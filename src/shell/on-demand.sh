@@ -4,6 +4,8 @@
 _warden_has_all=$$
 # shellcheck source=probes.sh
 source "$_warden_shell/probes.sh"
+# shellcheck source=checks.sh
+source "$_warden_shell/checks.sh"
 
 # A result that cannot be delivered must not look like a pass.
 _warden_lost() {
@@ -18,7 +20,7 @@ _warden_ask() {
   _warden_new_file
   # The runner rings the bell once the answer is in the file. Another process of the plan may hear it first.
   {
-    _warden_send ask "reply=${_warden_file##*/}" "about=$1" "${@:2}"
+    _warden_report ask "reply=${_warden_file##*/}" "about=$1" "${@:2}"
     until [[ -e $_warden_file ]]; do
       builtin read -r -t 0.01 -u 56 _warden_reply || [[ -e $_warden_channel ]] || _warden_lost
     done
@@ -80,10 +82,10 @@ _warden_xfail() {
   esac
 }
 
-# _warden_error message: a helper cannot do its work. That fails the plan, unless the plan handles the status.
+# _warden_error message [status]: a helper cannot do its work. That fails the plan, unless the plan handles the status.
 _warden_error() {
-  _warden_trace helper "name=$1" status=1
-  return 1
+  _warden_trace helper "name=$1" "status=${2-1}"
+  return "${2-1}"
 }
 
 _warden_service() {

@@ -13,7 +13,7 @@ _warden_in_child() { _warden_call find_secrets; }
 # A pass is the hot path. A short one in the plan's own shell is written at once, with the plan's outermost line.
 warden_pass() {
   { local - _warden_text="${1-}${2-}"; set +x; } 2>/dev/null
-  if [[ ${_warden_before-unset} || $# -gt 2 || ${#_warden_text} -ge $_warden_inline || $_warden_text == *$'\n'* ]]; then
+  if [[ ${_warden_before-unset}${WARDEN_TRY-} || $# -gt 2 || ${#_warden_text} -ge $_warden_inline || $_warden_text == *$'\n'* ]]; then
     ${_warden_before-source "$WARDEN_LIB/assert.sh"}
     _warden_report pass "name=${1-}" "detail=${*:2}"
   else
@@ -40,6 +40,11 @@ warden_floor() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do 
 warden_ceiling() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do bound ceiling "$@"; } 2>/dev/null; }
 warden_summary() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do summary; } 2>/dev/null; }
 warden_service() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do service "$@"; } 2>/dev/null; }
+warden_eq() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do eq "$@"; } 2>/dev/null; }
+warden_match() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do match "$@"; } 2>/dev/null; }
+warden_check() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do check "$@"; } 2>/dev/null; }
+warden_eventually() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do eventually "$@"; } 2>/dev/null; }
+warden_attach() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do attach "$@"; } 2>/dev/null; }
 
 warden_xfail() {
   { local -; set +x; } 2>/dev/null

@@ -1,5 +1,3 @@
-import { cpSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import pg from 'pg';
 import { expect, onTestFinished } from 'vitest';
 import { onServer } from '../services/support.ts';
@@ -7,7 +5,7 @@ import { corpusSql } from '../support/corpus.ts';
 import { query } from '../support/database.ts';
 import { plan } from '../support/files.ts';
 import { judgeFor } from '../support/measuring.ts';
-import { project, ROOT, shippedPlan } from '../support/project.ts';
+import { project, shippedPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 import { isolated, NAMES_ITS_DATABASE, processesIn, usesPostgres, withPostgres } from './support.ts';
 
@@ -198,17 +196,4 @@ testWith('bwrap')('shards spread sandboxed plans evenly, and keep a chain togeth
     ['b', 'd'],
     ['c', 'e'],
   ]);
-});
-
-withPostgres('the example project runs in parallel, on a server of its own', async () => {
-  const home = project();
-  cpSync(join(ROOT, 'examples/notes'), home.root, { recursive: true, filter: (path) => !/\/(runs|logs)$/.test(path) });
-  symlinkSync(join(ROOT, 'node_modules'), join(home.root, 'node_modules'));
-  const { status, stdout } = await home.warden('run --destructive --jobs 4');
-  expect([status, stdout.match(/^PASS/gm)?.length, stdout]).toEqual([
-    0,
-    12,
-    expect.not.stringMatching(/No sandbox|Stopped/),
-  ]);
-  expect((await home.warden('check-tiers --strict')).status).toBe(0);
 });

@@ -1,10 +1,14 @@
-# With no addresses set, warden picks free ports. So the example never touches a server of yours.
+# The addresses are those of the app's own .env. Yours are unset, so the example never touches a server of yours.
 unset DATABASE_URL REDIS_URL SERVER_URL APP_URL
+ENV_FILES=(.env)
 
 WARDEN_ISOLATE=1
 WARDEN_POSTGRES_START='bash start-postgres.sh'
 WARDEN_POSTGRES_SETUP='node migrate.mjs'
 WARDEN_SERVER_START='node server.mjs'
+WARDEN_SERVICES=(worker)
+WARDEN_WORKER_START='node worker.mjs'
+WARDEN_PRIVATE=(uploads)
 
 # The second plan reads what the first one imported.
 WARDEN_CHAINS=('10-import 11-search')

@@ -17,7 +17,7 @@ export async function merge(flags: GlobalOptions & { junit?: string }, folders: 
   const { home, plan } = openContext(flags, 'optional');
   const junit = flags.junit === undefined ? undefined : new JunitFile(flags.junit, home.root, mask);
   const { record, isNew } = mergeShards(home, folders);
-  junit?.writeStored(home.runs, record);
+  junit?.writeStored(home, record);
   if (process.env.GITHUB_ACTIONS === 'true' && !plan) addToStepSummary(formatSummary(record));
   const shards = plural(record.merged?.length ?? 0, 'shard');
   print(isNew ? `Merged ${shards}.` : `Nothing was added: this home has merged these ${shards} already.`);

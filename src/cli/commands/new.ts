@@ -7,7 +7,7 @@ import { oneLine } from '../../base/text.ts';
 import { requireHome } from '../../home/locate.ts';
 import { planText } from '../../home/scaffold.ts';
 import { discoverPlans } from '../../plans/discover.ts';
-import { formatFrontMatter, isLabel, LABELS, type Label, tieringOf } from '../../plans/tiers.ts';
+import { carries, formatFrontMatter, isLabel, LABELS, type Label, tieringOf } from '../../plans/tiers.ts';
 import type { GlobalOptions } from '../define.ts';
 import { locate } from '../home.ts';
 import { print } from '../output.ts';
@@ -17,6 +17,16 @@ interface NewFlags extends GlobalOptions {
   requires?: string[];
   phase?: string;
 }
+
+const EXAMPLES: { label: Label; file: string; lines: string[] }[] = [
+  {
+    label: 'needs-server',
+    file: 'api',
+    lines: ['warden_http GET /health', 'warden_status_eq "it answers" 200', 'warden_json_eq "it is well" true .ok'],
+  },
+  { label: 'needs-postgres', file: 'db', lines: [`warden_sql_eq "it adds" 3 'select 1 + $1' 2`] },
+];
+const PLAIN_EXAMPLE = ['warden_eq "it adds" 3 "$((1 + 2))"', 'warden_check "there is a README" test -s README.md'];
 
 export function newPlan(flags: NewFlags, name: string): number {
   const home = requireHome(locate(flags).home);
@@ -41,17 +51,17 @@ export function newPlan(flags: NewFlags, name: string): number {
     '0',
   );
   const path = join(folder, `${next}-${slug}.md`);
-  const environment = tiering.tier === 'hermetic' ? '' : 'source "$WARDEN_ENV_FILE"\n\n';
+  const examples = EXAMPLES.filter(({ label }) => carries(tiering, label));
+  const code = [
+    ...(tiering.tier === 'hermetic' ? [] : ['source "$WARDEN_ENV_FILE"']),
+    ...examples.map(({ file }) => `source "$WARDEN_LIB/${file}.sh"`),
+    '',
+    '# For example (`warden help helpers` lists them all):',
+    ...(examples.length > 0 ? examples.flatMap(({ lines }) => lines) : PLAIN_EXAMPLE).map((line) => `#   ${line}`),
+    `warden_skip "${slug}" "pending: the plan has no checks yet"`,
+  ];
   mkdirSync(folder, { recursive: true });
-  writeFileSync(
-    path,
-    planText(
-      formatFrontMatter(tiering),
-      oneLine(title),
-      `${environment}warden_skip "${slug}" "pending: the plan has no checks yet"`,
-    ),
-    { flag: 'wx' },
-  );
+  writeFileSync(path, planText(formatFrontMatter(tiering), oneLine(title), code.join('\n')), { flag: 'wx' });
   print(displayPath(path));
   return EXIT.passed;
 }

@@ -5,6 +5,7 @@ import { writing } from '../../base/files.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { FIGURES } from '../../citations/alce/counts.ts';
 import { figureObservation, readFloor } from '../../citations/floor/floor.ts';
+import { maskEvidence } from '../../events/evidence.ts';
 import { blankRecord } from '../../events/run-record.ts';
 import { compareRun } from '../../history/compare.ts';
 import { formatDurations } from '../../history/durations.ts';
@@ -13,6 +14,7 @@ import type { Bound } from '../../report/html/chart.ts';
 import { formatPage } from '../../report/html/page.ts';
 import { JunitFile } from '../../report/junit.ts';
 import { logEnd } from '../../report/log.ts';
+import { readEvidence, type StoredEvidence } from '../../trail/evidence-file.ts';
 import { logPath } from '../../trail/run-id.ts';
 import { StateFile } from '../../trail/state.ts';
 import { openContext } from '../context.ts';
@@ -52,13 +54,12 @@ export function report(flags: ReportFlags, run: string | undefined): number {
   };
   if (flags.html !== undefined) {
     const logOf = (plan: string): string[] => logEnd(logPath(home.logs, plan, comparison.run), LOG_LINES, mask);
-    write('report', flags.html, formatPage(comparison, { logOf, boundOf: boundsIn(home.runs) }));
+    const evidenceOf = (plan: string): StoredEvidence[] =>
+      readEvidence(logPath(home.logs, plan, comparison.run)).map((one) => ({ ...one, ...maskEvidence(one, mask) }));
+    write('report', flags.html, formatPage(comparison, { logOf, evidenceOf, boundOf: boundsIn(home.runs) }));
   }
   if (flags.junit !== undefined) {
-    new JunitFile(flags.junit, home.root, mask).writeStored(
-      home.runs,
-      comparison.record ?? blankRecord(comparison.run),
-    );
+    new JunitFile(flags.junit, home.root, mask).writeStored(home, comparison.record ?? blankRecord(comparison.run));
     wrote('JUnit report', flags.junit);
   }
   if (flags.durations !== undefined) write('durations', flags.durations, formatDurations(home.runs, comparison.run));

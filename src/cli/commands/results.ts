@@ -1,11 +1,11 @@
 import { UserError } from '../../base/errors.ts';
 import type { Reader } from '../../results/case.ts';
-import { recordReports } from '../../results/record.ts';
+import { type Runner, recordReports } from '../../results/record.ts';
 import { openContext } from '../context.ts';
 import type { GlobalOptions } from '../define.ts';
 import { reporting } from '../reporting.ts';
 
-export async function results(flags: GlobalOptions, format: string, files: string[]): Promise<number> {
+export async function results(flags: GlobalOptions & Runner, format: string, files: string[]): Promise<number> {
   const Format = await readerOf(format);
   const context = openContext(flags, 'optional');
   return reporting(context, { command: 'results' }, async (sink) => {
@@ -14,6 +14,7 @@ export async function results(flags: GlobalOptions, format: string, files: strin
       () => new Format(),
       [process.cwd(), context.home.root],
       sink,
+      flags,
     );
     // For the counters of lib/results.sh. It is not masked, since a secret may be a number.
     if (context.plan) process.stdout.write(`${pass} ${fail} ${skip}\n`);

@@ -4,9 +4,11 @@ import { type Counts, describeCounts, STATUS_SYMBOLS, type Status } from '../../
 import { outcomeOf } from '../../events/types.ts';
 import { CHANGES } from '../../history/changes.ts';
 import type { Comparison } from '../../history/compare.ts';
+import type { StoredEvidence } from '../../trail/evidence-file.ts';
 import type { AssertRecord } from '../../trail/records.ts';
 import { CHANGE_TITLES, describeCause, describeChange, describeMove, remarksOn } from '../comparison.ts';
 import { type Bound, chart } from './chart.ts';
+import { evidenceMarkup } from './evidence.ts';
 import { html, type Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
@@ -16,6 +18,7 @@ const MOST = { entries: 100, logs: 100, charts: 120 };
 export interface Surroundings {
   /** The end of a plan's log; empty where this machine does not have it. */
   logOf(plan: string): string[];
+  evidenceOf(plan: string): StoredEvidence[];
   boundOf(observation: string): Bound | undefined;
 }
 
@@ -30,7 +33,7 @@ export function formatPage(comparison: Comparison, surroundings: Surroundings): 
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <title>${verdict}: warden run ${run}</title>
 <style>${STYLE}</style>
 </head>
@@ -74,12 +77,15 @@ function entryName({ plan, name }: { plan: string; name: string }): Markup {
   return html`<span class="muted">${cell(plan)}</span> <span class="name">${cell(name)}</span>`;
 }
 
-function failures(records: readonly AssertRecord[], { logOf }: Surroundings): Markup | false {
+function failures(records: readonly AssertRecord[], { logOf, evidenceOf }: Surroundings): Markup | false {
   const byPlan = groupBy(records, (record) => record.plan);
   const articles = [...byPlan].map(([plan, own], index) => {
     const log = index < MOST.logs ? logOf(plan) : undefined;
+    const evidence = groupBy(log ? evidenceOf(plan) : [], ({ failure }) => failure);
+    const shown = (failure?: number): Markup[] => (evidence.get(failure) ?? []).map(evidenceMarkup);
     return html`<article><h3>${cell(plan)}</h3>
-${list(own, ({ name, detail }) => html`<span class="name fail">${cell(name)}</span>${detail && html`<pre>${shorten(detail, 4000)}</pre>`}`)}
+${list([...own.entries()], ([at, { name, detail }]) => html`<span class="name fail">${cell(name)}</span>${detail && html`<pre>${shorten(detail, 4000)}</pre>`}${shown(at)}`)}
+${shown()}
 ${log && (log.length > 0 ? html`<details ${index < 5 && 'open'}><summary>The end of the log</summary><pre>${log.join('\n')}</pre></details>` : html`<p class="muted">Its log was not on the machine that made this page.</p>`)}
 </article>`;
   });

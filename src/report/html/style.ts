@@ -15,6 +15,7 @@ header { border-left: 6px solid var(--pass); background: var(--panel) } header.r
 article + article { margin-top: 12px }
 pre { margin: 4px 0; padding: 8px 12px; max-height: 320px; overflow: auto; font-size: 13px; white-space: pre-wrap;
   background: var(--panel); border-radius: 6px }
+img { max-width: 100%; border: 1px solid var(--rule) }
 summary { cursor: pointer; color: var(--muted) }
 .muted { color: var(--muted) } .pass { color: var(--pass) } .fail { color: var(--fail) } .skip { color: var(--skip) }
 .name { font-weight: 600 }

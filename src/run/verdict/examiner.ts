@@ -23,6 +23,7 @@ export class Examiner {
   private readonly mishaps: Mishaps;
   private readonly lineFinder = new LineFinder();
   private readonly unknownHelpers = new Set<string>();
+  private readonly echoes: Fault[] = [];
   private hasEnded = false;
 
   constructor(
@@ -32,7 +33,7 @@ export class Examiner {
     private readonly onFault: (fault: Fault) => void,
   ) {
     this.dropped = new DroppedCode(scripts);
-    this.mishaps = new Mishaps(scripts, () => counts().fail > 0);
+    this.mishaps = new Mishaps(scripts);
     this.clues = { errorStatuses: this.mishaps.statuses, lastLine: firstLine, hasSkippedLast: false };
   }
 
@@ -66,10 +67,10 @@ export class Examiner {
     }
   }
 
-  sawResult({ status, lines = [] }: Result, isKnownFailure: boolean): void {
+  sawResult({ status, lines = [], isKnown }: Result): void {
     const { clues } = this;
     clues.lastLine = lines.at(-1) ?? clues.lastLine;
-    if (!clues.way) clues.hasSkippedLast = status === 'skip' && !isKnownFailure;
+    if (!clues.way) clues.hasSkippedLast = status === 'skip' && !isKnown;
   }
 
   /** Bash complained of a line of the plan, or of a copy of a sourced file. */
@@ -119,6 +120,7 @@ export class Examiner {
   conclude(ending: Ending, timeoutMs: number): void {
     const { clues, scripts } = this;
     for (const fault of ending.cause ? [] : this.dropped.remaining(clues.way?.kind === 'end')) this.report(fault);
+    if (this.counts().fail === 0) for (const fault of this.echoes) this.onFault(fault);
     const { analysis } = scripts.reach.plan;
     const passedOver = (): string | undefined => this.passedOver();
     this.report(faultOfEnding(clues, { ending, counts: this.counts(), analysis, timeoutMs, passedOver }));
@@ -141,11 +143,14 @@ export class Examiner {
       mishap.child === undefined || mishap.stack.at(-1)?.file === ''
         ? mishap.name
         : basename(mishap.stack.at(-1)?.file ?? '');
+    // A try is judged by its status as well, and must leave nothing for the plan's end.
+    if (fault?.mayEcho && mishap.inTry) fault.mayEcho = false;
     this.report(fault && { ...fault, lines: fault.lines.length > 0 ? fault.lines : [this.likelyLine(hint)] });
   }
 
   private report(fault: Fault | undefined): void {
-    if (fault) this.onFault(fault);
+    if (fault?.mayEcho && !this.hasEnded) this.echoes.push(fault);
+    else if (fault && !(fault.mayEcho && this.counts().fail > 0)) this.onFault(fault);
   }
 
   private depart(departure: Departure): void {

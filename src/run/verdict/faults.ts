@@ -12,6 +12,8 @@ export interface Fault {
   name: string;
   message: string;
   lines: readonly number[];
+  /** A script ends with 1 to say what its failed assertions say, so this counts only if none has failed. */
+  mayEcho?: boolean;
 }
 
 export interface Complaint {

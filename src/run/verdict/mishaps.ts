@@ -26,10 +26,7 @@ export class Mishaps {
   /** The plan's line of the last such error, for each status. A probe further out sees that status again. */
   private readonly lastLines = new Map<number, number | undefined>();
 
-  constructor(
-    private readonly scripts: Scripts,
-    private readonly hasFailures: () => boolean,
-  ) {}
+  constructor(private readonly scripts: Scripts) {}
 
   jobStarted(job: Started): void {
     this.jobs.set(job.pid, job);
@@ -51,7 +48,13 @@ export class Mishaps {
     const helper = kind === 'not-found' && unknownHelperMessage(name);
     const status = kind === 'not-found' ? 127 : mishap.status;
     if (helper) return this.note(status, { name: '_unknown_helper', message: helper, lines });
-    if (kind !== 'not-found' && status > 1 && this.lastLines.has(status) && this.lastLines.get(status) === lines.at(-1))
+    if (
+      kind !== 'not-found' &&
+      !mishap.inTry &&
+      status > 1 &&
+      this.lastLines.has(status) &&
+      this.lastLines.get(status) === lines.at(-1)
+    )
       return undefined;
     const [first] = mishap.stack;
     const places = at ? [at] : first ? this.scripts.callsAt({ ...first, callee: name }, mishap) : [];
@@ -63,10 +66,11 @@ export class Mishaps {
     const where =
       origin && !isInPlan && origin.unit.path ? ` (${this.scripts.describe(origin.unit, origin.line)})` : '';
     return this.note(
-      status,
+      mishap.inTry ? 0 : status,
       {
         name: kind.startsWith('un') ? '_syntax' : '_error',
-        message: `${what}${where}. ${ADVICE}`,
+        message: `${what}${where}${what.includes('\n') ? '\n' : '. '}${ADVICE}`,
+        mayEcho: status === 1 && (kind === 'ended' || kind === 'failed'),
         lines: isInPlan && mishap.child === undefined ? [origin.line, ...lines.slice(1)] : lines,
       },
       lines.at(-1),
@@ -85,8 +89,6 @@ export class Mishaps {
     const text = place
       ? `\`${shorten(place.unit.analysis.textOf(place.site.node, place.site).split('\n', 1)[0] ?? '', 100)}\``
       : name;
-    // A script ends with 1 to say what its failed assertions have said already.
-    const isEcho = status === 1 && this.hasFailures();
     switch (kind) {
       case 'not-found':
         return `${name}: command not found`;
@@ -100,14 +102,14 @@ export class Mishaps {
       case 'helper':
         return name;
       case 'ended':
-        return place && !isEcho ? this.describeEnd(place, status, text) : undefined;
+        return place && this.describeEnd(place, status, text);
       case 'failed': {
         const call = place && callAt(place);
         // A function's status is that of a command which has reported for itself.
         if (!call || HELPERS.has(call.path) || this.scripts.reach.callsOf(name || call.path).length > 0)
           return undefined;
         if (status === 126 || status === 127) return `${text} could not be run (status ${status})`;
-        return !isEcho && status !== SIGPIPE && this.runsChecks(call, place, mishap)
+        return status !== SIGPIPE && this.runsChecks(call, place, mishap)
           ? `${text} ended with status ${status}, so some of its checks may not have run`
           : undefined;
       }

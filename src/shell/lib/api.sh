@@ -1,40 +1,120 @@
-# JSON requests as the signed-in user.
+# Requests as the signed-in user, and checks of their responses.
+# shellcheck disable=SC2154
 { source "${BASH_SOURCE[0]%/*}/auth.sh"; } 2>/dev/null
 
 # _warden_api method url json [curl args...]
 _warden_api() {
-  local _warden_args=(-g "${@:4}" "$2")
-  # With -X HEAD curl would wait for a body.
-  if [[ ${1^^} == HEAD ]]; then _warden_args+=(--head); else _warden_args+=(-X "${1^^}"); fi
+  local _warden_args=(-g "${@:4}" --url "$2") _warden_file
+  # With -X HEAD curl would wait for a body, and with -X POST it would post again after a redirect.
+  case ${1^^} in
+    HEAD) _warden_args+=(--head) ;;
+    POST) [[ $3 || " ${*:4}" == *\ -[dF]* || " ${*:4}" == *\ --@(data|form|json)* ]] || _warden_args+=(-X POST) ;;
+    *) _warden_args+=(-X "${1^^}") ;;
+  esac
   if [[ $3 ]]; then
-    warden_authed_curl "${_warden_args[@]}" -H 'Content-Type: application/json' --data-binary @- < <(printf '%s' "$3")
+    _warden_new_file
+    builtin printf '%s' "$3" >|"$_warden_file"
+    [[ " ${*:4}" == *[Cc]ontent-[Tt]ype:* ]] || _warden_args+=(-H 'Content-Type: application/json')
+    _warden_args+=(--data-binary "@$_warden_file")
+  fi
+  warden_authed_curl "${_warden_args[@]}"
+}
+
+# warden_http method url [json] [-- curl args...]
+warden_http() {
+  { local -; set +x; } 2>/dev/null
+  local _warden_method=${1-} _warden_url=${2-} _warden_json='' _warden_file _warden_status=0 _warden_cookies=()
+  if (($# > 2)) && [[ $3 != -- ]]; then _warden_json=$3 && shift; fi
+  _warden_new_file
+  if [[ $# -lt 2 || -z $_warden_url || $_warden_method != +([A-Za-z]) || ${3---} != -- ]]; then
+    warden_fail _usage 'warden_http takes a method, a URL, perhaps JSON, and perhaps -- and arguments for curl'
+    _warden_status=2
+  elif [[ $_warden_url != +([A-Za-z])://* && -z ${SERVER_URL-} ]]; then
+    warden_fail _usage "warden_http needs SERVER_URL for the path $_warden_url"
+    _warden_status=2
   else
-    warden_authed_curl "${_warden_args[@]}"
+    [[ $_warden_url == +([A-Za-z])://* ]] || _warden_url=${SERVER_URL%/}/${_warden_url#/}
+    _warden_has_session || _warden_cookies=(-b "${_warden_jar:=$_warden_channel.cookies}" -c "$_warden_jar")
+    _warden_api "$_warden_method" "$_warden_url" "$_warden_json" --max-time 60 "${_warden_cookies[@]}" "${@:4}" \
+      -o "$_warden_file.body" -D "$_warden_file.head" 2>|"$_warden_file.errors" || _warden_status=$?
+  fi
+  _warden_send request "file=$_warden_file" "after=${_warden_response-}" "pid=$BASHPID" "status=$_warden_status" \
+    "method=${_warden_method^^}" "url=$_warden_url" "body=${_warden_json:0:20000}"
+  _warden_response=$_warden_file
+  # Under --fail, 22 is an answer.
+  if [[ $_warden_status != @(0|22) && -e $_warden_file.errors ]]; then
+    _warden_call error "$_warden_method $_warden_url got no complete answer: $(<"$_warden_file.errors")"
   fi
 }
+
+# warden_status_eq id expected
+warden_status_eq() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 2 2 'warden_status_eq takes an id and a status' $# || return 0
+  _warden_counted assert of=status "name=$1" "expected=$2" subject=status "after=${_warden_response-}"
+}
+
+# warden_header_eq id expected name
+warden_header_eq() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 3 3 'warden_header_eq takes an id, a value and the name of a header' $# || return 0
+  _warden_counted assert of=header "name=$1" "expected=$2" "subject=$3" "after=${_warden_response-}"
+}
+
+# warden_json_eq id expected filter [json]
+warden_json_eq() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 3 4 'warden_json_eq takes an id, a value, a filter and perhaps JSON' $# || return 0
+  _warden_counted assert of=json "name=$1" "expected=$2" "subject=$3" "after=${_warden_response-}" ${4+"json=$4"}
+}
+
+# warden_json filter [json]
+warden_json() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 1 2 'warden_json takes a filter and perhaps JSON' $# || return
+  _warden_read of=json "subject=$1" ${2+"json=$2"}
+}
+
+warden_body() {
+  { local -; set +x; } 2>/dev/null
+  _warden_read of=body
+}
+
+_warden_read() {
+  local _warden_reply
+  if _warden_call ask read "after=${_warden_response-}" "$@"; then
+    builtin printf '%s' "$_warden_reply"
+  else
+    _warden_error "${_warden_reply:1}"
+  fi
+}
+
+# _warden_answered method url json [curl args...]
+_warden_answered() { _warden_api "$@" || _warden_call error "$1 $2 got no complete answer (curl status $?)" $?; }
 
 # warden_api_get url
 warden_api_get() {
   { local -; set +x; } 2>/dev/null
-  (_warden_api GET "$1" '')
+  _warden_answered GET "$1" ''
 }
 
 # warden_api_post url json
 warden_api_post() {
   { local -; set +x; } 2>/dev/null
-  (_warden_api POST "$1" "${2-}")
+  _warden_answered POST "$1" "${2-}"
 }
 
 # warden_api_status method url [json]
 warden_api_status() {
   { local -; set +x; } 2>/dev/null
-  (_warden_api "$1" "$2" "${3-}" -o /dev/null -w '%{http_code}')
+  _warden_answered "$1" "$2" "${3-}" -o /dev/null -w '%{http_code}'
 }
 
 # warden_api_status_eq id expected method url [json]
 warden_api_status_eq() {
   { local -; set +x; } 2>/dev/null
   local _warden_code _warden_file _warden_body=''
+  _warden_call takes 4 5 'warden_api_status_eq takes an id, a status, a method, a URL and perhaps JSON' $# || return 0
   _warden_new_file
   _warden_code=$(_warden_api "$3" "$4" "${5-}" -o "$_warden_file" -w '%{http_code}') ||
     _warden_code="no complete answer (curl status $?)"
@@ -54,5 +134,5 @@ warden_api_json_path() {
   { local -; set +x; } 2>/dev/null
   local _warden_body
   _warden_body=$(warden_api_get "$1") || return
-  printf '%s' "$_warden_body" | jq -r "($2)? | select(. != null)"
+  printf '%s' "$_warden_body" | jq -r "($2)? | select(. != null)" || _warden_call error "jq could not read $2 from $1" $?
 }

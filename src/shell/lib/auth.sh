@@ -1,33 +1,37 @@
-# Signing in, by WARDEN_AUTH_STRATEGY. Credentials go to curl through pipes, where ps cannot see
-# them.
+# Signing in, by WARDEN_AUTH_STRATEGY. Credentials go to curl through pipes and private files, where ps
+# cannot see them.
+# shellcheck disable=SC2154
 { source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 _warden_auth_error() {
   echo "warden: $1" >&2
+  _warden_problem=$1
   return 1
 }
 
-_warden_json_string() {
+# Adds a JSON string to _warden_body.
+_warden_add_string() {
   local text=${1//\\/\\\\} code escape character
   text=${text//\"/\\\"}
-  for code in {1..31}; do
+  for ((code = 1; code < 32; code++)); do
+    [[ $text == *[[:cntrl:]]* ]] || break
     printf -v escape '\\u%04x' "$code"
     printf -v character %b "$escape"
     text=${text//"$character"/"$escape"}
   done
-  printf '"%s"' "$text"
+  _warden_body+=\"$text\"$2
 }
 
 # _warden_post_credentials user password [curl args...]: sets _warden_body and _warden_code.
 _warden_post_credentials() {
   [[ ${WARDEN_AUTH_SIGNIN_URL-} ]] || _warden_auth_error 'set WARDEN_AUTH_SIGNIN_URL to sign in' || return
+  _warden_body='{'
+  _warden_add_string "${WARDEN_AUTH_USERNAME_FIELD:-email}" : && _warden_add_string "$1" ,
+  _warden_add_string "${WARDEN_AUTH_PASSWORD_FIELD:-password}" : && _warden_add_string "$2" '}'
   _warden_body=$(
-    printf '{%s:%s,%s:%s}' \
-      "$(_warden_json_string "${WARDEN_AUTH_USERNAME_FIELD:-email}")" "$(_warden_json_string "$1")" \
-      "$(_warden_json_string "${WARDEN_AUTH_PASSWORD_FIELD:-password}")" "$(_warden_json_string "$2")" |
-      curl -sS -g -w '\n%{http_code}' -H 'Content-Type: application/json' \
-        ${WARDEN_AUTH_ORIGIN:+-H} ${WARDEN_AUTH_ORIGIN:+"Origin: $WARDEN_AUTH_ORIGIN"} "${@:3}" --data-binary @- --url "$WARDEN_AUTH_SIGNIN_URL"
-  ) || return 1
+    curl -sS -g -w '\n%{http_code}' -H 'Content-Type: application/json' ${WARDEN_AUTH_ORIGIN:+-H} \
+      ${WARDEN_AUTH_ORIGIN:+"Origin: $WARDEN_AUTH_ORIGIN"} "${@:3}" --data @- --url "$WARDEN_AUTH_SIGNIN_URL" <<<"$_warden_body"
+  ) || _warden_auth_error "sign-in at $WARDEN_AUTH_SIGNIN_URL got no complete answer (curl status $?)" || return
   _warden_code=${_warden_body##*$'\n'}
   _warden_body=${_warden_body%$'\n'*}
   [[ $_warden_code == 2?? || $_warden_code == 30[23] ]] ||
@@ -63,9 +67,10 @@ _warden_signin_cookie() {
 }
 
 _warden_signin_bearer() {
-  local path=${WARDEN_AUTH_TOKEN_PATH:-.token}
+  local path=${WARDEN_AUTH_TOKEN_PATH:-.token} _warden_reply
   _warden_post_credentials "$1" "$2" || return
-  WARDEN_AUTH_TOKEN=$(printf '%s' "$_warden_body" | jq -r "($path) // empty") || return 1
+  WARDEN_AUTH_TOKEN=''
+  if _warden_call ask read of=json "subject=($path) // empty" "json=$_warden_body"; then WARDEN_AUTH_TOKEN=${_warden_reply%$'\n'}; fi
   [[ $WARDEN_AUTH_TOKEN ]] || _warden_auth_error "sign-in as $1 answered HTTP $_warden_code with no token at $path"
 }
 
@@ -101,13 +106,14 @@ _warden_signin_by_strategy() {
 # warden_signin user password
 warden_signin() {
   { local -; set +x; } 2>/dev/null
-  local _warden_body _warden_code
+  local _warden_body _warden_code _warden_problem='the sign-in failed'
   _warden_call conceal "${2-}"
   # WARDEN_AUTH_TOKEN_ENV may name the very variable that signing out clears.
   [[ ${WARDEN_AUTH_STRATEGY-} == api-key ]] || warden_signout
   if ! _warden_signin_by_strategy "${1-}" "${2-}"; then
     warden_signout
-    return 1
+    _warden_call error "$_warden_problem"
+    return
   fi
   _warden_signed_out=''
   export WARDEN_AUTH_TOKEN
@@ -119,12 +125,12 @@ warden_signin_as() {
   { local -; set +x; } 2>/dev/null
   local _warden_user=WARDEN_USERS_${1-}_email _warden_password=WARDEN_USERS_${1-}_password
   [[ ${1-} =~ ^[A-Za-z0-9_]+$ && ${!_warden_user-} ]] ||
-    _warden_auth_error "no user in slot '${1-}'; set $_warden_user and $_warden_password" || return
+    _warden_call error "no user in slot '${1-}'; set $_warden_user and $_warden_password" || return
   warden_signin "${!_warden_user}" "${!_warden_password-}"
 }
 
 warden_signout() {
-  { local -; set +x; } 2>/dev/null
+  { local - _warden_file; set +x; } 2>/dev/null
   case ${WARDEN_AUTH_COOKIE_JAR-} in
     '') ;;
     "$_warden_channel.$BASHPID."*) rm -f -- "$WARDEN_AUTH_COOKIE_JAR" && WARDEN_AUTH_COOKIE_JAR='' ;;
@@ -133,12 +139,16 @@ warden_signout() {
     *) rm -f -- "$WARDEN_AUTH_COOKIE_JAR" ;;
   esac
   WARDEN_AUTH_TOKEN='' WARDEN_AUTH_BASIC='' _warden_signed_out=1
+  _warden_new_file
+  _warden_jar=$_warden_file
 }
 
 warden_token() {
   { local -; set +x; } 2>/dev/null
   printf '%s' "${WARDEN_AUTH_TOKEN-}"
 }
+
+_warden_has_session() { [[ ${WARDEN_AUTH_STRATEGY:-cookie-session} == *cookie* && -f ${WARDEN_AUTH_COOKIE_JAR-} ]]; }
 
 _warden_curl_with_cookies() {
   local status=0
@@ -154,7 +164,7 @@ warden_authed_curl() {
   local _warden_header=''
   case ${WARDEN_AUTH_STRATEGY:-cookie-session} in
     cookie-session | jwt-cookie)
-      if [[ -f ${WARDEN_AUTH_COOKIE_JAR-} ]]; then _warden_curl_with_cookies "$@"; return; fi
+      if _warden_has_session; then _warden_curl_with_cookies "$@"; return; fi
       ;;
     custom)
       if [[ -z ${_warden_signed_out-} ]]; then _warden_load_custom && _warden_authed_curl_custom_impl "$@"; return; fi
@@ -163,6 +173,7 @@ warden_authed_curl() {
     api-key) _warden_header=${WARDEN_AUTH_TOKEN:+${WARDEN_AUTH_HEADER:-X-API-Key}: $WARDEN_AUTH_TOKEN} ;;
     basic-auth) _warden_header=${WARDEN_AUTH_BASIC:+Authorization: Basic $(_warden_basic_token)} ;;
   esac
-  # The subshell keeps the plan's $!, which a process substitution would replace.
-  (curl -sS -H @<(printf '%s' "${_warden_header//[$'\r\n']/}") "$@")
+  local _warden_file=$_warden_channel.$BASHPID.header
+  builtin printf '%s' "${_warden_header//[$'\r\n']/}" >|"$_warden_file"
+  curl -sS -H "@$_warden_file" "$@"
 }

@@ -18,16 +18,28 @@ _warden_js_text() {
     "$(printf '%s' "$1" | base64 | tr -d '\n')"
 }
 
+# _warden_step_failed what: keeps a picture of the page, for whoever reads the failure.
+# shellcheck disable=SC2154
+_warden_step_failed() {
+  local _warden_file _warden_reply
+  _warden_new_file
+  if _warden_browser screenshot "$_warden_file.png" &>/dev/null; then
+    _warden_call ask attach "path=$_warden_file.png" name=screenshot.png || :
+  fi
+  _warden_call error "${FUNCNAME[1]} failed: $1"
+}
+
 # warden_browser_wait selector [ms]
 warden_browser_wait() {
   { local -; set +x; } 2>/dev/null
-  _warden_browser wait "$1" --state attached --timeout "${2:-8000}" >/dev/null
+  _warden_browser wait "$1" --state attached --timeout "${2:-8000}" >/dev/null || _warden_step_failed "$1 did not appear"
 }
 
 # warden_browser_open url [selector] [ms]
 warden_browser_open() {
   { local -; set +x; } 2>/dev/null
-  _warden_browser open "$1" >/dev/null && warden_browser_wait "${2:-body}" "${3:-8000}"
+  _warden_browser open "$1" >/dev/null || _warden_step_failed "$1 did not open" || return
+  warden_browser_wait "${2:-body}" "${3:-8000}"
 }
 
 # warden_browser_login url email password [ms]: succeeds once the password field has gone.
@@ -45,7 +57,7 @@ warden_browser_login() {
         _warden_browser press Enter
       fi &&
       _warden_browser wait "$_warden_password" --state hidden --timeout "${4:-8000}"
-  } >/dev/null
+  } >/dev/null || _warden_step_failed 'the form could not be sent, or its password field stayed'
 }
 
 # warden_browser_eval_true expression: only the value true is true, not "true" or 1.

@@ -1,4 +1,5 @@
-# Queries against DATABASE_URL. An error shows psql's message, prints no value and returns non-zero.
+# Queries against DATABASE_URL. An error prints no value, and fails the plan unless the plan handles it.
+# shellcheck disable=SC2154
 { source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 _warden_psql() {
@@ -13,36 +14,60 @@ _warden_psql() {
   psql -X -q -w -tA -v ON_ERROR_STOP=1 -d "$_warden_url" "${@:2}" -c "$1"
 }
 
-# warden_psql_one sql
-warden_psql_one() {
+# warden_sql_eq id expected sql [parameter...]
+warden_sql_eq() {
   { local -; set +x; } 2>/dev/null
+  _warden_call takes 3 $# 'warden_sql_eq takes an id, a value, a query and its parameters' $# || return 0
+  local _warden_name _warden_fields=("variable=DATABASE_URL=${DATABASE_URL-}" "variable=HOME=${HOME-}")
+  for _warden_name in "${!PG@}"; do _warden_fields+=("variable=$_warden_name=${!_warden_name-}"); done
+  for _warden_name in "${@:4}"; do _warden_fields+=("parameter=$_warden_name"); done
+  _warden_counted assert of=sql "name=$1" "expected=$2" "subject=$3" "${_warden_fields[@]}"
+}
+
+# _warden_reporting command...: shows what it says on stderr, which is also the message if it fails.
+_warden_reporting() {
+  local _warden_file _warden_status=0 _warden_said
+  _warden_new_file
+  "$@" 2>|"$_warden_file" || _warden_status=$?
+  IFS='' builtin read -r -d '' _warden_said <"$_warden_file" || :
+  builtin printf '%s' "$_warden_said" >&2
+  ((_warden_status == 0)) || _warden_call error "${FUNCNAME[1]} failed: ${_warden_said%$'\n'}" "$_warden_status"
+}
+
+_warden_psql_one() {
   local _warden_rows
   # A separator other than newline tells several rows from one value of several lines.
   _warden_rows=$(_warden_psql "$1" -R $'\036') || return
   if [[ $_warden_rows == *$'\036'* ]]; then
-    echo "warden_psql_one: the query returned several rows: $1" >&2
+    echo "the query returned several rows: $1" >&2
     return 1
   fi
   if [[ $_warden_rows ]]; then printf '%s\n' "$_warden_rows"; fi
 }
 
+# warden_psql_one sql
+warden_psql_one() {
+  { local -; set +x; } 2>/dev/null
+  _warden_reporting _warden_psql_one "$1"
+}
+
 # warden_psql_count table [where]
 warden_psql_count() {
   { local -; set +x; } 2>/dev/null
-  warden_psql_one "select count(*) from $1${2:+ where $2}"
+  _warden_reporting _warden_psql_one "select count(*) from $1${2:+ where $2}"
 }
 
 # warden_psql_exec sql
 warden_psql_exec() {
   { local -; set +x; } 2>/dev/null
-  _warden_psql "$1" >/dev/null
+  _warden_reporting _warden_psql "$1" >/dev/null
 }
 
 # warden_psql_row_exists id table where
 warden_psql_row_exists() {
   { local -; set +x; } 2>/dev/null
   local _warden_answer
-  if ! _warden_answer=$(warden_psql_count "$2" "$3" 2>&1); then
+  if ! _warden_answer=$(_warden_psql_one "select count(*) from $2${3:+ where $3}" 2>&1); then
     printf '%s\n' "$_warden_answer" >&2
     warden_fail "$1" "$_warden_answer"
     return 1

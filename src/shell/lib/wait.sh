@@ -1,4 +1,10 @@
 # Each function returns 0 when the service is ready, and 1 after that many seconds.
+{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
+
+_warden_gives_up() {
+  echo "warden: $1" >&2
+  _warden_call error "$@"
+}
 
 # _warden_wait seconds pattern probe...: runs the probe until its first line matches. The polling
 # has a process of its own, so the deadline holds while a probe hangs.
@@ -6,8 +12,8 @@ _warden_wait() (
   set +eu
   seconds=$1
   if [[ ! $seconds =~ ^[0-9]+([.][0-9]+)?$ ]]; then
-    echo "warden: the time to wait is a number of seconds, not '$seconds'" >&2
-    return 2
+    _warden_gives_up "the time to wait is a number of seconds, not '$seconds'" 2
+    return
   fi
   # To read, no time at all means not reading.
   [[ $seconds == *[1-9]* ]] || seconds=0.5
@@ -16,8 +22,7 @@ _warden_wait() (
   read -r -t "$seconds" -u 3 && return 0
   kill "$poller" 2>/dev/null
   read -r -t 1 -u 3
-  echo "warden: ${FUNCNAME[1]} gave up on ${*:4} after $1 s" >&2
-  return 1
+  _warden_gives_up "${FUNCNAME[1]} gave up on ${*:4} after $1 s"
 )
 
 _warden_poll() {
@@ -40,8 +45,7 @@ _warden_probe_redis() {
 
 _warden_needs() {
   command -v "$1" >/dev/null && return
-  echo "warden: ${FUNCNAME[1]} needs $1, which is not on PATH" >&2
-  return 1
+  _warden_gives_up "${FUNCNAME[1]} needs $1, which is not on PATH"
 }
 
 # warden_wait_port host port [seconds]

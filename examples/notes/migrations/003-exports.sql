@@ -1,0 +1,1 @@
+create table exports (id serial primary key, state text not null default 'queued');

@@ -1,0 +1,86 @@
+# The work behind the one-line checks. src/run/assistant.ts answers their questions.
+# shellcheck disable=SC2154
+
+# _warden_takes least most usage count: records a wrong number of arguments, and returns 1.
+_warden_takes() {
+  (($4 >= $1 && $4 <= $2)) && return
+  warden_fail _usage "$3, and was given $4 arguments. Is one missing, or not quoted?"
+  return 1
+}
+
+# _warden_counted question [name=value...]: the runner records the result, and this counts it.
+_warden_counted() {
+  local _warden_reply
+  if _warden_ask "$@"; then WARDEN_PASS=$((WARDEN_PASS + 1)); else WARDEN_FAIL=$((WARDEN_FAIL + 1)); fi
+}
+
+# _warden_add_counts "passed failed skipped": not split by IFS, which is the plan's own.
+_warden_add_counts() {
+  WARDEN_PASS=$((WARDEN_PASS + ${1%% *})) WARDEN_SKIP=$((WARDEN_SKIP + ${1##* }))
+  set -- "${1#* }"
+  WARDEN_FAIL=$((WARDEN_FAIL + ${1% *}))
+}
+
+_warden_eq() {
+  _warden_takes 3 3 'warden_eq takes an id, the expected value and the actual one' $# || return 0
+  # Unlike [[, this does not heed nocasematch.
+  if [ "$2" = "$3" ]; then
+    warden_pass "$1"
+  else
+    WARDEN_FAIL=$((WARDEN_FAIL + 1))
+    _warden_report fail "name=$1" "expected=$2" "actual=$3"
+  fi
+}
+
+_warden_match() {
+  _warden_takes 3 3 'warden_match takes an id, a regular expression and a value' $# || return 0
+  local _warden_status=0
+  # shellcheck disable=SC2319
+  [[ $3 =~ $2 ]] || _warden_status=$?
+  if [[ -z $2 ]]; then
+    warden_fail _usage "warden_match was given an empty expression for $1, which anything would match"
+  elif ((_warden_status == 0)); then
+    warden_pass "$1"
+  else
+    WARDEN_FAIL=$((WARDEN_FAIL + 1))
+    ((_warden_status == 1)) && _warden_status="no match for /$2/" || _warden_status="/$2/ is not a valid regular expression"
+    _warden_report fail "name=$1" "detail=$_warden_status" "actual=$3"
+  fi
+}
+
+_warden_check() {
+  _warden_takes 2 $# 'warden_check takes an id and a command' $# || return 0
+  local _warden_file _warden_status=0
+  _warden_new_file
+  ("${@:2}") >"$_warden_file" 2>&1 || _warden_status=$?
+  _warden_counted ran "name=$1" "command=${*:2}" "status=$_warden_status" "output=$_warden_file"
+}
+
+# Each try is a subshell, which the runner kills at the deadline. It also says when to try again.
+_warden_eventually() {
+  if [[ $# -lt 2 || -z $1 || $1 == *[!0-9.]* || $1 == *.*.* || $1 == . ]]; then
+    warden_fail _usage 'warden_eventually takes a number of seconds and a command'
+    return
+  fi
+  local _warden_file _warden_poll _warden_count=0 _warden_status _warden_reply _warden_about
+  _warden_new_file
+  _warden_poll=$_warden_file
+  while :; do
+    _warden_status=0 _warden_count=$((_warden_count + 1))
+    _warden_about=("poll=${_warden_poll##*/}" "id=${_warden_poll##*/}.$_warden_count" "seconds=$1")
+    (
+      _warden_send try "${_warden_about[@]}" "pid=$BASHPID"
+      export WARDEN_TRY=${_warden_about[1]#id=}
+      "${@:2}"
+    ) >|"$_warden_poll" 2>&1 || _warden_status=$?
+    if _warden_ask tried "${_warden_about[@]}" "status=$_warden_status" "command=${*:2}" "output=$_warden_poll"; then break; fi
+  done
+  _warden_add_counts "$_warden_reply"
+}
+
+_warden_attach() {
+  _warden_takes 1 2 'warden_attach takes a file and perhaps a name' $# || return 0
+  local _warden_reply _warden_path=$1
+  [[ $1 == /* ]] || _warden_path=$PWD/$1
+  _warden_ask attach "path=$_warden_path" "name=${2-}" || _warden_error "warden_attach: ${_warden_reply:1}"
+}
