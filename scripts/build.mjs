@@ -72,6 +72,12 @@ await Promise.all([
     outfile: 'dist/agent.cjs',
     define: { 'import.meta.dirname': '__dirname' },
   }),
+  build({
+    ...common,
+    entryPoints: ['src/judge/onnx/worker.ts'],
+    outfile: 'dist/onnx-worker.cjs',
+    define: { 'import.meta.dirname': '__dirname' },
+  }),
   // jq finds its WebAssembly beside its own source.
   build({ ...common, entryPoints: ['src/checks/jq-worker.ts'], outfile: 'dist/jq-worker.cjs', external: ['jq-wasm'] }),
   ...LAZY_LIBRARIES.map((library) =>

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { parseSwitch } from '../base/settings.ts';
 import { resume } from '../citations/alce/resume.ts';
 import type { MeasurementRequest } from '../citations/measuring/request.ts';
-import { readJudgeSettings } from '../judge/settings.ts';
+import type { JudgeSettings } from '../judge/settings.ts';
 import { type Criterion, type MeasurementInfo, Measurements } from '../trail/judgments.ts';
 import type { Context } from './context.ts';
 import { type CorpusFlag, corpusFile } from './corpus.ts';
@@ -17,13 +17,13 @@ export interface MeasurementFlags extends GlobalOptions, CorpusFlag {
 /** What `measure` and `gate` take from their flags and variables. `words` are the command's own. */
 export function readMeasurementRequest(
   context: Context,
+  settings: JudgeSettings,
   criterion: Criterion,
   flags: MeasurementFlags,
   words: string[],
   requiredModel?: string,
 ): Omit<MeasurementRequest, 'caps'> {
   const { home, workspace } = context;
-  const settings = readJudgeSettings(process.env);
   const measurements = new Measurements(home.runs, criterion);
   const given = corpusFile(flags);
   const variable = process.env[`WARDEN_${criterion.toUpperCase()}_RESUME`]?.trim();

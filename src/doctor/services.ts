@@ -3,7 +3,8 @@ import { messageOf } from '../base/errors.ts';
 import { parseSwitch, type Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import { embeddedFolder } from '../database/embedded.ts';
-import { describeModel, missingKey, readJudgeSettings } from '../judge/settings.ts';
+import { identifyJudge } from '../judge/open.ts';
+import { describeJudge, missingKey } from '../judge/settings.ts';
 import { carries, type Label } from '../plans/tiers.ts';
 import { GO_ON_UNSEALED, obstacleToSealing } from '../sandbox/sealing.ts';
 import { parseAddress } from '../services/address.ts';
@@ -51,8 +52,10 @@ export async function checkServices(
           () => checkService(service, variables),
         ),
       ),
-    check('needs-model', 'set OPENROUTER_API_KEY in the secrets file, or WARDEN_NLI_BASE_URL for another server', () =>
-      checkModel(variables),
+    check(
+      'needs-model',
+      'set OPENROUTER_API_KEY in the secrets file, WARDEN_NLI_BASE_URL for another server, or WARDEN_NLI_MODEL=onnx:FOLDER',
+      () => checkModel(variables),
     ),
   ];
   return (await Promise.all(findings)).flat();
@@ -93,9 +96,9 @@ async function checkService(service: ServiceSpec, variables: Variables): Promise
   throw new Error(service.name === 'postgres' ? problem : `${where} is unreachable: ${problem}`);
 }
 
-function checkModel(variables: Variables): string {
-  const settings = readJudgeSettings(variables);
+async function checkModel(variables: Variables): Promise<string> {
+  const settings = await identifyJudge(variables, { mayDownload: false });
   const missing = missingKey(settings);
   if (missing) throw new Error(missing);
-  return `${describeModel(settings.model)}, ${settings.endpoint}; no request was sent`;
+  return `${describeJudge(settings)}; no request was sent`;
 }

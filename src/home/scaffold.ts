@@ -1,6 +1,8 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { PACKAGE_ROOT } from '../base/installation.ts';
+import type { Variables } from '../base/settings.ts';
+import { shellQuote } from '../base/text.ts';
 import { CONFIG_NAME } from './config.ts';
 import type { Home } from './locate.ts';
 
@@ -46,7 +48,7 @@ PREFLIGHT=()
 }
 
 /** Copies the package's own home, set to run with no database, key or network. */
-export function scaffoldDemo(dir: string): void {
+export function scaffoldDemo(dir: string, judge: Variables): void {
   for (const folder of ['plans', 'env', 'fixtures'])
     cpSync(join(PACKAGE_ROOT, folder), join(dir, folder), { recursive: true });
   writeMissing(dir, {
@@ -62,8 +64,10 @@ WARDEN_SEED_DUMP="$WARDEN_DIR/fixtures/demo-corpus.sql"
 # Under --isolate, which needs a real server, these plans share one database.
 WARDEN_CHAINS=('16-corpus-evals 26-cr-25 28-cr-24')
 
-# A token-overlap baseline stands in for the model, so no secret is read.
-WARDEN_NLI_MODEL=lexical
+# The judge runs on this machine, so no secret is read. 'lexical' is a token-overlap baseline.
+${Object.entries(judge)
+  .map(([name, value = '']) => `${name}=${shellQuote(value)}`)
+  .join('\n')}
 WARDEN_SECRETS_FILE="$WARDEN_DIR/env/secrets.local.example.sh"
 unset OPENROUTER_API_KEY WARDEN_NLI_API_KEY
 

@@ -10,11 +10,14 @@ export interface RecordedAnswer {
   verdict: Answer['verdict'];
   answered_model?: string;
   provider?: string;
+  split?: boolean;
 }
 
 export function asRecorded(answer: Answer): RecordedAnswer {
   const { verdict } = answer;
-  return verdict === 'ERROR' ? { verdict } : { verdict, answered_model: answer.model, provider: answer.provider };
+  return verdict === 'ERROR'
+    ? { verdict }
+    : { verdict, answered_model: answer.model, provider: answer.provider, split: answer.split };
 }
 
 /** Verdicts that need not be asked for, by pair key. */
@@ -30,7 +33,7 @@ export class AnswerPool {
   private readonly answers = new Map<string, Answer>();
 
   share(answer: Answer): Answer {
-    const key = Object.values(answer).join('\0');
+    const key = JSON.stringify(answer);
     if (!this.answers.has(key)) this.answers.set(key, answer);
     return this.answers.get(key) as Answer;
   }
@@ -40,9 +43,12 @@ export class AnswerPool {
     record: RecordedAnswer & Record<'premise_sha256' | 'hypothesis_sha256', string>,
     verdicts: Map<string, Answer>,
   ): void {
-    const { verdict, answered_model: model, provider } = record;
+    const { verdict, answered_model: model, provider, split } = record;
     if (verdict !== 'ERROR')
-      verdicts.set(pairKey(record.premise_sha256, record.hypothesis_sha256), this.share({ verdict, model, provider }));
+      verdicts.set(
+        pairKey(record.premise_sha256, record.hypothesis_sha256),
+        this.share({ verdict, model, provider, split }),
+      );
   }
 }
 

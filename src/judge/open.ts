@@ -1,9 +1,27 @@
+import type { Variables } from '../base/settings.ts';
 import { LexicalJudge } from './lexical.ts';
-import { type JudgeSettings, LEXICAL } from './settings.ts';
+import { fingerprintOf, inspectModel, needsDownload } from './onnx/files.ts';
+import { libraryPath } from './onnx/library.ts';
+import { type JudgeSettings, LEXICAL, readJudgeSettings } from './settings.ts';
 import type { Judge } from './types.ts';
+
+/** Downloads a local model that is not here yet. */
+export async function fetchModel({ local, hub }: JudgeSettings): Promise<void> {
+  if (local && needsDownload(local)) await (await import('./onnx/download.ts')).download(local, hub);
+}
+
+/** The settings, with a local model's fingerprint if its files are here. */
+export async function identifyJudge(env: Variables, { mayDownload = true } = {}): Promise<JudgeSettings> {
+  const settings = readJudgeSettings(env);
+  if (!settings.local) return settings;
+  libraryPath();
+  if (mayDownload) await fetchModel(settings);
+  if (needsDownload(settings.local)) return settings;
+  return { ...settings, fingerprint: await fingerprintOf(inspectModel(settings.local)) };
+}
 
 export async function openJudge(settings: JudgeSettings): Promise<Judge> {
   if (settings.model === LEXICAL) return new LexicalJudge();
-  const { ModelJudge } = await import('./model.ts');
-  return new ModelJudge(settings);
+  if (settings.local) return new (await import('./onnx/judge.ts')).OnnxJudge(inspectModel(settings.local));
+  return new (await import('./model.ts')).ModelJudge(settings);
 }

@@ -105,7 +105,7 @@ function outcomeOf({ status, headers }: Response, body: Body | undefined): Compl
   if (!choice) return { kind: 'transient', what: 'the reply held no completion' };
   if (choice.finish_reason === 'content_filter')
     return { kind: 'refused', what: "the provider's content filter stopped the reply" };
-  const content = typeof choice.message?.content === 'string' ? choice.message.content : '';
+  const content = textOf(choice.message?.content);
   const ranOutOfTokens = choice.finish_reason === 'length';
   if (!content.trim() && !ranOutOfTokens) return { kind: 'transient', what: 'the reply was empty' };
   const promptTokens = Number(body?.usage?.prompt_tokens) || 0;
@@ -117,6 +117,12 @@ function outcomeOf({ status, headers }: Response, body: Body | undefined): Compl
     model: nameIn(body?.model),
     provider: nameIn(body?.provider),
   };
+}
+
+/** Content may be a list of parts, of which some are the model's thinking. */
+function textOf(content: unknown): string {
+  if (Array.isArray(content)) return content.map((part) => (part?.type === 'text' ? textOf(part.text) : '')).join('');
+  return typeof content === 'string' ? content : '';
 }
 
 function failureOf(

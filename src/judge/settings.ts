@@ -1,10 +1,19 @@
 import { UserError } from '../base/errors.ts';
 import { numberSetting, type Variables } from '../base/settings.ts';
+import { type ModelSource, PRECISIONS, type Precision, sourceOf } from './onnx/files.ts';
 
 export const LEXICAL = 'lexical';
+/** The endpoint of a judge that needs no server. */
+const BUILT_IN = 'built-in';
+const LOCAL_PREFIX = 'onnx:';
 
 export interface JudgeSettings {
   model: string;
+  /** Set for a classifier on this machine. */
+  local?: ModelSource;
+  fingerprint?: string;
+  /** Where such a classifier is downloaded from. */
+  hub: string;
   /** Where requests go. */
   url: URL;
   /** Names the server in the trail, so it has no credentials or query. */
@@ -39,10 +48,13 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
     );
   const seconds = (name: string, fallback: number, min: number): number =>
     1000 * numberSetting(env, name, fallback, { min, max: 86_400 });
+  const local = localModel(env);
   return {
     model,
+    local,
+    hub: env.HF_ENDPOINT?.trim() || 'https://huggingface.co',
     url,
-    endpoint: model === LEXICAL ? 'built-in' : url.origin + path,
+    endpoint: model === LEXICAL || local ? BUILT_IN : url.origin + path,
     isOpenRouter,
     key,
     provider: env.WARDEN_NLI_PROVIDER?.trim() || undefined,
@@ -53,13 +65,24 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
   };
 }
 
+export function localModel(env: Variables): ModelSource | undefined {
+  const model = env.WARDEN_NLI_MODEL?.trim() ?? '';
+  if (!model.toLowerCase().startsWith(LOCAL_PREFIX)) return undefined;
+  const precision = env.WARDEN_NLI_PRECISION?.trim().toLowerCase() || 'fp32';
+  if (!Object.hasOwn(PRECISIONS, precision))
+    throw new UserError(
+      `WARDEN_NLI_PRECISION must be one of ${Object.keys(PRECISIONS).join(', ')}, not '${precision}'`,
+    );
+  return sourceOf(model.slice(LOCAL_PREFIX.length).trim(), precision as Precision, env.PROJECT_ROOT ?? '');
+}
+
 export function isLoopback(address: string): boolean {
   return URL.canParse(address) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(address).hostname);
 }
 
 /** Why no request is worth sending, if that is plain from the settings. */
-export function missingKey({ model, isOpenRouter, key }: JudgeSettings): string | undefined {
-  return model !== LEXICAL && isOpenRouter && !key
+export function missingKey({ endpoint, isOpenRouter, key }: JudgeSettings): string | undefined {
+  return endpoint !== BUILT_IN && isOpenRouter && !key
     ? 'no OpenRouter key; set OPENROUTER_API_KEY in the secrets file'
     : undefined;
 }
@@ -67,4 +90,10 @@ export function missingKey({ model, isOpenRouter, key }: JudgeSettings): string 
 /** The judge's name, for wherever its numbers appear. */
 export function describeModel(model: string): string {
   return model === LEXICAL ? 'lexical (a token-overlap baseline, not a model)' : model;
+}
+
+/** What will judge, and where. */
+export function describeJudge({ model, endpoint, local, fingerprint }: JudgeSettings): string {
+  if (local) return `${model} on this machine (${fingerprint ?? 'it will be downloaded first'})`;
+  return endpoint === BUILT_IN ? describeModel(model) : `${model} at ${endpoint}`;
 }

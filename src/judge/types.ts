@@ -5,8 +5,12 @@ export interface Pair {
   hypothesis: string;
 }
 
-/** `model` and `provider` are what the server said of itself. An `error` holds none of the pair's text. */
-export type Answer = { verdict: Verdict; model?: string; provider?: string } | { verdict: 'ERROR'; error: string };
+/**
+ * `model` and `provider` are what the server said of itself. `split` is set if the pair was judged in pieces.
+ * An `error` holds none of the pair's text.
+ */
+export type Answer =
+  { verdict: Verdict; model?: string; provider?: string; split?: boolean } | { verdict: 'ERROR'; error: string };
 
 export interface Usage {
   promptTokens: number;

@@ -43,6 +43,7 @@ function visiblePaths({ home, workspace, variables }: Environment): string[] {
     join(home.root, 'node_modules'),
     ...(checkout ? [checkout.top, checkout.gitDir] : []),
     workspace.dir,
+    ...(variables.NODE_PATH ?? '').split(delimiter),
     variables.HOME ?? homedir(),
     // An installed warden finds its libraries in the node_modules around it.
     PACKAGE_ROOT.replace(/(\/node_modules)\/.*/, '$1'),

@@ -24,6 +24,8 @@ const JUDGMENT = z.object({
   hypothesis_sha256: z.string(),
   answered_model: z.optional(z.string()),
   provider: z.optional(z.string()),
+  /** The pair was judged in pieces. */
+  split: z.optional(z.boolean()),
 });
 export type JudgmentRecord = z.infer<typeof JUDGMENT>;
 
@@ -36,6 +38,7 @@ const INFO = z.object({
   endpoint: z.string(),
   model: z.string(),
   prompt: z.string(),
+  fingerprint: z.optional(z.string()),
   /** Null for no cap. */
   max_declarations: z.nullable(z.number()),
   max_citations: z.nullable(z.number()),

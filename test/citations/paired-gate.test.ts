@@ -2,7 +2,7 @@ import { describe, expect } from 'vitest';
 import { corpusFile, corpusSql, sections } from '../support/corpus.ts';
 import { jsonLines } from '../support/files.ts';
 import { completion, failure, flipping } from '../support/judge-server.ts';
-import { boundOn } from '../support/measuring.ts';
+import { boundOn, measuringFile } from '../support/measuring.ts';
 import { shippedPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
@@ -246,4 +246,15 @@ test('a section that the floor declares twice may stand once or twice', async ()
     recall: home.floor.recall,
   });
   expect(await home.gate(LINES)).toMatchObject({ status: 0, recall: home.floor.recall });
+});
+
+test("compare's interval stays within -1 and 1", async () => {
+  const holding = (...whole) =>
+    sections(6).map((line, n) => ({ ...line, sources: [whole.includes(n) ? line.statement : 'other'] }));
+  const home = await measuringFile({ lines: holding(0, 1) });
+  const before = (await home.measure()).json().run;
+  home.write(corpusFile(holding(2)));
+  const after = (await home.measure()).json().run;
+  const { figures } = (await home.warden(`citations compare ${before} ${after} --json`)).json();
+  expect(figures.recall.interval).toEqual([-1, 1]);
 });

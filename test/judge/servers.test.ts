@@ -14,6 +14,13 @@ test('the verdict is read after a think block', async () => {
   expect((await (await measuringFile({ play })).measure()).json()).toMatchObject({ recall: 0.6667 });
 });
 
+test('the verdict is read from a list of parts, and not from their thinking', async () => {
+  const thinking = { type: 'thinking', text: 'NOT_SUPPORTED' };
+  const play = ({ isProbe, premise, hypothesis }) =>
+    completion([thinking, { type: 'text', text: isProbe ? 'OK' : overlapVerdict(premise, hypothesis) }]);
+  expect((await (await measuringFile({ play })).measure()).json()).toMatchObject({ recall: 0.6667 });
+});
+
 describe('a server that refuses a parameter', () => {
   const refusing =
     (refusal) =>
@@ -91,10 +98,26 @@ describe('a server that cuts long prompts', () => {
     expect([result.status, verdictsOf(result)]).toEqual([1, ['ERROR']]);
   });
 
+  test('is found out where a cut halves the count, after a longer prompt that it read whole', async () => {
+    const server = await judgeFor(({ body }) => {
+      const text = body.messages.map(({ content }) => content).join('');
+      const tokens = Math.ceil(text.replace(/\d/g, 'four').length / 4);
+      return completion('SUPPORTED', { usage: { prompt_tokens: tokens > 4096 ? 2048 : tokens } });
+    });
+    const input = jsonLines(['word '.repeat(2880), '7'.repeat(6000)].map((premise) => ({ premise, hypothesis: 'a' })));
+    const result = await project({}, { ...server.env, WARDEN_NLI_CONCURRENCY: '1' }).warden('judge', { input });
+    expect([result.status, verdictsOf(result).at(-1)]).toEqual([1, 'ERROR']);
+  });
+
   test('is not suspected where the counts grow, or are all made up', async () => {
     const madeUp = (call) =>
       completion(counted(call).body.choices[0].message.content, { usage: { prompt_tokens: 500 } });
-    for (const play of [(call) => counted(call), madeUp]) {
+    const rounded = (context) => (call) => {
+      const reply = counted(call, context);
+      reply.body.usage.prompt_tokens = Math.ceil(reply.body.usage.prompt_tokens / 128) * 128;
+      return reply;
+    };
+    for (const play of [(call) => counted(call), madeUp, rounded(), rounded(4096)]) {
       const home = await measuringFile({ lines: withLong(() => true, 400), play });
       expect((await home.measure()).json()).toMatchObject({ status: 'pass', recall: 0.6667 });
     }

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { test } from 'vitest';
 import { postgresFolder } from './postgres-server.ts';
@@ -9,9 +10,18 @@ export function which(tool) {
     .find(existsSync);
 }
 
+/** The node_modules that has @huggingface/transformers. `.ci/run` names one in NODE_PATH. */
+export function transformersFolder() {
+  return createRequire(import.meta.url)
+    .resolve.paths('transformers')
+    .find((folder) => existsSync(join(folder, '@huggingface/transformers')));
+}
+
+const FINDERS = { postgres: postgresFolder, transformers: transformersFolder };
+
 /** Like `test`, but skipped by name where a tool is missing. In CI nothing may skip. */
 export function testWith(...tools) {
-  const missing = tools.filter((tool) => !(tool === 'postgres' ? postgresFolder() : which(tool)));
+  const missing = tools.filter((tool) => !(FINDERS[tool] ?? which)(tool));
   if (missing.length === 0) return test;
   const reason = `needs ${missing.join(', ')}`;
   return (name) => {

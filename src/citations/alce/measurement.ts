@@ -147,7 +147,7 @@ export async function runMeasurement({
 
 function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Answer, model: string): JudgmentRecord {
   const { kind, index, premiseSha256, hypothesisSha256 } = question;
-  const { verdict, answered_model, provider } = asRecorded(answer);
+  const { verdict, ...answered } = asRecorded(answer);
   return {
     wiki,
     anchor,
@@ -157,8 +157,7 @@ function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Ans
     model,
     premise_sha256: premiseSha256,
     hypothesis_sha256: hypothesisSha256,
-    answered_model,
-    provider,
+    ...answered,
   };
 }
 

@@ -2,7 +2,7 @@ import { UserError } from '../../base/errors.ts';
 import { groupBy } from '../../base/groups.ts';
 import { didYouMean } from '../../base/nearest.ts';
 import { AnswerPool } from '../../judge/answers.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
+import { judgeChange, recordOfJudge } from '../../judge/identity.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Answer } from '../../judge/types.ts';
 import type { MeasurementInfo, Measurements } from '../../trail/judgments.ts';
@@ -57,8 +57,8 @@ export function resume(
   if (!info) return afresh(`measurement ${id} does not record its endpoint and prompt`);
   if (info.complete) return afresh(`measurement ${id} is finished`, info);
   // With other settings nothing is taken from it, so it can still be resumed with the old ones.
-  const changed = differences(info, settings);
-  if (changed.length > 0) return afresh(`measurement ${id} had another ${changed.join(' and ')}`, info);
+  const change = changeSince(info, settings);
+  if (change) return afresh(`measurement ${id} ${change}`, info);
 
   const verdicts = new Map<string, Answer>();
   const pool = new AnswerPool();
@@ -79,7 +79,7 @@ export function fromEarlierAttempt(
 ): Resumption | undefined {
   const id = measurements.ids().find((other) => {
     const info = other.startsWith(run) ? measurements.info(other) : undefined;
-    return info?.complete && !info.judge_fault && info.corpus === corpus && differences(info, settings).length === 0;
+    return info?.complete && !info.judge_fault && info.corpus === corpus && !changeSince(info, settings);
   });
   if (id === undefined) return undefined;
   const [verdicts, pool] = [new Map<string, Answer>(), new AnswerPool()];
@@ -103,8 +103,9 @@ function chain(start: string, next: (id: string) => string | undefined): string[
   return [...links];
 }
 
-function differences(info: MeasurementInfo, { endpoint, model }: JudgeSettings): string[] {
-  return Object.entries({ endpoint, model, prompt: PROMPT_VERSION }).flatMap(([name, value]) =>
-    info[name as keyof MeasurementInfo] === value ? [] : [name],
+function changeSince(info: MeasurementInfo, settings: JudgeSettings): string | undefined {
+  return (
+    judgeChange(info, recordOfJudge(settings)) ??
+    (info.endpoint === settings.endpoint ? undefined : 'had another endpoint')
   );
 }

@@ -1,4 +1,4 @@
-import { describeModel, LEXICAL, missingKey } from '../../judge/settings.ts';
+import { describeJudge, missingKey } from '../../judge/settings.ts';
 import { estimateCost } from '../alce/estimate.ts';
 import type { Corpus } from '../corpus/types.ts';
 import { describeTruncation, type FloorRequest, obstacleTo } from './binding.ts';
@@ -21,7 +21,7 @@ export async function forecast(request: FloorRequest, corpus: Corpus): Promise<{
   const lines = [
     `Corpus:        ${corpus.description}`,
     `Declarations:  ${counted.sampled} of ${corpus.declarations}, of which ${counted.unresolved} unresolved and ${counted.truncated} citation-truncated`,
-    `Judge:         ${describeModel(settings.model)}${settings.model === LEXICAL ? '' : ` at ${settings.endpoint}`}`,
+    `Judge:         ${describeJudge(settings)}`,
     `Calls:         at least ${calls.least}, at most ${calls.most}`,
     `Tokens:        about ${tokens.least} to ${tokens.most}`,
     `Could bind:    ${obstacles.length === 0 ? 'yes' : `no: ${obstacles.join('; ')}`}`,

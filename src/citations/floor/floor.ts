@@ -26,6 +26,7 @@ export interface Provenance {
   n_decl: string;
   n_cit: string;
   prompt: string;
+  fingerprint?: string;
   n_unresolved: string;
   corpus: string;
   /** The model that the server said had answered. */

@@ -179,6 +179,7 @@ function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outco
     n_decl: String(tally.totals.judged),
     n_cit: String(tally.totals.citations),
     prompt: PROMPT_VERSION,
+    fingerprint: request.settings.fingerprint,
     n_unresolved: String(tally.unresolved.count),
     corpus: tally.digest(),
     answered: [...answers.models][0],

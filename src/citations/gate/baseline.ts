@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { AnswerPool } from '../../judge/answers.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
+import { judgeChange, recordOfJudge } from '../../judge/identity.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Answer } from '../../judge/types.ts';
 import { fourDecimals } from '../../stats/format.ts';
@@ -25,7 +25,7 @@ export interface Baseline {
 }
 
 /** The floor, if it can be trusted and this judge's figures can be compared with it. */
-export function comparableFloor(runs: string, { model }: JudgeSettings): Floor {
+export function comparableFloor(runs: string, settings: JudgeSettings): Floor {
   const floor = readFloor(runs);
   if (!floor) throw new UserError('there is no floor to gate on; bind one first: warden citations measure --all');
   requireWhole(floor, runs);
@@ -36,15 +36,10 @@ export function comparableFloor(runs: string, { model }: JudgeSettings): Floor {
       `the floor's judge failed the human check (kappa ${kappa}), so nothing is gated on it; choose a better judge and bind again: ${REBIND}`,
     );
   }
-  if (provenance.model !== model) {
-    throw new UserError(
-      `the floor was judged by the model ${provenance.model}, and this judge is ${model}; set WARDEN_NLI_MODEL=${provenance.model}`,
-    );
-  }
-  if (provenance.prompt !== PROMPT_VERSION) {
-    throw new UserError(
-      `the floor has prompt version ${provenance.prompt}, and this warden has ${PROMPT_VERSION}; bind it again: ${REBIND}`,
-    );
+  const change = judgeChange(provenance, recordOfJudge(settings));
+  if (change) {
+    const advice = provenance.model === settings.model ? '' : `set WARDEN_NLI_MODEL=${provenance.model}, or `;
+    throw new UserError(`the floor ${change}; ${advice}bind it again: ${REBIND}`);
   }
   return floor;
 }

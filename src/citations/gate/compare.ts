@@ -1,6 +1,8 @@
 // Compares two stored measurements, with no call to a judge.
 import { UserError } from '../../base/errors.ts';
 import { alignColumns } from '../../base/text.ts';
+import { type JudgeRecord, judgeChange } from '../../judge/identity.ts';
+import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
 import type { Estimate } from '../../stats/bootstrap.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
@@ -27,7 +29,7 @@ export function compareRuns(
   const sections = changesOf(matching);
   const differences = FIGURES.map((figure) => [figure, wholeDifference(figure, matching)] as const);
   const cautions = [
-    was.model !== is.model && `The judges differ: ${describeModel(was.model)}, then ${describeModel(is.model)}.`,
+    judgeChange(was, is) && `The judges differ: ${nameOf(was)}, then ${nameOf(is)}.`,
     ...[was, is].map(({ fault }) => fault),
   ].filter((caution) => typeof caution === 'string');
   const rows = differences.map(([figure, difference]) => [
@@ -54,7 +56,7 @@ export function compareRuns(
 function readFinished(
   { name, measurements, id }: StoredMeasurement,
   onDamage: OnDamage,
-): StoredSections & { model: string; fault?: string } {
+): StoredSections & JudgeRecord & { fault?: string } {
   const info = measurements.info(id);
   if (info?.complete === false)
     throw new UserError(`measurement ${name} is unfinished; finish it with --resume, and compare the run that does`);
@@ -63,10 +65,24 @@ function readFinished(
     model = record.model;
   });
   if (sections.judged.length === 0) throw new UserError(`measurement ${name} has no verdicts to compare`);
-  return { ...sections, model, fault: info?.judge_fault && `In ${name}, ${info.judge_fault}.` };
+  return {
+    ...sections,
+    model,
+    prompt: info?.prompt ?? PROMPT_VERSION,
+    fingerprint: info?.fingerprint,
+    fault: info?.judge_fault && `In ${name}, ${info.judge_fault}.`,
+  };
 }
 
+function nameOf({ model, fingerprint }: JudgeRecord): string {
+  return fingerprint ?? describeModel(model);
+}
+
+/** Both figures are shares, so no change lies outside -1 to 1. */
 function changeOf(difference: Difference): Estimate {
   const [value, reach] = [difference.change, reachOf(difference, 'twoSided95')];
-  return { value, interval: Number.isNaN(reach) ? undefined : [value - reach, value + reach] };
+  return {
+    value,
+    interval: Number.isNaN(reach) ? undefined : [Math.max(-1, value - reach), Math.min(1, value + reach)],
+  };
 }

@@ -46,6 +46,7 @@ export class Control implements Examiner {
     private readonly floorVerdicts: ReadonlyMap<string, Answer>,
     private readonly fresh: boolean,
     private readonly withFloorCorpus?: WithFloorCorpus,
+    private readonly mostPairs: number = MOST_PAIRS,
   ) {}
 
   see(question: Question, verdict: Verdict): void {
@@ -61,7 +62,7 @@ export class Control implements Examiner {
   async examine({ answers }: Pick<Measurement, 'answers'>, reask: Reask): Promise<string | undefined> {
     const newVerdicts = answers.pairs - answers.kept;
     const fifth = Math.floor(answers.pairs / 5) - OTHER_CALLS;
-    const size = Math.min(MOST_PAIRS, Math.max(fifth, Math.min(ENOUGH_PAIRS, newVerdicts), 1)) - this.pairs;
+    const size = Math.min(this.mostPairs, Math.max(fifth, Math.min(ENOUGH_PAIRS, newVerdicts), 1)) - this.pairs;
     if (this.ofFloor.take(size).length < size && this.floorVerdicts.size > 0)
       await this.withFloorCorpus?.((corpus) => this.drawFrom(corpus));
     const floors = this.ofFloor.take(size);

@@ -53,7 +53,9 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
     return { run: sink.run, passed: false, detail, sections: null, ...document };
   };
   const baseline = readBaseline(measurements.runs, floor);
-  const control = new Control(baseline.verdicts, fresh, request.withFloorCorpus);
+  // A local model has no flips to count, and its fingerprint has shown that it is the floor's.
+  const mostPairs = request.settings.local && FEWEST_FOR_DRIFT;
+  const control = new Control(baseline.verdicts, fresh, request.withFloorCorpus, mostPairs);
   const kept = fresh ? undefined : baseline.verdicts;
   const measured = await judgeCorpus(request, corpus, sink, signal, { kept, examiner: control });
   if ('unavailable' in measured) return fail(measured.unavailable);

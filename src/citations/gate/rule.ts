@@ -47,7 +47,11 @@ export function rulePaired(figure: Figure, matching: Matching, alsoCounted: read
   const inScope = (scope: string, difference: Difference, share: number, isUnlikely: boolean = false): Ruling => {
     const description = scope + describeStanding(difference.after, difference.before, difference.change > -ROUNDING);
     if (terms.margin !== undefined)
-      return ruleOnBound(description, difference.change - (reachOf(difference, 'oneSided95') || 0), terms.margin);
+      return ruleOnBound(
+        description,
+        Math.max(-1, difference.change - (reachOf(difference, 'oneSided95') || 0)),
+        terms.margin,
+      );
     const isSignificant = isUnlikely || difference.change + reachOf(difference, 'oneSided99') < 0;
     return ruleOnDrop({ description, size: -difference.change * share, isSignificant }, terms);
   };

@@ -5,8 +5,8 @@ import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { listSome, shellQuote } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
+import { recordOfJudge } from '../../judge/identity.ts';
 import { openJudge } from '../../judge/open.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
 import { describeModel } from '../../judge/settings.ts';
 import { JudgmentWriter } from '../../trail/judgments.ts';
 import { type Measurement, runMeasurement, type Setup } from '../alce/measurement.ts';
@@ -42,8 +42,7 @@ export async function judgeCorpus(
     sink.note('WARDEN_NLI_PROVIDER has no effect, since only OpenRouter routes by provider.');
   const info = {
     endpoint: settings.endpoint,
-    model: settings.model,
-    prompt: PROMPT_VERSION,
+    ...recordOfJudge(settings),
     max_declarations: Number.isFinite(caps.declarations) ? caps.declarations : null,
     max_citations: Number.isFinite(caps.citations) ? caps.citations : null,
     corpus: file && relative(request.root, file),

@@ -5,6 +5,7 @@ import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath, isDirectory, listDirectory } from '../../base/files.ts';
 import { shellQuote } from '../../base/text.ts';
 import { scaffoldDemo } from '../../home/scaffold.ts';
+import { LEXICAL, localModel } from '../../judge/settings.ts';
 import type { GlobalOptions } from '../define.ts';
 import { print } from '../output.ts';
 import { run } from './run.ts';
@@ -18,8 +19,12 @@ export async function demo(flags: GlobalOptions, given: string | undefined = fla
       `${displayPath(dir)} is not an empty folder, and the demo never writes over files; name a new one, or none`,
     );
   }
+  const local = localModel(process.env);
+  const judge = local
+    ? { WARDEN_NLI_MODEL: `onnx:${local.hubName ?? local.folder}`, WARDEN_NLI_PRECISION: local.precision }
+    : { WARDEN_NLI_MODEL: LEXICAL };
   mkdirSync(dir, { recursive: true });
-  scaffoldDemo(dir);
+  scaffoldDemo(dir, judge);
   for (const name of Object.keys(process.env)) if (CALLERS_SETTINGS.test(name)) delete process.env[name];
 
   print(
@@ -31,7 +36,7 @@ export async function demo(flags: GlobalOptions, given: string | undefined = fla
   ]);
   if (status !== EXIT.passed) return status;
   print(`
-The judge was lexical, a token-overlap baseline and no model: its figures only show the flow.
+The judge was ${local ? judge.WARDEN_NLI_MODEL : 'lexical, a token-overlap baseline and no model'}: its figures only show the flow.
 The results are in ${join(dir, 'runs')}, and the folder is a working home:
 
   cd ${shellQuote(dir)}

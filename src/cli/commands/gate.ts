@@ -4,7 +4,7 @@ import { fromEarlierAttempt } from '../../citations/alce/resume.ts';
 import { comparableFloor } from '../../citations/gate/baseline.ts';
 import type { WithFloorCorpus } from '../../citations/gate/control.ts';
 import { requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
-import { readJudgeSettings } from '../../judge/settings.ts';
+import { identifyJudge } from '../../judge/open.ts';
 import { openContext } from '../context.ts';
 import { withCorpus } from '../corpus.ts';
 import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
@@ -16,10 +16,11 @@ interface GateFlags extends MeasurementFlags {
   fresh?: boolean;
 }
 
-export function gate(flags: GateFlags): Promise<number> {
+export async function gate(flags: GateFlags): Promise<number> {
   const { margin, allowSmaller = false, fresh = false, json } = flags;
   const context = openContext(flags, 'required');
-  const floor = comparableFloor(context.home.runs, readJudgeSettings(process.env));
+  const settings = await identifyJudge(process.env);
+  const floor = comparableFloor(context.home.runs, settings);
   const words = [
     'gate',
     ...(margin === undefined ? [] : ['--margin', String(margin)]),
@@ -27,7 +28,7 @@ export function gate(flags: GateFlags): Promise<number> {
     ...(fresh ? ['--fresh'] : []),
   ];
   // An alias can come to mean another model between the floor and the gate.
-  const common = readMeasurementRequest(context, 'cr24', flags, words, floor.provenance.answered);
+  const common = readMeasurementRequest(context, settings, 'cr24', flags, words, floor.provenance.answered);
   // The floor came from the database. Where that is out of reach, the control does without it, and the gate says so.
   const inDatabase: WithFloorCorpus = (work) => withCorpus(context, undefined, work).catch(() => {});
   const file = common.file && relative(common.root, common.file);

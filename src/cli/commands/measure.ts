@@ -4,6 +4,7 @@ import { printable } from '../../base/text.ts';
 import { NO_CAPS, readCaps, recordedCaps, SMOKE_CAPS } from '../../citations/alce/caps.ts';
 import { forecast } from '../../citations/floor/dry-run.ts';
 import { measureFloor } from '../../citations/floor/measure.ts';
+import { identifyJudge } from '../../judge/open.ts';
 import { openContext } from '../context.ts';
 import { withCorpus, withCorpusIfAny } from '../corpus.ts';
 import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
@@ -16,12 +17,13 @@ interface MeasureFlags extends MeasurementFlags {
   dryRun?: boolean;
 }
 
-export function measure(flags: MeasureFlags): Promise<number> {
+export async function measure(flags: MeasureFlags): Promise<number> {
   if (flags.rebind && flags.corpus)
     throw new UserError('a corpus file never touches the floor, so --rebind cannot go with --corpus');
   const context = openContext(flags, flags.dryRun ? 'optional' : 'required');
   const rebind = flags.rebind ?? switchSetting(process.env, 'WARDEN_CR25_REBIND');
-  const common = readMeasurementRequest(context, 'cr25', flags, ['measure', ...(flags.all ? ['--all'] : [])]);
+  const settings = await identifyJudge(process.env, { mayDownload: !flags.dryRun });
+  const common = readMeasurementRequest(context, settings, 'cr25', flags, ['measure', ...(flags.all ? ['--all'] : [])]);
   if (rebind && !common.file) common.command.push('--rebind');
   // A resumed measurement keeps its caps unless they are set anew.
   const resumed = common.resumption?.like;

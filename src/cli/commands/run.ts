@@ -2,7 +2,8 @@ import { EXIT } from '../../base/errors.ts';
 import type { Variables } from '../../base/settings.ts';
 import { blankRecord, hasPassed } from '../../events/run-record.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
-import { planAgenda } from '../../run/agenda.ts';
+import { carries } from '../../plans/tiers.ts';
+import { type Agenda, planAgenda } from '../../run/agenda.ts';
 import { withChosenAddresses } from '../../run/chosen-addresses.ts';
 import { type Interrupt, performRun } from '../../run/perform.ts';
 import { configure, type Environment, provision } from '../../session/environment.ts';
@@ -47,6 +48,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   } else {
     await obtainConsent(agenda, environment);
     if (environment.lack) throw environment.lack;
+    await fetchJudge(agenda, environment);
   }
 
   let interrupt: Interrupt = () => {};
@@ -69,4 +71,15 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   if (interruption.signal) return exitCodeOf(interruption.signal);
   if (hasPassed(record)) return EXIT.passed;
   return outputClosed && record.stopped ? EXIT.outputClosed : EXIT.failed;
+}
+
+/** A plan may be sealed off from the hub, and its log is no place for a progress bar. */
+async function fetchJudge({ jobs }: Agenda, { variables }: Environment): Promise<void> {
+  if (!jobs.some(({ plan }) => carries(plan, 'needs-model')) || !/^\s*onnx:/i.test(variables.WARDEN_NLI_MODEL ?? ''))
+    return;
+  const [{ fetchModel }, { readJudgeSettings }] = await Promise.all([
+    import('../../judge/open.ts'),
+    import('../../judge/settings.ts'),
+  ]);
+  await fetchModel(readJudgeSettings(variables));
 }

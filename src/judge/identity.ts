@@ -1,0 +1,25 @@
+// Verdicts can be reused or compared only if one judge gave them.
+import { PROMPT_VERSION } from './prompt.ts';
+import type { JudgeSettings } from './settings.ts';
+
+/** What a floor or a measurement records of its judge. */
+export interface JudgeRecord {
+  model: string;
+  prompt: string;
+  /** A local model is known by this, and not by the folder that it happens to be in. */
+  fingerprint?: string;
+}
+
+export function recordOfJudge({ model, fingerprint }: JudgeSettings): JudgeRecord {
+  return { model, prompt: PROMPT_VERSION, fingerprint };
+}
+
+function identityOf({ model, prompt, fingerprint }: Partial<JudgeRecord>): string {
+  return `${fingerprint ?? model} with prompt version ${prompt}`;
+}
+
+/** Undefined if the two are one judge. */
+export function judgeChange(before: Partial<JudgeRecord>, now: Partial<JudgeRecord>): string | undefined {
+  const [was, is] = [identityOf(before), identityOf(now)];
+  return was === is ? undefined : `was judged by ${was}, and not by ${is}`;
+}
