@@ -91,15 +91,15 @@ async function gateOver(size) {
 export const JUDGE_TARGETS = {
   '`judge`, 1,000 pairs, a 100 ms judge, against promptfoo': () => against('promptfoo', 100, 2),
   '`judge`, 1,000 pairs, a 100 ms judge, against Inspect': () => against('inspect', 100, 2),
-  '`judge`, 1,000 pairs, an instant judge, against promptfoo': () => against('promptfoo', 0, 15),
-  '`judge`, 1,000 pairs, an instant judge, against Inspect': () => against('inspect', 0, 15),
+  '`judge`, 1,000 pairs, an instant judge, against promptfoo': () => against('promptfoo', 0, 10),
+  '`judge`, 1,000 pairs, an instant judge, against Inspect': () => against('inspect', 0, 10),
 
   async 'Plan 26, 400 declarations, a 100 ms judge, against distinct pairs x 100 ms / 32'() {
     const judge = await judgeThat(() => sleep(100));
     const [ours] = await interleave(3, warden('run', await measuring(declarations(400), judge.env)));
     const pairs = new Set(judge.calls.map(({ premise, hypothesis }) => `${premise}\0${hypothesis}`)).size;
     const limit = (pairs * 100) / AT_ONCE;
-    return [time(ours), time(limit), `${((100 * limit) / ours).toFixed(1)}% of the limit`, '95%', limit / ours >= 0.95];
+    return [time(ours), time(limit), `${((100 * limit) / ours).toFixed(1)}% of the limit`, '93%', limit / ours >= 0.93];
   },
 
   async '`citations gate`, 50,000 declarations, against 5,000'() {

@@ -1,5 +1,6 @@
 // npm run bench [-- targets | scaling | PATTERN]
 import { availableParallelism, cpus } from 'node:os';
+import { CHECKS_SCALING } from './checks.ts';
 import { interleave, time } from './harness.ts';
 import { JUDGE_TARGETS } from './judging.ts';
 import { RESULTS_SCALING } from './results.ts';
@@ -48,7 +49,10 @@ try {
     () => target(measure),
   ]);
   await table('targets', ['Work', 'warden', 'Against', 'Result', 'Target', 'Reached'], targets);
-  const scaling = [...SCALING, ...RESULTS_SCALING].map(([name, ...rest]) => [name, () => growth(...rest)]);
+  const scaling = [...SCALING, ...RESULTS_SCALING, ...CHECKS_SCALING].map(([name, ...rest]) => [
+    name,
+    () => growth(...rest),
+  ]);
   scaling.push(['`demo`', async () => ['', time((await interleave(3, demo()))[0]), '', '', '']]);
   await table('scaling', ['Work', 'Size', 'Time', 'At ten times the size', 'Growth', 'Peak memory there'], scaling);
 } finally {

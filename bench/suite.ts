@@ -27,7 +27,9 @@ function codeOf(letters) {
   if (letters === 'h') return 'warden_pass done';
   return [
     'sleep 1 &',
-    letters.includes('p') ? '[[ $DATABASE_URL == */warden_* ]] || exit 1' : '',
+    letters.includes('p')
+      ? 'source "$WARDEN_LIB/db.sh"; warden_sql_eq own t "select current_database() ~ \'^warden_\'"'
+      : '',
     letters.includes('s') ? '[[ $(curl -s "$SERVER_URL") == "$DATABASE_URL" ]] || exit 1' : '',
     'wait; warden_pass done',
   ].join('\n');
@@ -42,7 +44,20 @@ export async function teamSuite() {
   return {
     cwd: folder({ ...Object.fromEntries(plans), 'warden.config.sh': config, 'server.cjs': SERVER }),
     env: { DATABASE_URL: await databaseWith(FORTY_TABLES) },
-    gives: /Total: 61 passed, 0 failed/,
+    gives: /Total: \d+ passed, 0 failed, 0 skipped/,
     seconds: TIERS.filter((letters) => letters !== 'h').length,
+  };
+}
+
+export async function slowBootSuite() {
+  const check = plan('sleep 0.6; warden_check up curl -sf "$SERVER_URL"', 'needs-server', ['needs-postgres']);
+  return {
+    cwd: folder({
+      ...Object.fromEntries(times(32, (n) => [`plans/${n}.md`, check])),
+      'warden.config.sh': "WARDEN_SERVER_START='exec node server.cjs'; WARDEN_REUSE=1",
+      'server.cjs': `while (process.cpuUsage().user < 1e6); ${SERVER}`,
+    }),
+    env: { DATABASE_URL: await databaseWith(FORTY_TABLES) },
+    gives: /Total: 32 passed/,
   };
 }

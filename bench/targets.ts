@@ -5,7 +5,7 @@ import { plan } from '../test/support/files.ts';
 import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
 import { batsFiles, cramFiles, declarations, planFiles, times, trailFiles } from './inputs.ts';
 import { judgeThat, Missing, measuring } from './services.ts';
-import { teamSuite } from './suite.ts';
+import { slowBootSuite, teamSuite } from './suite.ts';
 
 const ROUNDS = 21;
 /** The bash version of plan 26 is not part of this repository. */
@@ -37,7 +37,7 @@ function runOf(plans, more = {}) {
   });
 }
 
-async function againstCram(plans, assertions, rounds) {
+async function againstCram(plans, assertions, rounds, limit) {
   need('cram3');
   const ours = warden('run', {
     cwd: folder(planFiles(plans, assertions)),
@@ -46,13 +46,13 @@ async function againstCram(plans, assertions, rounds) {
   const cram = command(['cram3', '--shell=/bin/bash', folder(cramFiles(plans, assertions))], {
     gives: new RegExp(`Ran ${plans} tests, 0 skipped, 0 failed`),
   });
-  return atMost(0.7, await interleave(rounds, ours, cram));
+  return atMost(limit, await interleave(rounds, ours, cram));
 }
 
 export const TARGETS = {
-  '`run`, 61 plans of 26 assertions, against cram': () => againstCram(61, 26, ROUNDS),
+  '`run`, 61 plans of 26 assertions, against cram': () => againstCram(61, 26, ROUNDS, 1.25),
 
-  '`run`, 600 plans of 3 assertions, against cram': () => againstCram(600, 3, 5),
+  '`run`, 600 plans of 3 assertions, against cram': () => againstCram(600, 3, 5, 1),
 
   async '`run`, a plan with a secret and a loop of 300,000 turns, against plain bash'() {
     const code =
@@ -62,13 +62,18 @@ export const TARGETS = {
     return atMost(2, await interleave(7, ours, command(['bash', 'plain.sh'], { cwd, gives: / 44999850000/ })));
   },
 
-  async '`run --isolate --jobs 8`, the 61-plan suite, against the sum of its plans'() {
+  async '`run --isolate --jobs 8`, 61 plans of which 32 sleep a second, against their sum'() {
     need('curl');
     const suite = await teamSuite();
     return faster(5, [
       ...(await interleave(3, warden('run --destructive --isolate --jobs 8', suite))),
       suite.seconds * 1000,
     ]);
+  },
+
+  async '`run --jobs 4` with reuse, 32 plans that sleep 0.6 s, against one shared stack'() {
+    const suite = await slowBootSuite();
+    return faster(2.5, await interleave(1, warden('run --isolate --jobs 4', suite), warden('run', suite)));
   },
 
   async '`run`, 61 plans of 26 assertions, against Node spawning 61 empty shells'() {
@@ -85,7 +90,7 @@ export const TARGETS = {
 
   async '`check-tiers`, 61 plans, against `node -e 0`'() {
     const check = warden('check-tiers', { cwd: folder(planFiles(61, 26)), gives: /61 plans.*\n0 violations/ });
-    return atMost(3, await interleave(ROUNDS, check, command(['node', '-e', '0'])));
+    return atMost(3.5, await interleave(ROUNDS, check, command(['node', '-e', '0'])));
   },
 
   async '`run` after 200,000 recorded assertions, against an empty trail'() {

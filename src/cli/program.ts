@@ -1,3 +1,5 @@
+import { availableParallelism } from 'node:os';
+
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
 import { type Define, definer, numberOption, repeatable, withExamples } from './define.ts';
@@ -22,7 +24,15 @@ export function buildProgram(finish: (status: number) => void): Command {
   const define = definer(finish);
   for (const defineGroup of [defineRunning, defineStarting, defineTrail, defineCitations, defineResults])
     defineGroup(program, define);
-  return withExamples(program, ['warden demo', 'warden init && warden run']);
+  define(program.helpCommand(false), 'help [topic...]', {
+    summary: 'explain a command, or list all helpers, commands or settings',
+    examples: ['warden help helpers', 'warden help citations gate'],
+    load: async () => {
+      const { help } = await import('./commands/help.ts');
+      return ({ markdown }: { markdown?: boolean }, words: string[]) => help(program, markdown, words);
+    },
+  }).option('--markdown', 'print the reference as markdown');
+  return withExamples(program, ['warden demo', 'warden init && warden run', 'warden help helpers']);
 }
 
 function defineRunning(program: Command, define: Define): void {
@@ -58,8 +68,8 @@ function defineRunning(program: Command, define: Define): void {
     .option('--keep', "keep a failed plan's database, and say how to connect")
     .option(
       '-j, --jobs <n>',
-      'plans at once, where their tiers allow',
-      numberOption('--jobs', { min: 1, whole: true }),
+      'plans at once, where their tiers allow; auto is one for each core',
+      (text) => (text === 'auto' ? availableParallelism() : numberOption('--jobs', { min: 1, whole: true })(text)),
       1,
     )
     .option('--shard <i/n>', 'run one of n parts, for a CI matrix')

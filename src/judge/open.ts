@@ -5,17 +5,19 @@ import { libraryPath } from './onnx/library.ts';
 import { type JudgeSettings, LEXICAL, readJudgeSettings } from './settings.ts';
 import type { Judge } from './types.ts';
 
-/** Downloads a local model that is not here yet. */
+/** Makes sure that a local model and its library are here. */
 export async function fetchModel({ local, hub }: JudgeSettings): Promise<void> {
-  if (local && needsDownload(local)) await (await import('./onnx/download.ts')).download(local, hub);
+  if (!local) return;
+  libraryPath();
+  if (needsDownload(local)) await (await import('./onnx/download.ts')).download(local, hub);
 }
 
 /** The settings, with a local model's fingerprint if its files are here. */
 export async function identifyJudge(env: Variables, { mayDownload = true } = {}): Promise<JudgeSettings> {
   const settings = readJudgeSettings(env);
   if (!settings.local) return settings;
-  libraryPath();
   if (mayDownload) await fetchModel(settings);
+  else libraryPath();
   if (needsDownload(settings.local)) return settings;
   return { ...settings, fingerprint: await fingerprintOf(inspectModel(settings.local)) };
 }

@@ -14,7 +14,7 @@ import type { Result } from '../events/types.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Lease } from './lease.ts';
 import { processesOf, signal, withDescendants } from './process/processes.ts';
-import type { Shell } from './process/supervisor.ts';
+import type { Shell } from './process/shell.ts';
 import type { Answer } from './questions.ts';
 import { type Held, Tries } from './tries.ts';
 

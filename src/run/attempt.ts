@@ -13,7 +13,7 @@ import type { Lease } from './lease.ts';
 import { answererFor, type RunContext } from './plan-questions.ts';
 import { LAST_CALL_MS } from './process/leftovers.ts';
 import type { Process } from './process/processes.ts';
-import type { BackgroundJob, Ending, Shell, ShellListener } from './process/supervisor.ts';
+import type { BackgroundJob, Ending, Shell, ShellListener } from './process/shell.ts';
 import { type Answerer, serve } from './questions.ts';
 import { REFUSED_NOTE } from './template.ts';
 import { type Held, isFailure } from './tries.ts';

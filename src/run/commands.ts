@@ -11,7 +11,8 @@ import { MaskedStream } from '../secrets/stream.ts';
 import type { Running } from '../services/service.ts';
 import type { JobEnvironment } from './job-environment.ts';
 import { portsOf, processesOf, terminate } from './process/processes.ts';
-import type { Shell, Supervisor } from './process/supervisor.ts';
+import type { Shell } from './process/shell.ts';
+import type { Supervisor } from './process/supervisor.ts';
 import { type Answerer, serve } from './questions.ts';
 
 const KEPT_OUTPUT = 16 * 1024;

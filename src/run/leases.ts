@@ -7,7 +7,7 @@ import { withoutDriver } from '../database/url.ts';
 import { isBare, type Job, type SandboxSpec } from './job.ts';
 import { Lease } from './lease.ts';
 import { settle } from './process/leftovers.ts';
-import type { Shell } from './process/supervisor.ts';
+import type { Shell } from './process/shell.ts';
 import { Sandbox } from './sandbox.ts';
 import type { Stage } from './stage.ts';
 

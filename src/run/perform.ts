@@ -8,8 +8,9 @@ import { Session, type SessionOptions } from '../session/session.ts';
 import { StateFile } from '../trail/state.ts';
 import type { Agenda } from './agenda.ts';
 import type { Job } from './job.ts';
+import type { RunOptions } from './options.ts';
 import { refuseEmbeddedSandboxes } from './placement.ts';
-import { Runner, type RunOptions } from './runner.ts';
+import { Runner } from './runner.ts';
 import { Stage } from './stage.ts';
 
 export type Interrupt = (reason: string, signal: NodeJS.Signals) => void;

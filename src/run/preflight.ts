@@ -2,7 +2,7 @@
 import { oneLine, shorten } from '../base/text.ts';
 import type { Config } from '../home/config.ts';
 import type { RunningCommand } from './commands.ts';
-import type { Ending } from './process/supervisor.ts';
+import type { Ending } from './process/shell.ts';
 
 export interface Check {
   kind: 'preflight' | 'runtime check';

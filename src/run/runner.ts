@@ -19,29 +19,16 @@ import type { Job, SandboxSpec } from './job.ts';
 import { Lease } from './lease.ts';
 import { Leases } from './leases.ts';
 import { LookAhead } from './look-ahead.ts';
+import type { RunOptions } from './options.ts';
 import { adviceOnBoots, whatHeldBack } from './pace.ts';
 import type { RunContext } from './plan-questions.ts';
 import { checksOf, failureOf } from './preflight.ts';
 import { waitForChecks } from './process/leftovers.ts';
-import type { Shell } from './process/supervisor.ts';
+import type { Shell } from './process/shell.ts';
 import { answerFrom } from './questions.ts';
 import { nextToStart } from './schedule.ts';
 import { ScriptMaker } from './script/script-maker.ts';
 import type { Stage } from './stage.ts';
-
-export interface RunOptions {
-  atOnce: number;
-  strict: boolean;
-  timeoutMs: number;
-  /** How many more times a failed plan is tried. */
-  retries: number;
-  /** How many times every plan is run. */
-  repeat: number;
-  keep: boolean;
-  reuse: boolean;
-  rebind: readonly string[];
-  rerunCommand(job: Job): string;
-}
 
 /** Takes the jobs of a run from the first check to the last attempt. */
 export class Runner {

@@ -1,4 +1,4 @@
-// stored/ holds what 0.2.0 and the bash plan wrote to runs/ for sections(12). The bash plan's judge failed two calls.
+// stored/ holds what each release and the bash plan wrote to runs/ for sections(12). The bash plan's judge failed two calls.
 import { cpSync } from 'node:fs';
 import { expect } from 'vitest';
 import { corpusFile, sections } from '../support/corpus.ts';
@@ -17,6 +17,7 @@ async function homeOf(writer) {
 
 for (const [writer, deciding] of [
   ['0.2.0', [true, null, true]],
+  ['0.3.0', [true, null, true]],
   ['bash-plan', [true, true, null]],
 ]) {
   test(`a floor that ${writer} bound is gated on section by section`, async () => {

@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { database } from '../support/database.ts';
+import { plan } from '../support/files.ts';
 import { project, ROOT } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
@@ -15,6 +17,7 @@ testWith(
   'psql',
   'curl',
   'git',
+  'bwrap',
 )("the tutorial's commands do what it says", async () => {
   const commands = Array.from(read('docs/tutorial.md').matchAll(/^(`{3,})sh\n([\s\S]*?)^\1$/gm), (block) => block[2]);
   const db = await database();
@@ -48,4 +51,33 @@ test.each(PAGES)('every link of %s leads to a file and a heading', (page) => {
     },
   );
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('the reference is current; `npm test -- -u test/cli/manual` writes it anew', async () => {
+  await expect((await project().warden('help --markdown')).stdout).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
+});
+
+test('the manual names every variable in the source, and every helper', () => {
+  const source = (pattern) =>
+    readdirSync(join(ROOT, 'src'), { recursive: true })
+      .filter((name) => /\.(ts|sh)$/.test(name))
+      .flatMap((name) => read(`src/${name}`).match(pattern) ?? []);
+  const own = /_(CHANNEL|CONTEXT|ENV_SOURCED|JOURNAL|NODE|PLAN_BASH_ENV|SANDBOX_FILE|SEALED|TRY|AUTH_BASIC)$/;
+  const manual = PAGES.slice(2).map(read).join('');
+  const names = new Set([...source(/\bWARDEN_[A-Z]\w+/g), ...source(/^warden_\w+(?=\(\))/gm)]);
+  expect([...names].filter((name) => !own.test(name) && !manual.includes(name))).toEqual([]);
+});
+
+test('help explains a topic or a command, and suggests one for a slip', async () => {
+  const help = async (words) => (await project().warden(`help ${words}`.trim())).output;
+  expect(await help('helpers')).toMatch(/source "\$WARDEN_LIB\/api.sh"\n {2}warden_http method url/);
+  expect(await help('citations gate')).toContain('--margin');
+  expect(await help('')).toContain('Commands:');
+  expect(await help('helper')).toMatch(/no help on 'helper'.*helpers/);
+});
+
+test('--jobs auto is a job for each core', async () => {
+  const home = project({ 'plans/a.md': plan('warden_pass a') });
+  await home.warden('run --jobs auto');
+  expect(home.record().jobs).toBe(availableParallelism());
 });

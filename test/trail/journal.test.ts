@@ -108,9 +108,9 @@ test('--no-trail writes nothing to runs/, and binds nothing', async () => {
   ]);
 });
 
-test('a home that 0.2.0 wrote opens whole', async () => {
+test.each(['0.2.0', '0.3.0'])('a home that %s wrote opens whole', async (release) => {
   const home = project();
-  cpSync(join(ROOT, 'test/trail/home-0.2.0'), home.path(), { recursive: true });
+  cpSync(join(ROOT, `test/trail/home-${release}`), home.path(), { recursive: true });
   const before = home.read('runs/asserts.jsonl');
   expect((await home.warden('report --json')).json()).toMatchObject({
     ok: false,

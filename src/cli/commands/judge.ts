@@ -5,8 +5,8 @@ import { sha256 } from '../../base/hash.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { readJsonLines } from '../../base/json-lines.ts';
 import { Answers, asRecorded, pairKey } from '../../judge/answers.ts';
-import { identifyJudge, openJudge } from '../../judge/open.ts';
-import { missingKey } from '../../judge/settings.ts';
+import { fetchModel, openJudge } from '../../judge/open.ts';
+import { missingKey, readJudgeSettings } from '../../judge/settings.ts';
 import type { Answer, Judge } from '../../judge/types.ts';
 import { type PairRecord, PairRecorder } from '../../trail/judgments.ts';
 import { timestamp } from '../../trail/records.ts';
@@ -32,7 +32,7 @@ interface Answered {
 export async function judge(flags: GlobalOptions & { record?: boolean }): Promise<number> {
   // Only --record needs a home, but in one it takes the home's settings.
   const context = flags.record || locate(flags).home ? openContext(flags, 'optional') : undefined;
-  const settings = await identifyJudge(process.env);
+  const settings = readJudgeSettings(process.env);
   const missing = missingKey(settings);
   if (missing) throw new UserError(missing);
   if (process.stdin.isTTY)
@@ -40,6 +40,7 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
       'warden judge reads {"premise": …, "hypothesis": …} lines from a pipe or a file: warden judge < pairs.jsonl',
     );
 
+  await fetchModel(settings);
   const recorder =
     flags.record && context
       ? new PairRecorder(context.home.runs, context.plan?.run || timestamp().replace(/[-:Z]/g, ''))

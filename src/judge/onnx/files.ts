@@ -56,7 +56,7 @@ export function inspectModel(source: ModelSource): ModelFiles {
   const weights = weightsOf(source);
   if (!weights)
     throw new UserError(
-      `the model in ${source.folder} has no onnx/model${PRECISIONS[source.precision]}.onnx; export it as docs/citations.md says, or set WARDEN_NLI_PRECISION to that of its weights`,
+      `the model in ${source.folder} has no onnx/model${PRECISIONS[source.precision]}.onnx; export it as docs/judges.md says, or set WARDEN_NLI_PRECISION to that of its weights`,
     );
   const tokenLimit = Math.min(MOST_TOKENS, ...limits.filter((limit) => typeof limit === 'number'));
   return { ...source, subfolder: dirname(weights) === source.folder ? '' : 'onnx', entailment, tokenLimit };

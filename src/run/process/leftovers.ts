@@ -3,7 +3,7 @@ import { basename } from 'node:path';
 import { readScript } from '../../plans/bash/codebase.ts';
 import { mentionsResults, runsFile } from '../../plans/bash/reach.ts';
 import { isListening, type Process, processesOf, terminate, until, withDescendants } from './processes.ts';
-import type { Shell } from './supervisor.ts';
+import type { Shell } from './shell.ts';
 
 /** How long a check or a relay may go on once nothing else is left to wait for. */
 export const LAST_CALL_MS = 5000;

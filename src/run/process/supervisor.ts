@@ -2,72 +2,17 @@ import { closeSync, writeFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { type Enclosure, THIS_MACHINE } from '../../base/enclosure.ts';
 import type { Variables } from '../../base/settings.ts';
-import type { Bytes } from '../../base/text.ts';
 import type { Workspace } from '../../base/workspace.ts';
 import { FrameReader } from '../../events/frames.ts';
-import { DAMAGED, type Message } from '../../events/messages.ts';
+import { DAMAGED } from '../../events/messages.ts';
 import { type Launch, Launcher, waitForTurn } from './launcher.ts';
 import { type Ends, makeFifos, openEnds, Pipe } from './pipes.ts';
-import {
-  type Ancestor,
-  GRACE_MS,
-  hasGroupMembers,
-  type Process,
-  processesOf,
-  signalAll,
-  terminate,
-} from './processes.ts';
+import { GRACE_MS, hasGroupMembers, processesOf, signalAll, terminate } from './processes.ts';
+import type { Ending, Shell, ShellListener, ShellScript } from './shell.ts';
 
 /** Time for a `> >(tee …)` to deliver its last lines, before the pipe is taken to be a server's. */
 const LINGER_MS = 50;
 const FIFOS_AT_ONCE = 32;
-
-export interface BackgroundJob {
-  /** A `check` can assert, and a `relay` is a `>(…)`. */
-  kind: 'check' | 'relay';
-  /** Of a pipeline's first command. */
-  firstPid?: number;
-  lines: number[];
-}
-
-export interface ShellListener {
-  /** It hears a command of the config, and no plan. */
-  readonly isCommand?: boolean;
-  /** By pid. */
-  readonly background?: ReadonlyMap<number, BackgroundJob>;
-  output(bytes: Bytes): void;
-  message(message: Message): void;
-  /** All that has arrived is delivered; with `isLast`, no output will follow. */
-  caughtUp(isLast: boolean): void;
-  /** This process could still have reported, and is about to be stopped. */
-  unfinished?(process: Process): void;
-}
-
-export interface Ending {
-  /** As bash gives it: 128 and more for a signal. Absent if it could not be learnt. */
-  status?: number;
-  /** Set if warden ended it. */
-  cause?: 'timeout' | 'interrupt';
-}
-
-/** A bash in a process group of its own, and everything that it starts. */
-export interface Shell extends Ancestor {
-  /** Its FIFO. Its script is at this path plus `.sh`. */
-  channel: string;
-  listener: ShellListener;
-  pid?: number;
-  ended: Promise<Ending>;
-  /** Its process group is empty, and nothing holds its pipe. */
-  isGone?: boolean;
-}
-
-/** The text of a script. `setUp` may run early, so it must not depend on what a plan can change. */
-export interface ShellScript {
-  /** On one line. */
-  setUp: string;
-  /** Starts with a line break. */
-  body: string;
-}
 
 interface Started {
   launcher: Launcher;

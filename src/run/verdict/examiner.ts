@@ -5,7 +5,7 @@ import type { Counts } from '../../events/status.ts';
 import type { Result } from '../../events/types.ts';
 import type { Place, Unit } from '../../plans/bash/codebase.ts';
 import { isSource, mentionsResults, scriptWordOf } from '../../plans/bash/reach.ts';
-import type { Ending } from '../process/supervisor.ts';
+import type { Ending } from '../process/shell.ts';
 import { filesOpenedBy } from '../script/error-probes.ts';
 import { unknownHelperMessage } from './complaints.ts';
 import { DroppedCode } from './dropped.ts';

@@ -6,7 +6,7 @@ import type { Departure } from '../../events/messages.ts';
 import type { Counts } from '../../events/status.ts';
 import type { Analysis } from '../../plans/bash/analyze.ts';
 import { childrenOf } from '../../plans/bash/tree.ts';
-import type { Ending } from '../process/supervisor.ts';
+import type { Ending } from '../process/shell.ts';
 
 export interface Fault {
   name: string;

@@ -1,0 +1,82 @@
+// Every setting that a user may give, for the reference. A test holds it to the names in the source.
+
+type Setting = [name: string, does: string];
+
+/** A value after `=` is the default, and `(…)` marks an array. */
+export const SETTINGS: Record<string, Setting[]> = {
+  Runs: [
+    ['WARDEN_PHASES=(…)', 'The order of phases in a run with no selector'],
+    ['WARDEN_TIMEOUT=3600', 'Seconds for each plan, 0 for no limit'],
+    ['PREFLIGHT=(…)', 'Commands to run first. A failure warns, or ends a `--strict` run'],
+    ['RUNTIME_CHECKS=(…)', 'The same, but a failure only warns'],
+    ['DESTRUCTIVE', '`1` makes every run need `--destructive`'],
+    ['ENV_FILES=(…)', 'Dotenv files, for `warden_load_env` and for addresses that the config leaves unset'],
+    ['WARDEN_SECRETS_FILE=~/.config/robin/warden-secrets.sh', "This machine's secrets"],
+    ['WARDEN_NOT_SECRET=(…)', 'Globs of names that only look like secrets'],
+    ['WARDEN_SERVER_LOG', 'A log for `warden_halt` to show'],
+    ['WARDEN_DEBUG', '`1` adds a stack trace to errors'],
+  ],
+  Services: [
+    ['WARDEN_SERVICES=(…)', 'Your own services, beside postgres, redis, server and app'],
+    ['WARDEN_<NAME>_START', 'The command that starts one'],
+    ['WARDEN_<NAME>_READY', 'A command that succeeds once it is ready'],
+    ['WARDEN_<NAME>_STOP', 'A command that stops it'],
+    ['WARDEN_<NAME>_URL', 'Where one of your own listens'],
+    ["WARDEN_<NAME>_AFTER='postgres redis'", 'What must be ready first'],
+    ['WARDEN_<NAME>_FOR=needs-server', 'The label that brings it up'],
+    ['WARDEN_READY_TIMEOUT=60', 'Seconds to wait for a service'],
+  ],
+  Sandboxes: [
+    ['WARDEN_ISOLATE', '`1` is `--isolate`'],
+    ['WARDEN_POSTGRES_SETUP', 'The command that fills the template database'],
+    ['WARDEN_REUSE', '`1` lets a sandbox serve several plans'],
+    ['WARDEN_REACH=(…)', 'Each `HOST:PORT` outside that plans may reach'],
+    ['WARDEN_PRIVATE=(…)', 'Folders of which each sandbox gets a copy'],
+    ['WARDEN_CHAINS=(…)', 'Lists of plans that share a sandbox, in order'],
+    ['WARDEN_SHARED=(…)', 'Plans that get no sandbox'],
+    ['WARDEN_UNSEALED', '`1` goes on where nothing can be sealed'],
+  ],
+  'Signing in': [
+    ['WARDEN_AUTH_STRATEGY=cookie-session', 'Or `jwt-cookie`, `jwt-bearer`, `api-key`, `basic-auth` or `custom`'],
+    ['WARDEN_AUTH_SIGNIN_URL', 'Where the cookie and JWT strategies post JSON'],
+    ['WARDEN_AUTH_USERNAME_FIELD=email', "That JSON's first field"],
+    ['WARDEN_AUTH_PASSWORD_FIELD=password', 'Its second'],
+    ['WARDEN_AUTH_ORIGIN', 'An `Origin` header'],
+    ['WARDEN_AUTH_COOKIE_JAR', "The cookies' file, removed when the run ends"],
+    ['WARDEN_AUTH_TOKEN_PATH=.token', 'Where `jwt-bearer` finds `WARDEN_AUTH_TOKEN`'],
+    ['WARDEN_AUTH_TOKEN_ENV=AUTH_API_KEY', "The variable with `api-key`'s key"],
+    ['WARDEN_AUTH_HEADER=X-API-Key', 'Its header'],
+    ['WARDEN_AUTH_CUSTOM', 'A file that defines `_warden_signin_custom_impl` and `_warden_authed_curl_custom_impl`'],
+  ],
+  Databases: [
+    ['WARDEN_SEED_DUMP', 'The dump that plan 16 restores'],
+    ['WARDEN_ALLOW_WIPE', 'The name of a database that a restore may wipe'],
+    ['WARDEN_LOCK_TIMEOUT=30', 'Seconds that a restore waits for a lock'],
+    [
+      'WARDEN_EMBEDDED_DB',
+      "A folder for the demo's Postgres, used without `DATABASE_URL`. It has no `COPY` or sandboxes",
+    ],
+  ],
+  Citations: [
+    ['WARDEN_CR25_MAX_DECLS=12', 'A cap on declarations, or `all`'],
+    ['WARDEN_CR25_MAX_CITATIONS=6', 'A cap on the citations of each, or `all`'],
+    ['WARDEN_CR25_REBIND', '`1` is `--rebind`'],
+    ['WARDEN_CR25_RESUME', '`1` or a run is `--resume`'],
+    ['WARDEN_CR24_RENDERS', 'The corpus file that plan 28 gates'],
+    ['WARDEN_CR24_MARGIN', 'Its `--margin`'],
+    ['WARDEN_CR24_RESUME', 'Its `--resume`'],
+  ],
+  'The judge': [
+    ['WARDEN_NLI_MODEL=anthropic/claude-haiku-4.5', 'A chat model, `onnx:FOLDER`, `onnx:OWNER/NAME` or `lexical`'],
+    ['WARDEN_NLI_PRECISION=fp32', 'Which ONNX weights: `fp16`, `q8`, `int8`, `uint8` or `q4`'],
+    ['HF_ENDPOINT=https://huggingface.co', 'The hub'],
+    ['WARDEN_NLI_BASE_URL=https://openrouter.ai/api/v1', 'Any OpenAI-compatible server'],
+    ['WARDEN_NLI_API_KEY', "That server's key"],
+    ['OPENROUTER_API_KEY', 'Sent only to OpenRouter, or to loopback'],
+    ['WARDEN_NLI_PROVIDER', "Pins OpenRouter's provider"],
+    ['WARDEN_NLI_CONCURRENCY=32', 'The most calls at once'],
+    ['WARDEN_NLI_MAX_TOKENS=16', 'Raise it for a reasoning model'],
+    ['WARDEN_NLI_TIMEOUT=120', 'Seconds for one call'],
+    ['WARDEN_NLI_RETRY_SECONDS=90', 'Seconds of retrying'],
+  ],
+};
