@@ -110,7 +110,11 @@ test('--no-trail writes nothing to runs/, and binds nothing', async () => {
 
 test.each(['0.2.0', '0.3.0'])('a home that %s wrote opens whole', async (release) => {
   const home = project();
-  cpSync(join(ROOT, `test/trail/home-${release}`), home.path(), { recursive: true });
+  for (const [from, to] of [
+    ['plans', 'plans'],
+    [release, 'runs'],
+  ])
+    cpSync(join(ROOT, 'test/trail/stored', from), home.path(to), { recursive: true });
   const before = home.read('runs/asserts.jsonl');
   expect((await home.warden('report --json')).json()).toMatchObject({
     ok: false,
