@@ -60,9 +60,9 @@ export const SCALING = [
     (size) => inHome('state get k7', { 'runs/state': times(size, (n) => `k${n}=${n}\n`).join('') }, /^7$/m),
   ],
   [
-    '`run --isolate --jobs 8`',
+    'Sealed: `run --jobs 8`',
     'sandboxes',
-    50,
+    20,
     async (size) =>
       inHome(
         'run --isolate --jobs 8',

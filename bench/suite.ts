@@ -55,7 +55,7 @@ export async function slowBootSuite() {
     cwd: folder({
       ...Object.fromEntries(times(32, (n) => [`plans/${n}.md`, check])),
       'warden.config.sh': "WARDEN_SERVER_START='exec node server.cjs'; WARDEN_REUSE=1",
-      'server.cjs': `while (process.cpuUsage().user < 1e6); ${SERVER}`,
+      'server.cjs': `for (let used; (used = process.cpuUsage()).user + used.system < 1e6; ); ${SERVER}`,
     }),
     env: { DATABASE_URL: await databaseWith(FORTY_TABLES) },
     gives: /Total: 32 passed/,

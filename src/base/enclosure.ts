@@ -71,3 +71,8 @@ export const THIS_MACHINE: Enclosure = {
 export function isLoopbackHost(host: string): boolean {
   return /^(.+\.)?localhost$|^127(\.\d+){3}$|^\[?::1\]?$|^0\.0\.0\.0$/.test(host);
 }
+
+/** As for libpq, a host that is a folder means the socket in it. */
+export function postgresTarget(host: string, port: number): Target {
+  return host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : { host, port };
+}

@@ -74,15 +74,17 @@ export function replaceText(path: string, text: string): void {
   replaceFile(path, (temporary) => writeFileSync(temporary, text));
 }
 
-/** The last lines of a file of any size. */
-export function tailOf(path: string, count: number): string[] {
+/** The last lines of a file of any size, within its last 64 KB. */
+export function tailOf(path: string, count: number = Number.POSITIVE_INFINITY): string[] {
   const fd = ifPresent(() => openSync(path, 'r'));
   if (fd === undefined) return [];
   try {
     const { size } = fstatSync(fd);
     const buffer = Buffer.alloc(Math.min(size, 64 * 1024));
     readSync(fd, buffer, 0, buffer.length, size - buffer.length);
-    return buffer.toString().trimEnd().split('\n').slice(-count);
+    const lines = buffer.toString().trimEnd().split('\n');
+    // A line that the read has cut may hold half a secret.
+    return lines.slice(size > buffer.length ? 1 : 0).slice(-count);
   } finally {
     closeSync(fd);
   }

@@ -110,3 +110,12 @@ export function asNumber(value: string): number | undefined {
 export function quoteOnOneLine(text: string): string {
   return shellQuote(text).replaceAll('\n', "'$'\\n''");
 }
+
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}

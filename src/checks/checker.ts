@@ -55,8 +55,7 @@ export class Checker {
   async read(check: Check, signal: AbortSignal = this.closing.signal): Promise<Bytes | { refusal: string }> {
     const response = this.responses.seenAfter(check.after);
     try {
-      if (check.of === 'json')
-        return toBytes(`${await jsonValue(this.jq, inputOf(check, response), check.subject, signal)}\n`);
+      if (check.of === 'json') return toBytes(`${await jsonValue(this.jq, inputOf(check, response), check, signal)}\n`);
       return ifPresent(() => readFileSync(Responses.answered(response).bodyPath, 'latin1')) ?? '';
     } catch (error) {
       if (!(error instanceof Unanswerable)) throw error;
@@ -77,7 +76,7 @@ export class Checker {
 
   private async compare(check: Check, response: Response | undefined, signal: AbortSignal): Promise<Comparison> {
     const { of, subject, expected } = check;
-    if (of === 'json') return compareJson(this.jq, inputOf(check, response), subject, expected, signal);
+    if (of === 'json') return compareJson(this.jq, inputOf(check, response), check, expected, signal);
     const actual =
       of === 'sql'
         ? await this.queries.value(subject, check.parameters, check.variables, signal)

@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
 import { loadJq } from 'jq-wasm';
+import { isJson } from '../base/text.ts';
 
 /** The JSON is a text, or is in a file. */
 export type Input = { text: string } | { path: string };
@@ -17,20 +18,11 @@ export type Outcome = { output: string } | { error: string } | { isNotJson: true
 const loading = loadJq();
 let lastValid: string | undefined;
 
-/** jq also reads nothing at all, several values, and `nan`. */
-function isJson(text: string): boolean {
-  try {
-    if (text !== lastValid) JSON.parse(text);
-    lastValid = text;
-    return true;
-  } catch {
-    return false;
-  }
-}
-
 async function run({ input, filter, flags }: Task): Promise<Outcome> {
   const text = 'text' in input ? input.text : new TextDecoder().decode(readFileSync(input.path));
-  if (!isJson(text)) return { isNotJson: true };
+  // jq also reads nothing at all, several values, and `nan`.
+  if (text !== lastValid && !isJson(text)) return { isNotJson: true };
+  lastValid = text;
   const jq = await loading;
   try {
     // The space keeps a filter that starts with a minus from being taken for an option.

@@ -1,4 +1,5 @@
-import { plural } from '../base/text.ts';
+import type { Variables } from '../base/settings.ts';
+import { isJson, plural } from '../base/text.ts';
 import { type Jq, Unanswerable } from './jq.ts';
 import type { Input } from './jq-worker.ts';
 
@@ -8,9 +9,18 @@ export interface Comparison {
   actual: string;
 }
 
+/** jq's `env` is the plan's environment. */
+export interface Filter {
+  subject: string;
+  variables: Variables;
+}
+
 /** The filter's one result, as compact JSON. */
-async function resultOf(jq: Jq, input: Input, filter: string, signal: AbortSignal): Promise<string> {
-  const results = (await jq.run(input, filter, ['-c'], signal)).split('\n').filter(Boolean);
+async function resultOf(jq: Jq, input: Input, filter: Filter, signal: AbortSignal): Promise<string> {
+  const hasEnv = Object.keys(filter.variables).length > 0;
+  const program = `${hasEnv ? '$_env as $ENV | def env: $ENV; ' : ''}${filter.subject}`;
+  const flags = hasEnv ? ['-c', '--argjson', '_env', JSON.stringify(filter.variables)] : ['-c'];
+  const results = (await jq.run(input, program, flags, signal)).split('\n').filter(Boolean);
   if (results.length === 1) return results[0] as string;
   throw new Unanswerable(
     `the filter gives ${results.length === 0 ? 'no result' : `${plural(results.length, 'result')}, and not one`}`,
@@ -22,14 +32,14 @@ function asText(json: string): string {
   return json.startsWith('"') ? JSON.parse(json) : json;
 }
 
-export async function jsonValue(jq: Jq, input: Input, filter: string, signal: AbortSignal): Promise<string> {
+export async function jsonValue(jq: Jq, input: Input, filter: Filter, signal: AbortSignal): Promise<string> {
   return asText(await resultOf(jq, input, filter, signal));
 }
 
 export async function compareJson(
   jq: Jq,
   input: Input,
-  filter: string,
+  filter: Filter,
   expected: string,
   signal: AbortSignal,
 ): Promise<Comparison> {
@@ -43,13 +53,4 @@ export async function compareJson(
   const flags = expected.length + result.length > 120 ? ['-S'] : ['-cS'];
   const shown = (text: string): Promise<string> => jq.run({ text }, '.', flags, signal);
   return { isEqual, expected: await shown(expected), actual: await shown(result) };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
 }

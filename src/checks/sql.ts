@@ -23,6 +23,7 @@ export class Queries {
     signal.addEventListener('abort', abort);
     try {
       database = this.take(key) ?? (await this.connect(variables));
+      signal.throwIfAborted();
       const query = { text: sql, values: parameters, rowMode: 'array', types: AS_TEXT } as const;
       const results = [await database.client.query(query)].flat();
       // Each psql has a session of its own, so none that may have been changed is used again.

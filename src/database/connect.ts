@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import pg from 'pg';
-import type { Enclosure } from '../base/enclosure.ts';
+import { type Enclosure, postgresTarget } from '../base/enclosure.ts';
 import { codeOf, messageOf, UserError } from '../base/errors.ts';
 import { parseNumber, type Variables } from '../base/settings.ts';
 import { holdToRequirements } from './authentication.ts';
@@ -89,7 +89,7 @@ export class Database {
 
 /** pg connects its stream itself, and this one is connected already. */
 async function socketFor({ host, port }: pg.Client, from: Enclosure): Promise<Socket> {
-  const socket = await from.connect(host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : { host, port });
+  const socket = await from.connect(postgresTarget(host, port));
   return Object.assign(socket, { connect: () => process.nextTick(() => socket.emit('connect')) });
 }
 

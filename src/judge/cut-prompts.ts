@@ -55,8 +55,6 @@ export class CutPrompts {
     if (this.hasSmallContext) return false;
     const large = await this.sendPadded(pair, bytes);
     if (large?.kind === 'completion') this.context = Math.max(this.context, large.promptTokens);
-    // A server that refuses a long prompt cuts nothing silently.
-    if (large?.kind === 'refused') this.context = Number.POSITIVE_INFINITY;
     this.hasSmallContext = bytes > this.context;
     return !this.hasSmallContext;
   }

@@ -76,6 +76,7 @@ export function localModel(env: Variables): ModelSource | undefined {
   return sourceOf(model.slice(LOCAL_PREFIX.length).trim(), precision as Precision, env.PROJECT_ROOT ?? '');
 }
 
+/** Strict, since it decides where a key may go: `x.localhost` can resolve to another machine. */
 export function isLoopback(address: string): boolean {
   return URL.canParse(address) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(address).hostname);
 }

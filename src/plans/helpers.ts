@@ -68,15 +68,15 @@ const BY_FILE: Record<string, Row[]> = {
       'Makes a request as the signed-in user, and keeps the response',
       { tools: ['curl'], traits: ['http'] },
     ],
-    ['status_eq id expected', 'The last response has this status', ASSERTS],
-    ['header_eq id expected name', 'The last response has this header', ASSERTS],
+    ['status_eq id expected', 'The last response of `warden_http` has this status', ASSERTS],
+    ['header_eq id expected name', 'That response has this header', ASSERTS],
     [
       'json_eq id expected filter [json]',
-      "A jq filter's one result is this, on the last response by default",
+      "A jq filter's one result is this, on that response by default",
       { traits: ['asserts', 'json'] },
     ],
     ['json filter [json]', "Prints a jq filter's one result", { traits: ['json'] }],
-    ['body', 'Prints the body of the last response'],
+    ['body', 'Prints the body of that response'],
     ['api_get url', 'Prints the body', CURL],
     ['api_post url json', 'Prints the body', CURL],
     ['api_status method url [json]', 'Prints the status', CURL],
@@ -97,7 +97,7 @@ const BY_FILE: Record<string, Row[]> = {
   db: [
     [
       'sql_eq id expected sql [parameter…]',
-      'The query gives one value, which psql would print as this',
+      'The query gives one row, which `psql -At` would print as this',
       { ...PSQL, tools: [], traits: ['sql', 'asserts'] },
     ],
     ['psql_one sql', 'Prints one value, or nothing for no row. Several rows are an error', PSQL],

@@ -17,6 +17,7 @@ import { processesOf, signal, withDescendants } from './process/processes.ts';
 import type { Shell } from './process/shell.ts';
 import type { Answer } from './questions.ts';
 import { type Held, Tries } from './tries.ts';
+import { isPrintedFailure } from './verdict/printed.ts';
 
 const LARGEST_ATTACHMENT_MB = 20;
 const OUTPUT_LINES = 15;
@@ -91,7 +92,7 @@ export class Assistant {
       }
       case 'tried': {
         const { output, command } = question;
-        const last = await this.tries.end(question, /WARDEN_RESULT fail /.test(tailOf(output, 10_000).join('\n')));
+        const last = await this.tries.end(question, tailOf(output).some(isPrintedFailure));
         if (!last) return void rmSync(output, { force: true });
         const failure: Result[] = last.failure
           ? [
@@ -137,11 +138,7 @@ export class Assistant {
   }
 
   private endOf(output: string): string {
-    // A line that the read has cut may hold half a secret.
-    const lines = tailOf(output, Number.POSITIVE_INFINITY).slice(
-      (ifPresent(() => statSync(output).size) ?? 0) > 65_536 ? 1 : 0,
-    );
-    const end = this.mask(lines.join('\n')).split('\n').slice(-OUTPUT_LINES).join('\n');
+    const end = this.mask(tailOf(output).join('\n')).split('\n').slice(-OUTPUT_LINES).join('\n');
     return end && `. The end of its output:\n${end.slice(-2000)}`;
   }
 

@@ -225,7 +225,8 @@ export class Attempt implements ShellListener {
     const { assistant } = this.running ?? {};
     const wantsExchange = isFailure(given) && !given.evidence && (!given.place || given.name === '_error');
     const held = wantsExchange ? { ...given, evidence: assistant?.checker.lastExchange() } : given;
-    if (assistant?.tries.hold(inTry, held)) return;
+    // A halt ends the plan, so no later try can clear it.
+    if (held.name !== '_halt' && assistant?.tries.hold(inTry, held)) return;
     if ('status' in held) this.result(held);
     else this.recorder.observe(held);
   }
@@ -277,6 +278,7 @@ export class Attempt implements ShellListener {
   private halt(pid: number): void {
     const shell = this.running?.shell;
     this.examiner.clues.halted = true;
+    if (this.running) this.running.assistant.tries.isHalted = true;
     // From a subshell, exit alone would not end the plan.
     if (!this.hasEnded && shell?.pid && shell.pid !== pid) shell.enclosure.signal(shell.pid, 'SIGTERM');
   }

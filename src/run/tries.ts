@@ -38,6 +38,9 @@ export class Tries {
   private readonly tries = new Map<string, Try>();
   private readonly polls = new Map<string, Poll>();
 
+  /** The plan has called `warden_halt`, so no try is worth another. */
+  isHalted = false;
+
   constructor(private readonly kill: (pid: number) => void) {}
 
   /** False if there is no such try going on. */
@@ -71,7 +74,7 @@ export class Tries {
     clearTimeout(poll.timer);
     const wasKilled = own.killing.signal.aborted;
     const held = [...own.held];
-    if (status === 0 && !wasKilled && !hasPrintedFailure && !held.some(isFailure))
+    if (this.isHalted || (status === 0 && !wasKilled && !hasPrintedFailure && !held.some(isFailure)))
       return this.close(name, id, { held });
     const left = poll.deadline - Date.now();
     if (left > 2 * PAUSE_MS.first && !wasKilled) {
@@ -92,7 +95,7 @@ export class Tries {
     });
   }
 
-  /** The failures of the tries that their plan's end has cut short, as `warden_halt` does. */
+  /** The failures of the tries that their plan's end has cut short. */
   abandon(pid: number | undefined): Held[] {
     return [...this.polls].flatMap(([name, { count, timer }]) => {
       // A wait in a background job goes on.

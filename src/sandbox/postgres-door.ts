@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import type { SecureContext } from 'node:tls';
-import { isLoopbackHost, type Target, THIS_MACHINE } from '../base/enclosure.ts';
+import { isLoopbackHost, postgresTarget, type Target, THIS_MACHINE } from '../base/enclosure.ts';
 import { messageOf } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { fromBytes, toBytes } from '../base/text.ts';
@@ -128,9 +128,7 @@ export class PostgresServer {
   private async connect(): Promise<Socket> {
     const { connection, variables } = this;
     const { host, port, parameters } = connection;
-    const socket = await THIS_MACHINE.connect(
-      host.startsWith('/') ? { path: `${host}/.s.PGSQL.${port}` } : { host, port },
-    );
+    const socket = await THIS_MACHINE.connect(postgresTarget(host, port));
     socket.on('error', () => {});
     if (!this.usesTls) return socket;
     const options = (await import('../database/tls.ts')).tlsTries(connection, variables).find(Boolean);

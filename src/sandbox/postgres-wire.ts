@@ -2,7 +2,7 @@
 import type { Socket } from 'node:net';
 
 export const REQUESTS = { cancel: 80877102, tls: 80877103, gss: 80877104 } as const;
-export const AUTHENTICATION = { ok: 0, password: 3, sasl: 10, saslContinue: 11, saslFinal: 12 } as const;
+export const AUTHENTICATION = { password: 3, sasl: 10, saslContinue: 11, saslFinal: 12 } as const;
 const LONGEST_GREETING = 65_536;
 
 export function int32(value: number): Buffer {

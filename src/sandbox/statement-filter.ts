@@ -21,7 +21,12 @@ const ABOUT_A_DATABASE = new RegExp(
   `^(?:(create|drop|alter) database (?:if exists )?|(?:comment|security label|grant|revoke|alter (?:role|user)) (?:.* )?(?:on|in) database )${NAME}(.*)`,
   'is',
 );
-const IN_A_BODY = new RegExp(`\\b(?:alter|drop|create|on|in)\\s+database\\s+(?:if\\s+exists\\s+)?${NAME}?`, 'gi');
+const IN_A_BODY = new RegExp(
+  `\\b(?:alter|drop|create|(?:grant|revoke|comment|security\\s+label|alter\\s+(?:role|user))\\s(?:[^;]{0,300}?\\s)?(?:on|in))\\s+database\\s+(?:if\\s+exists\\s+)?${NAME}?`,
+  'gi',
+);
+const CHANGES_THE_CATALOG = /\b(?:update|delete\s+from)\s+(?:only\s+)?(?:"?pg_catalog"?\s*\.\s*)?"?pg_database\b/i;
+const ENDS_SESSIONS = /^(?=.*\bpg_(?:terminate|cancel)_backend\b)(?=.*\bpg_stat_activity\b)/is;
 const OWN_ACTIVITY =
   'with pg_stat_activity as (select * from pg_catalog.pg_stat_activity where datname = current_database()) ';
 
@@ -89,7 +94,7 @@ export function safeForm(sql: Bytes, names: Names): Bytes {
   }
   // The usual step before a drop would end the connections to the user's own database.
   return statements
-    .filter(({ code }) => /^select .*\bpg_(terminate|cancel)_backend\b.*\bpg_stat_activity\b/is.test(code))
+    .filter(({ code }) => /^select /i.test(code) && ENDS_SESSIONS.test(code))
     .reduceRight(
       (text, { at, end }) =>
         text.slice(0, at) +
@@ -112,7 +117,12 @@ function refusalOf(code: Bytes, text: Bytes, { own, all }: Names): { code: strin
       return { code: '42P04', message: `database "${name}" already exists` };
     return name !== own || /drop/i.test(verb) || /^ (,|rename\b)/i.test(rest) ? refused(name) : undefined;
   }
-  if (!/^(do|create (or replace )?(function|procedure)|select .*\bdblink)/is.test(code)) return undefined;
+  const hasBody = /^(do|create (or replace )?(function|procedure)|select .*\bdblink)/is.test(code);
+  const runs = hasBody ? text : code;
+  const isKeptToOwn = /^select /i.test(code) || /current_(database|catalog)/i.test(runs);
+  if (CHANGES_THE_CATALOG.test(runs) || (ENDS_SESSIONS.test(runs) && !isKeptToOwn))
+    return { code: '42501', message: 'warden refuses this statement, which could reach other databases' };
+  if (!hasBody) return undefined;
   for (const [, inner] of text.matchAll(IN_A_BODY)) {
     const isBuilt = inner === undefined || /^"?%/.test(inner);
     if (isBuilt ? !/current_(database|catalog)/i.test(text) : nameOf(inner) !== own)

@@ -160,3 +160,16 @@ test('a filter that never ends does not outlast its try', async () => {
   );
   expect(results()).toEqual([expect.stringMatching(/^fail/), 'pass b']);
 });
+
+test("a filter reads the plan's exported variables", async () => {
+  const { results } = await runPlan(`${API}; set -u; export ID=7 ODD=$'a"\\n=b'
+warden_json_eq a 1 'map(select(.id == env.ID)) | length' '[{"id":"7"}]'; warden_eq b "$ODD" "$(warden_json '$ENV.ODD' 1)"`);
+  expect(results()).toEqual(['pass a', 'pass b']);
+});
+
+test.each([
+  ['f() { echo "# prints WARDEN_RESULT fail ID"; false; }; warden_eventually 0 f', '_eventually'],
+  ['f() { warden_halt x; }; (warden_eventually 30 f)', '_halt'],
+])('%s fails', async (code, name) => {
+  expect((await runPlan(`warden_pass a; ${code}`)).results()).toEqual(['pass a', `fail ${name}`]);
+});

@@ -74,6 +74,12 @@ test.each([
     false,
   ],
   ['create table database (a int)', false],
+  ["update pg_catalog.pg_database set datallowconn = false where datname = 'app'", true],
+  ['do $$ begin perform pg_terminate_backend(pid) from pg_stat_activity; end $$', true],
+  ['with a as (select pid from pg_stat_activity) select pg_terminate_backend(pid) from a', true],
+  ['do $$ begin grant connect on database other to bob; end $$', true],
+  ["do $$ begin raise notice 'not found in database table'; end $$", false],
+  ["insert into notes values ('update pg_database')", false],
 ])('%j is refused: %s', (sql, isRefused) => expect(safeForm(sql, NAMES) !== sql).toBe(isRefused));
 
 test('the filter gives the same bytes however they are cut', () => {

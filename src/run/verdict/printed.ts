@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from 'node:util';
+
 import { STATUSES, type Status } from '../../events/status.ts';
 
 export const RESULT_WORD = 'WARDEN_RESULT';
@@ -14,6 +16,10 @@ export function findPrinted(line: string): { before: string; words: string } | u
   return at === 0 || (parsePrinted(words) && !ONLY_MENTIONS.test(before) && !opensQuote(before))
     ? { before, words }
     : undefined;
+}
+
+export function isPrintedFailure(line: string): boolean {
+  return parsePrinted(findPrinted(stripVTControlCharacters(line))?.words ?? '')?.status === 'fail';
 }
 
 /** As source code does, before the result that it prints. */

@@ -12,7 +12,7 @@ _warden_api() {
     *) _warden_args+=(-X "${1^^}") ;;
   esac
   if [[ $3 ]]; then
-    _warden_new_file
+    if [[ ${_warden_sent-} ]]; then _warden_file=$_warden_sent; else _warden_new_file; fi
     builtin printf '%s' "$3" >|"$_warden_file"
     [[ " ${*:4}" == *[Cc]ontent-[Tt]ype:* ]] || _warden_args+=(-H 'Content-Type: application/json')
     _warden_args+=(--data-binary "@$_warden_file")
@@ -26,6 +26,7 @@ warden_http() {
   local _warden_method=${1-} _warden_url=${2-} _warden_json='' _warden_file _warden_status=0 _warden_cookies=()
   if (($# > 2)) && [[ $3 != -- ]]; then _warden_json=$3 && shift; fi
   _warden_new_file
+  local _warden_sent=$_warden_file.sent
   if [[ $# -lt 2 || -z $_warden_url || $_warden_method != +([A-Za-z]) || ${3---} != -- ]]; then
     warden_fail _usage 'warden_http takes a method, a URL, perhaps JSON, and perhaps -- and arguments for curl'
     _warden_status=2
@@ -65,14 +66,31 @@ warden_header_eq() {
 warden_json_eq() {
   { local -; set +x; } 2>/dev/null
   _warden_call takes 3 4 'warden_json_eq takes an id, a value, a filter and perhaps JSON' $# || return 0
-  _warden_counted assert of=json "name=$1" "expected=$2" "subject=$3" "after=${_warden_response-}" ${4+"json=$4"}
+  local _warden_fields
+  _warden_environment_for "$3"
+  _warden_counted assert of=json "name=$1" "expected=$2" "subject=$3" "after=${_warden_response-}" ${4+"json=$4"} \
+    "${_warden_fields[@]}"
 }
 
 # warden_json filter [json]
 warden_json() {
   { local -; set +x; } 2>/dev/null
   _warden_call takes 1 2 'warden_json takes a filter and perhaps JSON' $# || return
-  _warden_read of=json "subject=$1" ${2+"json=$2"}
+  local _warden_fields
+  _warden_environment_for "$1"
+  _warden_read of=json "subject=$1" ${2+"json=$2"} "${_warden_fields[@]}"
+}
+
+# Sets _warden_fields to the exported variables, if this filter may read them.
+_warden_environment_for() {
+  local _warden_file _warden_name
+  _warden_fields=()
+  [[ $1 == *env* || $1 == *ENV* ]] || return 0
+  _warden_new_file
+  compgen -e >|"$_warden_file"
+  while IFS='' builtin read -r _warden_name; do
+    _warden_fields+=("variable=$_warden_name=${!_warden_name-}")
+  done <"$_warden_file"
 }
 
 warden_body() {
