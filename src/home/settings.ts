@@ -18,7 +18,7 @@ export const SETTINGS: Record<string, Setting[]> = {
   ],
   Services: [
     ['WARDEN_SERVICES=(…)', 'Your own services, beside postgres, redis, server and app'],
-    ['WARDEN_<NAME>_START', 'The command that starts one'],
+    ['WARDEN_<NAME>_START', 'The command that starts one, as in `WARDEN_POSTGRES_START`'],
     ['WARDEN_<NAME>_READY', 'A command that succeeds once it is ready'],
     ['WARDEN_<NAME>_STOP', 'A command that stops it'],
     ['WARDEN_<NAME>_URL', 'Where one of your own listens'],
