@@ -1,12 +1,14 @@
 import { existsSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { closest, distance } from 'fastest-levenshtein';
 import { messageOf } from '../base/errors.ts';
 import { displayPath, isInside } from '../base/files.ts';
 import { shellQuote } from '../base/text.ts';
 import { CONFIG_NAME } from '../home/config.ts';
 import { secretsSetup } from '../home/env-file.ts';
 import type { Home } from '../home/locate.ts';
+import { SETTINGS } from '../home/settings.ts';
 import { type Configured, configure, type Environment, provision, withEnvFile } from '../session/environment.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 
@@ -25,6 +27,7 @@ export function checkSetup(home: Home): { findings: Finding[]; environment?: Env
         ? `config: ${displayPath(config)} sources cleanly`
         : 'config: there is none, and none is needed',
     ),
+    ...checkSpelling(configured),
   ];
   try {
     const environment = provision(configured, 'required');
@@ -35,6 +38,23 @@ export function checkSetup(home: Home): { findings: Finding[]; environment?: Env
       findings: [...findings, failure(messageOf(error)), ...checkMode(configured)],
     };
   }
+}
+
+/** A slip in these has no other sign: the setting just does nothing. */
+function checkSpelling({ config }: Configured): Finding[] {
+  const known = Object.values(SETTINGS).flatMap((rows) => rows.map(([usage]) => usage.replace(/=.*/, '')));
+  const given = new Set(config.text.match(/\bWARDEN_\w+(?==)/g));
+  return [
+    ...[...given].flatMap((name) => {
+      const meant = closest(name, known);
+      return [1, 2].includes(distance(name, meant)) ? warning(`${name} is no setting`, `did you mean ${meant}?`) : [];
+    }),
+    ...config.private
+      .filter((folder) => !existsSync(folder))
+      .map((folder) =>
+        warning(`WARDEN_PRIVATE names ${displayPath(folder)}, which does not exist yet`, 'check its spelling'),
+      ),
+  ];
 }
 
 function checkSecretsFile(environment: Environment): Finding[] {

@@ -183,7 +183,8 @@ function describeBrokenChains(chains: readonly string[][], jobs: readonly Job[])
 function describeShared(jobs: readonly Job[]): string[] {
   const noticeOf = ({ sharedBecause, isOutside, suspicion }: Job): string | undefined => {
     if (sharedBecause) return `No sandbox for %: ${sharedBecause}. The shared services are used, in order.`;
-    if (isOutside) return 'No sandbox for %: a volatile plan that needs no service runs outside, with the network.';
+    if (isOutside)
+      return 'No sandbox for %: a volatile plan that needs no service runs outside, where it can reach the network and your own database.';
     return suspicion && `Run alone, and perhaps not kept in a sandbox: %. ${suspicion}.`;
   };
   const groups = groupBy(jobs, (job) => (job.isWithheld ? undefined : noticeOf(job)));

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { scanPieces } from '../base/pieces.ts';
-import { type Bytes, oneLine, shorten, toBytes } from '../base/text.ts';
+import { type Bytes, listSome, oneLine, shorten, toBytes } from '../base/text.ts';
 import type { Message } from '../events/messages.ts';
 import type { Status } from '../events/status.ts';
 import type { Result } from '../events/types.ts';
@@ -123,7 +123,12 @@ export class Attempt implements ShellListener {
     const deaths = await lease.deaths();
     for (const death of deaths) this.fault({ name: '_service', message: `while the plan ran, ${death}`, lines: [] });
     if (wasRefused && deaths.length === 0) this.recorder.note(REFUSED_NOTE);
-    if (failures() > 0) await assistant.showLogs(deaths);
+    if (failures() === 0) return;
+    if (lease.earlierPlans.length > 0)
+      this.recorder.note(
+        `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,
+      );
+    await assistant.showLogs(deaths);
   }
 
   /** A skip clears no failure of an earlier attempt. */

@@ -3,7 +3,7 @@ import { carries } from '../plans/tiers.ts';
 import { type ServiceSpec, settingName } from '../services/graph.ts';
 import type { Service } from '../services/service.ts';
 import { keepDown, type Stack } from '../services/stack.ts';
-import type { Job } from './job.ts';
+import { isBare, type Job } from './job.ts';
 import type { JobEnvironment } from './job-environment.ts';
 import { socketsOf } from './process/processes.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -14,6 +14,8 @@ export class Lease {
   /** The services that it uses, and that warden has a start command for. */
   private readonly used: { stack: Stack; service: Service }[];
   private readonly refusalsBefore: number;
+  /** The plans that have used its services before it, outside its own chain. */
+  readonly earlierPlans: string[];
 
   /** `bootMs` is the time that was spent on bringing up a sandbox for it. */
   constructor(
@@ -30,6 +32,9 @@ export class Lease {
       });
     this.used = [...from(stage.stack, job.sharedServices), ...from(sandbox?.stack, sandbox?.spec.services ?? [])];
     this.refusalsBefore = sandbox?.seal?.box?.refusals() ?? 0;
+    const served = sandbox && !isBare(sandbox.spec) ? [...sandbox.served] : [];
+    this.earlierPlans = served.filter((id) => !job.sandbox?.members.some(({ plan }) => plan.id === id));
+    sandbox?.served.add(job.plan.id);
   }
 
   get services(): Service[] {

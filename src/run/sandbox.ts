@@ -22,6 +22,8 @@ export class Sandbox {
   keepsDatabase = false;
   /** How long it took to bring up. */
   bootMs = 0;
+  /** The plans that have run in it, in order. */
+  readonly served = new Set<string>();
   seal?: Seal;
   stack?: Stack;
   private readonly teardown = new Teardown();

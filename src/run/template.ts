@@ -8,7 +8,7 @@ import { Sandbox } from './sandbox.ts';
 import type { Stage } from './stage.ts';
 
 export const REFUSED_NOTE =
-  'Its sandbox refused a connection or a host name. If it needs that address, add it to WARDEN_REACH in the config.';
+  "Its sandbox refused a connection or a host name, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
 
 export class Template {
   private constructor(

@@ -3,7 +3,7 @@ const SHORTEST_BASE64 = 7;
 /** Where `base64` and `openssl base64` end their lines. */
 const BASE64_LINES = [/.{76}/g, /.{64}/g];
 
-/** The ways in which shells, JSON, HTML and HTTP write a value. */
+/** The ways in which shells, Python, JSON, HTML and HTTP write a value. */
 export function formsOf(secret: string): Set<string> {
   const json = JSON.stringify(secret).slice(1, -1);
   return new Set([
@@ -11,7 +11,9 @@ export function formsOf(secret: string): Set<string> {
     secret.trimEnd(),
     ...secret.split(/\r?\n/).filter((line) => line.length >= 16 || /^(?=.*[\d=+])[\w+/=]{8,}$/.test(line)),
     ...base64Forms(secret),
-    ...(/^[\w.-]*$/.test(secret) ? [] : [...jsonForms(json), ...shellForms(secret), ...webForms(secret)]),
+    ...(/^[\w.-]*$/.test(secret)
+      ? []
+      : [...jsonForms(json), ...shellForms(secret), ...escapedForms(secret), ...webForms(secret)]),
   ]);
 }
 
@@ -29,6 +31,27 @@ function shellForms(secret: string): string[] {
     secret.replace(/^[#~]|[ !"$&'()*,;<>?[\\\]^`{|}]/g, '\\$&'),
     secret.replace(/[\n\t\r'\\]/g, (character) => controls[character] ?? `\\${character}`),
   ];
+}
+
+/** Text beyond ASCII, as Python's `repr` of bytes and its `ascii` give it, and as bash does in the C locale. */
+function escapedForms(secret: string): string[] {
+  const digits = (character: string, base: number, width: number): string =>
+    (character.codePointAt(0) ?? 0).toString(base).padStart(width, '0');
+  const python = (character: string): string =>
+    character.length > 1
+      ? `\\U${digits(character, 16, 8)}`
+      : character > '\xff'
+        ? `\\u${digits(character, 16, 4)}`
+        : `\\x${digits(character, 16, 2)}`;
+  const [text, beyond] = [secret.replaceAll('\\', '\\\\'), /[^ -~]/gu];
+  return [text, text.replaceAll("'", "\\'")].flatMap((quoted) => {
+    const bytes = Buffer.from(quoted).toString('latin1');
+    return [
+      quoted.replace(beyond, python),
+      bytes.replace(beyond, python),
+      bytes.replace(beyond, (byte) => `\\${digits(byte, 8, 3)}`),
+    ];
+  });
 }
 
 function webForms(secret: string): string[] {

@@ -110,6 +110,12 @@ export class Service {
       throw this.down(`has stopped, with status ${this.status}`);
   }
 
+  /** What to say if it has failed and left nothing running. It asks nothing, so it is quick. */
+  lateDeath(): string | undefined {
+    if (this.state !== 'started' || !this.status || this.running?.isAlive()) return undefined;
+    return this.down(`stopped with status ${this.status}, after its last plan`).message;
+  }
+
   catchUp(): void {
     this.running?.catchUp();
   }

@@ -55,6 +55,10 @@ export class Stack {
 
   async stop(): Promise<void> {
     await Promise.allSettled(this.starts.values());
+    for (const [name, service] of this.services) {
+      const death = service.lateDeath();
+      if (death && !(await this.starts.get(name)?.catch(() => true))) this.host.notice(`Warning: ${death}`);
+    }
     await this.forget(() => true);
   }
 

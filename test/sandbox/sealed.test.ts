@@ -86,7 +86,7 @@ sealedTest('a sandbox is reused until a destructive or failed plan has used it',
     'plans/4.md': passes,
     'plans/5.md': passes,
   });
-  await home.warden('run --destructive');
+  expect((await home.warden('run --destructive')).stdout).toMatch(/sandbox was reused.*first: 2$/m);
   expect([home.plansRun(), pidsOf(home).length]).toEqual([['2', '3', '4', '5', '1'], 2]);
 });
 

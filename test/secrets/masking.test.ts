@@ -206,3 +206,8 @@ test('WARDEN_NOT_SECRET keeps row ids readable, and the notice that refuses a sa
   await warden('run');
   expect([results(), state()]).toEqual([['pass ***', 'pass wiki-0001'], { 'long-name': 'wiki-0001' }]);
 });
+
+test.each([String.raw`caf\xc3\xa9 \xe2\x82\xac9`, String.raw`caf\xe9 \u20ac9`, String.raw`caf\303\251 \342\202\2549`])(
+  'a secret beyond ASCII is masked as %s',
+  (written) => expect(new Masker(['café €9']).mask(`b'${written}'`)).toBe("b'***'"),
+);

@@ -118,3 +118,15 @@ testWith('curl', 'git')(
     expect(home.read('../ran')).toBe('a one\na two\nb two\n');
   },
 );
+
+test('a service that dies after its last plan is named', async () => {
+  const { stdout, status } = await project({
+    'warden.config.sh': `WARDEN_SERVICES=(worker); WARDEN_WORKER_FOR=needs-model
+WARDEN_WORKER_START='echo $$ >pid; until [ -e go ]; do sleep 0.01; done; echo lost the queue; exit 3'`,
+    'plans/a.md': plan('warden_pass a', 'needs-model'),
+    'plans/b.md': plan(
+      'touch go; gone() { [[ -s pid && ! -e /proc/$(<pid) ]]; }; warden_eventually 20 gone; warden_pass b',
+    ),
+  }).warden('run');
+  expect([status, stdout]).toEqual([0, expect.stringMatching(/status 3, after its last plan[\s\S]*lost the queue/)]);
+});
