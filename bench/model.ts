@@ -114,7 +114,7 @@ async function againstPython(count) {
 try {
   const urls = [await databaseWith(CORPUS), await databaseWith(CORPUS + BREAK_A_TENTH)];
   const results = [await trial('lexical', ...urls)];
-  if (python) await againstPython(100);
+  if (python) await againstPython(200);
   results.push(await trial(WARDEN_NLI_MODEL, ...urls));
   console.log();
   for (const field of Object.keys(results[0]))

@@ -51,7 +51,7 @@ export class Watcher {
 
   /** Waits for a change, which may have come already. Undefined once it is closed. */
   async next(): Promise<Change | undefined> {
-    while (!this.isClosed) {
+    for (await sleep(QUIET_MS); !this.isClosed; await sleep(QUIET_MS)) {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
       const files = this.homeFiles();
       this.watchFolders([...files, ...this.tracked]);
@@ -63,7 +63,6 @@ export class Watcher {
       const plans = paths.filter((path) => isMarkdown(path) && now.has(path));
       if (plans.length > 0) return { plans: new Set(plans) };
       await woken;
-      await sleep(QUIET_MS);
     }
     return undefined;
   }
