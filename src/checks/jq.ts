@@ -16,6 +16,8 @@ export class Jq {
   private readonly idle: Worker[] = [];
   private readonly waiting = new Set<(worker: Worker) => void>();
   private started = 0;
+  /** The last body that the library could not hold. Finding that out again would take seconds. */
+  private tooLarge?: string;
 
   /** Loading takes as long as a plan's first few requests. */
   warmUp(): void {
@@ -24,9 +26,14 @@ export class Jq {
 
   /** What jq prints. */
   async run(input: Input, filter: string, flags: string[], signal: AbortSignal): Promise<string> {
-    const outcome = await this.inWorker({ input, filter, flags }, signal);
+    const [task, path] = [{ input, filter, flags }, 'path' in input ? input.path : undefined];
+    if (path && path === this.tooLarge) return inProgram(task, signal);
+    const outcome = await this.inWorker(task, signal);
     if ('output' in outcome) return outcome.output;
-    if ('isTooLarge' in outcome) return inProgram({ input, filter, flags }, signal);
+    if ('isTooLarge' in outcome) {
+      this.tooLarge = path;
+      return inProgram(task, signal);
+    }
     if ('isNotJson' in outcome) throw new Unanswerable(`${'path' in input ? 'the body' : 'the text'} is not JSON`);
     throw filterError(outcome.error);
   }
