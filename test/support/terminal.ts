@@ -7,7 +7,11 @@ import { CLI } from './project.ts';
 export function inTerminal(home, args, name = 'tmux') {
   const socket = ['-u', '-S', join(home.scratch, name), '-f', '/dev/null'];
   const tmux = (...words) =>
-    execFileSync('tmux', [...socket, ...words], { cwd: home.root, env: home.env, encoding: 'utf8' });
+    execFileSync('tmux', [...socket, ...words], {
+      cwd: home.root,
+      env: { ...home.env, SHELL: '/bin/sh' },
+      encoding: 'utf8',
+    });
   tmux(
     'new-session',
     '-d',
