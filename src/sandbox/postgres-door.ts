@@ -24,13 +24,14 @@ import {
 import { StatementFilter } from './statement-filter.ts';
 
 const SOCKET_FOLDERS = ['/run/postgresql', '/tmp'];
+const IP_ADDRESS = /^[\d.]+$|:/;
 
 /** Each address by which a client may know the server. */
 export function addressesOf({ host, port, parameters }: Connection): Target[] {
-  const socketIn = (folder: string): Target => ({ path: `${folder}/.s.PGSQL.${port}` });
-  const local = [{ host: 'localhost', port }, ...SOCKET_FOLDERS.map(socketIn)];
+  const at = (place: string): Target => postgresTarget(place, port);
+  const local = ['localhost', ...SOCKET_FOLDERS].map(at);
   const hosts = [...new Set([host, parameters.host || host])];
-  const own = hosts.map((one) => (one.startsWith('/') ? socketIn(one) : { host: one, port }));
+  const own = hosts.map(at);
   return hosts.some((one) => one.startsWith('/') || isLoopbackHost(one)) ? [...own, ...local] : own;
 }
 
@@ -53,7 +54,7 @@ export class PostgresServer {
     const { host, parameters } = this.connection;
     const [key, certificate] = [workspace.path('door.key'), workspace.path('door.crt')];
     const name = parameters.host || host;
-    const names = `subjectAltName=DNS:localhost,IP:127.0.0.1,${/^[\d.]+$|:/.test(name) ? 'IP' : 'DNS'}:${name}`;
+    const names = `subjectAltName=DNS:localhost,IP:127.0.0.1,${IP_ADDRESS.test(name) ? 'IP' : 'DNS'}:${name}`;
     const kind = [
       '-x509',
       '-nodes',
@@ -135,7 +136,7 @@ export class PostgresServer {
     const isDirect = parameters.sslnegotiation === 'direct';
     if (!isDirect) socket.write(packet('', int32(REQUESTS.tls)));
     if (!isDirect && String(await readBytes(socket, 1)) !== 'S') throw new Error('the server no longer offers TLS');
-    const servername = /^[\d.]+$|:/.test(parameters.host || host) ? undefined : parameters.host || host;
+    const servername = IP_ADDRESS.test(parameters.host || host) ? undefined : parameters.host || host;
     const secure = (await import('node:tls')).connect({
       ...options,
       socket,

@@ -75,11 +75,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
 
 /** A plan may be sealed off from the hub, and its log is no place for a progress bar. */
 async function fetchJudge({ jobs }: Agenda, { variables }: Environment): Promise<void> {
-  if (!jobs.some(({ plan }) => carries(plan, 'needs-model')) || !/^\s*onnx:/i.test(variables.WARDEN_NLI_MODEL ?? ''))
-    return;
-  const [{ fetchModel }, { readJudgeSettings }] = await Promise.all([
-    import('../../judge/open.ts'),
-    import('../../judge/settings.ts'),
-  ]);
-  await fetchModel(readJudgeSettings(variables));
+  if (!jobs.some(({ plan }) => carries(plan, 'needs-model'))) return;
+  const { localModel, readJudgeSettings } = await import('../../judge/settings.ts');
+  if (localModel(variables)) await (await import('../../judge/open.ts')).fetchModel(readJudgeSettings(variables));
 }

@@ -49,7 +49,7 @@ export function needsDownload(source: ModelSource): boolean {
 
 export function inspectModel(source: ModelSource): ModelFiles {
   const entailment = entailmentLabel(source);
-  readJson(source, 'tokenizer.json', String);
+  requireFile(source, 'tokenizer.json');
   const limits = ['config.json', 'tokenizer_config.json'].flatMap((name) =>
     Object.values(SIZES.safeParse(readJson(source, name)).data ?? {}),
   );
@@ -88,11 +88,16 @@ function weightsOf({ folder, precision }: ModelSource): string | undefined {
   return ['onnx', ''].map((place) => join(folder, place, `model${PRECISIONS[precision]}.onnx`)).find(existsSync);
 }
 
-function readJson({ folder }: ModelSource, name: string, parse: (text: string) => unknown = JSON.parse): unknown {
+function requireFile({ folder }: ModelSource, name: string): string {
   const path = join(folder, name);
   if (!existsSync(path)) throw new UserError(`the model in ${folder} has no ${name}`);
+  return path;
+}
+
+function readJson(source: ModelSource, name: string): unknown {
+  const path = requireFile(source, name);
   try {
-    return parse(new TextDecoder().decode(readFileSync(path)));
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
   } catch (error) {
     throw new UserError(`cannot read ${path}: ${messageOf(error)}`);
   }
