@@ -24,6 +24,8 @@ _warden_ask() {
     until [[ -e $_warden_file ]]; do
       builtin read -r -t 0.01 -u 56 _warden_reply || [[ -e $_warden_channel ]] || _warden_lost
     done
+    # Past its wait for input, read has no time limit. A process whose ring this one took would stay there.
+    builtin printf '\n' >&56
   } 56<>"$_warden_channel.bell" || _warden_lost
   LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
   [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}

@@ -135,3 +135,11 @@ test.each(['git checkout -q -- .', 'git stash -q; git stash pop -q', ': >.warden
     expect(home.results().sort()).toEqual(['fail b', 'pass a', 'pass a']);
   },
 );
+
+test('questions from parallel subshells all get their answers', async () => {
+  const { results } = await runPlan(`for round in {1..150}; do
+  for w in {1..8}; do (warden_save_state "k$w" "$w"; warden_save_state "j$w" "$w") & done
+  wait
+done; warden_pass a`);
+  expect(results()).toEqual(['pass a']);
+});
