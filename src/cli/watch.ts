@@ -51,7 +51,7 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
       // A plan that has become destructive must not run just because it was saved.
       await obtainConsent(agenda, environment, async () => false);
       const settings = runSettingsOf(flags, environment, agenda);
-      const stage = await kept.for(environment, settings.timeoutMs);
+      const stage = await kept.for(environment, agenda.graph, settings.timeoutMs);
       const onStart = (own: Interrupt): void => {
         interrupt = own;
         if (endedBy) own(`interrupted by ${endedBy}`, endedBy);

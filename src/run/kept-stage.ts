@@ -16,7 +16,7 @@ export class KeptStage {
   constructor(private readonly options: Pick<StageOptions, 'notice' | 'onError'>) {}
 
   /** The same stage as before, unless a setting has changed. */
-  async for(environment: Environment, timeoutMs: number): Promise<Stage> {
+  async for(environment: Environment, graph: StageOptions['graph'], timeoutMs: number): Promise<Stage> {
     const { home, variables, config, expectedRun } = environment;
     // These two are new for each run.
     const { WARDEN_RUN_ID, WARDEN_LIB, ...lasting } = variables;
@@ -35,6 +35,7 @@ export class KeptStage {
     };
     const stage = new Stage(own, {
       ...this.options,
+      graph,
       logs: home.logs,
       run: expectedRun,
       shells: 4,

@@ -42,7 +42,7 @@ function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
 
 async function perform(
   environment: Environment,
-  { jobs, notices, reuse }: Agenda,
+  { jobs, notices, reuse, graph }: Agenda,
   options: RunSettings,
 ): Promise<RunRecord> {
   const startedAt = Date.now();
@@ -52,6 +52,7 @@ async function perform(
   let outcome: Awaited<ReturnType<Runner['run']>>;
   try {
     const stage = new Stage(environment, {
+      graph,
       logs: session.journal.logs,
       run: session.id,
       shells: jobs.length,

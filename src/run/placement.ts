@@ -8,6 +8,8 @@ import type { Isolation } from '../sandbox/sealing.ts';
 import { isStore, type ServiceSpec, settingName, withEarlier } from '../services/graph.ts';
 import { isBare, type Job, type SandboxSpec } from './job.ts';
 
+/** A sandbox never uses the user's Redis, which a plan could empty. */
+const OWN_REDIS = 'redis-server --bind 127.0.0.1 --port "$PORT" --save ""';
 export const STATE_LOCK = 'state';
 export const CHAIN_LOCK = 'chain ';
 
@@ -40,7 +42,9 @@ export function sandboxFor(members: Job[], { graph, isolation }: Pick<Layout, 'g
   const named = graph.filter((service) => members.some((job) => job.services.includes(service)));
   const hasProgram = named.some((service) => service.start && !isStore(service));
   const used = withEarlier([...named, ...graph.filter((one) => hasProgram && isStore(one) && one.isConfigured)], graph);
-  const others = used.filter(({ name }) => name !== 'postgres');
+  const others = used
+    .filter(({ name }) => name !== 'postgres')
+    .map((one) => (one.name === 'redis' && one.isConfigured && !one.start ? { ...one, start: OWN_REDIS } : one));
   const contents = {
     services: others.filter(({ start }) => start),
     shared: others.filter(({ start, isConfigured }) => !start && isConfigured),

@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { type Enclosure, THIS_MACHINE } from '../base/enclosure.ts';
 import { numberSetting, type Variables } from '../base/settings.ts';
 import { Teardown } from '../base/teardown.ts';
-import { isStore, readGraph, type ServiceSpec, withEarlier } from '../services/graph.ts';
+import { isStore, type ServiceSpec, withEarlier } from '../services/graph.ts';
 import type { Host } from '../services/service.ts';
 import { keepDown, Stack } from '../services/stack.ts';
 import type { Environment } from '../session/environment.ts';
@@ -20,6 +20,7 @@ import { Template } from './template.ts';
 const POSTGRES = [{ name: 'postgres' }];
 
 export interface StageOptions {
+  graph: ServiceSpec[];
   /** Where the services' logs go, and the run that they are named for. */
   logs: string;
   run: string;
@@ -64,7 +65,7 @@ export class Stage {
   ) {
     environment.config.variables.WARDEN_RUN_ID = options.run;
     this.launched = baseVariables(environment);
-    this.graph = readGraph(environment.config.services, environment.variables);
+    this.graph = options.graph;
     const start = { cwd: environment.home.root, env: this.launched, shells: options.shells };
     this.supervisor = new Supervisor(environment.workspace, start, options.onError);
     this.teardown.defer(() => this.supervisor.close());

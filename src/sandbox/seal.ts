@@ -90,7 +90,7 @@ export class Seal {
     const { database, services, shared } = this.contents;
     return this.graph.flatMap((store): Door[] => {
       const url = variables[store.address];
-      if (!isStore(store) || !url || services.includes(store)) return [];
+      if (!isStore(store) || !url || services.some(({ name }) => name === store.name)) return [];
       if (store.name === 'redis') {
         const door = plainDoor(targetOf(store, variables) as Address);
         const serve = (client: Socket): void => {

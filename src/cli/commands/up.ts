@@ -54,7 +54,7 @@ export async function up(flags: GlobalOptions, selectors: string[]): Promise<num
   let status: number | undefined;
   try {
     teardown.defer(() => kept.close());
-    const stage = await kept.for(environment, timeoutMsOf({}, environment));
+    const stage = await kept.for(environment, graph, timeoutMsOf({}, environment));
     await stage.open(members);
     const sandbox = new Sandbox(spec, stage, { isInteractive: true });
     teardown.defer(() => sandbox.close());
