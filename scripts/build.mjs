@@ -68,7 +68,7 @@ await Promise.all([
   }),
   build({
     ...common,
-    entryPoints: ['src/sandbox/agent.ts'],
+    entryPoints: ['src/sandbox/box/agent.ts'],
     outfile: 'dist/agent.cjs',
     define: { 'import.meta.dirname': '__dirname' },
   }),

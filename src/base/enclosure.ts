@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect, type Socket } from 'node:net';
+import { connect, createServer, type Server, type Socket } from 'node:net';
 import { isRunning } from './liveness.ts';
 import { startShell } from './programs.ts';
 import type { Variables } from './settings.ts';
@@ -28,17 +28,24 @@ export interface Enclosure {
   readonly isSealed: boolean;
   /** The path by which warden itself finds a file. */
   pathOf(path: string): string;
+  /** The same for its /proc. */
+  readonly proc: string;
   isRunning(pid: number): boolean;
   /** Signals a process, or with a negative number a group. */
   signal(target: number, name: NodeJS.Signals): void;
   /** Starts shell/launcher.sh. */
   startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput;
   connect(target: Target): Promise<Socket>;
+  /** A listener there, whose connections are served here. */
+  listen(target: Target): Promise<Server>;
+  /** How many connections and lookups of names it has refused so far. */
+  refusals(): number;
 }
 
 export const THIS_MACHINE: Enclosure = {
   isSealed: false,
   pathOf: (path) => path,
+  proc: '/proc',
   isRunning,
   signal(target, name) {
     try {
@@ -66,6 +73,12 @@ export const THIS_MACHINE: Enclosure = {
       open({ ...target, host: '::1' }).catch(() => Promise.reject(error)),
     );
   },
+  async listen(target) {
+    const server = createServer().listen(target);
+    await once(server, 'listening');
+    return server;
+  },
+  refusals: () => 0,
 };
 
 export function isLoopbackHost(host: string): boolean {

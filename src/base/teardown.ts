@@ -19,3 +19,12 @@ export class Teardown {
     if (failures.length > 0) throw failures[0];
   }
 }
+
+/** Does one step of a set-up or a teardown. Under `WARDEN_DEBUG` it is named, with its time. */
+export async function timed<T>(name: string, step: () => Promise<T>): Promise<T> {
+  if (!process.env.WARDEN_DEBUG) return step();
+  const startedAt = performance.now();
+  return step().finally(() =>
+    process.stderr.write(`debug: ${name}: ${Math.round(performance.now() - startedAt)} ms\n`),
+  );
+}

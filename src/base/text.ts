@@ -75,6 +75,16 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
+const CHARACTER_CLASSES: Record<string, string> = {
+  ...{ alpha: 'A-Za-z', digit: '0-9', alnum: 'A-Za-z0-9', upper: 'A-Z', lower: 'a-z', xdigit: '0-9A-Fa-f' },
+  ...{ space: '\\s', blank: ' \\t', punct: '!-\\/:-@\\[-`{-~', print: ' -~', graph: '!-~', cntrl: '\\0-\\x1f' },
+};
+
+/** A regular expression as people write it for bash or `grep -E`, with classes such as `[[:digit:]]`. */
+export function extendedPattern(text: string): RegExp {
+  return new RegExp(text.replace(/\[:(\w+):\]/g, (whole, name: string) => CHARACTER_CLASSES[name] ?? whole));
+}
+
 export function escapeMarkdown(text: string): string {
   // An underscore inside a word is never emphasis, and names are easier to read with it bare.
   return oneLine(printable(text))

@@ -21,7 +21,13 @@ export class Workspace {
   private folder?: string;
   private janitor?: ShellProcess;
 
-  constructor(private readonly checkout?: string) {}
+  /** `parent` is the folder that it is made in. */
+  constructor(private readonly parent: string) {}
+
+  /** In the temporary folder, unless that is in the checkout. */
+  static outside(checkout: string | undefined): Workspace {
+    return new Workspace(checkout && isInside(checkout, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir()));
+  }
 
   get dir(): string {
     this.folder ??= this.create();
@@ -56,9 +62,14 @@ export class Workspace {
 
   /** Says that its processes have ended in good order, so the janitor can go too. */
   remove(): void {
+    this.leave();
+    this.removeFolder();
+  }
+
+  /** Lets the janitor go, and leaves the folder as it is. */
+  leave(): void {
     this.janitor?.stdin?.end('done\n');
     process.off('exit', this.onExit);
-    this.removeFolder();
   }
 
   /** The janitor has work after an exit only if processes may be left. */
@@ -75,9 +86,8 @@ export class Workspace {
   }
 
   private create(): string {
-    const parent = this.checkout && isInside(this.checkout, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir());
     // The dot keeps it from a plan's `rm -rf /tmp/warden*`.
-    const folder = mkdtempSync(join(parent, '.warden-'));
+    const folder = mkdtempSync(join(this.parent, '.warden-'));
     process.once('exit', this.onExit);
     this.janitor = startShell('janitor.sh', [folder, this.marks], {
       cwd: '/',

@@ -63,7 +63,7 @@ export class Queries {
     const { DATABASE_URL: url, PGTZ, PGDATESTYLE } = variables;
     if (!url) throw new Error('DATABASE_URL is not set; source "$WARDEN_ENV_FILE" first, or set it in the config');
     const { Database } = await import('../database/connect.ts');
-    // A box's door is warden itself, so there is nothing to encrypt.
+    // The connection does not leave the box, so there is nothing to encrypt.
     const plain = this.enclosure.isSealed ? `${url}${url.includes('?') ? '&' : '?'}sslmode=disable` : url;
     const database = new Database(plain, variables);
     await database.connect(this.enclosure);

@@ -1,6 +1,6 @@
 import { UserError } from '../base/errors.ts';
 import { listSome, printable } from '../base/text.ts';
-import { type Agenda, needsConsent } from '../run/agenda.ts';
+import { type Agenda, needsConsent } from '../schedule/agenda.ts';
 import type { Environment } from '../session/environment.ts';
 
 /** Refuses the run, or on a terminal asks. Consent covers the named plans, never those swept in. */

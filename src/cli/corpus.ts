@@ -40,12 +40,15 @@ export function withCorpusIfAny<T>(
   );
 }
 
+/** `advice` says how to get a database's corpus back, if there is none. */
 export function withCorpus<T>(
   context: Context,
   file: string | undefined,
   work: (corpus: Corpus) => Promise<T>,
+  advice?: string,
 ): Promise<T> {
-  return withCorpusIfAny(context, file, (corpus) =>
-    corpus instanceof CorpusUnavailable ? Promise.reject(corpus) : work(corpus),
-  );
+  return withCorpusIfAny(context, file, (corpus) => {
+    if (!(corpus instanceof CorpusUnavailable)) return work(corpus);
+    throw advice && !file ? new CorpusUnavailable(`${corpus.problem}.\n${advice}`) : corpus;
+  });
 }

@@ -1,11 +1,12 @@
 import { EXIT } from '../base/errors.ts';
 import { alignColumns, listSome, plural, printable } from '../base/text.ts';
 import { carries, type Label } from '../plans/tiers.ts';
-import { type Agenda, needsConsent } from '../run/agenda.ts';
-import { isBare, type Job } from '../run/job.ts';
-import { needsOwnDatabase } from '../run/placement.ts';
-import { sharedServicesOf } from '../run/stage.ts';
-import type { Environment } from '../session/environment.ts';
+import { isOwnStore } from '../sandbox/stores/stores.ts';
+import { type Agenda, needsConsent } from '../schedule/agenda.ts';
+import { holds, isBare, type Job } from '../schedule/job.ts';
+import { sharedServicesOf } from '../schedule/placement.ts';
+import { isStore } from '../services/graph.ts';
+import type { RunEnvironment } from '../services/run-environment.ts';
 import { mask, print, printMasked } from './output.ts';
 
 const NEEDS: [Label, string][] = [
@@ -15,18 +16,30 @@ const NEEDS: [Label, string][] = [
   ['needs-model', 'a model'],
 ];
 
-export function showDryRun(agenda: Agenda, environment: Environment, asJson: boolean): number {
-  const { jobs, notices, graph } = agenda;
-  const { variables } = environment;
+export function showDryRun(agenda: Agenda, environment: RunEnvironment, asJson: boolean): number {
+  const { jobs, notices } = agenda;
+  const { variables, graph } = environment;
   const running = jobs.filter((job) => !job.isWithheld);
   const refusal = needsConsent(agenda, environment);
-  const shared = sharedServicesOf(jobs, graph);
+  const shared = sharedServicesOf(jobs, environment);
   const starts = graph.flatMap((spec) => {
     const sandboxes = new Set(running.flatMap(({ sandbox }) => (sandbox?.services.includes(spec) ? sandbox : [])));
-    return spec.start && (shared.includes(spec) || sandboxes.size > 0)
-      ? { service: spec.name, command: spec.start, shared: shared.includes(spec), sandboxes: sandboxes.size }
-      : [];
+    const isOwn = isOwnStore(spec) && sandboxes.size > 0;
+    const configured = {
+      service: spec.name,
+      command: spec.start ?? '',
+      shared: shared.includes(spec),
+      sandboxes: isOwn ? 0 : sandboxes.size,
+    };
+    return [
+      ...(spec.start && (configured.shared || configured.sandboxes > 0) ? [configured] : []),
+      ...(isOwn
+        ? [{ service: spec.name, command: 'a server of its own', shared: false, sandboxes: sandboxes.size }]
+        : []),
+    ];
   });
+  const hasOwn = ({ sandbox }: Job, label: Label): boolean =>
+    sandbox?.services.some((one) => one.label === label && isStore(one)) ?? false;
   const isStarted = (label: Label): boolean => {
     const present = graph.filter((spec) => spec.label === label && spec.isConfigured);
     return present.length > 0 && present.every(({ start }) => start);
@@ -34,10 +47,12 @@ export function showDryRun(agenda: Agenda, environment: Environment, asJson: boo
   const needs = NEEDS.map(([label, name]) => ({
     label,
     name,
-    ids: running.filter((job) => carries(job.plan, label)).map((job) => job.plan.id),
+    ids: running.filter((job) => carries(job.plan, label) && !hasOwn(job, label)).map((job) => job.plan.id),
   })).filter(({ label, ids }) => ids.length > 0 && !isStarted(label));
-  const hasTemplate = jobs.some(needsOwnDatabase);
-  const template = hasTemplate ? variables.WARDEN_POSTGRES_SETUP || 'a copy of the database at DATABASE_URL' : null;
+  const setUp = (running.some(({ sandbox }) => sandbox) && variables.WARDEN_SETUP) || null;
+  const template = running.some((job) => holds(job, 'postgres'))
+    ? variables.WARDEN_POSTGRES_SETUP || 'a copy of the database at DATABASE_URL'
+    : null;
   if (asJson) {
     const plans = jobs.map(({ plan, isWithheld, sandbox }) => ({
       name: plan.id,
@@ -51,6 +66,7 @@ export function showDryRun(agenda: Agenda, environment: Environment, asJson: boo
       plans,
       must_be_up: needs.map(({ label }) => label),
       would_start: starts,
+      setup: setUp,
       template,
       refused: refusal ?? null,
       notices,
@@ -71,7 +87,8 @@ export function showDryRun(agenda: Agenda, environment: Environment, asJson: boo
     `${plural(running.length, 'plan')} would run, ${jobs.length - running.length} withheld.`,
     ...(refusal ? [`Without --destructive the run would be refused: ${refusal}.`] : []),
     ...(starts.length > 0 ? ['Would start:', ...starts.map(describeStart)] : []),
-    ...(template ? [`Template of the sandboxes' databases: ${template}`] : []),
+    ...(setUp ? [`The sandboxes' set-up: ${setUp}`] : []),
+    ...(template ? [`The sandboxes' database: ${template}`] : []),
     needs.length > 0 ? 'Must be up:' : 'No service needs to be up.',
     ...needs.map(({ label, name, ids }) => `  ${name} (${label}), for ${listSome(ids, 3)}`),
   ];

@@ -63,9 +63,12 @@ function defineRunning(program: Command, define: Define): void {
     .option('--dry-run', 'show the order, what is withheld, what would start and what must be up')
     .option('--watch', 'run again on each save; keeps services up, and leaves no trail')
     .option('--no-trail', 'write nothing to runs/, and bind nothing')
-    .option('--isolate', 'seal each plan in a sandbox, with its own database and services (default: WARDEN_ISOLATE)')
+    .option(
+      '--isolate',
+      'seal each plan in a sandbox, with its own files, stores and services (default: WARDEN_ISOLATE)',
+    )
     .option('--no-isolate', 'use the shared services, whatever WARDEN_ISOLATE says')
-    .option('--keep', "keep a failed plan's database, and say how to connect")
+    .option('--keep', "keep a failed plan's sandbox, and say how to open it")
     .option(
       '-j, --jobs <n>',
       'plans at once, where their tiers allow; auto is one for each core',
@@ -80,11 +83,13 @@ function defineRunning(program: Command, define: Define): void {
     .addOption(new Option('--reporter <name>', 'what goes to stdout').choices(['console', 'json']).default('console'))
     .addHelpText('after', SELECTORS);
 
-  define(program, 'up <selectors...>', {
+  define(program, 'up [selectors...]', {
     summary: 'bring up a sandbox for these plans, and open a shell inside it',
     examples: ['warden up 07-checkout'],
     load: async () => (await import('./commands/up.ts')).up,
-  }).addHelpText('after', SELECTORS);
+  })
+    .option('--kept <dir>', 'open a sandbox that `warden run --keep` has kept')
+    .addHelpText('after', SELECTORS);
 
   define(program, 'list [selectors...]', {
     summary: 'list plans, in the order they would run',

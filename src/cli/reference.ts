@@ -1,8 +1,8 @@
 // The reference, made from the tables that the program itself runs on. docs/reference.md is a copy.
 import type { Command } from 'commander';
 import { groupBy } from '../base/groups.ts';
+import { HELPERS } from '../helpers/catalog.ts';
 import { SETTINGS } from '../home/settings.ts';
-import { HELPERS } from '../plans/helpers.ts';
 
 interface Section {
   title: string;

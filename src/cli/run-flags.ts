@@ -1,4 +1,5 @@
 // The flags of `warden run`, and what they ask of the agenda, the runner and the reporters.
+
 import { UserError } from '../base/errors.ts';
 import { parseNumber, switchSetting } from '../base/settings.ts';
 import { printable, shellQuote } from '../base/text.ts';
@@ -9,10 +10,12 @@ import { consoleReporter } from '../report/console.ts';
 import { githubReporter } from '../report/github.ts';
 import { jsonReporter } from '../report/json.ts';
 import { JunitFile } from '../report/junit.ts';
-import type { Agenda, AgendaRequest } from '../run/agenda.ts';
-import type { Job } from '../run/job.ts';
 import type { RunSettings } from '../run/perform.ts';
-import { parseShard, runSuffixOf } from '../run/shards.ts';
+import { chooseIsolation } from '../sandbox/box/sealing.ts';
+import { type Agenda, planAgenda } from '../schedule/agenda.ts';
+import type { Job } from '../schedule/job.ts';
+import { parseShard, runSuffixOf } from '../schedule/shards.ts';
+import type { RunEnvironment } from '../services/run-environment.ts';
 import type { Environment } from '../session/environment.ts';
 import { TRIAL_SUFFIX } from '../trail/run-id.ts';
 import type { GlobalOptions } from './define.ts';
@@ -69,20 +72,22 @@ export function timeoutMsOf({ timeout }: Pick<RunFlags, 'timeout'>, { variables 
   return 1000 * parseNumber(text, source, TIMEOUT_RANGE);
 }
 
-export function agendaRequest(flags: RunFlags, selectors: string[], { variables }: Environment): AgendaRequest {
+export async function agendaOf(flags: RunFlags, selectors: string[], environment: RunEnvironment): Promise<Agenda> {
+  const { variables } = environment;
   const isolate = flags.isolate ?? switchSetting(variables, 'WARDEN_ISOLATE');
-  if (flags.keep && !isolate)
-    throw new UserError('--keep keeps the database of a sandbox, so it needs --isolate or WARDEN_ISOLATE=1');
-  return {
+  if (flags.keep && !isolate) throw new UserError('--keep keeps a sandbox, so it needs --isolate or WARDEN_ISOLATE=1');
+  const { isolation, notice } = isolate ? await chooseIsolation(variables) : { isolation: 'none' as const, notice: '' };
+  const agenda = await planAgenda(environment, {
     selectors,
     exclude: flags.exclude ?? [],
     failed: flags.failed ?? false,
     destructive: flags.destructive ?? false,
-    isolate,
+    isolation,
     atOnce: flags.jobs,
     shard: flags.shard === undefined ? undefined : parseShard(flags.shard),
     durations: flags.durations === undefined ? undefined : readDurations(flags.durations),
-  };
+  });
+  return { ...agenda, notices: [...(notice ? [notice] : []), ...agenda.notices] };
 }
 
 export function runSettingsOf(flags: RunFlags, environment: Environment, agenda: Agenda): Omit<RunSettings, 'onStart'> {
@@ -113,7 +118,7 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
     timeoutMs: timeoutMsOf(flags, environment),
     retries: flags.retries ?? 0,
     repeat: flags.repeat ?? 1,
-    keep: flags.keep ?? false,
+    keptCommand: flags.keep ? (folder) => `warden up --kept ${shellQuote(folder)}` : undefined,
     rebind: flags.rebind ?? [],
     rerunCommand,
     reporters: reportersFor(flags, home.root),

@@ -5,15 +5,14 @@ import { displayPath } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
 import { listSome, printable } from '../base/text.ts';
 import type { Home } from '../home/locate.ts';
-import { planAgenda } from '../run/agenda.ts';
-import { withChosenAddresses } from '../run/chosen-addresses.ts';
 import { KeptStage } from '../run/kept-stage.ts';
 import { type Interrupt, performRun } from '../run/perform.ts';
 import { Watcher } from '../run/watcher.ts';
+import { withChosenAddresses } from '../services/run-environment.ts';
 import { type Configured, configure, provision } from '../session/environment.ts';
 import { obtainConsent } from './consent.ts';
 import { mask, maskWith, warn, whenOutputCloses } from './output.ts';
-import { agendaRequest, consoleStream, type RunFlags, runSettingsOf, runSuffix } from './run-flags.ts';
+import { agendaOf, consoleStream, type RunFlags, runSettingsOf, runSuffix } from './run-flags.ts';
 import { exitCodeOf, onInterrupt } from './signals.ts';
 
 export async function watch(flags: RunFlags, selectors: string[], home: Home): Promise<number> {
@@ -36,13 +35,16 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
   /** Runs the selection, or of that the plans that were saved and the chains that they are in. */
   const runOnce = async (saved: ReadonlySet<string> | undefined): Promise<void> => {
     let configured: Configured | undefined;
+    let isSealed = false;
     try {
       const environment = await withChosenAddresses((addresses) => {
         configured = configure(home, runSuffix(flags), addresses);
         return provision(configured, 'required');
       }, chosen);
       maskWith(environment.masker);
-      const agenda = await planAgenda(environment, agendaRequest(flags, selectors, environment));
+      const agenda = await agendaOf(flags, selectors, environment);
+      isSealed = agenda.jobs.every(({ sandbox }) => sandbox?.isSealed);
+      if (isSealed) await watcher.followAll(environment.config.writable);
       watcher.add(agenda.jobs.map(({ plan }) => plan.path));
       agenda.jobs = agenda.jobs.filter(
         (job) => !saved || (job.sandbox?.members ?? [job]).some(({ plan }) => saved.has(plan.path)),
@@ -51,7 +53,7 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
       // A plan that has become destructive must not run just because it was saved.
       await obtainConsent(agenda, environment, async () => false);
       const settings = runSettingsOf(flags, environment, agenda);
-      const stage = await kept.for(environment, agenda.graph, settings.timeoutMs);
+      const stage = await kept.for(environment, settings.timeoutMs);
       const onStart = (own: Interrupt): void => {
         interrupt = own;
         if (endedBy) own(`interrupted by ${endedBy}`, endedBy);
@@ -61,7 +63,8 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
       );
     } finally {
       configured?.workspace.remove();
-      const passedOver = await watcher.settle();
+      // Sealed plans cannot change the project, so a change during their run is the user's.
+      const passedOver = isSealed ? [] : await watcher.settle();
       if (passedOver.length > 0)
         say(`Changed during the run, and taken as its own doing: ${listSome(passedOver.map(displayPath), 5)}.`);
     }
@@ -70,10 +73,11 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
   try {
     await runOnce(undefined);
     while (!endedBy) {
-      say('\nWatching the home and the tracked files. Ctrl-C ends it.');
+      say("\nWatching the home and the project's files. Ctrl-C ends it.");
       const change = await watcher.next();
       if (!change) break;
       if (change === 'project') await kept.forgetPrograms();
+      if (typeof change === 'string') await kept.forgetSnapshot();
       // A file that is half edited must not end the watch.
       await runOnce(typeof change === 'string' ? undefined : change.plans).catch((error: unknown) =>
         error instanceof UserError ? warn(`warden: ${printable(mask(error.message))}`) : Promise.reject(error),

@@ -10,3 +10,6 @@ export interface Connection {
   database: string;
   parameters: Parameters;
 }
+
+/** The `cluster_name` of a sandbox's own server. */
+export const SANDBOX_CLUSTER = 'warden sandbox';

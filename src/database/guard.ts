@@ -1,6 +1,7 @@
 import { UserError } from '../base/errors.ts';
 import { shellQuote } from '../base/text.ts';
 import type { Database } from './connect.ts';
+import { SANDBOX_CLUSTER } from './connection.ts';
 
 export const MARKER = 'warden_restored';
 /** A marker that a dump carried into another database, on this server or another, counts for nothing. */
@@ -17,7 +18,7 @@ const INSPECT = `
     select oid, relnamespace as namespace from pg_class where relkind in ('r', 'p', 'v', 'm', 'S', 'f')
     union all select oid, pronamespace from pg_proc
   )
-  select current_database() as name,
+  select current_database() as name, current_setting('cluster_name') = '${SANDBOX_CLUSTER}' as sandboxed,
     obj_description(to_regnamespace('${MARKER}'), 'pg_namespace') as marker,
     not exists (select from pg_largeobject_metadata) and not exists (
       select from objects o join pg_namespace n on n.oid = o.namespace
@@ -27,12 +28,13 @@ const INSPECT = `
 
 /** Refuses a database that may hold someone's data, and returns its name otherwise. */
 export async function requireWipeable(database: Database, allowed: string | undefined): Promise<string> {
-  const [{ name = '', marker, empty = false } = {}] = await database.query<{
+  const [{ name = '', marker, empty, sandboxed } = {}] = await database.query<{
     name?: string;
     marker?: string | null;
     empty?: boolean;
+    sandboxed?: boolean;
   }>(INSPECT);
-  if (empty || /_(ci|test)$/.test(name) || allowed === name) return name;
+  if (empty || sandboxed || /_(ci|test)$/.test(name) || allowed === name) return name;
   if (marker && marker === (await identityOf(database))) return name;
   throw new UserError(
     `refusing to wipe ${database.description}: it holds data, has no mark of a restore on this server, and its name does not end in _ci or _test. ` +

@@ -32,6 +32,8 @@ const VARIABLES: Record<string, string> = {
   sslcrl: 'PGSSLCRL',
 };
 
+const SAYS_WHERE = /^(host|hostaddr|port|dbname|user|password|sslrootcert)$/;
+
 /** The query wins over the URL's other parts. A service, and then the PG* variables, fill the gaps. */
 export function connectionOf(url: string, variables: Variables = process.env): Connection {
   const given = parametersOf(url);
@@ -56,26 +58,24 @@ export function connectionOf(url: string, variables: Variables = process.env): C
   };
 }
 
-/** The same URL, aimed at another database or port. */
-export function withTarget(url: string, target: { database?: string; port?: number }): string {
-  let { scheme, credentials = '', host, port, path, query = '' } = partsOf(url);
-  let pairs = query.split('&').filter(Boolean);
-  if (target.database !== undefined) {
-    pairs = pairs.filter((pair) => readPair(pair)[0] !== 'dbname');
-    path = encodeURIComponent(target.database);
-  }
-  if (target.port !== undefined) {
-    pairs = pairs.filter((pair) => readPair(pair)[0] !== 'port');
-    // Other drivers cannot read a port that follows no host.
-    port = host ? String(target.port) : undefined;
-    if (!host) pairs.unshift(`port=${target.port}`);
-  }
-  return `${scheme}${credentials}${host}${port ? `:${port}` : ''}/${path ?? ''}${pairs.length > 0 ? '?' : ''}${pairs.join('&')}`;
+/** The variables that lead libpq to this connection, so that no password stands in a command line. */
+export function asLibpqEnvironment({ parameters }: Connection): Variables {
+  return Object.fromEntries(Object.entries(VARIABLES).map(([keyword, name]) => [name, parameters[keyword]]));
 }
 
-/** psql does not take a driver's name, as in `postgresql+asyncpg://`. */
-export function withoutDriver(url: string): string {
-  return url.replace(/^(\w+)\+\w+:/, '$1:');
+/** The same URL, aimed at another database. */
+export function inDatabase(url: string, database: string): string {
+  return `${url}${partsOf(url).query === undefined ? '?' : '&'}dbname=${encodeURIComponent(database)}`;
+}
+
+/** A URL of this server, with the driver and the other options of the old one. */
+export function withServer(url: string, server: Omit<Connection, 'parameters'> & { sslrootcert?: string }): string {
+  const { scheme, query = '' } = partsOf(url);
+  const { host, port, user, password, database, sslrootcert } = server;
+  const pairs = query.split('&').filter((pair) => pair && !SAYS_WHERE.test(readPair(pair)[0]));
+  if (sslrootcert) pairs.push(`sslrootcert=${encodeURIComponent(sslrootcert)}`);
+  const credentials = [user, ...(password ? [password] : [])].map(encodeURIComponent).join(':');
+  return `${scheme}${credentials}@${host}:${port}/${encodeURIComponent(database)}${pairs.length > 0 ? '?' : ''}${pairs.join('&')}`;
 }
 
 function partsOf(url: string): Parameters {

@@ -1,7 +1,7 @@
 import { delimiter, join } from 'node:path';
 import type { Variables } from '../base/settings.ts';
 import { cell } from '../base/text.ts';
-import { helperIs } from '../plans/helpers.ts';
+import { helperIs } from '../helpers/catalog.ts';
 import { type Finding, failure, ok } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 

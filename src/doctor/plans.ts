@@ -1,12 +1,12 @@
 import { displayPath } from '../base/files.ts';
 import { plural } from '../base/text.ts';
 import { Workspace } from '../base/workspace.ts';
+import { SyntaxChecker } from '../bash/instrument/syntax.ts';
+import type { Reach } from '../bash/parse/reach.ts';
 import type { Home } from '../home/locate.ts';
-import type { Reach } from '../plans/bash/reach.ts';
 import { checkTiering, describeCheck } from '../plans/check.ts';
 import { describeProblem, type PlanSource } from '../plans/plan.ts';
 import type { Script } from '../plans/script.ts';
-import { SyntaxChecker } from '../run/script/syntax.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 
 export interface ReadPlan {
@@ -18,7 +18,7 @@ export interface ReadPlan {
 export async function checkPlans(home: Home, plans: readonly ReadPlan[]): Promise<Finding[]> {
   if (plans.length === 0)
     return [warning(`there are no plans in ${displayPath(home.plans)}`, 'warden new NAME --tier hermetic')];
-  const checker = new SyntaxChecker(new Workspace(home.root), process.env.PATH);
+  const checker = new SyntaxChecker(Workspace.outside(home.root), process.env.PATH);
   const checks = plans.map(async (plan): Promise<Finding[]> => {
     const { source, script, reach } = plan;
     const check = checkTiering(source, false);

@@ -6,7 +6,10 @@ import { embeddedFolder } from '../database/embedded.ts';
 import { identifyJudge } from '../judge/open.ts';
 import { describeJudge, missingKey } from '../judge/settings.ts';
 import { carries, type Label } from '../plans/tiers.ts';
-import { GO_ON_UNSEALED, obstacleToSealing } from '../sandbox/sealing.ts';
+import { GO_ON_UNSEALED, obstacleToSealing } from '../sandbox/box/sealing.ts';
+import { findPostgres } from '../sandbox/stores/postgres-programs.ts';
+import { findRedis } from '../sandbox/stores/redis.ts';
+import { isOwnStore } from '../sandbox/stores/stores.ts';
 import { parseAddress } from '../services/address.ts';
 import { readGraph, type ServiceSpec, settingName } from '../services/graph.ts';
 import { askIfReady } from '../services/readiness.ts';
@@ -48,7 +51,9 @@ export async function checkServices(
       .map((service) =>
         check(
           service.label,
-          `start ${service.title} and set ${service.address} in the config or env/ci-env.template.sh; or set ${settingName(service.name, 'START')}`,
+          parseSwitch(variables.WARDEN_ISOLATE) && isOwnStore(service)
+            ? ''
+            : `start ${service.title} and set ${service.address} in the config or env/ci-env.template.sh; or set ${settingName(service.name, 'START')}`,
           () => checkService(service, variables),
         ),
       ),
@@ -78,11 +83,13 @@ async function checkService(service: ServiceSpec, variables: Variables): Promise
   const [url, command] = [variables[service.address], service.start];
   const wouldStart = `${service.title} would start with ${settingName(service.name, 'START')}: ${command}`;
   const isolates = parseSwitch(variables.WARDEN_ISOLATE);
-  if (service.name === 'postgres' && !command && embeddedFolder(variables)) {
-    if (isolates) throw new Error('the embedded database cannot give each plan a database of its own (WARDEN_ISOLATE)');
-    return 'the embedded database starts when it is needed';
+  if (isolates && isOwnStore(service)) {
+    const program = service.name === 'redis' ? findRedis(variables) : (await findPostgres(variables)).version;
+    return `each sandbox runs its own: ${program}`;
   }
-  if (command && (!url || (isolates && service.name !== 'postgres'))) return wouldStart;
+  if (service.name === 'postgres' && !command && embeddedFolder(variables))
+    return 'the embedded database starts when it is needed';
+  if (command && (!url || isolates)) return wouldStart;
   if (!url)
     throw new Error(
       service.name === 'server' ? 'neither SERVER_URL nor APP_URL is set' : `${service.address} is not set`,

@@ -49,11 +49,9 @@ function checkSpelling({ config }: Configured): Finding[] {
       const meant = closest(name, known);
       return [1, 2].includes(distance(name, meant)) ? warning(`${name} is no setting`, `did you mean ${meant}?`) : [];
     }),
-    ...config.private
-      .filter((folder) => !existsSync(folder))
-      .map((folder) =>
-        warning(`WARDEN_PRIVATE names ${displayPath(folder)}, which does not exist yet`, 'check its spelling'),
-      ),
+    ...(given.has('WARDEN_PRIVATE')
+      ? [warning('WARDEN_PRIVATE is ignored, since each sandbox has its own files', 'delete it from the config')]
+      : []),
   ];
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
-import { HELPERS } from '../plans/helpers.ts';
+import { HELPERS } from '../helpers/catalog.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 

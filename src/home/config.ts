@@ -29,10 +29,11 @@ export interface Config {
   chains: string[][];
   /** The selectors of plans that never get a sandbox. */
   shared: string[];
-  /** The entries of `WARDEN_SERVICES` and `WARDEN_REACH`, and the paths of `WARDEN_PRIVATE`. */
+  /** The entries of `WARDEN_SERVICES`, `WARDEN_REACH`, `WARDEN_POSTGRES_SETTINGS` and `WARDEN_WRITABLE`. */
   services: string[];
   reach: string[];
-  private: string[];
+  postgresSettings: string[];
+  writable: string[];
   preflight: string[];
   runtimeChecks: string[];
   /** Every run needs consent. */
@@ -46,16 +47,8 @@ export interface Config {
 export function loadConfig(home: Home, inherited: Variables, workspace: Workspace): Config {
   const path = join(home.dir, CONFIG_NAME);
   // Only this home's config may set these, not the config of a run around this one.
-  const {
-    DESTRUCTIVE,
-    PREFLIGHT,
-    RUNTIME_CHECKS,
-    WARDEN_CHAINS,
-    WARDEN_SHARED,
-    WARDEN_SERVICES,
-    WARDEN_PRIVATE,
-    ...base
-  } = inherited;
+  const { DESTRUCTIVE, PREFLIGHT, RUNTIME_CHECKS, WARDEN_CHAINS, WARDEN_SHARED, WARDEN_SERVICES, ...base } = inherited;
+  const pathOf = (given: string): string => resolve(home.root, given);
   if (!existsSync(path))
     return {
       variables: base,
@@ -67,7 +60,8 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       shared: [],
       services: [],
       reach: wordsOf(base.WARDEN_REACH ?? ''),
-      private: [],
+      postgresSettings: wordsOf(base.WARDEN_POSTGRES_SETTINGS ?? ''),
+      writable: wordsOf(base.WARDEN_WRITABLE ?? '').map(pathOf),
       preflight: [],
       runtimeChecks: [],
       destructive: false,
@@ -96,13 +90,14 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       changedDeclarations(before, after) +
       oversized.map(([name, value = '']) => `${name}=${shellQuote(value)}\n`).join(''),
     secrets: changedItems(before, after).flatMap(([name, value, key]) => rules.secretsOfItem(name, key, value)),
-    envFiles: after.items.get('ENV_FILES')?.map((file) => resolve(home.root, file)),
+    envFiles: after.items.get('ENV_FILES')?.map(pathOf),
     phases: list('WARDEN_PHASES'),
     chains: items('WARDEN_CHAINS').map(wordsOf),
     shared: items('WARDEN_SHARED').flatMap(wordsOf),
     services: items('WARDEN_SERVICES').flatMap(wordsOf),
     reach: items('WARDEN_REACH').flatMap(wordsOf),
-    private: list('WARDEN_PRIVATE').map((folder) => resolve(home.root, folder)),
+    postgresSettings: list('WARDEN_POSTGRES_SETTINGS'),
+    writable: list('WARDEN_WRITABLE').map(pathOf),
     preflight: items('PREFLIGHT'),
     runtimeChecks: items('RUNTIME_CHECKS'),
     destructive: switchSetting(variables, 'DESTRUCTIVE'),

@@ -6,7 +6,7 @@ import { displayPath, ifPresent, isDirectory, readText } from '../base/files.ts'
 import type { Variables } from '../base/settings.ts';
 import { indent, shellQuote } from '../base/text.ts';
 import type { Workspace } from '../base/workspace.ts';
-import { Analysis } from '../plans/bash/analyze.ts';
+import { Analysis } from '../bash/parse/analyze.ts';
 import { Masker } from '../secrets/masker.ts';
 import { secretsIn } from '../secrets/rules.ts';
 import { type Config, withoutSourceLines } from './config.ts';

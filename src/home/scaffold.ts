@@ -61,7 +61,7 @@ unset DATABASE_URL
 WARDEN_EMBEDDED_DB="$WARDEN_DIR/db"
 WARDEN_SEED_DUMP="$WARDEN_DIR/fixtures/demo-corpus.sql"
 
-# Under --isolate, which needs a real server, these plans share one database.
+# Under --isolate, these plans share one database.
 WARDEN_CHAINS=('16-corpus-evals 26-cr-25 28-cr-24')
 
 # The judge runs on this machine, so no secret is read. 'lexical' is a token-overlap baseline.

@@ -1,9 +1,9 @@
 // A plan escapes a sandbox if it gets a service's address from anywhere but the variables that the sandbox sets.
 import { getOrAdd } from '../base/groups.ts';
-import type { Assignment, Call } from './bash/analyze.ts';
-import type { Unit } from './bash/codebase.ts';
-import { type Found, isDotenv, isSource, type Reach, scriptWordOf } from './bash/reach.ts';
-import { ancestry } from './bash/tree.ts';
+import type { Assignment, Call } from '../bash/parse/analyze.ts';
+import type { Unit } from '../bash/parse/codebase.ts';
+import { type Found, isDotenv, isSource, type Reach, scriptWordOf } from '../bash/parse/reach.ts';
+import { ancestry } from '../bash/parse/tree.ts';
 import { createsDatabase, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS, REDIS_CLIENT } from './evidence.ts';
 import { type Fed, feeder } from './feeder.ts';
 

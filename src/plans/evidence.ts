@@ -1,6 +1,6 @@
-import { Analysis, type Call } from './bash/analyze.ts';
+import { Analysis, type Call } from '../bash/parse/analyze.ts';
+import { HELPERS, helperIs } from '../helpers/catalog.ts';
 import { type Fed, feeder } from './feeder.ts';
-import { HELPERS, helperIs } from './helpers.ts';
 import type { Label } from './tiers.ts';
 
 /** A command that shows a label applies to its plan. */

@@ -1,7 +1,7 @@
 // Reads a command as it would run, with the values that its script gives its variables.
 import { getOrAdd, groupBy } from '../base/groups.ts';
-import type { Analysis, Call } from './bash/analyze.ts';
-import { invocationOf } from './bash/invocation.ts';
+import type { Analysis, Call } from '../bash/parse/analyze.ts';
+import { invocationOf } from '../bash/parse/invocation.ts';
 
 export interface Fed extends Call {
   /** Its arguments and input, and the values of the variables in them. */

@@ -1,6 +1,6 @@
 import type { Token } from 'markdown-it';
-import { Analysis } from './bash/analyze.ts';
-import { isAssertion, mentionsResults } from './bash/reach.ts';
+import { Analysis } from '../bash/parse/analyze.ts';
+import { isAssertion, mentionsResults } from '../bash/parse/reach.ts';
 import type { Problem } from './front-matter.ts';
 import { parseBlocks } from './markdown.ts';
 

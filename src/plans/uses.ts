@@ -1,7 +1,7 @@
 // What a plan uses of the trail, as far as its bash shows. Where that is unknown, it counts as a use.
-import type { Call } from './bash/analyze.ts';
-import { isDotenv, isSource, type Reach } from './bash/reach.ts';
-import { helperIs } from './helpers.ts';
+import type { Call } from '../bash/parse/analyze.ts';
+import { isDotenv, isSource, type Reach } from '../bash/parse/reach.ts';
+import { helperIs } from '../helpers/catalog.ts';
 
 const STATE_FILE = /\bruns\/state\b/;
 const TRAIL_FILE = /\bruns\/(asserts|observations)|(WARDEN_DIR\}?"?|\.warden)\/(logs|runs\/[$*])/;

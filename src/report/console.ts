@@ -152,9 +152,7 @@ class ConsoleView {
     } else {
       const { red, yellow } = this.terminal.colors;
       const label = result.status === 'fail' ? red('FAIL') : yellow('SKIP');
-      this.terminal.print(
-        `${label} ${printable(plan.id)}, late, from a background process\n${this.describeResult(plan, result)}`,
-      );
+      this.terminal.print(`${label} ${printable(plan.id)}, after its end\n${this.describeResult(plan, result)}`);
     }
   }
 

@@ -1,9 +1,11 @@
 // What the runner does for one plan's helpers: checks, polling, attachments, and the evidence of a failure.
+
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../base/errors.ts';
 import { ifPresent, tailOf } from '../base/files.ts';
+import { isPrintedFailure } from '../bash/verdict/printed.ts';
 import { Checker } from '../checks/checker.ts';
 import type { Jq } from '../checks/jq.ts';
 import { LogSlice } from '../checks/log-slice.ts';
@@ -11,13 +13,13 @@ import type { Evidence } from '../events/evidence.ts';
 import type { Asked, Message } from '../events/messages.ts';
 import { noCounts } from '../events/status.ts';
 import type { Result } from '../events/types.ts';
+import { processesOf, signal, withDescendants } from '../process/processes.ts';
+import type { Shell } from '../process/shell.ts';
+import type { Lease } from '../sandbox/lease.ts';
+import type { Service } from '../services/service.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
-import type { Lease } from './lease.ts';
-import { processesOf, signal, withDescendants } from './process/processes.ts';
-import type { Shell } from './process/shell.ts';
 import type { Answer } from './questions.ts';
 import { type Held, Tries } from './tries.ts';
-import { isPrintedFailure } from './verdict/printed.ts';
 
 const LARGEST_ATTACHMENT_MB = 20;
 const OUTPUT_LINES = 15;
@@ -35,7 +37,7 @@ export class Assistant {
   readonly tries: Tries;
   readonly checker: Checker;
   private readonly mask: (text: string) => string;
-  private readonly logs: { title: string; path: string; slice: LogSlice; catchUp?(): void }[];
+  private readonly logs: { title: string; path: string; slice: LogSlice; service?: Service }[];
 
   constructor(
     shell: Shell,
@@ -43,7 +45,7 @@ export class Assistant {
     jq: Jq,
     private readonly recording: Recording,
   ) {
-    const { home, variables, masker } = lease.environment.environment;
+    const { home, variables, masker } = lease.environment;
     this.mask = (text) => masker.mask(text);
     this.checker = new Checker(jq, shell.enclosure, this.mask);
     this.tries = new Tries((pid) => {
@@ -58,7 +60,7 @@ export class Assistant {
       if (service.state === 'found') return [];
       service.catchUp();
       const path = join(home.logs, basename(service.log));
-      return { title: service.spec.title, path, slice: new LogSlice(service.log), catchUp: () => service.catchUp() };
+      return { title: service.spec.title, path, slice: new LogSlice(service.log), service };
     });
     const own = variables.WARDEN_SERVER_LOG && resolve(home.root, variables.WARDEN_SERVER_LOG);
     if (own) this.logs.push({ title: 'the server', path: own, slice: new LogSlice(shell.enclosure.pathOf(own)) });
@@ -119,13 +121,16 @@ export class Assistant {
     }
   }
 
-  /** Records what the plan's services logged while it ran. `told` has what its failures show already. */
-  async showLogs(told: readonly string[]): Promise<void> {
+  async hearLastWords(): Promise<void> {
+    if (this.logs.length > 0) await sleep(LAST_WORDS_MS);
+    for (const { service } of this.logs) service?.catchUp();
+  }
+
+  /** Records what the plan's services logged while it ran. Its failures show the logs of the `dead` already. */
+  showLogs(dead: ReadonlySet<Service>): void {
     if (this.logs.length === 0) return;
-    await sleep(LAST_WORDS_MS);
-    const evidence = this.logs.map(({ title, path, slice, catchUp }): Evidence => {
-      catchUp?.();
-      const isTold = told.some((text) => text.startsWith(title));
+    const evidence = this.logs.map(({ title, path, slice, service }): Evidence => {
+      const isTold = service !== undefined && dead.has(service);
       const text = isTold ? '' : slice.excerpt(this.mask);
       return {
         kind: 'log',

@@ -2,27 +2,27 @@ import { rmSync } from 'node:fs';
 import { basename, relative } from 'node:path';
 import { scanPieces } from '../base/pieces.ts';
 import { type Bytes, listSome, oneLine, shorten, toBytes } from '../base/text.ts';
+import { Examiner } from '../bash/verdict/examiner.ts';
+import type { Fault } from '../bash/verdict/faults.ts';
+import { OutputReader } from '../bash/verdict/output.ts';
+import { OwnLog } from '../bash/verdict/own-log.ts';
+import { parsePrinted } from '../bash/verdict/printed.ts';
+import { Scripts } from '../bash/verdict/scripts.ts';
 import type { Message } from '../events/messages.ts';
 import type { Status } from '../events/status.ts';
 import type { Result } from '../events/types.ts';
 import { readsOwnLog, readsStateFile } from '../plans/uses.ts';
+import { LAST_CALL_MS } from '../process/leftovers.ts';
+import type { Process } from '../process/processes.ts';
+import type { BackgroundJob, Ending, Shell, ShellListener } from '../process/shell.ts';
+import { type Lease, REFUSED_NOTE } from '../sandbox/lease.ts';
+import type { Job } from '../schedule/job.ts';
+import type { Service } from '../services/service.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import { Assistant } from './assistant.ts';
-import type { Job } from './job.ts';
-import type { Lease } from './lease.ts';
 import { answererFor, type RunContext } from './plan-questions.ts';
-import { LAST_CALL_MS } from './process/leftovers.ts';
-import type { Process } from './process/processes.ts';
-import type { BackgroundJob, Ending, Shell, ShellListener } from './process/shell.ts';
 import { type Answerer, serve } from './questions.ts';
-import { REFUSED_NOTE } from './template.ts';
 import { type Held, isFailure } from './tries.ts';
-import { Examiner } from './verdict/examiner.ts';
-import type { Fault } from './verdict/faults.ts';
-import { OutputReader } from './verdict/output.ts';
-import { OwnLog } from './verdict/own-log.ts';
-import { parsePrinted } from './verdict/printed.ts';
-import { Scripts } from './verdict/scripts.ts';
 
 const BODY_SHOWN = 300;
 
@@ -40,7 +40,10 @@ export class Attempt implements ShellListener {
   private readonly reader: OutputReader;
   private readonly ownLog: OwnLog;
   private readonly faultsSeen = new Set<string>();
+  /** The services whose death it has recorded, with the end of their logs. */
+  private readonly dead = new Set<Service>();
   private hasEnded = false;
+  private isConcluded = false;
   private readonly answer: Answerer;
 
   constructor(
@@ -99,13 +102,20 @@ export class Attempt implements ShellListener {
     this.running = { shell, lease, assistant };
     this.scripts.planPath = `${shell.channel}.sh`;
     this.scripts.enclosure = shell.enclosure;
-    lease.watchDoors(({ title, label }) => {
-      this.fault({
-        name: '_tier',
-        message: `the plan connected to ${title}, and does not declare ${label}; add that label to its front matter`,
-        lines: [],
-      });
+    const fail = (name: string, message: string): void => {
+      this.add({ ...this.failureOf({ name, message, lines: [] }), evidence: [] }, undefined);
       this.recorder.flush();
+    };
+    lease.watch({
+      trespassed: ({ title, label }) =>
+        fail(
+          '_tier',
+          `the plan connected to ${title}, and does not declare ${label}; add that label to its front matter`,
+        ),
+      serviceFailed: ({ what, isDeath }, service) => {
+        if (isDeath) this.dead.add(service);
+        fail('_service', `${this.isConcluded ? 'after the plan ended' : 'while the plan ran'}, ${what}`);
+      },
     });
   }
 
@@ -118,17 +128,19 @@ export class Attempt implements ShellListener {
     this.examiner.conclude(ending, timeoutMs);
     this.hasEnded = true;
     if (this.running?.shell.isGone) assistant.checker.close();
+    if (ending.cause) lease.spoil();
     if (ending.cause === 'interrupt') return;
     const wasRefused = failures() > 0 && lease.wasRefused;
-    const deaths = await lease.deaths();
-    for (const death of deaths) this.fault({ name: '_service', message: `while the plan ran, ${death}`, lines: [] });
-    if (wasRefused && deaths.length === 0) this.recorder.note(REFUSED_NOTE);
+    if (failures() > 0 || lease.services.some(({ spec }) => spec.failOn)) await assistant.hearLastWords();
+    await lease.checkServices();
+    this.isConcluded = true;
+    if (wasRefused && this.dead.size === 0) this.recorder.note(REFUSED_NOTE);
     if (failures() === 0) return;
     if (lease.earlierPlans.length > 0)
       this.recorder.note(
         `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,
       );
-    await assistant.showLogs(deaths);
+    assistant.showLogs(this.dead);
   }
 
   /** A skip clears no failure of an earlier attempt. */
@@ -145,9 +157,8 @@ export class Attempt implements ShellListener {
   }
 
   /** Records a failure of the runner's own finding. */
-  fault({ name, message, lines: known }: Fault): void {
-    const lines = known.length > 0 ? known : [this.examiner.clues.lastLine];
-    this.add({ status: 'fail', name, detail: message, place: `${this.scripts.place}:${lines[0]}`, lines }, this.inTry);
+  fault(fault: Fault): void {
+    this.add(this.failureOf(fault), this.inTry);
   }
 
   output(bytes: Bytes): void {
@@ -204,7 +215,7 @@ export class Attempt implements ShellListener {
         recorder.progress(message.text);
         break;
       case 'discard':
-        context.discard(message.path);
+        running?.lease.discard(message.path);
         break;
       case 'stored':
         context.session.keepStoredFiles();
@@ -224,6 +235,11 @@ export class Attempt implements ShellListener {
           this.background.set(message.pid, { kind: 'check', firstPid: message.firstPid, lines });
         this.examiner.message(message);
     }
+  }
+
+  private failureOf({ name, message, lines: known }: Fault): Result {
+    const lines = known.length > 0 ? known : [this.examiner.clues.lastLine];
+    return { status: 'fail', name, detail: message, place: `${this.scripts.place}:${lines[0]}`, lines };
   }
 
   private add(given: Held, inTry: string | undefined): void {

@@ -3,8 +3,8 @@ import { addTo, getOrAdd } from '../base/groups.ts';
 import { asNumber, type Bytes, fromBytes, shorten, toBytes } from '../base/text.ts';
 import type { Question } from '../events/messages.ts';
 import type { Status } from '../events/status.ts';
+import type { Job } from '../schedule/job.ts';
 import type { Session } from '../session/session.ts';
-import type { Job } from './job.ts';
 
 type BoundQuestion = Extract<Question, { about: 'floor' | 'ceiling' }>;
 

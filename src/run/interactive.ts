@@ -1,21 +1,28 @@
 // The shell of `warden up`. Its helpers work as in a plan, and their results are printed and not recorded.
+
 import { scanPieces } from '../base/pieces.ts';
 import { indent } from '../base/text.ts';
 import { Jq } from '../checks/jq.ts';
 import { maskResult, spelledOut } from '../events/result.ts';
 import { STATUS_SYMBOLS } from '../events/status.ts';
-import { HELPERS } from '../plans/helpers.ts';
-import type { Box } from '../sandbox/box.ts';
+import { HELPERS } from '../helpers/catalog.ts';
+import type { Box } from '../sandbox/box/box.ts';
+import type { Lease } from '../sandbox/lease.ts';
+import type { Shells } from '../services/shells.ts';
 import { baseVariables } from '../session/plan-variables.ts';
 import { Assistant } from './assistant.ts';
-import type { Lease } from './lease.ts';
-import { answerFrom, controlService } from './questions.ts';
-import type { Stage } from './stage.ts';
+import { type Answerer, answerFrom, controlService, serve } from './questions.ts';
 import type { Held } from './tries.ts';
 
 /** Returns its status. */
-export async function openShell(box: Box, stage: Stage, lease: Lease, print: (text: string) => void): Promise<number> {
-  const { environment, prelude, declarations } = lease.environment;
+export async function openShell(
+  box: Box,
+  shells: Shells,
+  lease: Lease,
+  print: (text: string) => void,
+): Promise<number> {
+  const { environment } = lease;
+  const { prelude, declarations } = environment;
   const mask = (text: string): string => environment.masker.mask(text);
   const add = (held: Held, inTry: string | undefined): void => {
     if (assistant.tries.hold(inTry, held) || !('status' in held)) return;
@@ -23,16 +30,17 @@ export async function openShell(box: Box, stage: Stage, lease: Lease, print: (te
     print(`${STATUS_SYMBOLS[status]} ${name}${detail && `\n${indent(detail, '    ')}`}`);
   };
   // The shell borrows the channel, and the mark, of a command that only waits.
-  const holder = stage.run('read -r', lease.environment, {
+  const answerer: Answerer = async (question, asked) =>
+    question.about === 'service'
+      ? controlService(lease, question)
+      : (answerFrom(undefined, question) ?? assistant.answer(asked));
+  const holder = shells.run('read -r', environment, {
     staysOpen: true,
-    onMessage: (message) => {
+    hear: (message, channel) => {
+      if (serve(message, channel, environment, answerer)) return;
       if (message.kind === 'result') add(message, message.inTry);
       else if (!assistant.hear(message) && message.kind === 'helper' && !message.inTry) print(mask(message.name));
     },
-    answerer: async (question, asked) =>
-      question.about === 'service'
-        ? controlService(lease, question)
-        : (answerFrom(undefined, question) ?? assistant.answer(asked)),
   });
   const replay = (path: string): void => scanPieces(path, (piece) => print(mask(piece.trimEnd())));
   const assistant = new Assistant(holder.shell, lease, new Jq(), { add, replay, evidence: () => {}, attach: () => {} });

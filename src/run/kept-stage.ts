@@ -6,7 +6,7 @@ import { prepareLibrary } from '../home/library.ts';
 import { maskFile } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
 import { isStore } from '../services/graph.ts';
-import type { Environment } from '../session/environment.ts';
+import type { RunEnvironment } from '../services/run-environment.ts';
 import { Stage, type StageOptions } from './stage.ts';
 
 /** A stage that belongs to no run, for `--watch` and `warden up`. Its logs go straight to `logs/`. */
@@ -16,7 +16,7 @@ export class KeptStage {
   constructor(private readonly options: Pick<StageOptions, 'notice' | 'onError'>) {}
 
   /** The same stage as before, unless a setting has changed. */
-  async for(environment: Environment, graph: StageOptions['graph'], timeoutMs: number): Promise<Stage> {
+  async for(environment: RunEnvironment, timeoutMs: number): Promise<Stage> {
     const { home, variables, config, expectedRun } = environment;
     // These two are new for each run.
     const { WARDEN_RUN_ID, WARDEN_LIB, ...lasting } = variables;
@@ -25,7 +25,7 @@ export class KeptStage {
     await this.close();
     writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
     // A run's own workspace goes when that run ends.
-    const workspace = new Workspace(home.root);
+    const workspace = Workspace.outside(home.root);
     const library = prepareLibrary(home, workspace);
     const own = {
       ...environment,
@@ -35,10 +35,9 @@ export class KeptStage {
     };
     const stage = new Stage(own, {
       ...this.options,
-      graph,
       logs: home.logs,
       run: expectedRun,
-      shells: 4,
+      count: 4,
       timeoutMs,
     });
     this.current = { stage, workspace, settings, run: expectedRun };
@@ -49,7 +48,7 @@ export class KeptStage {
   learnFrom(masker: Masker): void {
     if (!this.current) return;
     const { stage, run } = this.current;
-    const { home, masker: own } = stage.shared.environment;
+    const { home, masker: own } = stage.shells.outside;
     const known = own.count;
     own.learnFrom(masker);
     if (own.count === known && own !== masker) return;
@@ -62,8 +61,13 @@ export class KeptStage {
     await this.current?.stage.stack.forget((service) => !isStore(service));
   }
 
+  /** The next run takes a new one. */
+  async forgetSnapshot(): Promise<void> {
+    await this.current?.stage.forgetSnapshot();
+  }
+
   interrupt(): void {
-    this.current?.stage.interrupt();
+    this.current?.stage.shells.interrupt();
   }
 
   async close(): Promise<void> {

@@ -1,9 +1,9 @@
-import type { Job } from './job.ts';
-import type { Leases } from './leases.ts';
-import type { ScriptMaker } from './script/script-maker.ts';
+import type { ScriptMaker } from '../bash/instrument/script-maker.ts';
+import type { Pool } from '../sandbox/pool.ts';
+import type { Job } from '../schedule/job.ts';
 import type { Stage } from './stage.ts';
 
-/** Starting bash takes longer than a short plan does, so that of the next few plans starts ahead. */
+/** Starting bash takes longer than a short plan does, so it is started early for this many of the plans that wait. */
 const STARTED_EARLY = 2;
 
 /** Gets the next jobs ready while others run. An error here is met again when that job's turn comes. */
@@ -11,7 +11,7 @@ export class LookAhead {
   private readonly startedEarly = new Set<Job>();
 
   constructor(
-    private readonly parts: { stage: Stage; scripts: ScriptMaker; leases: Leases },
+    private readonly parts: { stage: Stage; scripts: ScriptMaker; pool: Pool },
     private readonly atOnce: number,
     private readonly isWaiting: (job: Job) => boolean,
   ) {}
@@ -21,12 +21,14 @@ export class LookAhead {
     if (job.hasCodeToRun) this.parts.scripts.scriptOf(job).catch(() => {});
   }
 
-  /** No service starts before a plan that may change the checkout has ended. */
+  /** No sandbox is made before a plan that may change the checkout has ended. No program starts early in a serial run. */
   prepare(waiting: readonly Job[], running: readonly Job[]): void {
+    const mayChangeCheckout = (job: Job): boolean => !job.sandbox;
     let isClear = running.every((job) => !job.runsAlone) && this.atOnce > 1;
-    for (const job of waiting.slice(0, this.atOnce)) {
+    for (const job of running.some(mayChangeCheckout) ? [] : waiting.slice(0, this.atOnce)) {
+      if (mayChangeCheckout(job)) break;
       isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
-      if (job.sandbox && job.hasCodeToRun) this.parts.leases.prepare(job, isClear);
+      if (job.hasCodeToRun) this.parts.pool.prepare(job, isClear);
     }
     for (const job of waiting.slice(0, STARTED_EARLY)) this.startShell(job).catch(() => {});
   }
@@ -37,7 +39,7 @@ export class LookAhead {
     this.startedEarly.add(job);
     const { text, problems } = await scripts.scriptOf(job);
     if (problems.length > 0 || job.sandbox || job.services.length > 0) return;
-    const setUp = await scripts.firstLine(job, stage.shared);
-    if (this.isWaiting(job)) stage.supervisor.expect({ setUp, body: text });
+    const setUp = await scripts.firstLine(job, stage.shells.outside);
+    if (this.isWaiting(job)) stage.shells.supervisor.expect({ setUp, body: text });
   }
 }

@@ -1,4 +1,4 @@
-import type { Job } from './job.ts';
+import type { Job } from '../schedule/job.ts';
 
 export interface RunOptions {
   atOnce: number;
@@ -8,7 +8,8 @@ export interface RunOptions {
   retries: number;
   /** How many times every plan is run. */
   repeat: number;
-  keep: boolean;
+  /** With `--keep`: the command that opens the sandbox in this folder. */
+  keptCommand?(folder: string): string;
   reuse: boolean;
   rebind: readonly string[];
   rerunCommand(job: Job): string;

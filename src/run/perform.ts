@@ -1,15 +1,15 @@
 // One run, from its set-up to its record.
+
 import type { Variables } from '../base/settings.ts';
 import { Teardown } from '../base/teardown.ts';
 import { embeddedFolder, withDatabase } from '../database/embedded.ts';
 import type { RunRecord } from '../events/run-record.ts';
-import type { Environment } from '../session/environment.ts';
+import type { Agenda } from '../schedule/agenda.ts';
+import type { Job } from '../schedule/job.ts';
+import type { RunEnvironment } from '../services/run-environment.ts';
 import { Session, type SessionOptions } from '../session/session.ts';
 import { StateFile } from '../trail/state.ts';
-import type { Agenda } from './agenda.ts';
-import type { Job } from './job.ts';
 import type { RunOptions } from './options.ts';
-import { refuseEmbeddedSandboxes } from './placement.ts';
 import { Runner } from './runner.ts';
 import { Stage } from './stage.ts';
 
@@ -22,11 +22,14 @@ export interface RunSettings extends Omit<RunOptions, 'reuse'>, SessionOptions {
   onStart(interrupt: Interrupt): void;
 }
 
-export async function performRun(environment: Environment, agenda: Agenda, options: RunSettings): Promise<RunRecord> {
+export async function performRun(
+  environment: RunEnvironment,
+  agenda: Agenda,
+  options: RunSettings,
+): Promise<RunRecord> {
   const { home, workspace, variables } = environment;
   // A merge conflict in state is refused before any plan can read one side of it.
   new StateFile(home.runs).entries();
-  refuseEmbeddedSandboxes(agenda.jobs, variables);
   if (!needsEmbedded(agenda.jobs, variables)) return perform(environment, agenda, options);
   return withDatabase(variables, home.root, workspace, (url) => {
     environment.config.variables.DATABASE_URL = url;
@@ -36,13 +39,15 @@ export async function performRun(environment: Environment, agenda: Agenda, optio
 }
 
 function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
-  const isUsed = jobs.some((job) => !job.isWithheld && job.services.some(({ name }) => name === 'postgres'));
+  const isUsed = jobs.some(
+    (job) => !job.isWithheld && !job.sandbox && job.services.some(({ name }) => name === 'postgres'),
+  );
   return isUsed && Boolean(embeddedFolder(variables)) && !variables.WARDEN_POSTGRES_START;
 }
 
 async function perform(
-  environment: Environment,
-  { jobs, notices, reuse, graph }: Agenda,
+  environment: RunEnvironment,
+  { jobs, notices, reuse }: Agenda,
   options: RunSettings,
 ): Promise<RunRecord> {
   const startedAt = Date.now();
@@ -52,10 +57,10 @@ async function perform(
   let outcome: Awaited<ReturnType<Runner['run']>>;
   try {
     const stage = new Stage(environment, {
-      graph,
+      journal: session.journal.dir,
       logs: session.journal.logs,
       run: session.id,
-      shells: jobs.length,
+      count: jobs.length,
       timeoutMs: options.timeoutMs,
       kept: options.kept,
       notice: (text) => session.notice(text),
@@ -65,7 +70,7 @@ async function perform(
     const own = new Runner(session, stage, jobs, { ...options, reuse });
     runner = own;
     options.onStart((reason, signal) => {
-      stage.interrupt();
+      stage.shells.interrupt();
       own.interrupt(reason, signal);
     });
     for (const notice of [...environment.notices, ...notices]) session.notice(notice);

@@ -2,16 +2,16 @@
 
 import { resolve } from 'node:path';
 import { toBytes } from '../base/text.ts';
+import type { SourcedFiles } from '../bash/instrument/sourced-files.ts';
 import type { Jq } from '../checks/jq.ts';
 import type { Asked, Question } from '../events/messages.ts';
 import { stockCopyMessage } from '../home/library.ts';
+import type { Lease } from '../sandbox/lease.ts';
+import type { Job } from '../schedule/job.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import type { Bounds } from './bounds.ts';
-import type { Job } from './job.ts';
-import type { Lease } from './lease.ts';
 import { type Answer, type Answerer, answerFrom, controlService } from './questions.ts';
-import type { SourcedFiles } from './script/sourced-files.ts';
 
 /** What the attempts of one run share. */
 export interface RunContext {
@@ -19,8 +19,6 @@ export interface RunContext {
   sourced: SourcedFiles;
   bounds: Bounds;
   jq: Jq;
-  /** Takes a file that is to be removed when the run ends. */
-  discard(path: string): void;
   /** The destructive plan that has failed where this job's database is, if one has. */
   failedDestructivePlan(job: Job): string | undefined;
   onFailure(job: Job): void;

@@ -1,8 +1,8 @@
 // The config's checks, which run before any plan.
 import { oneLine, shorten } from '../base/text.ts';
 import type { Config } from '../home/config.ts';
-import type { RunningCommand } from './commands.ts';
-import type { Ending } from './process/shell.ts';
+import type { Ending } from '../process/shell.ts';
+import type { RunningCommand } from '../services/commands.ts';
 
 export interface Check {
   kind: 'preflight' | 'runtime check';

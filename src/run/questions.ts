@@ -4,10 +4,10 @@ import { messageOf } from '../base/errors.ts';
 import { type Bytes, toBytes } from '../base/text.ts';
 import type { Asked, Message, Question } from '../events/messages.ts';
 import { asExports, readDotenv } from '../home/dotenv.ts';
+import { ring } from '../process/pipes.ts';
+import type { Lease } from '../sandbox/lease.ts';
+import type { JobEnvironment } from '../services/job-environment.ts';
 import type { RunState } from '../session/run-state.ts';
-import type { JobEnvironment } from './job-environment.ts';
-import type { Lease } from './lease.ts';
-import { ring } from './process/pipes.ts';
 
 /** Undefined is a "no", and so is a refusal, which gives its reason. */
 export type Answer = Bytes | undefined | { refusal: string };
@@ -15,7 +15,7 @@ export type Answerer = (question: Question, asked: Asked) => Answer | Promise<An
 
 /** Deals with the messages that mean the same from a plan and from a command of the config. False for any other. */
 export function serve(message: Message, channel: string, lease: JobEnvironment, answerer: Answerer): boolean {
-  const { masker, rules } = lease.environment;
+  const { masker, rules } = lease;
   if (message.kind === 'secret') masker.add(message.text);
   else if (message.kind === 'variable')
     for (const secret of rules.secretsOfItem(message.name, message.key, message.value)) masker.add(secret);

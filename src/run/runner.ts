@@ -1,40 +1,38 @@
-import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { isDirectory } from '../base/files.ts';
 import { sha256 } from '../base/hash.ts';
+import { ScriptMaker } from '../bash/instrument/script-maker.ts';
 import { Jq } from '../checks/jq.ts';
 import type { RunRecord } from '../events/run-record.ts';
+import { helperIs } from '../helpers/catalog.ts';
 import type { Problem } from '../plans/front-matter.ts';
-import { helperIs } from '../plans/helpers.ts';
 import { sectionAt } from '../plans/script.ts';
 import { readsStateFile, readsTrail } from '../plans/uses.ts';
+import { waitForChecks } from '../process/leftovers.ts';
+import type { Shell } from '../process/shell.ts';
+import { Lease } from '../sandbox/lease.ts';
+import { Pool } from '../sandbox/pool.ts';
+import { adviceOnBoots, whatHeldBack } from '../schedule/bottlenecks.ts';
+import { holds, type Job, type SandboxSpec } from '../schedule/job.ts';
+import { nextToStart } from '../schedule/order.ts';
 import { ServiceDown } from '../services/service.ts';
 import { keepDown } from '../services/stack.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
 import { Attempt } from './attempt.ts';
 import { Bounds } from './bounds.ts';
-import type { Job, SandboxSpec } from './job.ts';
-import { Lease } from './lease.ts';
-import { Leases } from './leases.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
-import { adviceOnBoots, whatHeldBack } from './pace.ts';
 import type { RunContext } from './plan-questions.ts';
 import { checksOf, failureOf } from './preflight.ts';
-import { waitForChecks } from './process/leftovers.ts';
-import type { Shell } from './process/shell.ts';
-import { answerFrom } from './questions.ts';
-import { nextToStart } from './schedule.ts';
-import { ScriptMaker } from './script/script-maker.ts';
+import { answerFrom, serve } from './questions.ts';
 import type { Stage } from './stage.ts';
 
 /** Takes the jobs of a run from the first check to the last attempt. */
 export class Runner {
   private readonly recorders = new Map<Job, PlanRecorder>();
   private readonly scripts: ScriptMaker;
-  private readonly leases: Leases;
+  private readonly pool: Pool;
   private readonly context: RunContext;
   /** For a retry to compare itself with. */
   private readonly lastAttempts = new Map<Job, Attempt>();
@@ -43,7 +41,6 @@ export class Runner {
   private readonly lookAhead: LookAhead;
   /** The jobs that have had a failure, in any attempt. */
   private readonly troubled = new Set<Job>();
-  private readonly discarded = new Set<string>();
   /** Why no further plan starts. */
   private stopped?: string;
   isInterrupted = false;
@@ -75,17 +72,19 @@ export class Runner {
       WARDEN_PLAN_NAME: job.plan.name,
       WARDEN_LOG: this.recorders.get(job)?.report.draftLog ?? '',
     }));
-    this.leases = new Leases(stage, {
-      keep: options.keep,
+    this.pool = new Pool({
+      shells: stage.shells,
+      sharedStack: stage.stack,
+      sandboxOptions: () => stage.sandboxOptions,
+      keptCommand: options.keptCommand,
       reuse: options.reuse,
       isStillWanted: (kind) => this.waiting.some(({ sandbox, isWithheld }) => sandbox?.kind === kind && !isWithheld),
       isPatient: () => !this.isInterrupted,
       hasFailed: (job) =>
         this.ownsSandbox(job) ? (this.recorders.get(job)?.attempt?.counts.fail ?? 0) > 0 : this.hasFailed(job),
-      notice: (text) => session.notice(text),
     });
     this.lookAhead = new LookAhead(
-      { stage, scripts: this.scripts, leases: this.leases },
+      { stage, scripts: this.scripts, pool: this.pool },
       options.atOnce,
       (job) => !this.stopped && this.recorders.get(job)?.report.stage === 'waiting',
     );
@@ -95,7 +94,6 @@ export class Runner {
       jq: new Jq(),
       bounds: new Bounds(session, options.rebind),
       onFailure: (job) => this.troubled.add(job),
-      discard: (path) => this.discarded.add(path),
       failedDestructivePlan: (asker) =>
         jobs.find((job) => job.isDestructive && databaseOf(job) === databaseOf(asker) && this.hasFailed(job))?.plan.id,
       onError: (error) => this.abort(error),
@@ -106,7 +104,7 @@ export class Runner {
   interrupt(reason: string, signal: NodeJS.Signals): void {
     this.stopped ??= reason;
     this.isInterrupted = true;
-    for (const shell of this.active) this.stage.supervisor.interrupt(shell, signal);
+    for (const shell of this.active) this.stage.shells.supervisor.interrupt(shell, signal);
   }
 
   abort(error: unknown): void {
@@ -141,7 +139,7 @@ export class Runner {
       ms: report.ms,
     }));
     const { atOnce, reuse } = this.options;
-    const advice = reuse ? undefined : adviceOnBoots(this.leases.boots, timed, atOnce);
+    const advice = reuse ? undefined : adviceOnBoots(this.pool.boots, timed, atOnce);
     if (advice) this.session.notice(advice);
     const isParallel = atOnce > 1 && timed.length > 1;
     return {
@@ -151,9 +149,8 @@ export class Runner {
   }
 
   private async cleanUp(): Promise<void> {
-    await this.leases.releaseAll();
+    await this.pool.releaseAll();
     this.scripts.close();
-    for (const path of this.discarded) if (!isDirectory(path)) rmSync(path, { force: true });
   }
 
   /** A later plan of a chain needs what the earlier ones left in the sandbox, so it is tried again in the same one. */
@@ -169,12 +166,13 @@ export class Runner {
     for (const check of checksOf(this.session.environment.config)) {
       const { kind, command } = check;
       if (this.stopped) return;
-      const running = this.stage.run(command, this.stage.shared, {
+      const running = this.stage.shells.run(command, this.stage.shells.outside, {
         timeoutMs: this.options.timeoutMs,
         extra: { WARDEN_JOURNAL: this.session.journal.dir },
-        answerer: (question) => answerFrom(this.session.state, question),
+        hear: (message, channel, place) =>
+          serve(message, channel, place, (question) => answerFrom(this.session.state, question)),
       });
-      this.leases.adopt(running.shell, command);
+      this.pool.adopt(running.shell, command);
       const failure = failureOf(check, running, await this.waitFor(running.shell));
       if (!failure) continue;
       if (kind === 'preflight' && this.options.strict) this.stopped ??= `--strict, and ${failure}`;
@@ -215,7 +213,7 @@ export class Runner {
     const isLastInSandbox = sandbox?.members.every(
       (other) => other === job || this.recorders.get(other)?.report.stage !== 'waiting',
     );
-    if (sandbox && isLastInSandbox) await this.leases.release(sandbox, { mayKeep: true, mayReuse: !this.stopped });
+    if (sandbox && isLastInSandbox) await this.pool.release(sandbox, { mayKeep: true, mayReuse: !this.stopped });
     if (recorder.report.stage === 'running') {
       if (this.hasFailed(job)) await this.session.showLog(recorder.report);
       recorder.finish();
@@ -232,14 +230,14 @@ export class Runner {
       // Whether it is tried again may depend on a check that is still running.
       if (shell && count <= retries && !hasMore() && !shell.isGone) {
         await waitForChecks(shell, () => !this.isInterrupted);
-        this.stage.supervisor.catchUp(shell);
+        this.stage.shells.supervisor.catchUp(shell);
       }
       // What it leaves running could be in the next attempt's way.
-      if (shell && !this.isInterrupted && hasMore()) await this.leases.stopLeftovers([shell]);
+      if (shell && !this.isInterrupted && hasMore()) await this.pool.stopLeftovers([shell]);
       if (!shell || this.stopped || !hasMore()) return;
       if (retries > 0) this.context.bounds.undo(job);
       if (job.sandbox && this.ownsSandbox(job))
-        await this.leases.release(job.sandbox, { mayKeep: retries === 0, mayReuse: false });
+        await this.pool.release(job.sandbox, { mayKeep: retries === 0, mayReuse: false });
     }
   }
 
@@ -255,7 +253,7 @@ export class Runner {
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
     if (job.reach.calls.some(({ item }) => helperIs('json', item.program))) this.context.jq.warmUp();
-    const lease = problems.length > 0 ? undefined : await this.leases.acquire(job).catch(keepDown);
+    const lease = problems.length > 0 ? undefined : await this.pool.acquire(job).catch(keepDown);
     const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease.environment) : '';
     if (this.stopped) return undefined;
     if (readsTrail(job.reach)) session.publishSoFar();
@@ -265,14 +263,14 @@ export class Runner {
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
 
-    const shell = this.stage.supervisor.launch(
+    const shell = this.stage.shells.supervisor.launch(
       { setUp, body: text },
       attempt,
       options.timeoutMs,
       lease.environment.enclosure,
     );
     attempt.started(shell, lease);
-    this.leases.adopt(shell, job.plan.id, job.sandbox);
+    this.pool.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.waitFor(shell);
     whileItRuns();
     const ending = await ended;
@@ -292,6 +290,6 @@ export class Runner {
 }
 
 /** Undefined for the shared one. */
-function databaseOf({ sandbox }: Job): SandboxSpec | undefined {
-  return sandbox?.hasDatabase ? sandbox : undefined;
+function databaseOf(job: Job): SandboxSpec | undefined {
+  return holds(job, 'postgres') ? job.sandbox : undefined;
 }

@@ -5,11 +5,12 @@ import { ifPresent, isDirectory, isInside } from '../base/files.ts';
 import { CONFIG_NAME } from '../home/config.ts';
 import type { Home } from '../home/locate.ts';
 import { filesUnder, isMarkdown } from '../plans/discover.ts';
-import { trackedFiles } from '../session/revision.ts';
+import { projectFiles } from '../session/revision.ts';
 
 /** An editor saves in several steps. */
 const QUIET_MS = 60;
-const EDITOR_FILE = /(^|\/)(\.|#|4913$)|~$|\.(swp|tmp)$/;
+const EDITOR_COPY = /(^|\/)(\.?#|4913$)|~$|\.(sw.|tmp)$/;
+const HIDDEN = /(^|\/)\./;
 
 type Stamps = Map<string, string>;
 
@@ -22,6 +23,8 @@ export class Watcher {
   private homeStamps: Stamps;
   private projectStamps?: Stamps;
   private tracked: string[] = [];
+  /** Set once untracked files count too: the paths that runs write to. */
+  private written?: readonly string[];
   private wake = (): void => {};
   private isClosed = false;
 
@@ -37,16 +40,24 @@ export class Watcher {
     }
   }
 
+  /** From now on a file counts even if git does not track it yet, as a new migration. Only sealed plans leave none. */
+  async followAll(written: readonly string[]): Promise<void> {
+    const isNew = !this.written;
+    this.written = written;
+    if (isNew) await this.settle();
+  }
+
   /** Takes the project's files as they are now, since a run may have changed them. Returns those that differ. */
   async settle(): Promise<string[]> {
     const own = new Set(this.homeFiles());
-    const { root, runs, logs } = this.home;
-    this.tracked = (await trackedFiles(root)).filter(
-      (path) => !own.has(path) && !isInside(runs, path) && !isInside(logs, path),
+    const { root, runs, logs, plans } = this.home;
+    const passedOver = [runs, logs, ...(this.written ? [plans, ...this.written] : [])];
+    this.tracked = (await projectFiles(root, this.written !== undefined)).filter(
+      (path) => !own.has(path) && !EDITOR_COPY.test(path) && !passedOver.some((folder) => isInside(folder, path)),
     );
     const [before, now] = [this.projectStamps, stampsOf(this.tracked)];
     this.projectStamps = now;
-    return before ? changed(before, now).filter((path) => before.has(path)) : [];
+    return before ? changed(before, now).filter((path) => this.written || before.has(path)) : [];
   }
 
   /** Waits for a change, which may have come already. Undefined once it is closed. */
@@ -80,7 +91,7 @@ export class Watcher {
 
   private homeFiles(): string[] {
     const inside = this.folders.flatMap((folder) =>
-      filesUnder(folder).flatMap((name) => (EDITOR_FILE.test(name) ? [] : join(folder, name))),
+      filesUnder(folder).flatMap((name) => (EDITOR_COPY.test(name) || HIDDEN.test(name) ? [] : join(folder, name))),
     );
     return [join(this.home.dir, CONFIG_NAME), ...inside, ...this.outside];
   }

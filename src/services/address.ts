@@ -4,7 +4,7 @@ import { createServer } from 'node:net';
 import { UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { escapeRegExp } from '../base/text.ts';
-import { connectionOf, withTarget } from '../database/url.ts';
+import { connectionOf, withServer } from '../database/url.ts';
 import type { ServiceSpec } from './graph.ts';
 
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'redis:': 6379, 'rediss:': 6379 };
@@ -13,7 +13,10 @@ const LOOPBACK = ['localhost', '127.0.0.1', '[::1]', '0.0.0.0'];
 const PORTS = { from: 20_000, count: 12_000 };
 
 /** Where a service other than Postgres is. */
-export function parseAddress(service: ServiceSpec, url: string): { url: URL; host: string; port: number } {
+export function parseAddress(
+  service: Pick<ServiceSpec, 'name' | 'address' | 'isBuiltIn'>,
+  url: string,
+): { url: URL; host: string; port: number } {
   const parsed = URL.canParse(url) ? new URL(url) : undefined;
   if (!parsed?.hostname || !(DEFAULT_PORTS[parsed.protocol] || (parsed.port && !service.isBuiltIn))) {
     const example = service.name === 'redis' ? 'redis://127.0.0.1:6379' : 'http://127.0.0.1:3000';
@@ -83,7 +86,7 @@ export function readdresser(
 ): (value: string) => string {
   const rules = graph.flatMap((service): ((value: string) => string)[] => {
     const [from, to] = [before[service.address], addresses[service.address]];
-    if (!from || !to) return [];
+    if (!from || !to || from === to) return [];
     if (service.name === 'postgres')
       return [
         (value) => value.replace(/postgres(ql)?(\+\w+)?:\/\/[^\s"']+/g, (url) => retargeted(url, from, to, before)),
@@ -99,13 +102,16 @@ export function readdresser(
   return (value) => rules.reduce((text, rule) => rule(text), value);
 }
 
+/** Any database of the old server is looked for on the new one. */
 function retargeted(url: string, from: string, to: string, variables: Variables): string {
-  const placeOf = (address: string): string => {
-    const { host, port, database } = connectionOf(address, variables);
-    return `${LOOPBACK.includes(host) ? '' : host} ${port} ${database}`;
+  const serverOf = (address: string): string => {
+    const { host, port } = connectionOf(address, variables);
+    return `${LOOPBACK.includes(host) ? '' : host} ${port}`;
   };
   try {
-    return placeOf(url) === placeOf(from) ? withTarget(url, { database: connectionOf(to, variables).database }) : url;
+    if (serverOf(url) !== serverOf(from)) return url;
+    const [{ user, database }, target] = [connectionOf(url, variables), connectionOf(to, variables)];
+    return withServer(url, { ...target, user, database, sslrootcert: target.parameters.sslrootcert });
   } catch {
     // It only looks like a URL.
     return url;

@@ -1,7 +1,9 @@
 // A home's services, as data: the four built-in ones and those of WARDEN_SERVICES.
-import { UserError } from '../base/errors.ts';
+
+import { messageOf, UserError } from '../base/errors.ts';
 import { didYouMean } from '../base/nearest.ts';
 import type { Variables } from '../base/settings.ts';
+import { extendedPattern } from '../base/text.ts';
 import { isLabel, LABELS, type Label } from '../plans/tiers.ts';
 
 export interface ServiceSpec {
@@ -17,6 +19,11 @@ export interface ServiceSpec {
   start?: string;
   ready?: string;
   stop?: string;
+  /** A line of its log that matches fails the plan. */
+  failOn?: RegExp;
+  /** For a store that a sandbox starts in warden's way: what to name in place of a setting, and a quicker check. */
+  origin?: string;
+  isReady?(): boolean;
   isBuiltIn: boolean;
   /** The home has it at all: it has an address, or a start command. */
   isConfigured: boolean;
@@ -32,14 +39,21 @@ const BUILT_IN: Record<string, Defaults> = {
   app: { title: 'the app', label: 'needs-server', address: 'APP_URL', after: [...STORES, 'server'] },
 };
 
-export const BUILT_IN_ADDRESSES: string[] = Object.values(BUILT_IN).map(({ address }) => address);
-
-export function settingName(name: string, part: 'START' | 'READY' | 'STOP' | 'AFTER' | 'FOR' | 'URL'): string {
+export function settingName(
+  name: string,
+  part: 'START' | 'READY' | 'STOP' | 'AFTER' | 'FOR' | 'URL' | 'FAIL_ON',
+): string {
   return `WARDEN_${name.toUpperCase().replaceAll('-', '_')}_${part}`;
 }
 
 export function isStore({ name }: ServiceSpec): boolean {
   return STORES.includes(name);
+}
+
+/** `DATABASE_URL` may be that of SQLite, and `REDIS_URL` that of a fake. */
+export function hasAddress({ name, address }: Pick<ServiceSpec, 'name' | 'address'>, variables: Variables): boolean {
+  const url = variables[address] ?? '';
+  return STORES.includes(name) ? url.startsWith(name) && url.includes('://') && !url.startsWith('redis+') : url !== '';
 }
 
 /** Each service comes after those that it stands on. */
@@ -101,7 +115,17 @@ function specOf(name: string, variables: Variables): ServiceSpec {
     start,
     ready: setting('READY'),
     stop: setting('STOP'),
+    failOn: patternOf(variables, settingName(name, 'FAIL_ON')),
     isBuiltIn: builtIn !== undefined,
-    isConfigured: Boolean(start ?? variables[address]),
+    isConfigured: start !== undefined || hasAddress({ name, address }, variables),
   };
+}
+
+function patternOf(variables: Variables, setting: string): RegExp | undefined {
+  const text = variables[setting];
+  try {
+    return text ? extendedPattern(text) : undefined;
+  } catch (error) {
+    throw new UserError(`${setting} is no regular expression: ${messageOf(error)}`);
+  }
 }

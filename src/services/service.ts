@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Enclosure } from '../base/enclosure.ts';
 import type { Variables } from '../base/settings.ts';
-import { indent } from '../base/text.ts';
+import { type Bytes, cell, fromBytes, indent, printable } from '../base/text.ts';
 import { targetOf } from './address.ts';
 import { type ServiceSpec, settingName } from './graph.ts';
 import { askIfReady, type Readiness } from './readiness.ts';
@@ -28,18 +28,34 @@ export interface Running {
   stop(): Promise<void>;
 }
 
+export interface RunOptions {
+  extra?: Variables;
+  /** The file that its output is added to. */
+  log?: string;
+  timeoutMs?: number;
+  /** Its stdin never ends, since some servers exit when it does. */
+  staysOpen?: boolean;
+  /** Gets its output, masked, in whole lines. */
+  onLines?(lines: Bytes): void;
+}
+
 /** Where a service's commands run: in the project's root, with a plan's environment. */
 export interface Host {
   /** With the env file's values. */
   variables: Variables;
   enclosure: Enclosure;
-  /** With `staysOpen`, the command's stdin never ends. */
-  run(command: string, options: { extra?: Variables; log?: string; timeoutMs?: number; staysOpen?: boolean }): Running;
+  run(command: string, options: RunOptions): Running;
   logOf(service: string): string;
   notice(text: string): void;
   readyMs: number;
   /** Aborted when the run is interrupted. */
   signal: AbortSignal;
+}
+
+/** What a service has done to fail a plan. */
+export interface Trouble {
+  what: string;
+  isDeath?: boolean;
 }
 
 /** A service is not there for the plans that need it. */
@@ -52,6 +68,8 @@ export class Service {
   readonly log: string;
   private running?: Running;
   private status?: number | 'killed';
+  private listener?: (trouble: Trouble, service: Service) => void;
+  private hasReportedLine = false;
 
   constructor(
     readonly spec: ServiceSpec,
@@ -75,6 +93,7 @@ export class Service {
       extra: { ...this.port(), PYTHONUNBUFFERED: host.variables.PYTHONUNBUFFERED ?? '1' },
       log: this.log,
       staysOpen: true,
+      onLines: spec.failOn && ((lines) => this.read(lines)),
     });
     [this.running, this.status, this.state] = [running, undefined, 'started'];
     const failed = running.exited.then((status) => {
@@ -87,7 +106,7 @@ export class Service {
     failed.catch(() => {});
     const deadline = Date.now() + host.readyMs;
     let answeringSince = Number.POSITIVE_INFINITY;
-    for (let pause = 5; this.hasCheck; pause = Math.min(pause * 1.3, spec.ready ? 200 : 40)) {
+    for (let pause = 5; this.hasCheck; pause = Math.min(pause * (spec.isReady ? 1.02 : 1.3), spec.ready ? 200 : 40)) {
       await Promise.race([failed, sleep(pause)]);
       const { problem, isAnswering } = await Promise.race([failed, this.ask(Math.max(100, deadline - Date.now()))]);
       answeringSince = isAnswering ? Math.min(answeringSince, Date.now()) : Number.POSITIVE_INFINITY;
@@ -110,10 +129,14 @@ export class Service {
       throw this.down(`has stopped, with status ${this.status}`);
   }
 
-  /** What to say if it has failed and left nothing running. It asks nothing, so it is quick. */
-  lateDeath(): string | undefined {
-    if (this.state !== 'started' || !this.status || this.running?.isAlive()) return undefined;
-    return this.down(`stopped with status ${this.status}, after its last plan`).message;
+  /** From now on, this plan hears of its death and of the first line that `FAIL_ON` matches. */
+  reportTo(listener: Service['listener']): void {
+    this.catchUp();
+    [this.listener, this.hasReportedLine] = [listener, false];
+  }
+
+  report(trouble: Trouble): void {
+    this.listener?.(trouble, this);
   }
 
   catchUp(): void {
@@ -123,6 +146,7 @@ export class Service {
   async stop(state: 'paused' | 'stopped' = 'stopped'): Promise<void> {
     const { running, spec, host } = this;
     if (!running || this.state !== 'started') return;
+    this.catchUp();
     this.state = state;
     const stopping = spec.stop
       ? host.run(spec.stop, { extra: this.port(), log: this.log, timeoutMs: host.readyMs })
@@ -132,6 +156,19 @@ export class Service {
     if (hasFailed) host.notice(`${settingName(spec.name, 'STOP')} failed: ${stopping.tail()}`);
   }
 
+  /** What it logs as it is being stopped is no fault of a plan's. */
+  private read(lines: Bytes): void {
+    const { failOn, name, title } = this.spec;
+    if (!this.listener || this.hasReportedLine || this.state !== 'started') return;
+    const line = printable(fromBytes(lines))
+      .split('\n')
+      .slice(0, lines.endsWith('\n') ? -1 : undefined)
+      .find((one) => failOn?.test(one));
+    this.hasReportedLine = line !== undefined;
+    if (line !== undefined)
+      this.report({ what: `${title} logged a line that ${settingName(name, 'FAIL_ON')} matches: ${cell(line)}` });
+  }
+
   private get hasCheck(): boolean {
     return Boolean(this.spec.ready ?? this.host.variables[this.spec.address]);
   }
@@ -139,6 +176,7 @@ export class Service {
   /** It sends no request, since that would stand in the service's log after every plan. */
   private async isThere(): Promise<boolean> {
     const { spec, host, running } = this;
+    if (spec.isReady) return !this.status && spec.isReady();
     const target = spec.name === 'postgres' || spec.ready ? undefined : targetOf(spec, host.variables);
     if (target)
       return host.enclosure.connect(target).then(
@@ -152,6 +190,7 @@ export class Service {
 
   private async ask(withinMs: number): Promise<Readiness> {
     const { host, spec } = this;
+    if (spec.isReady) return { problem: spec.isReady() ? undefined : 'it is still starting' };
     if (!spec.ready) {
       const asking = new AbortController();
       const abort = (): void => asking.abort();
@@ -186,11 +225,13 @@ export class Service {
     running?.catchUp();
     const tail = running?.tail() ?? '';
     const needsSocket =
-      host.enclosure.isSealed && (HIDDEN_SOCKET.test(tail) || /\b(docker|podman)\b/.test(spec.start ?? ''));
+      host.enclosure.isSealed &&
+      !spec.origin &&
+      (HIDDEN_SOCKET.test(tail) || /\b(docker|podman)\b/.test(spec.start ?? ''));
     const cause = needsSocket
       ? " A sealed sandbox hides the sockets under /run, such as Docker's. Start the service without one, or name its plans in WARDEN_SHARED."
       : '';
     const log = tail ? ` The end of its log:\n${indent(tail, '  ')}` : running ? ' It printed nothing.' : '';
-    return new ServiceDown(`${spec.title} (${settingName(spec.name, 'START')}) ${what}.${cause}${log}`);
+    return new ServiceDown(`${spec.title} (${spec.origin ?? settingName(spec.name, 'START')}) ${what}.${cause}${log}`);
   }
 }

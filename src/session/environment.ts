@@ -2,16 +2,15 @@ import { join } from 'node:path';
 import { EXIT, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
 import { Workspace } from '../base/workspace.ts';
+import { Analysis } from '../bash/parse/analyze.ts';
+import { Codebase } from '../bash/parse/codebase.ts';
 import { type Config, loadConfig } from '../home/config.ts';
 import { dotenvValues } from '../home/dotenv.ts';
 import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from '../home/env-file.ts';
 import { type Library, prepareLibrary, stockFiles } from '../home/library.ts';
 import type { Home } from '../home/locate.ts';
-import { Analysis } from '../plans/bash/analyze.ts';
-import { Codebase } from '../plans/bash/codebase.ts';
 import { Masker } from '../secrets/masker.ts';
 import type { SecretRules } from '../secrets/rules.ts';
-import { BUILT_IN_ADDRESSES } from '../services/graph.ts';
 import { recoverJournals } from '../trail/recover.ts';
 import { nextRunId } from '../trail/run-id.ts';
 
@@ -40,7 +39,8 @@ export interface Environment extends Configured {
 
 /** Set by the env file, so that a command knows whether its plan sourced it. */
 export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
-const SERVICE_COMMAND = /^WARDEN_\w+_(START|READY|STOP|SETUP)$/;
+const SERVICE_COMMAND = /^WARDEN_(\w+_)?(START|READY|STOP|SETUP)$/;
+const BUILT_IN_ADDRESSES = ['DATABASE_URL', 'REDIS_URL', 'SERVER_URL', 'APP_URL'];
 const PLAN_VARIABLES = [
   'CHANNEL',
   'CONTEXT',
@@ -54,7 +54,7 @@ const PLAN_VARIABLES = [
 ];
 
 export function configure(home: Home, runSuffix: string = '', addresses: Variables = {}): Configured {
-  const workspace = new Workspace(home.root);
+  const workspace = Workspace.outside(home.root);
   const library = prepareLibrary(home, workspace);
   recoverJournals(home);
   const expectedRun = nextRunId(home.runs, runSuffix);

@@ -36,9 +36,10 @@ export async function readRevision(home: Home): Promise<Revision> {
   };
 }
 
-/** The files below a folder that git tracks. None outside a checkout. */
-export async function trackedFiles(folder: string): Promise<string[]> {
-  const listed = findCheckout(folder) && (await git(folder, ['ls-files', '-z']));
+/** The files below a folder that git tracks, and perhaps the others that it does not ignore. None outside a checkout. */
+export async function projectFiles(folder: string, withUntracked: boolean): Promise<string[]> {
+  const more = withUntracked ? ['--cached', '--others', '--exclude-standard'] : [];
+  const listed = findCheckout(folder) && (await git(folder, ['ls-files', '-z', ...more]));
   return (listed || '').split('\0').flatMap((file) => (file ? join(folder, file) : []));
 }
 

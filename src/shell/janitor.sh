@@ -27,7 +27,7 @@ rm -rf -- "${1:?}"/!(late-secrets)
 rmdir -- "$1"
 signal_all TERM
 eval "$last"
-rm -rf -- "$1"
+rm -rf -- "$1" || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }
 for ((tick = 0; tick < 30; tick++)); do
   found=''
   signal_all 0

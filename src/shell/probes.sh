@@ -1,4 +1,4 @@
-# What each probe does. src/run/script/ decides where they go, and _warden_probe in channel.sh calls _warden_on_ACTION.
+# What each probe does. src/bash/instrument/ decides where they go, and _warden_probe in channel.sh calls _warden_on_ACTION.
 # A site is the number by which the runner knows a command.
 # shellcheck disable=SC2119,SC2120,SC2154
 

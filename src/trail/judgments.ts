@@ -44,6 +44,8 @@ const INFO = z.object({
   max_citations: z.nullable(z.number()),
   /** The corpus file, from the project's root; absent for the database. */
   corpus: z.optional(z.string()),
+  /** The database was a sandbox's. `dump` is `WARDEN_SEED_DUMP`, as it was given. */
+  sandbox: z.optional(z.object({ dump: z.optional(z.string()) })),
   resumed_from: z.optional(z.string()),
   /** Why the judge's verdicts are not to be trusted. */
   judge_fault: z.optional(z.string()),

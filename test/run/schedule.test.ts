@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { longestFirst, nextToStart } from '../../src/run/schedule.ts';
-import { splitIntoShards } from '../../src/run/shards.ts';
+import { longestFirst, nextToStart } from '../../src/schedule/order.ts';
+import { splitIntoShards } from '../../src/schedule/shards.ts';
 import { plan } from '../support/files.ts';
 import { project } from '../support/project.ts';
 

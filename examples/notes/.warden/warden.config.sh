@@ -8,7 +8,6 @@ WARDEN_POSTGRES_SETUP='node migrate.mjs'
 WARDEN_SERVER_START='node server.mjs'
 WARDEN_SERVICES=(worker)
 WARDEN_WORKER_START='node worker.mjs'
-WARDEN_PRIVATE=(uploads)
 
 # The second plan reads what the first one imported.
 WARDEN_CHAINS=('10-import 11-search')

@@ -1,5 +1,6 @@
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { Database } from '../../database/connect.ts';
+import { SANDBOX_CLUSTER } from '../../database/connection.ts';
 import { Sections } from './sections.ts';
 import { type Corpus, CorpusUnavailable, type Declaration, isBlank } from './types.ts';
 
@@ -20,7 +21,9 @@ const DECLARED = `
     where d.value -> 'signalIds' is distinct from '[]'
   )`;
 
-const COUNT = `with ${DECLARED} select count(*)::int as declarations, count(distinct number)::int as wikis from declared`;
+const COUNT = `
+  with ${DECLARED} select count(*)::int as declarations, count(distinct number)::int as wikis,
+    current_setting('cluster_name') = '${SANDBOX_CLUSTER}' as "isInSandbox" from declared`;
 
 /** One join for the whole corpus, so time is linear even with no index. A wiki's content comes once, before its declarations. */
 const ROWS = `
@@ -52,12 +55,16 @@ interface Row {
   dangling: (string | null)[] | null;
 }
 
+type Counts = Pick<Corpus, 'declarations' | 'wikis' | 'isInSandbox'>;
 type Query = (sql: string) => Promise<Row[]>;
 
 /** Opens one read-only snapshot, which lasts until the corpus is closed. */
 export async function openDatabaseCorpus(url: string | undefined): Promise<Corpus> {
   if (!url)
-    throw new CorpusUnavailable('DATABASE_URL is not set, so there is no corpus; set it, or name a file with --corpus');
+    throw new CorpusUnavailable(
+      'DATABASE_URL is not set, so there is no corpus',
+      'set it, or name a file with --corpus',
+    );
   const database = new Database(url);
   await database.connect().catch((error: unknown) => Promise.reject(new CorpusUnavailable(messageOf(error))));
   try {
@@ -87,26 +94,24 @@ export async function openDatabaseCorpus(url: string | undefined): Promise<Corpu
   }
 }
 
-async function takeSnapshot(database: Database): Promise<Pick<Corpus, 'declarations' | 'wikis'>> {
-  let counts: Pick<Corpus, 'declarations' | 'wikis'> | undefined;
+async function takeSnapshot(database: Database): Promise<Counts> {
+  let counts: Counts | undefined;
   try {
     await database.query(`begin isolation level repeatable read, read only;
       set local idle_in_transaction_session_timeout = 0; set local cursor_tuple_fraction = 1; set local jit = off;
       select lookup_key, content, deleted_at from signals limit 0`);
-    [counts] = await database.query<Pick<Corpus, 'declarations' | 'wikis'>>(COUNT);
+    [counts] = await database.query<Counts>(COUNT);
   } catch (error) {
     await database.query('rollback').catch(() => {});
     const isMissing = codeOf(error) === '42P01';
     const problem = isMissing
-      ? `is missing a table (${messageOf(error)}); ${RESTORE_ADVICE}`
+      ? `is missing a table (${messageOf(error)})`
       : `cannot be read as a corpus: ${messageOf(error)}`;
-    throw new CorpusUnavailable(`${database.description} ${problem}`);
+    throw new CorpusUnavailable(`${database.description} ${problem}`, isMissing ? RESTORE_ADVICE : undefined);
   }
   if (counts?.declarations) return counts;
   await database.query('rollback');
-  throw new CorpusUnavailable(
-    `the corpus in ${database.description} is empty: it has 0 declarations; ${RESTORE_ADVICE}`,
-  );
+  throw new CorpusUnavailable(`the corpus in ${database.description} is empty: it has 0 declarations`, RESTORE_ADVICE);
 }
 
 async function fetchFirst(query: Query): Promise<Row[]> {

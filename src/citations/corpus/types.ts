@@ -22,6 +22,8 @@ export interface Corpus {
   readonly description: string;
   readonly declarations: number;
   readonly wikis: number;
+  /** It is in the database of a sandbox, and goes with that. */
+  readonly isInSandbox?: boolean;
   /**
    * Every declaration, from the same snapshot each time. A caller that will stop after `wanted` of them gets the first
    * by wiki and anchor.
@@ -33,7 +35,14 @@ export interface Corpus {
 }
 
 /** There is no corpus to measure yet: for CR-25 a pending skip, for anything else an error. */
-export class CorpusUnavailable extends UserError {}
+export class CorpusUnavailable extends UserError {
+  constructor(
+    readonly problem: string,
+    advice?: string,
+  ) {
+    super(advice ? `${problem}; ${advice}` : problem);
+  }
+}
 
 export function placeOf({ wiki, anchor }: Place): string {
   return `${wiki}#${anchor}`;

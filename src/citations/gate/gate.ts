@@ -28,6 +28,8 @@ export interface GateRequest extends MeasurementRequest {
   fresh: boolean;
   allowSmaller: boolean;
   withFloorCorpus?: WithFloorCorpus;
+  /** How to get the floor's corpus back, if it went with a sandbox. */
+  lostCorpus?: string;
 }
 
 export function requireComparable(request: GateRequest, corpus: Corpus): void {
@@ -77,6 +79,8 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
     totals: assessment?.counts.totals,
   };
   const unchecked = listUnchecked(baseline, control, measured.answers.kept < measured.answers.pairs);
+  if (request.lostCorpus && request.file && control.floorPairs < FEWEST_FOR_DRIFT && unchecked.length > 0)
+    sink.note(request.lostCorpus);
   if (assessment?.changes) sink.note(describeChanges(assessment.changes));
   observe(sink, 'cr24', summary);
   sink.note(describeSummary(summary));

@@ -46,6 +46,7 @@ export async function judgeCorpus(
     max_declarations: Number.isFinite(caps.declarations) ? caps.declarations : null,
     max_citations: Number.isFinite(caps.citations) ? caps.citations : null,
     corpus: file && relative(request.root, file),
+    sandbox: corpus.isInSandbox ? { dump: process.env.WARDEN_SEED_DUMP } : undefined,
     resumed_from: resumption?.from,
   };
   const writer = new JudgmentWriter(request.measurements, sink.run, info, scratch);

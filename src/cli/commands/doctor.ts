@@ -1,6 +1,8 @@
 import { EXIT } from '../../base/errors.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { indent, plural, printable } from '../../base/text.ts';
+import { Analysis } from '../../bash/parse/analyze.ts';
+import { Reach } from '../../bash/parse/reach.ts';
 import { checkBrowser } from '../../doctor/browser.ts';
 import type { Finding } from '../../doctor/finding.ts';
 import { checkPlans } from '../../doctor/plans.ts';
@@ -9,8 +11,6 @@ import { checkSetup } from '../../doctor/setup.ts';
 import { checkTools } from '../../doctor/tools.ts';
 import { checkTrail } from '../../doctor/trail.ts';
 import { requireHome } from '../../home/locate.ts';
-import { Analysis } from '../../plans/bash/analyze.ts';
-import { Reach } from '../../plans/bash/reach.ts';
 import { discoverPlans } from '../../plans/discover.ts';
 import { readPlan } from '../../plans/plan.ts';
 import { extractScript } from '../../plans/script.ts';

@@ -3,15 +3,15 @@ import type { Variables } from '../../base/settings.ts';
 import { blankRecord, hasPassed } from '../../events/run-record.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
 import { carries } from '../../plans/tiers.ts';
-import { type Agenda, planAgenda } from '../../run/agenda.ts';
-import { withChosenAddresses } from '../../run/chosen-addresses.ts';
 import { type Interrupt, performRun } from '../../run/perform.ts';
+import type { Agenda } from '../../schedule/agenda.ts';
+import { withChosenAddresses, withServices } from '../../services/run-environment.ts';
 import { configure, type Environment, provision } from '../../session/environment.ts';
 import { obtainConsent } from '../consent.ts';
 import { deferOptimizing } from '../optimizer.ts';
 import { maskWith, whenOutputCloses } from '../output.ts';
 import {
-  agendaRequest,
+  agendaOf,
   consoleStream,
   fileReporters,
   type RunFlags,
@@ -29,9 +29,9 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   const home = requireHome(findHome(flags.home));
   if (flags.watch) return (await import('../watch.ts')).watch(flags, selectors, home);
   const load = (chosen: Variables): Environment => provision(configure(home, runSuffix(flags), chosen), 'optional');
-  const environment = flags.dryRun ? load({}) : await withChosenAddresses(load);
+  const environment = flags.dryRun ? withServices(load({})) : await withChosenAddresses(load);
   maskWith(environment.masker);
-  const agenda = await planAgenda(environment, agendaRequest(flags, selectors, environment));
+  const agenda = await agendaOf(flags, selectors, environment);
   if (flags.dryRun) return (await import('../dry-run.ts')).showDryRun(agenda, environment, flags.reporter === 'json');
   if (agenda.jobs.length === 0) {
     const failures = selectors.length > 0 || flags.exclude ? 'no selected plan' : 'no plan';

@@ -1,0 +1,194 @@
+// The one rule for errors: one fails its plan unless its status reaches a condition, through any depth of calls.
+
+import { resolve } from 'node:path';
+import { shorten } from '../../base/text.ts';
+import type { Message, Mishap, Trace } from '../../events/messages.ts';
+import { HELPERS, helperIs } from '../../helpers/catalog.ts';
+import type { Call } from '../parse/analyze.ts';
+import { type Place, readScript } from '../parse/codebase.ts';
+import { type Fate, fateOf } from '../parse/fate.ts';
+import { feedsChecks, mayFindNothing } from '../parse/feeds.ts';
+import { isDotenv, mentionsResults } from '../parse/reach.ts';
+import { ancestry, type Site } from '../parse/tree.ts';
+import { unknownHelperMessage } from './complaints.ts';
+import type { Fault } from './faults.ts';
+import type { Scripts } from './scripts.ts';
+
+const SIGPIPE = 141;
+const ADVICE = 'If that may happen, handle it with `||` or `if`';
+
+type Started = Extract<Message, { kind: 'background' }>;
+
+export class Mishaps {
+  /** The statuses of the errors that have failed the plan. */
+  readonly statuses = new Set<number>();
+  private readonly jobs = new Map<number, Started>();
+  /** The plan's line of the last such error, for each status. A probe further out sees that status again. */
+  private readonly lastLines = new Map<number, number | undefined>();
+
+  constructor(private readonly scripts: Scripts) {}
+
+  jobStarted(job: Started): void {
+    this.jobs.set(job.pid, job);
+  }
+
+  /** A job's status is that of its last command, unless a signal ended it. */
+  jobEnded(pid: number, status: number): Fault | undefined {
+    const job = this.jobs.get(pid);
+    const place = this.scripts.siteAt(job?.site);
+    const last = place?.unit.analysis
+      .callsIn(place.site.from, place.site.to)
+      .findLast(({ site }) => isOuter(site, place));
+    if (!job || !place || !last || status > 128) return undefined;
+    return this.judge({ ...job, kind: 'failed', name: '', status }, { unit: place.unit, site: last.site });
+  }
+
+  judge(mishap: Mishap, at: Place | undefined = this.scripts.siteAt(mishap.site)): Fault | undefined {
+    const { kind, name, lines } = mishap;
+    const helper = kind === 'not-found' && unknownHelperMessage(name);
+    const status = kind === 'not-found' ? 127 : mishap.status;
+    if (helper) return this.note(status, { name: '_unknown_helper', message: helper, lines });
+    if (
+      kind !== 'not-found' &&
+      !mishap.inTry &&
+      status > 1 &&
+      this.lastLines.has(status) &&
+      this.lastLines.get(status) === lines.at(-1)
+    )
+      return undefined;
+    const [first] = mishap.stack;
+    const places = at ? [at] : first ? this.scripts.callsAt({ ...first, callee: name }, mishap) : [];
+    const what = this.describe(mishap, places[0]);
+    if (!what || !this.failsPlan(mishap, places)) return undefined;
+
+    const origin = places[0] && this.scripts.locate(places[0]);
+    const isInPlan = origin?.unit === this.scripts.reach.plan;
+    const where =
+      origin && !isInPlan && origin.unit.path ? ` (${this.scripts.describe(origin.unit, origin.line)})` : '';
+    return this.note(
+      mishap.inTry ? 0 : status,
+      {
+        name: kind.startsWith('un') ? '_syntax' : '_error',
+        message: `${what}${where}${what.includes('\n') ? '\n' : '. '}${ADVICE}`,
+        mayEcho: status === 1 && (kind === 'ended' || kind === 'failed'),
+        lines: isInPlan && mishap.child === undefined ? [origin.line, ...lines.slice(1)] : lines,
+      },
+      lines.at(-1),
+    );
+  }
+
+  private note(status: number, fault: Fault, line: number | undefined = fault.lines.at(-1)): Fault {
+    this.statuses.add(status);
+    this.lastLines.set(status, line);
+    return fault;
+  }
+
+  /** Undefined if it is none of the errors that the rule is about. */
+  private describe(mishap: Mishap, place: Place | undefined): string | undefined {
+    const { kind, name, status } = mishap;
+    const text = place
+      ? `\`${shorten(place.unit.analysis.textOf(place.site.node, place.site).split('\n', 1)[0] ?? '', 100)}\``
+      : name;
+    switch (kind) {
+      case 'not-found':
+        return `${name}: command not found`;
+      case 'unopened':
+        return `a redirection failed, so this command never ran: ${name ? `cannot open ${name}` : 'its file has no name'}`;
+      case 'unsourced':
+        // A dotenv file holds settings and no checks.
+        return isDotenv(name) ? undefined : `cannot source ${name}: No such file, or it cannot be read`;
+      case 'unparsed':
+        return `the code of an eval did not run: ${name}`;
+      case 'helper':
+        return name;
+      case 'ended':
+        return place && this.describeEnd(place, status, text);
+      case 'failed': {
+        const call = place && callAt(place);
+        // A function's status is that of a command which has reported for itself.
+        if (!call || HELPERS.has(call.path) || this.scripts.reach.callsOf(name || call.path).length > 0)
+          return undefined;
+        if (status === 126 || status === 127) return `${text} could not be run (status ${status})`;
+        return status !== SIGPIPE && this.runsChecks(call, place, mishap)
+          ? `${text} ended with status ${status}, so some of its checks may not have run`
+          : undefined;
+      }
+    }
+  }
+
+  private describeEnd({ unit, site }: Place, status: number, text: string): string | undefined {
+    const { reach } = this.scripts;
+    if (!feedsChecks(site, unit, reach))
+      return reach.asserts(unit.analysis.callsIn(site.from, site.to), unit) === 'yes' ||
+        status === 126 ||
+        status === 127
+        ? `set -e ended a subshell with status ${status}, so some of its checks may not have run`
+        : undefined;
+    if (status === SIGPIPE || (status === 1 && mayFindNothing(site, unit, reach))) return undefined;
+    return `${text} failed with status ${status}, so the checks that it feeds may have had nothing to check`;
+  }
+
+  private runsChecks(call: Call, { unit }: Place, { name, cwd }: Mishap): boolean {
+    const { reach } = this.scripts;
+    if (reach.asserts(unit.analysis.callsIn(call.site.from, call.site.to), unit) === 'yes') return true;
+    const path = resolve(cwd, name);
+    const script = name && /\.(ba)?sh$/.test(name) ? this.scripts.read(path) : undefined;
+    return script
+      ? reach.scriptAsserts(script) === 'yes'
+      : mentionsResults(readScript(this.scripts.enclosure.pathOf(path)) ?? '');
+  }
+
+  /** Follows the status outwards, one frame at a time. Where a frame could be several calls, the worst counts. */
+  private failsPlan(mishap: Mishap, innermost: readonly Place[]): boolean {
+    const { scripts } = this;
+    let fate: Fate = 'returned';
+    for (const [depth, frame] of mishap.stack.entries()) {
+      if (scripts.isHelper(frame)) fate = helperIs('tests', frame.within) ? 'handled' : 'returned';
+      else {
+        const places = depth === 0 ? innermost : scripts.callsAt(frame, mishap);
+        const fates = places.map((place) => this.fateAt(place, mishap));
+        fate =
+          fates.length === 0 || fates.includes('dropped')
+            ? 'dropped'
+            : fates.includes('returned')
+              ? 'returned'
+              : 'handled';
+      }
+      if (fate !== 'returned') break;
+    }
+    if (mishap.child === undefined) return fate !== 'handled';
+    // What a child shell returns is judged where the plan runs it.
+    return fate === 'dropped' && (mishap.kind === 'helper' || this.isScriptOfChecks(mishap));
+  }
+
+  private fateAt({ unit, site }: Place, trace: Trace): Fate {
+    const { reach } = this.scripts;
+    const fate = fateOf(site, {
+      analysis: unit.analysis,
+      options: trace.options,
+      bodyOf: (name) => reach.bodyOf(name),
+    });
+    const leavesEval =
+      fate === 'returned' && unit.caller && ![...ancestry(site)].some(([, { node }]) => node.type === 'Function');
+    return leavesEval && unit.caller ? this.fateAt(unit.caller, trace) : fate;
+  }
+
+  private isScriptOfChecks(trace: Trace): boolean {
+    const outermost = trace.stack.at(-1);
+    const unit = outermost && this.scripts.unitOf(outermost, trace);
+    return unit !== undefined && this.scripts.reach.scriptAsserts(unit) === 'yes';
+  }
+}
+
+function callAt({ unit, site }: Place): Call | undefined {
+  return unit.analysis.callsIn(site.from, site.to).find((call) => call.site.node === site.node);
+}
+
+/** Whether a command is one of a job's own, and not inside a word of one. */
+function isOuter(site: Site, job: Place): boolean {
+  for (const [, { node }] of ancestry(site)) {
+    if (node === job.site.node) return true;
+    if (node.type === 'Command' || node.type === 'Word') return false;
+  }
+  return false;
+}

@@ -1,0 +1,77 @@
+// Turns the plan of a box into arguments of bwrap.
+import { shellQuote } from '../../base/text.ts';
+
+/** An overlay shows its `lower` folders, the first on top, and takes all writes in `upper`. */
+export type Overlay = { kind: 'overlay'; path: string; lower: string[]; upper: string };
+
+/** What stands at a path in a box. A `source` is outside. */
+export type Mount =
+  | Overlay
+  | { kind: 'writable' | 'read-only'; path: string; source: string }
+  | { kind: 'empty'; path: string; mode: string };
+
+/** Who makes overlays: bwrap from 0.11 on, or else mount(8) in a box around the box. */
+export type OverlayMaker = 'bwrap' | 'mount';
+
+export interface BoxPlan {
+  /** Each comes after those that it is inside. All else is read-only. */
+  mounts: Mount[];
+  overlayMaker?: OverlayMaker;
+  /** Something in it listens on a port under 1024. */
+  hasLowPort?: boolean;
+  /** Addresses other than loopback's that it answers to. */
+  addresses?: string[];
+}
+
+/** The empty folders that an overlay needs beside its upper one. */
+export function helperFoldersOf(upper: string): [work: string, mountPoint: string] {
+  return [`${upper}.work`, `${upper}.mount`];
+}
+
+/** `command` may start with more options. */
+export function bwrapArguments(plan: BoxPlan, command: readonly string[]): string[] {
+  const { mounts, overlayMaker, hasLowPort, addresses = [] } = plan;
+  const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
+  const isRoot = uid === '0';
+  const box = [
+    ...'--die-with-parent --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc --chdir /'.split(' '),
+    ...mounts.flatMap((mount) => wordsFor(mount, overlayMaker)),
+    ...command,
+  ];
+  const steps = [
+    ...(hasLowPort && !isRoot ? ['echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start'] : []),
+    ...addresses.map((address) => `ip address add ${shellQuote(address)} dev lo`),
+    ...mounts.flatMap((mount) => (mount.kind === 'overlay' && overlayMaker === 'mount' ? mountCommand(mount) : [])),
+  ];
+  if (steps.length === 0) return ['--unshare-net', ...box];
+  // Those steps need rights, so an outer box takes them, and an inner one gives them up.
+  // Some systems forbid that nesting, so it is done only where it is needed.
+  const asUser = (user: string, group: string): string[] =>
+    isRoot ? [] : ['--unshare-user', '--uid', user, '--gid', group];
+  const outer = [...asUser('0', '0'), ...'--unshare-net --cap-add ALL --die-with-parent --dev-bind / /'.split(' ')];
+  const inner = ['bwrap', ...asUser(uid, gid), ...(isRoot ? [] : ['--cap-drop', 'ALL']), ...box];
+  const script = `(PATH=$PATH:/usr/sbin:/sbin:/usr/bin:/bin; ${steps.join('; ')}); exec "$@"`;
+  return [...outer, '/bin/sh', '-ec', script, 'sh', ...inner];
+}
+
+function wordsFor(mount: Mount, overlayMaker: OverlayMaker | undefined): string[] {
+  switch (mount.kind) {
+    case 'empty':
+      return ['--perms', mount.mode, '--tmpfs', mount.path];
+    case 'overlay': {
+      const [work, mountPoint] = helperFoldersOf(mount.upper);
+      if (overlayMaker === 'mount') return ['--bind', mountPoint, mount.path];
+      const sources = mount.lower.toReversed().flatMap((folder) => ['--overlay-src', folder]);
+      return [...sources, '--overlay', mount.upper, work, mount.path];
+    }
+    default:
+      return [mount.kind === 'writable' ? '--bind' : '--ro-bind', mount.source, mount.path];
+  }
+}
+
+/** The lowest folder may be the user's, with a comma or a colon in its name, so it is named as the working folder. */
+function mountCommand({ lower, upper }: Overlay): string {
+  const [work, mountPoint] = helperFoldersOf(upper);
+  const options = `userxattr,volatile,lowerdir=${[...lower.slice(0, -1), '.'].join(':')},upperdir=${upper},workdir=${work}`;
+  return `cd ${shellQuote(lower.at(-1) as string)}; mount -n -t overlay -o ${options} overlay ${mountPoint}`;
+}

@@ -1,0 +1,62 @@
+// Finds out which of the user's folders this machine can make copy-on-write.
+import { mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { isInside } from '../../base/files.ts';
+import type { Variables } from '../../base/settings.ts';
+import { cell } from '../../base/text.ts';
+import { bwrapArguments, helperFoldersOf, type Overlay, type OverlayMaker } from './bubblewrap.ts';
+
+export interface Overlays {
+  /** Absent where there are no overlays at all. */
+  maker?: OverlayMaker;
+  /** The folders that get one. None is inside another. */
+  folders: string[];
+  /** The others, each with the reason. */
+  readOnly: Map<string, string>;
+}
+
+/** It makes boxes to find out. `scratch` is a folder for them. */
+export async function findOverlays(wanted: string[], scratch: string, { PATH }: Variables): Promise<Overlays> {
+  const { execa } = await import('execa');
+  const newFolder = (): string => mkdtempSync(join(scratch, 'trial-'));
+  const problemWith = async (overlayMaker: OverlayMaker, folders: string[]): Promise<string | undefined> => {
+    const mounts = folders.map((path): Overlay => ({ kind: 'overlay', path, lower: [path], upper: newFolder() }));
+    for (const folder of mounts.flatMap(({ upper }) => helperFoldersOf(upper))) mkdirSync(folder);
+    const words = bwrapArguments({ mounts, overlayMaker }, ['/bin/sh', '-c', ':']);
+    const { failed, stderr } = await execa('bwrap', words, { env: { PATH }, stdin: 'ignore', reject: false });
+    return failed ? cell(stderr, 200) : undefined;
+  };
+
+  // An overlay would hide such a mount, where the kernel allows one at all.
+  const mountPoints = readMountPoints();
+  const problems = new Map<string, string>();
+  for (const folder of wanted) {
+    const inner = mountPoints.find((point) => point !== folder && isInside(folder, point));
+    if (inner) problems.set(folder, `${inner} is mounted inside it`);
+  }
+  const sound = (): string[] => wanted.filter((folder) => !problems.has(folder));
+  let maker: OverlayMaker | undefined = 'bwrap';
+  if (await problemWith(maker, [...outermost(sound()), newFolder()])) {
+    if (await problemWith(maker, [newFolder()])) maker = 'mount';
+    const refusal = maker === 'mount' ? await problemWith(maker, [newFolder()]) : undefined;
+    for (const folder of sound()) {
+      const problem = refusal ?? (await problemWith(maker, [folder]));
+      if (problem) problems.set(folder, `the system refuses an overlay (${problem})`);
+    }
+    if (refusal) maker = undefined;
+  }
+  const folders = outermost(sound());
+  const isCovered = (folder: string): boolean => folders.some((outer) => isInside(outer, folder));
+  return { maker, folders, readOnly: new Map([...problems].filter(([folder]) => !isCovered(folder))) };
+}
+
+function outermost(folders: readonly string[]): string[] {
+  return folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
+}
+
+function readMountPoints(): string[] {
+  return readFileSync('/proc/self/mountinfo', 'utf8')
+    .split('\n')
+    .flatMap((line) => line.split(' ')[4] ?? [])
+    .map((point) => point.replace(/\\(\d{3})/g, (_, octal) => String.fromCharCode(Number.parseInt(octal, 8))));
+}

@@ -1,0 +1,93 @@
+import { messageOf } from '../base/errors.ts';
+import { isBare, type Job } from '../schedule/job.ts';
+import { type ServiceSpec, settingName } from '../services/graph.ts';
+import type { JobEnvironment } from '../services/job-environment.ts';
+import type { Service, Trouble } from '../services/service.ts';
+import { keepDown, type Stack } from '../services/stack.ts';
+import type { Sandbox } from './sandbox.ts';
+
+export const REFUSED_NOTE =
+  "Its sandbox refused a connection or a host name, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
+
+/** What goes wrong around a plan. It is heard until another plan takes over, so also after this one's end. */
+export interface Watcher {
+  /** The plan has connected to a store that its sandbox does not hold. */
+  trespassed(store: ServiceSpec): void;
+  /** A service has died, or has logged a line that fails the plan. */
+  serviceFailed(trouble: Trouble, service: Service): void;
+}
+
+/** One attempt's hold on its environment and its services. */
+export class Lease {
+  /** The services that it uses, and that warden has a start command for. */
+  private readonly used: { stack: Stack; service: Service }[];
+  private readonly refusalsBefore: number;
+  /** The plans that have used its sandbox before it, outside its own chain. */
+  readonly earlierPlans: string[];
+
+  /** `bootMs` is the time that was spent on bringing up a sandbox for it. */
+  constructor(
+    job: Job,
+    readonly environment: JobEnvironment,
+    private readonly place: { sandbox?: Sandbox; sharedStack: Stack; discarded: Set<string> },
+    readonly bootMs: number,
+  ) {
+    const { sandbox, sharedStack } = place;
+    const from = (stack: Stack | undefined, specs: readonly ServiceSpec[]): Lease['used'] =>
+      specs.flatMap(({ name }) => {
+        const service = stack?.get(name);
+        return stack && service ? { stack, service } : [];
+      });
+    this.used = [...from(sharedStack, job.sharedServices), ...from(sandbox?.stack, sandbox?.spec.services ?? [])];
+    this.refusalsBefore = environment.enclosure.refusals();
+    const served = sandbox && !isBare(sandbox.spec) ? [...sandbox.served] : [];
+    this.earlierPlans = served.filter((id) => !job.sandbox?.members.some(({ plan }) => plan.id === id));
+    sandbox?.served.add(job.plan.id);
+  }
+
+  get services(): Service[] {
+    return this.used.map(({ service }) => service);
+  }
+
+  /** Whether its sandbox has refused a connection or a host name since it began. */
+  get wasRefused(): boolean {
+    return this.environment.enclosure.refusals() > this.refusalsBefore;
+  }
+
+  watch(watcher: Watcher): void {
+    const { sandbox } = this.place;
+    if (sandbox) sandbox.onTrespass = watcher.trespassed;
+    for (const service of this.services) service.reportTo(watcher.serviceFailed);
+  }
+
+  /** Looks at each service, so that the watcher has heard all that there is to hear. */
+  async checkServices(): Promise<void> {
+    await Promise.all(this.used.map(({ stack, service }) => stack.check(service)));
+  }
+
+  /** No later plan gets its sandbox. */
+  spoil(): void {
+    if (this.place.sandbox) this.place.sandbox.isSpoilt = true;
+  }
+
+  /** Takes a file that is to be removed with its sandbox, or else when the run ends. */
+  discard(path: string): void {
+    (this.place.sandbox ?? this.place).discarded.add(path);
+  }
+
+  /** For `warden_service`. Returns what went wrong, if anything did. */
+  async control(action: string, name: string): Promise<string | undefined> {
+    const found = this.used.find(({ service }) => service.spec.name === name.toLowerCase());
+    if (!found) {
+      const names = this.services.map(({ spec }) => spec.name).join(', ') || 'none';
+      return `${name} is not a service of this plan's that has a start command (${settingName(name, 'START')}); it has ${names}`;
+    }
+    const { stack, service } = found;
+    if (service.state === 'found')
+      return `${service.spec.title} was up before the run, so it is not warden's to ${action}`;
+    return stack.control(service, action).then(
+      () => undefined,
+      (error: unknown) => messageOf(keepDown(error)),
+    );
+  }
+}

@@ -1,0 +1,155 @@
+import { rmSync } from 'node:fs';
+import { messageOf, UserError } from '../base/errors.ts';
+import { isDirectory } from '../base/files.ts';
+import type { Variables } from '../base/settings.ts';
+import { Teardown, timed } from '../base/teardown.ts';
+import type { SandboxSpec } from '../schedule/job.ts';
+import { hasAddress, isStore, type ServiceSpec } from '../services/graph.ts';
+import type { JobEnvironment } from '../services/job-environment.ts';
+import { ServiceDown } from '../services/service.ts';
+import type { Shells } from '../services/shells.ts';
+import { type Boots, Stack } from '../services/stack.ts';
+import { Doors } from './doors.ts';
+import type { Interior, InteriorRequest } from './interior.ts';
+import type { Layers } from './layers.ts';
+import { openSealed } from './sealed.ts';
+import type { Snapshot } from './snapshot.ts';
+import { removeFolder } from './storage.ts';
+import { trustedBundle } from './stores/certificate.ts';
+import { asOwnStore, isOwnStore } from './stores/stores.ts';
+import { openUnsealed } from './unsealed.ts';
+
+export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInteractive'> {
+  shells: Shells;
+  snapshot: Snapshot;
+  boots?: Boots;
+}
+
+interface Inside {
+  environment: JobEnvironment;
+  stack: Stack;
+  /** With the start commands of its own stores. */
+  services: ServiceSpec[];
+}
+
+/** Files, stores and services that start as the snapshot has them, and go when it closes. */
+export class Sandbox {
+  readonly layers: Layers;
+  /** The variables that it sets. */
+  variables: Variables = {};
+  stack?: Stack;
+  sites?: Interior['sites'];
+  /** How long it took to bring up. */
+  bootMs = 0;
+  /** The plans that have run in it, in order. */
+  readonly served = new Set<string>();
+  /** No other plan may have it. */
+  isSpoilt = false;
+  /** Hears of each connection to a store of the home's that it does not hold. */
+  onTrespass?: (store: ServiceSpec) => void;
+  /** Files to remove before it closes, since they may be in a real folder. */
+  readonly discarded = new Set<string>();
+  private readonly teardown = new Teardown();
+  private building?: Promise<Inside>;
+  private booting?: Promise<Inside>;
+
+  constructor(
+    readonly spec: Omit<SandboxSpec, 'members'>,
+    private readonly options: SandboxOptions,
+  ) {
+    this.layers = options.snapshot.newLayers();
+  }
+
+  /** Starts on it before it is needed: its stores, and perhaps the project's programs. A failure waits for `open`. */
+  prepare(withPrograms: boolean): void {
+    (withPrograms ? this.boot() : this.build()).catch(() => {});
+  }
+
+  /** Throws `ServiceDown` unless all its services are there. */
+  async open(): Promise<JobEnvironment> {
+    const { environment, stack, services } = await this.boot();
+    await stack.require(services);
+    return environment;
+  }
+
+  /** Stops its services, and leaves what it has written in `layers`. */
+  async stop(): Promise<void> {
+    await Promise.allSettled([this.building, this.booting]);
+    await timed(`stop the sandbox of ${this.spec.name}`, () => this.teardown.unwind());
+  }
+
+  async close(): Promise<void> {
+    await this.stop().finally(() => removeFolder(this.layers.dir));
+  }
+
+  private build(): Promise<Inside> {
+    this.building ??= this.counted('make', async () => {
+      const { spec, teardown } = this;
+      const { shells, snapshot, boots } = this.options;
+      const interior = await this.openInterior();
+      const { enclosure, sites } = interior;
+      teardown.defer(() => shells.supervisor.leave(enclosure));
+      teardown.defer(() => {
+        for (const path of [...this.discarded].map((one) => enclosure.pathOf(one)))
+          if (!isDirectory(path)) rmSync(path, { force: true });
+      });
+      const { certificate } = snapshot.contents;
+      const trusted =
+        certificate && trustedBundle(shells.outside, certificate, shells.outside.variables.NODE_EXTRA_CA_CERTS);
+      [this.variables, this.sites] = [
+        { ...interior.variables, ...(trusted && { NODE_EXTRA_CA_CERTS: trusted }) },
+        sites,
+      ];
+      // Plans that run side by side must not drive one browser.
+      const browser = { AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}` };
+      const environment = shells.environmentIn(enclosure, { ...this.variables, ...browser });
+      const services = spec.services.map((service) => asOwnStore(service, { environment, sites, snapshot }));
+      const stack = new Stack(shells.hostIn(environment, spec.name), { boots });
+      this.stack = stack;
+      teardown.defer(() => stack.stop());
+      await stack.bringUp(services.filter((_, at) => isOwnStore(spec.services[at] as ServiceSpec)));
+      return { environment, stack, services };
+    });
+    return this.building;
+  }
+
+  private boot(): Promise<Inside> {
+    this.booting ??= this.build().then(async (inside) => {
+      await this.counted('start the services in', () => inside.stack.bringUp(inside.services));
+      return inside;
+    });
+    return this.booting;
+  }
+
+  private async openInterior(): Promise<Interior> {
+    const { spec, layers, teardown } = this;
+    const { shells, snapshot, journal, isInteractive } = this.options;
+    const environment = shells.outside;
+    const request: InteriorRequest = {
+      ...{ environment, spec, snapshot, layers, teardown, journal, isInteractive },
+      lacking: environment.graph.filter(
+        (one) =>
+          isStore(one) &&
+          hasAddress(one, environment.variables) &&
+          !spec.services.some(({ name }) => name === one.name),
+      ),
+      trespassed: (store) => this.onTrespass?.(store),
+    };
+    try {
+      const interior = await (snapshot.overlays ? openSealed(request, snapshot.overlays) : openUnsealed(request));
+      const doors = new Doors();
+      teardown.defer(() => doors.close());
+      await doors.open(interior.doors, interior.enclosure);
+      return interior;
+    } catch (error) {
+      throw error instanceof UserError ? error : new ServiceDown(`its sandbox could not be made: ${messageOf(error)}`);
+    }
+  }
+
+  private async counted<T>(verb: string, work: () => Promise<T>): Promise<T> {
+    const startedAt = Date.now();
+    return timed(`${verb} the sandbox of ${this.spec.name}`, work).finally(() => {
+      this.bootMs += Date.now() - startedAt;
+    });
+  }
+}

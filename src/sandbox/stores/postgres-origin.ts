@@ -1,0 +1,63 @@
+// What the sandboxes' PostgreSQL takes over from the user's own server. warden only ever reads there.
+import type { Variables } from '../../base/settings.ts';
+import { Database, Unreachable } from '../../database/connect.ts';
+import { inDatabase } from '../../database/url.ts';
+
+const NO_SUCH_DATABASE = '3D000';
+
+export interface Locale {
+  encoding: string;
+  collate: string;
+  ctype: string;
+  /** `c` for the system's, `i` for ICU, and `b` for PostgreSQL's own. */
+  provider?: string | null;
+  /** The locale of the last two. */
+  name?: string | null;
+}
+
+export interface Origin {
+  major: number;
+  /** The superuser that it was made with. */
+  admin: string;
+  locale: Locale;
+  /** Those of the role of `DATABASE_URL`, as `alter role` takes them. */
+  attributes: string;
+  /** False if it lacks the database of `DATABASE_URL`. Then `owner` and `grants` are of another. */
+  hasDatabase: boolean;
+  owner: string;
+  /** Of the database, and of this role in every database. Each is `name=value`. */
+  settings: { role: string | null; isOfDatabase: boolean; setting: string }[];
+  grants: { role: string; privilege: string }[];
+}
+
+const DESCRIBE = `
+  select current_setting('server_version_num')::int / 10000 as major,
+    (select rolname from pg_roles where oid = 10) as admin,
+    json_build_object('encoding', pg_encoding_to_char(encoding), 'collate', datcollate, 'ctype', datctype,
+      'provider', to_jsonb(d) ->> 'datlocprovider',
+      'name', coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale')) as locale,
+    concat(case when not rolsuper then 'no' end, 'superuser ', case when not rolinherit then 'no' end, 'inherit ',
+      case when not rolreplication then 'no' end, 'replication ', case when not rolbypassrls then 'no' end, 'bypassrls ',
+      'connection limit ', rolconnlimit) as attributes,
+    datdba::regrole::text as owner,
+    array(select json_build_object('role', nullif(setrole, 0)::regrole::text, 'isOfDatabase', setdatabase <> 0, 'setting', setting)
+      from pg_db_role_setting, unnest(setconfig) setting
+      where setdatabase = d.oid or (setdatabase = 0 and setrole = r.oid)) as settings,
+    array(select json_build_object('role', coalesce(nullif(grantee, 0)::regrole::text, 'public'), 'privilege', privilege_type)
+      from aclexplode(datacl)) as grants
+  from pg_database d, pg_roles r where datname = current_database() and rolname = session_user`;
+
+/** Or why the server does not answer. */
+export async function readOrigin(url: string, variables: Variables): Promise<Origin | { problem: string }> {
+  const describe = async (address: string): Promise<Origin> => {
+    const database = new Database(address, variables);
+    await database.connect();
+    const [origin] = await database.query<Origin>(DESCRIBE).finally(() => database.close());
+    return { ...(origin as Origin), hasDatabase: address === url };
+  };
+  const isNotMadeYet = (error: unknown): boolean =>
+    error instanceof Unreachable && error.codes.includes(NO_SUCH_DATABASE);
+  return describe(url)
+    .catch((error: unknown) => (isNotMadeYet(error) ? describe(inDatabase(url, 'postgres')) : Promise.reject(error)))
+    .catch((error: unknown) => (error instanceof Unreachable ? { problem: error.problem } : Promise.reject(error)));
+}

@@ -1,0 +1,85 @@
+// Runs a command from the config: a preflight check, or one that starts, asks or sets up a service.
+
+import { appendFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { writing } from '../base/files.ts';
+import { type Bytes, fromBytes, printable, shellQuote, shorten } from '../base/text.ts';
+import type { Message } from '../events/messages.ts';
+import { formatVariables } from '../home/env-file.ts';
+import { portsOf, processesOf, terminate } from '../process/processes.ts';
+import type { Shell } from '../process/shell.ts';
+import type { Supervisor } from '../process/supervisor.ts';
+import { MaskedStream } from '../secrets/stream.ts';
+import type { JobEnvironment } from './job-environment.ts';
+import type { Running, RunOptions } from './service.ts';
+
+const KEPT_OUTPUT = 16 * 1024;
+const TAIL_LINES = 20;
+
+export interface CommandOptions extends RunOptions {
+  /** Deals with what the command's helpers send. */
+  hear(message: Message, channel: string, environment: JobEnvironment): void;
+}
+
+export interface RunningCommand extends Running {
+  shell: Shell;
+  /** It called `warden_fail`. */
+  hasRecordedFailure(): boolean;
+}
+
+export function runCommand(
+  command: string,
+  supervisor: Supervisor,
+  environment: JobEnvironment,
+  { extra = {}, log, timeoutMs = 0, staysOpen, onLines, hear }: CommandOptions,
+): RunningCommand {
+  const { prelude, declarations, enclosure } = environment;
+  const lines = [
+    declarations,
+    'source "$WARDEN_ENV_FILE"',
+    formatVariables(extra),
+    `eval ${shellQuote(command)}${staysOpen ? ` <>${shellQuote(supervisor.silence)}` : ''}`,
+  ];
+  const stream = new MaskedStream(environment.masker);
+  let [end, hasFailure]: [Bytes, boolean] = ['', false];
+  const keep = (masked: Bytes): void => {
+    const script = `/${basename(shell.channel)}.sh: `;
+    const bytes = masked.includes(script)
+      ? masked.replace(new RegExp(`\\S*${script}(eval: )?line \\d+`, 'g'), 'bash')
+      : masked;
+    end = (end + bytes).slice(-KEPT_OUTPUT);
+    if (log) writing(log, () => appendFileSync(log, bytes, 'latin1'));
+    if (bytes) onLines?.(bytes);
+  };
+  const listener = {
+    output: (bytes: Bytes) => keep(stream.push(bytes)),
+    message: (message: Message) => {
+      if (message.kind === 'result' && message.status === 'fail') hasFailure = true;
+      hear(message, shell.channel, environment);
+    },
+    caughtUp: (isLast: boolean) => isLast && keep(stream.end()),
+  };
+  const shell = supervisor.launch({ setUp: prelude, body: `\n${lines.join('\n')}\n` }, listener, timeoutMs, enclosure);
+  return {
+    shell,
+    exited: shell.ended.then(({ status, cause }) => (cause ? undefined : status)),
+    hasRecordedFailure: () => hasFailure,
+    catchUp: () => supervisor.catchUp(shell),
+    isAlive: () => processesOf([shell]).length > 0,
+    ports: () => portsOf(processesOf([shell])),
+    tail: () =>
+      environment.masker
+        .mask(fromBytes(end))
+        .trim()
+        .split('\n')
+        .slice(-TAIL_LINES)
+        .map((line) => printable(shorten(line, 400)))
+        .join('\n'),
+    stop: async () => {
+      supervisor.interrupt(shell, 'SIGTERM');
+      await shell.ended.catch(() => {});
+      await terminate(() => processesOf([shell]));
+      supervisor.release([shell]);
+    },
+  };
+}
