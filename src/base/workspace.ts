@@ -54,6 +54,11 @@ export class Workspace {
     if (!this.untold.delete(group)) this.janitor?.stdin?.write(`- ${group}\n`);
   }
 
+  /** Has the janitor remove one of its entries, which costs this process no fork. */
+  discard(name: string): void {
+    this.janitor?.stdin?.write(`x ${name}\n`);
+  }
+
   /** What the janitor runs once it has told the processes to end. */
   afterKill(words: readonly string[]): void {
     const command = words.map(shellQuote).join(' ');

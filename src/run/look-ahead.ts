@@ -1,19 +1,30 @@
+import { availableParallelism } from 'node:os';
 import type { ScriptMaker } from '../bash/instrument/script-maker.ts';
 import type { Pool } from '../sandbox/pool.ts';
-import type { Job } from '../schedule/job.ts';
+import { isBare, type Job } from '../schedule/job.ts';
 import type { Stage } from './stage.ts';
 
-/** Starting bash takes longer than a short plan does, so it is started early for this many of the plans that wait. */
+/** Starting bash or a sandbox takes longer than a short plan does, so at least this many waiting plans get theirs early. */
 const STARTED_EARLY = 2;
+/** A sandbox without services takes less memory, so more of those may wait. */
+const BARE_WEIGHT = 0.25;
+
+export interface Queue {
+  waiting: readonly Job[];
+  running: ReadonlySet<Job>;
+  /** False once it has started, or the run has stopped. */
+  isWaiting(job: Job): boolean;
+}
 
 /** Gets the next jobs ready while others run. An error here is met again when that job's turn comes. */
 export class LookAhead {
   private readonly startedEarly = new Set<Job>();
+  private readonly cores: number = availableParallelism();
 
   constructor(
     private readonly parts: { stage: Stage; scripts: ScriptMaker; pool: Pool },
     private readonly atOnce: number,
-    private readonly isWaiting: (job: Job) => boolean,
+    private readonly queue: Queue,
   ) {}
 
   /** Needs no stage, so it can go on while that is brought up. */
@@ -21,16 +32,27 @@ export class LookAhead {
     if (job.hasCodeToRun) this.parts.scripts.scriptOf(job).catch(() => {});
   }
 
-  /** No sandbox is made before a plan that may change the checkout has ended. No program starts early in a serial run. */
-  prepare(waiting: readonly Job[], running: readonly Job[]): void {
-    const mayChangeCheckout = (job: Job): boolean => !job.sandbox;
-    let isClear = running.every((job) => !job.runsAlone) && this.atOnce > 1;
-    for (const job of running.some(mayChangeCheckout) ? [] : waiting.slice(0, this.atOnce)) {
-      if (mayChangeCheckout(job)) break;
-      isClear &&= !job.runsAlone && job.phase === running[0]?.phase;
-      if (job.hasCodeToRun) this.parts.pool.prepare(job, isClear);
+  prepare(): void {
+    this.makeSandboxes();
+    for (const job of this.queue.waiting.slice(0, STARTED_EARLY)) this.startShell(job).catch(() => {});
+  }
+
+  /**
+   * None is made before a plan without one has ended, since that may change the checkout, or while the sandboxes that
+   * are wanted sooner take every core. The project's programs start early only beside plans that they could run beside.
+   */
+  private makeSandboxes(): void {
+    const { pool } = this.parts;
+    const running = [...this.queue.running];
+    if (running.some((job) => !job.sandbox)) return;
+    let withPrograms = running.every((job) => !job.runsAlone) && this.atOnce > 1;
+    let room = Math.max(this.atOnce, STARTED_EARLY);
+    for (const job of this.queue.waiting) {
+      if (!job.sandbox || room <= 0 || pool.starting >= this.cores || !this.queue.isWaiting(job)) return;
+      room -= isBare(job.sandbox) ? BARE_WEIGHT : 1;
+      withPrograms &&= !job.runsAlone && job.phase === running[0]?.phase;
+      if (job.hasCodeToRun) void pool.prepare(job.sandbox, withPrograms)?.then(() => this.makeSandboxes());
     }
-    for (const job of waiting.slice(0, STARTED_EARLY)) this.startShell(job).catch(() => {});
   }
 
   private async startShell(job: Job): Promise<void> {
@@ -40,6 +62,6 @@ export class LookAhead {
     const { text, problems } = await scripts.scriptOf(job);
     if (problems.length > 0 || job.sandbox || job.services.length > 0) return;
     const setUp = await scripts.firstLine(job, stage.shells.outside);
-    if (this.isWaiting(job)) stage.shells.supervisor.expect({ setUp, body: text });
+    if (this.queue.isWaiting(job)) stage.shells.supervisor.expect({ setUp, body: text });
   }
 }

@@ -37,6 +37,7 @@ export class Runner {
   /** For a retry to compare itself with. */
   private readonly lastAttempts = new Map<Job, Attempt>();
   private readonly waiting: Job[];
+  private readonly running = new Set<Job>();
   private readonly active = new Set<Shell>();
   private readonly lookAhead: LookAhead;
   /** The jobs that have had a failure, in any attempt. */
@@ -83,11 +84,11 @@ export class Runner {
       hasFailed: (job) =>
         this.ownsSandbox(job) ? (this.recorders.get(job)?.attempt?.counts.fail ?? 0) > 0 : this.hasFailed(job),
     });
-    this.lookAhead = new LookAhead(
-      { stage, scripts: this.scripts, pool: this.pool },
-      options.atOnce,
-      (job) => !this.stopped && this.recorders.get(job)?.report.stage === 'waiting',
-    );
+    this.lookAhead = new LookAhead({ stage, scripts: this.scripts, pool: this.pool }, options.atOnce, {
+      waiting: this.waiting,
+      running: this.running,
+      isWaiting: (job) => !this.stopped && this.recorders.get(job)?.report.stage === 'waiting',
+    });
     this.context = {
       session,
       sourced: this.scripts.sourced,
@@ -182,8 +183,7 @@ export class Runner {
 
   private async runJobs(): Promise<void> {
     const { atOnce, strict } = this.options;
-    const { waiting } = this;
-    const running = new Set<Job>();
+    const { waiting, running } = this;
     let wake = (): void => {};
     while (true) {
       // A plan that has finished can still fail, through a job that it left running.
@@ -193,7 +193,7 @@ export class Runner {
       if (job) {
         waiting.splice(waiting.indexOf(job), 1);
         running.add(job);
-        void this.runJob(job, () => this.lookAhead.prepare(waiting, [...running]))
+        void this.runJob(job)
           .catch((error: unknown) => this.abort(error))
           .then(() => {
             running.delete(job);
@@ -204,12 +204,12 @@ export class Runner {
     }
   }
 
-  private async runJob(job: Job, whileItRuns: () => void): Promise<void> {
+  private async runJob(job: Job): Promise<void> {
     const recorder = this.recorders.get(job) as PlanRecorder;
     const { sandbox } = job;
     if (job.isWithheld) recorder.skip('_withheld', 'withheld: it is destructive, and needs --destructive');
     else if (!job.hasBash) recorder.skip('_no_bash', 'no bash block');
-    else await this.runAttempts(job, recorder, whileItRuns);
+    else await this.runAttempts(job, recorder);
     const isLastInSandbox = sandbox?.members.every(
       (other) => other === job || this.recorders.get(other)?.report.stage !== 'waiting',
     );
@@ -221,10 +221,10 @@ export class Runner {
     this.scripts.forget(job);
   }
 
-  private async runAttempts(job: Job, recorder: PlanRecorder, whileItRuns: () => void): Promise<void> {
+  private async runAttempts(job: Job, recorder: PlanRecorder): Promise<void> {
     const { retries, repeat } = this.options;
     for (let count = 1; ; count++) {
-      const shell = await this.runAttempt(job, recorder, whileItRuns);
+      const shell = await this.runAttempt(job, recorder);
       recorder.endAttempt();
       const hasMore = (): boolean => count < repeat || (count <= retries && this.hasFailed(job));
       // Whether it is tried again may depend on a check that is still running.
@@ -242,7 +242,7 @@ export class Runner {
   }
 
   /** Returns its shell, unless none of the plan could run, which another attempt would not change. */
-  private async runAttempt(job: Job, recorder: PlanRecorder, whileItRuns: () => void): Promise<Shell | undefined> {
+  private async runAttempt(job: Job, recorder: PlanRecorder): Promise<Shell | undefined> {
     const { session, options } = this;
     const attempt = new Attempt(job, recorder, this.context);
     const refuse = (name: string, problems: readonly Problem[]): undefined => {
@@ -272,7 +272,7 @@ export class Runner {
     attempt.started(shell, lease);
     this.pool.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.waitFor(shell);
-    whileItRuns();
+    this.lookAhead.prepare();
     const ending = await ended;
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));

@@ -13,11 +13,11 @@ export class Layers {
   readonly written: Written;
   private readonly uppers: string[] = [];
 
-  /** `dir` is a new folder for all that it writes. */
+  /** `dir` is a new folder for all that it writes. The first sandbox of a snapshot may change that `inPlace`. */
   constructor(
     readonly dir: string,
     private readonly earlier: Written,
-    private readonly hasOverlays: boolean,
+    private readonly way: { hasOverlays: boolean; inPlace?: boolean },
   ) {
     this.written = { ...earlier };
     mkdirSync(dir);
@@ -31,13 +31,14 @@ export class Layers {
   /** A folder that holds only what was written to it. */
   async own(key: string, path: string, mode: number): Promise<Mount> {
     const lower = this.earlier[key];
-    if (lower && this.hasOverlays) return this.overlay(key, path, lower);
+    if (lower && this.way.hasOverlays && !this.way.inPlace) return this.overlay(key, path, lower);
     return { kind: 'writable', path, source: await this.copy(key, mode) };
   }
 
   /** The same as a plain folder. Without overlays, each layer is a whole copy. */
   async copy(key: string, mode: number): Promise<string> {
     const [folder, [latest] = []] = [this.folderFor(key), this.earlier[key]];
+    if (latest && this.way.inPlace) return latest;
     if (latest) await copyFolder(latest, folder);
     else mkdirSync(folder);
     chmodSync(folder, mode);

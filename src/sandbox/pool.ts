@@ -65,9 +65,14 @@ export class Pool {
     return new Lease(job, environment, { sandbox, sharedStack, discarded }, bootMs);
   }
 
-  /** Starts on a job's sandbox while other jobs run, unless it may get one of theirs. */
-  prepare({ sandbox }: Job, withPrograms: boolean): void {
-    if (sandbox && !this.options.reuse) this.sandboxOf(sandbox).prepare(withPrograms);
+  /** How many sandboxes are being brought up. */
+  get starting(): number {
+    return [...this.sandboxes.values()].filter(({ isStarting }) => isStarting).length;
+  }
+
+  /** Starts on a sandbox while other jobs run, unless it may get one of theirs. Undefined if there is nothing to do. */
+  prepare(spec: SandboxSpec, withPrograms: boolean): Promise<unknown> | undefined {
+    return this.options.reuse ? undefined : this.sandboxOf(spec).prepare(withPrograms);
   }
 
   /** What a shell leaves running stays until its sandbox goes, or else until the run ends. */

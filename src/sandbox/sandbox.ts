@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
 import { messageOf, UserError } from '../base/errors.ts';
 import { isDirectory } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
@@ -14,7 +15,6 @@ import type { Interior, InteriorRequest } from './interior.ts';
 import type { Layers } from './layers.ts';
 import { openSealed } from './sealed.ts';
 import type { Snapshot } from './snapshot.ts';
-import { removeFolder } from './storage.ts';
 import { trustedBundle } from './stores/certificate.ts';
 import { asOwnStore, isOwnStore } from './stores/stores.ts';
 import { openUnsealed } from './unsealed.ts';
@@ -23,6 +23,8 @@ export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInt
   shells: Shells;
   snapshot: Snapshot;
   boots?: Boots;
+  /** The set-ups run in it. */
+  isFirst?: boolean;
 }
 
 interface Inside {
@@ -39,6 +41,7 @@ export class Sandbox {
   variables: Variables = {};
   stack?: Stack;
   sites?: Interior['sites'];
+  isStarting = false;
   /** How long it took to bring up. */
   bootMs = 0;
   /** The plans that have run in it, in order. */
@@ -50,6 +53,7 @@ export class Sandbox {
   /** Files to remove before it closes, since they may be in a real folder. */
   readonly discarded = new Set<string>();
   private readonly teardown = new Teardown();
+  private isDiscarded = false;
   private building?: Promise<Inside>;
   private booting?: Promise<Inside>;
 
@@ -57,12 +61,13 @@ export class Sandbox {
     readonly spec: Omit<SandboxSpec, 'members'>,
     private readonly options: SandboxOptions,
   ) {
-    this.layers = options.snapshot.newLayers();
+    this.layers = options.snapshot.newLayers(options.isFirst);
   }
 
   /** Starts on it before it is needed: its stores, and perhaps the project's programs. A failure waits for `open`. */
-  prepare(withPrograms: boolean): void {
-    (withPrograms ? this.boot() : this.build()).catch(() => {});
+  prepare(withPrograms: boolean): Promise<unknown> | undefined {
+    if (withPrograms ? this.booting : this.building) return undefined;
+    return (withPrograms ? this.boot() : this.build()).catch(() => {});
   }
 
   /** Throws `ServiceDown` unless all its services are there. */
@@ -79,7 +84,8 @@ export class Sandbox {
   }
 
   async close(): Promise<void> {
-    await this.stop().finally(() => removeFolder(this.layers.dir));
+    this.isDiscarded = true;
+    await this.stop().finally(() => this.options.snapshot.storage.discard(basename(this.layers.dir)));
   }
 
   private build(): Promise<Inside> {
@@ -106,7 +112,8 @@ export class Sandbox {
       const services = spec.services.map((service) => asOwnStore(service, { environment, sites, snapshot }));
       const stack = new Stack(shells.hostIn(environment, spec.name), { boots });
       this.stack = stack;
-      teardown.defer(() => stack.stop());
+      // A box ends its stores at once, where nothing needs their data.
+      teardown.defer(() => stack.forget(({ origin }) => !(origin && spec.isSealed && this.isDiscarded)));
       await stack.bringUp(services.filter((_, at) => isOwnStore(spec.services[at] as ServiceSpec)));
       return { environment, stack, services };
     });
@@ -148,7 +155,9 @@ export class Sandbox {
 
   private async counted<T>(verb: string, work: () => Promise<T>): Promise<T> {
     const startedAt = Date.now();
+    this.isStarting = true;
     return timed(`${verb} the sandbox of ${this.spec.name}`, work).finally(() => {
+      this.isStarting = false;
       this.bootMs += Date.now() - startedAt;
     });
   }

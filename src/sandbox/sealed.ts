@@ -28,7 +28,7 @@ const SOCKET_FOLDERS = ['/run/postgresql', '/tmp'];
 const sharedFiles = new WeakMap<InteriorRequest['environment'], SharedFiles>();
 
 export async function openSealed(request: InteriorRequest, overlays: Overlays): Promise<Interior> {
-  const { environment, spec, snapshot, lacking, teardown } = request;
+  const { environment, spec, snapshot, lacking, teardown, journal } = request;
   const defaults = storeAddresses(spec.services, environment.variables);
   const variables = { ...environment.variables, ...defaults };
   const hosts = new Hosts();
@@ -62,6 +62,7 @@ export async function openSealed(request: InteriorRequest, overlays: Overlays): 
 
   const shared = getOrAdd(sharedFiles, environment, () => findSharedFiles(request, overlays));
   const mounts = [...(await ownMounts(request, overlays, sites)), ...shared.mounts];
+  if (journal) mounts.push({ kind: 'writable', path: realPath(journal), source: journal });
   for (const folder of new Set(sockets.map((socket) => dirname(socket))))
     if ((mountAt(mounts, folder)?.kind ?? 'read-only') === 'read-only')
       mounts.push({ kind: 'empty', path: folder, mode: '1777' });
@@ -114,13 +115,12 @@ function socketFoldersOf(service: ServiceSpec, variables: Variables): string[] {
   return host ? [...new Set([...SOCKET_FOLDERS, host].filter((one) => one.startsWith('/')).map(realPath))] : [];
 }
 
-function findSharedFiles({ environment, snapshot, journal }: InteriorRequest, overlays: Overlays): SharedFiles {
+function findSharedFiles({ environment, snapshot }: InteriorRequest, overlays: Overlays): SharedFiles {
   const { postgres, redis } = snapshot.contents;
   const programs = [postgres?.bin, redis && dirname(redis)].flatMap((folder) => (folder ? withSiblings(folder) : []));
   return sharedFilesOf(environment, {
     layered: overlays.folders,
     readOnly: [...overlays.readOnly.keys()],
-    real: journal ? [journal] : [],
     needed: programs.filter(existsSync),
   });
 }

@@ -37,7 +37,7 @@ export async function fillSnapshot(stores: ServiceSpec[], options: SandboxOption
   if (!postgres && setUps.length === 0) return;
 
   const spec = { name: 'setup', kind: 'setup', services: stores, shared: [], usesModel: false };
-  const sandbox = new Sandbox({ ...spec, isSealed: snapshot.isSealed }, options);
+  const sandbox = new Sandbox({ ...spec, isSealed: snapshot.isSealed }, { ...options, isFirst: true });
   try {
     const environment = await sandbox.open().catch((error: unknown) => {
       throw error instanceof ServiceDown ? new UserError(`no plan ran, since ${error.message}`) : error;

@@ -43,12 +43,9 @@ export class Snapshot {
     return this.overlays !== undefined;
   }
 
-  newLayers(): Layers {
-    return new Layers(
-      this.storage.path(String(++this.sandboxes)),
-      this.contents.written,
-      Boolean(this.overlays?.maker),
-    );
+  newLayers(inPlace?: boolean): Layers {
+    const way = { hasOverlays: Boolean(this.overlays?.maker), inPlace };
+    return new Layers(this.storage.path(String(++this.sandboxes)), this.contents.written, way);
   }
 
   /** Leaves its files in place when the run ends. */

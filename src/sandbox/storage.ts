@@ -1,6 +1,5 @@
 // Where a run keeps its snapshot, and what its sandboxes write.
 import { chmodSync, statfsSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { UserError } from '../base/errors.ts';
 import { isInside, isWritable } from '../base/files.ts';
@@ -33,7 +32,5 @@ export async function copyFolder(from: string, to: string): Promise<void> {
 }
 
 export async function removeFolder(path: string): Promise<void> {
-  const remove = (): Promise<void> => rm(path, { recursive: true, force: true });
-  // Programs such as Go leave folders that their owner may not write to.
-  await remove().catch(() => runProgram(['chmod', '-R', 'u+rwX', path]).then(remove));
+  await runProgram(['sh', '-c', 'rm -rf "$0" 2>/dev/null || { chmod -R u+rwX "$0"; rm -rf "$0"; }', path]);
 }

@@ -1,14 +1,19 @@
 # janitor.sh DIR MARKS: outlives a runner that is killed outright, to end its processes and remove DIR,
 # which holds secrets. MARKS starts the mark of each of those processes.
-# Stdin closes when the runner dies. Its lines are "+ GROUP", "- GROUP", "! COMMAND" to run last, and "done".
+# Stdin closes when the runner dies. Its lines are "+ GROUP", "- GROUP", "x NAME" to remove from DIR at once,
+# "! COMMAND" to run last, and "done".
 
 source "${BASH_SOURCE[0]%/*}/unmark.sh"
 shopt -s extglob
 groups=() last=:
+# Programs such as Go leave folders that their owner may not write to.
+remove() { rm -rf -- "$1" || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }; }
+
 while read -r change argument; do
   case $change in
     +) groups[argument]=-$argument ;;
     -) unset 'groups[argument]' ;;
+    x) remove "${1:?}/${argument:?}" ;;
     !) last=$argument ;;
     done) exit 0 ;;
   esac
@@ -27,7 +32,7 @@ rm -rf -- "${1:?}"/!(late-secrets)
 rmdir -- "$1"
 signal_all TERM
 eval "$last"
-rm -rf -- "$1" || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }
+remove "$1"
 for ((tick = 0; tick < 30; tick++)); do
   found=''
   signal_all 0

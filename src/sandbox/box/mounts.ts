@@ -17,15 +17,14 @@ export interface Exceptions {
   /** The user's folders that get an overlay, and those that cannot. */
   layered: readonly string[];
   readOnly: readonly string[];
-  /** More folders that are the real ones, and more paths that have to stay visible. */
-  real: readonly string[];
+  /** More paths that have to stay visible. */
   needed: readonly string[];
 }
 
 export function sharedFilesOf(environment: Environment, exceptions: Exceptions): SharedFiles {
   const { home, config, workspace } = environment;
   for (const path of config.writable) if (!existsSync(path)) writing(path, () => mkdirSync(path, { recursive: true }));
-  const real = [home.runs, home.logs, workspace.dir, ...config.writable, ...exceptions.real].filter(existsSync);
+  const real = [home.runs, home.logs, workspace.dir, ...config.writable].filter(existsSync);
   const temporary = temporaryFolders(environment);
   const runtime = runtimeFolders(environment).filter(([path]) => !temporary.includes(path));
   const mounts: Mount[] = [

@@ -19,7 +19,7 @@ import { findPostgres } from './postgres-programs.ts';
 
 const { escapeIdentifier: identifier, escapeLiteral: literal } = pg;
 /** Its data goes with its sandbox, so nothing has to survive a crash of the machine. */
-const SETTINGS = ['fsync=off', 'full_page_writes=off', 'lc_messages=C'];
+const SETTINGS = ['fsync=off', 'full_page_writes=off', 'shared_buffers=32MB', 'lc_messages=C'];
 const HAS_OBJECTS = 'select from pg_class where oid >= 16384 union all select from pg_proc where oid >= 16384 limit 1';
 
 export interface NewPostgres {
@@ -103,7 +103,7 @@ export async function newPostgres({ shells, snapshot }: SandboxOptions): Promise
         await server.query(`set password_encryption = 'scram-sha-256';
           alter role ${role} login createdb createrole ${origin?.attributes ?? 'superuser'} password ${password ? literal(password) : 'null'}`);
         if (!(await exists('select from pg_database where datname = $1', database)))
-          await server.query(`create database ${name}`);
+          await server.query(`create database ${name}${programs.major >= 15 ? ' strategy file_copy' : ''}`);
         await server.query(`alter database ${name} owner to ${copy ? origin.owner : role}`);
       });
       if (copy) await copyDatabase({ ...copy, to: to(database) });
