@@ -75,7 +75,7 @@ export const SCALING = [
   ],
   [
     '`run --isolate --jobs 4`, four sandboxes',
-    'MB of template',
+    'MB of database',
     100,
     async (size) => {
       const sql = `create table t as select n, repeat('x', 980) from generate_series(1, ${size * 860}) n`;

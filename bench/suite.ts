@@ -27,9 +27,7 @@ function codeOf(letters) {
   if (letters === 'h') return 'warden_pass done';
   return [
     'sleep 1 &',
-    letters.includes('p')
-      ? 'source "$WARDEN_LIB/db.sh"; warden_sql_eq own t "select current_database() ~ \'^warden_\'"'
-      : '',
+    letters.includes('p') ? 'source "$WARDEN_LIB/db.sh"; warden_sql_eq own "warden sandbox" "show cluster_name"' : '',
     letters.includes('s') ? '[[ $(curl -s "$SERVER_URL") == "$DATABASE_URL" ]] || exit 1' : '',
     'wait; warden_pass done',
   ].join('\n');

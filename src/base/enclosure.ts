@@ -61,18 +61,7 @@ export const THIS_MACHINE: Enclosure = {
     shell.on('error', (error) => listener.closed(null, error)).on('close', (status) => listener.closed(status));
     return { write: (text) => void shell.stdin?.write(text), end: () => void shell.stdin?.end() };
   },
-  async connect(target) {
-    const open = async (to: Target): Promise<Socket> => {
-      const socket = connect({ ...to, noDelay: true });
-      await once(socket, 'connect');
-      return socket;
-    };
-    if (!('host' in target) || target.host !== 'localhost') return open(target);
-    // As for curl and browsers, localhost is both addresses, whatever /etc/hosts says.
-    return open({ ...target, host: '127.0.0.1' }).catch((error: unknown) =>
-      open({ ...target, host: '::1' }).catch(() => Promise.reject(error)),
-    );
-  },
+  connect: (target) => openSocket(target),
   async listen(target) {
     const server = createServer().listen(target);
     await once(server, 'listening');
@@ -80,6 +69,21 @@ export const THIS_MACHINE: Enclosure = {
   },
   refusals: () => 0,
 };
+
+/** One that `isPaused` reads nothing, so another process can take it over with all its data. */
+export async function openSocket(target: Target, isPaused: boolean = false): Promise<Socket> {
+  const open = async (to: Target): Promise<Socket> => {
+    const socket = connect({ ...to, noDelay: true });
+    if (isPaused) socket.pause();
+    await once(socket, 'connect');
+    return socket;
+  };
+  if (!('host' in target) || target.host !== 'localhost') return open(target);
+  // As for curl and browsers, localhost is both addresses, whatever /etc/hosts says.
+  return open({ ...target, host: '127.0.0.1' }).catch((error: unknown) =>
+    open({ ...target, host: '::1' }).catch(() => Promise.reject(error)),
+  );
+}
 
 export function isLoopbackHost(host: string): boolean {
   return /^(.+\.)?localhost$|^127(\.\d+){3}$|^\[?::1\]?$|^0\.0\.0\.0$/.test(host);

@@ -1,6 +1,15 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { codeOf } from './errors.ts';
 import { ifPresent } from './files.ts';
+
+/** Only a sealed sandbox has this folder. */
+export const SANDBOX_FOLDER = '/run/warden-sandbox';
+
+/** Names the place in which this process's ids mean something. A sealed sandbox has ids of its own. */
+export function machineName(): string {
+  return existsSync(SANDBOX_FOLDER) ? `${hostname()} ${readlinkSync('/proc/self/ns/pid')}` : hostname();
+}
 
 /** A zombie is not running: in a container nobody may ever reap it. */
 export function isRunning(pid: number): boolean {

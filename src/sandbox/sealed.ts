@@ -1,9 +1,11 @@
 // A sealed sandbox is a box. Every address stays as it is configured, and leads to the box's own services.
+
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { postgresTarget } from '../base/enclosure.ts';
 import { getOrAdd } from '../base/groups.ts';
 import { realPath } from '../base/links.ts';
+import { SANDBOX_FOLDER } from '../base/liveness.ts';
 import type { Variables } from '../base/settings.ts';
 import { connectionOf } from '../database/url.ts';
 import { libpqVariables, targetOf } from '../services/address.ts';
@@ -84,6 +86,7 @@ export async function openSealed(request: InteriorRequest, overlays: Overlays): 
   );
   teardown.defer(() => box.close());
   await box.open();
+  mkdirSync(box.pathOf(SANDBOX_FOLDER), { recursive: true });
   for (const { path, target } of shared.links) makeRoom(box, path, (place) => symlinkSync(target, place));
   // The user's own server may have its socket in the checkout.
   for (const socket of sockets) for (const path of [socket, `${socket}.lock`]) makeRoom(box, path, () => {});
@@ -104,7 +107,7 @@ function siteOf(service: ServiceSpec, variables: Variables, hosts: Hosts): Store
     url && service.name === 'postgres' ? connectionOf(url, variables).parameters.host : undefined,
   ];
   return {
-    data: `/run/warden/${service.name}`,
+    data: join(SANDBOX_FOLDER, service.name),
     hosts: [...new Set(names.flatMap((name) => (name && !name.startsWith('/') ? hosts.forService(name) : [])))],
     socketFolders: socketFoldersOf(service, variables),
   };

@@ -1,11 +1,12 @@
 // While plans run, what they record stays in a journal outside the work tree. So no git command of a
 // plan can lose a record, or trip over one. The journal moves into `runs/` and `logs/` when the run ends.
+
 import { accessSync, constants, existsSync, mkdirSync, rmdirSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { findCheckout } from '../base/checkout.ts';
 import { codeOf } from '../base/errors.ts';
 import { ifPresent, isWritable, replaceText, writing } from '../base/files.ts';
+import { machineName } from '../base/liveness.ts';
 import type { PlanRecord, RunRecord } from '../events/run-record.ts';
 import { ASSERTS, type AssertRecord, OBSERVATIONS, type ObservationRecord, RecordFile } from './records.ts';
 import { nextRunId, summaryPath } from './run-id.ts';
@@ -32,7 +33,7 @@ export function journalsOf({ dir, logs }: Folders): string {
 
 /** The name of the file that says which process is responsible for a journal. */
 export function ownerName(role: 'writer' | 'mover'): string {
-  return `${role} ${process.pid} ${hostname()}`;
+  return `${role} ${process.pid} ${machineName()}`;
 }
 
 export function removeJournal(dir: string): void {

@@ -1,9 +1,8 @@
 // Publishes the journals of runs that were killed.
 import { existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
-import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { ifPresent, isWritable, listDirectory } from '../base/files.ts';
-import { isRunning, pause } from '../base/liveness.ts';
+import { isRunning, machineName, pause } from '../base/liveness.ts';
 import { blankRecord, namedCounts, PLAN_RECORD, type RunRecord } from '../events/run-record.ts';
 import { type Counts, noCounts } from '../events/status.ts';
 import { maskFile } from '../secrets/mask-file.ts';
@@ -60,7 +59,7 @@ function takeOver(dir: string): boolean {
     const touched = owner && ifPresent(() => statSync(join(dir, owner)).mtimeMs);
     if (!owner) return false;
     const [role, pid, ...host] = owner.split(' ');
-    const isHere = host.join(' ') === hostname();
+    const isHere = host.join(' ') === machineName();
     const isAlive = isHere ? isRunning(Number(pid)) : Date.now() - (touched || 0) < SILENCE_MS;
     if (isAlive && (role === 'writer' || !isHere || Number(pid) === process.pid)) return false;
     if (isAlive) pause(5);

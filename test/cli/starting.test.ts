@@ -119,11 +119,11 @@ test("the demo ignores the caller's settings, and leaves a working home", async 
   });
 });
 
-test('doctor warns of a misspelt setting and private folder', async () => {
+test('doctor warns of a misspelt setting, and of one that is ignored', async () => {
   const config = 'WARDEN_RESUE=1; WARDEN_MY_OWN=1; WARDEN_ISOLATE=0; WARDEN_PRIVATE=(uplods)';
   const { stdout } = await project({ 'warden.config.sh': config, 'plans/.keep': '' }).warden('doctor');
-  expect(stdout.match(/WARDEN_\w+ (is no setting|names \w+)/g)).toEqual([
+  expect(stdout.match(/WARDEN_\w+ (is no setting|is ignored)/g)).toEqual([
     'WARDEN_RESUE is no setting',
-    'WARDEN_PRIVATE names uplods',
+    'WARDEN_PRIVATE is ignored',
   ]);
 });

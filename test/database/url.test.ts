@@ -3,7 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, inject, onTestFinished, test } from 'vitest';
 import { Database } from '../../src/database/connect.ts';
-import { connectionOf, withTarget } from '../../src/database/url.ts';
+import { connectionOf, inDatabase, withServer } from '../../src/database/url.ts';
 import { corpusSql } from '../support/corpus.ts';
 import { database, query } from '../support/database.ts';
 import { startPostgres } from '../support/postgres-server.ts';
@@ -46,7 +46,7 @@ testWith('postgres', 'psql')('every spelling of a URL reaches what psql reaches'
     ['postgres://postgres@127.0.0.1?service=app', { PGDATABASE: 'postgres' }],
     [`postgres://${server}/`, {}, 'postgres'],
     [`postgres://${server}/${name}%20é+#%2F%3F`, {}, odd],
-    [withTarget(`postgres://postgres@/a?host=127.0.0.1&db%6Eame=b&port=1`, { database: odd, port }), {}, odd],
+    [inDatabase(`postgres://postgres@/a?host=127.0.0.1&db%6Eame=b&port=${port}`, odd), {}, odd],
     ...['allow', 'prefer', 'disable'].map((mode) => [`postgres://${server}/${name}?sslmode=${mode}`]),
   ]) {
     expect(await reached(url, { HOME, ...variables })).toContain(`${expected} postgres `);
@@ -104,11 +104,11 @@ testWith('postgres')('a restore wipes the database that dbname names', async () 
   expect(await b.query('table signals')).toHaveLength(20);
 });
 
-test('withTarget changes the target and nothing else', () => {
-  expect(withTarget('postgres://u:p%40@[::1]:1/a?dbname=b&x=y&port=2', { database: 'c', port: 3 })).toBe(
-    'postgres://u:p%40@[::1]:3/c?x=y',
+test('a URL for another server keeps only its driver and its other options', () => {
+  const server = { host: 'h', port: 3, user: 'u@', password: 'p/', database: 'c' };
+  expect(withServer('postgresql+asyncpg://a:b@[::1]:1/a?dbname=b&x=y&port=2', server)).toBe(
+    'postgresql+asyncpg://u%40:p%2F@h:3/c?x=y',
   );
-  expect(withTarget('postgres://h?dbname=b', { port: 3 })).toBe('postgres://h:3/?dbname=b');
 });
 
 test('a URL that cannot be used is refused without showing its password', () => {

@@ -1,96 +1,110 @@
-import { execFileSync } from 'node:child_process';
-import { once } from 'node:events';
-import { cpSync, existsSync } from 'node:fs';
-import { createServer } from 'node:http';
-import { join } from 'node:path';
-import { expect, onTestFinished } from 'vitest';
-import { pidsOf, SERVER } from '../services/support.ts';
+import { existsSync } from 'node:fs';
+import { expect } from 'vitest';
+import { pidsOf } from '../services/support.ts';
 import { plan } from '../support/files.ts';
 import { freePort } from '../support/processes.ts';
-import { project, ROOT } from '../support/project.ts';
-import { testWith } from '../support/tools.ts';
-import { isolated, processesIn, usesPostgres, withPostgres } from './support.ts';
+import {
+  forEachUser,
+  isolated,
+  listener,
+  numbered,
+  processesIn,
+  sealed,
+  usesPostgres,
+  withBox,
+  withPostgres,
+} from './support.ts';
 
-const sealedTest = testWith('bwrap', 'curl');
-const sealed = (config, files, env) =>
-  project({ ...SERVER, 'warden.config.sh': `WARDEN_ISOLATE=1\n${config}`, ...files }, env);
-const numbered = (count, text) =>
-  Object.fromEntries(Array.from({ length: count }, (_, at) => [`plans/${at}.md`, text]));
+const SERVED = "WARDEN_SERVER_START='node server.cjs'";
 
-async function listener() {
-  const requests = [];
-  const server = createServer(({ url }, reply) => reply.end(`outside ${requests.push(url)}`)).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  onTestFinished(() => server.close());
-  return { port: server.address().port, requests };
-}
-
-sealedTest("eight servers share the port of the user's own, which gets no request", async () => {
+withBox("eight servers share the port of the user's own, which gets no request", async () => {
   const { port, requests } = await listener();
   const code = `[[ ! -e /tmp/fixed-${port} && $(cat exports/seed) == seed && ! -e exports/1.csv ]] || exit 1
 touch /tmp/fixed-${port} exports/1.csv; echo 'warden_pass sourced' >/tmp/lib.env; source /tmp/lib.env
-touch "arrived-$WARDEN_PLAN_NAME"; until [[ $(echo arrived-* | wc -w) == 8 ]]; do sleep 0.05; done
+touch ".warden/logs/arrived-$WARDEN_PLAN_NAME"; until [[ $(echo .warden/logs/arrived-* | wc -w) == 8 ]]; do sleep 0.05; done
 [[ $(curl -s localhost:${port}) == undefined* ]] && warden_pass own`;
-  const home = sealed(
-    `SERVER_URL=http://localhost:${port}; WARDEN_SERVER_START='node server.cjs'; WARDEN_PRIVATE=(exports)`,
-    {
-      ...numbered(8, plan(code, 'needs-server')),
-      '../exports/seed': 'seed',
-    },
-  );
+  const home = sealed(`SERVER_URL=http://localhost:${port}; WARDEN_SERVER_START='node server.cjs'`, {
+    ...numbered(8, plan(code, 'needs-server')),
+    '../exports/seed': 'seed',
+  });
   const { status } = await home.warden('run --jobs 8');
   expect([status, home.results().length, requests, processesIn(home)]).toEqual([0, 16, [], []]);
   expect([home.list('../exports'), existsSync(`/tmp/fixed-${port}`)]).toEqual([['seed'], false]);
 });
 
-sealedTest('only what the labels or the config give is reachable', async () => {
+withBox('only what the labels or the config give is reachable', async () => {
   const [given, judge, other] = [await listener(), await listener(), await listener()];
   const calls = ({ port }, ...labels) =>
     plan(`curl -s 127.0.0.1:${port} && warden_pass reached || warden_fail refused`, ...labels);
-  const home = sealed(`WARDEN_REACH=(localhost:${given.port}); WARDEN_NLI_BASE_URL=http://127.0.0.1:${judge.port}/v1`, {
-    'plans/1.md': calls(given),
-    'plans/2.md': calls(judge, 'needs-model'),
-    'plans/3.md': calls(judge),
-    'plans/4.md': calls(other),
-    'plans/5.md': calls(other, 'volatile'),
-  });
-  const { stdout } = await home.warden('run');
-  expect(home.results()).toEqual(['pass reached', 'pass reached', 'fail refused', 'fail refused', 'pass reached']);
-  expect([stdout.match(/WARDEN_REACH/g).length, stdout]).toEqual([
-    2,
-    expect.stringContaining('No sandbox for 5: a volatile'),
-  ]);
-});
-
-withPostgres('a plan that connects to Postgres without the label is told it, though its server may', async () => {
-  const home = await isolated(
+  const home = sealed(
+    `WARDEN_REACH=(localhost:${given.port}); WARDEN_NLI_BASE_URL=http://127.0.0.1:${judge.port}/v1; WARDEN_SHARED=(6)`,
     {
-      'plans/a.md': plan('psql "$DATABASE_URL" -c "delete from rows" || true; warden_pass a'),
-      'plans/b.md': plan('[[ $(curl -s "$SERVER_URL") == own ]] && warden_pass b', 'needs-server'),
-      'plans/c.md': plan('psql "$DATABASE_URL" -c "select 1" || true; warden_pass c', 'needs-server'),
-      '../asks.cjs': `require('http').createServer((_, reply) => require('child_process').exec('psql -Atc "table rows"', (_, rows) => reply.end(rows))).listen(process.env.PORT)`,
+      'plans/1.md': calls(given),
+      'plans/2.md': calls(judge, 'needs-model'),
+      'plans/3.md': calls(judge),
+      'plans/4.md': calls(other),
+      'plans/5.md': calls(other, 'volatile'),
+      'plans/6.md': calls(other),
     },
-    { config: "WARDEN_SERVER_START='node asks.cjs'" },
   );
   const { stdout } = await home.warden('run');
-  expect(home.results()).toEqual(['fail _tier', 'pass a', 'pass b', 'fail _tier', 'pass c']);
-  expect([stdout, await home.ownRows()]).toEqual([expect.stringContaining('needs-postgres'), [{ text: 'own' }]]);
+  expect(home.results()).toEqual([
+    'pass reached',
+    'pass reached',
+    'fail refused',
+    'fail refused',
+    'fail refused',
+    'pass reached',
+  ]);
+  expect([stdout.match(/WARDEN_REACH/g).length, stdout]).toEqual([3, expect.stringContaining('No sandbox for 6')]);
 });
 
-sealedTest('a sandbox is reused until a destructive or failed plan has used it', async () => {
-  const passes = plan('warden_pass a', 'needs-server');
-  const home = sealed("WARDEN_SERVER_START='node server.cjs'; WARDEN_REUSE=1", {
-    'plans/1.md': plan('warden_pass a', 'destructive', ['needs-server']),
-    'plans/2.md': passes,
-    'plans/3.md': plan('warden_fail a', 'needs-server'),
-    'plans/4.md': passes,
-    'plans/5.md': passes,
-  });
-  expect((await home.warden('run --destructive')).stdout).toMatch(/sandbox was reused.*first: 2$/m);
-  expect([home.plansRun(), pidsOf(home).length]).toEqual([['2', '3', '4', '5', '1'], 2]);
+withBox('a server that a sandbox can neither start nor reach is refused, with the ways to mend that', async () => {
+  const { port, requests } = await listener();
+  const run = (config, command = 'run') =>
+    sealed(config, { 'plans/a.md': plan('curl -s "$SERVER_URL" && warden_pass a', 'needs-server') }).warden(command);
+  const own = `SERVER_URL=http://localhost:${port}`;
+  for (const command of ['run', 'up a'])
+    expect(await run(own, command)).toMatchObject({
+      status: 2,
+      stderr: expect.stringMatching(/WARDEN_SERVER_START.*\n.*WARDEN_REACH=\(localhost:\d+\).*\n.*WARDEN_SHARED=\(a\)/),
+    });
+  expect([(await run(`${SERVED}; APP_URL=http://localhost:${port}`)).status, requests.length]).toEqual([0, 0]);
+  expect([(await run(`${own}; WARDEN_REACH=(127.0.0.1:${port})`)).status, requests.length]).toEqual([0, 1]);
 });
 
-sealedTest('a plan may stop all its own programs, run warden, and leave a check running', async () => {
+withBox(
+  'a sandbox is reused after a failed assertion, but not after a time-out, a death or a destructive plan',
+  async () => {
+    const served = (code) => plan(code, 'needs-server');
+    const home = sealed(`${SERVED}; WARDEN_REUSE=1`, {
+      'plans/1.md': plan('warden_pass a', 'destructive', ['needs-server']),
+      'plans/2.md': served('touch left; warden_pass a'),
+      'plans/3.md': served('warden_fail a'),
+      'plans/4.md': served('warden_check reused test -e left; sleep 1000'),
+      'plans/5.md': served(
+        'warden_check fresh test ! -e left; pkill -f server.cjs; while curl -s "$SERVER_URL"; do :; done',
+      ),
+      'plans/6.md': served('warden_pass a'),
+    });
+    expect((await home.warden('run --destructive --timeout 5')).stdout).toMatch(/sandbox was reused.*first: 2$/m);
+    expect([home.results().join(), pidsOf(home).length]).toEqual([
+      'pass a,fail a,pass reused,fail _timeout,pass fresh,fail _service,pass a,pass a',
+      3,
+    ]);
+  },
+);
+
+withBox('a service that cannot boot is tried once', async () => {
+  const home = sealed(
+    "WARDEN_SERVER_START='echo >>.warden/logs/boots; exit 1'",
+    numbered(4, plan('warden_pass a', 'needs-server')),
+  );
+  await home.warden('run');
+  expect([home.results(), home.read('logs/boots')]).toEqual([Array(4).fill('fail _service'), '\n']);
+});
+
+withBox('a plan may stop all its own programs, run warden, and leave a check running', async () => {
   const home = sealed('', {
     'plans/a.md': plan(
       'cd inner && warden run --isolate && warden_pass inner\nsleep 1000 & (sleep 0.2; warden_fail late) &',
@@ -101,7 +115,7 @@ sealedTest('a plan may stop all its own programs, run warden, and leave a check 
   expect([home.results(), processesIn(home)]).toEqual([['pass inner', 'fail late'], []]);
 });
 
-sealedTest("a start command that needs Docker's socket is told why it fails", async () => {
+withBox("a start command that needs Docker's socket is told why it fails", async () => {
   const start = 'echo "cannot connect to unix:///var/run/docker.sock"; [[ -z $(ls /run) ]] && exit 1';
   const home = sealed(`WARDEN_SERVER_START='${start}'`, { 'plans/a.md': plan('warden_pass a', 'needs-server') });
   expect((await home.warden('run')).stdout).toMatch(/status 1. A sealed sandbox hides the sockets under \/run/);
@@ -119,30 +133,18 @@ withPostgres('warden up opens a shell inside, with the helpers', async () => {
     stdout: '0\n✓ up\n',
     stderr: expect.stringContaining('logs/service-server-up'),
   });
-  expect([await home.ownRows(), await home.sandboxes(), processesIn(home)]).toEqual([[{ text: 'own' }], [], []]);
+  expect([await home.ownRows(), processesIn(home)]).toEqual([[{ text: 'own' }], []]);
 });
 
-testWith(
-  'bwrap',
-  'curl',
-  'setpriv',
-)('nothing needs root, not even a host name or a port under 1024', async () => {
-  const [{ port }, closed] = [await listener(), await freePort()];
-  const code = `[[ $(id -u) != 0 && $(curl -s shop.test) == undefined* && $(curl -s localhost:${port}) == outside* ]] && warden_pass a
+forEachUser((make) => {
+  withBox('a host name and a port under 1024 need no root', async () => {
+    const [{ port }, closed] = [await listener(), await freePort()];
+    const code = `[[ $(curl -s shop.test) == undefined* && $(curl -s localhost:${port}) == outside* ]] && warden_pass a
 curl -s localhost:${closed} || warden_pass b`;
-  const home = sealed(
-    `SERVER_URL=http://shop.test; WARDEN_SERVER_START='node server.cjs'; WARDEN_REACH=(localhost:${port})`,
-    {
+    const home = make(`SERVER_URL=http://shop.test; ${SERVED}; WARDEN_REACH=(localhost:${port})`, {
       'plans/a.md': plan(code, 'needs-server'),
-    },
-  );
-  // Another user may not be able to read this checkout, or this Node.
-  const copy = join(home.scratch, 'warden');
-  for (const folder of ['dist', 'src/shell']) cpSync(join(ROOT, folder), join(copy, folder), { recursive: true });
-  cpSync(process.execPath, join(copy, 'bin/node'));
-  execFileSync('chmod', ['-R', 'a+rwX', home.scratch]);
-  const asNobody = process.getuid() === 0 ? ['setpriv', '--reuid=65534', '--regid=65534', '--clear-groups'] : [];
-  const through = [...asNobody, join(copy, 'bin/node'), join(copy, 'dist/warden.cjs')];
-  const { output } = await home.warden('run', { through, env: { PATH: `${copy}/bin:/usr/bin:/bin` } });
-  expect(home.results(), output).toEqual(['pass a', 'pass b']);
+    });
+    const { output } = await home.warden('run');
+    expect(home.results(), output).toEqual(['pass a', 'pass b']);
+  });
 });

@@ -1,42 +1,98 @@
+import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { chmodSync, readdirSync, readlinkSync } from 'node:fs';
-import { inject } from 'vitest';
+import { once } from 'node:events';
+import { chmodSync, cpSync, mkdtempSync, readdirSync, readlinkSync, rmSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { afterAll, describe, inject, onTestFinished } from 'vitest';
 import { onServer, SERVER } from '../services/support.ts';
 import { query } from '../support/database.ts';
 import { plan } from '../support/files.ts';
-import { project } from '../support/project.ts';
-import { testWith } from '../support/tools.ts';
+import { project, ROOT } from '../support/project.ts';
+import { testWith, which } from '../support/tools.ts';
 
+export const withBox = testWith('bwrap', 'curl', 'git');
 export const withPostgres = testWith('bwrap', 'postgres', 'psql', 'curl');
 export const SQL = 'source "$WARDEN_LIB/db.sh"';
 export const usesPostgres = (code, tier = 'needs-postgres') =>
   plan(`${SQL}\n${code}`, tier, tier === 'needs-postgres' ? [] : ['needs-postgres']);
-export const NAMES_ITS_DATABASE = 'warden_pass "$(warden_psql_one "select current_database()")"';
+export const numbered = (count, text) =>
+  Object.fromEntries(Array.from({ length: count }, (_, at) => [`plans/${at}.md`, text]));
 
-/** A home whose role and database are its own, so that it sees no other test's sandboxes. */
-export async function isolated(files, { config = '', rights = 'createdb', env } = {}) {
+/** A home that asks for sandboxes. */
+export const sealed = (config, files, env) =>
+  project({ ...SERVER, 'warden.config.sh': `WARDEN_ISOLATE=1\n${config}`, ...files }, env);
+
+/** The same, beside a role and a database of the user's own. */
+export async function isolated(files, { config = '', rights = '', env, make = sealed } = {}) {
   const name = `r${randomUUID().slice(0, 8)}`;
   await onServer(`create role ${name} login ${rights}`);
   await onServer(`create database ${name} owner ${name}`);
   const url = `postgres://${name}@127.0.0.1:${inject('postgresPort')}/${name}`;
   await query(url, "create table rows as select 'own' as text");
-  const home = project(
-    { ...SERVER, 'warden.config.sh': `WARDEN_ISOLATE=1\n${config}`, ...files },
-    { DATABASE_URL: url, ...env },
-  );
-  const sandboxes = async () =>
-    (await onServer(`select datname from pg_database where datdba = '${name}'::regrole and datname <> '${name}'`)).map(
-      ({ datname }) => datname,
-    );
-  return { ...home, name, url, sandboxes, ownRows: () => query(url, 'select * from rows') };
+  const home = make(config, files, { DATABASE_URL: url, ...env });
+  return Object.assign(home, { name, url, ownRows: () => query(url, 'select * from rows') });
+}
+
+/** Defines tests once for this user and, under root, once more for another. They get that user's `sealed`. */
+export function forEachUser(define) {
+  describe('as this user', () => define(sealed));
+  if (process.getuid() !== 0) return;
+  describe('as a user who is not root', () => {
+    let copy;
+    afterAll(() => copy && rmSync(copy, { recursive: true }));
+    define((config, files, env) => {
+      // That user may not be able to read this checkout, or this Node.
+      if (!copy) {
+        copy = mkdtempSync('/tmp/warden-copy-');
+        for (const folder of ['dist', 'src/shell']) cpSync(join(ROOT, folder), join(copy, folder), { recursive: true });
+        cpSync(process.execPath, join(copy, 'bin/node'));
+        execFileSync('chmod', ['-R', 'a+rX', copy]);
+      }
+      const home = sealed(config, files, { PATH: `${copy}/bin:/usr/bin:/bin`, ...env });
+      const asNobody = `chown -R 65534:65534 ${home.scratch}; exec setpriv --reuid=65534 --regid=65534 --clear-groups "$@"`;
+      home.command.splice(0, 2, 'sh', '-c', asNobody, 'sh', join(copy, 'bin/node'), join(copy, 'dist/warden.cjs'));
+      return home;
+    });
+  });
+}
+
+/** Puts a script in the place of bwrap. It finds the real one in `$real`. */
+export function withBwrap(home, script) {
+  home.write({ '../../bin/bwrap': `#!/bin/bash\nreal=${which('bwrap')}\n${script}` });
+  chmodSync(`${home.scratch}/bin/bwrap`, 0o755);
+  home.env.PATH = `${home.scratch}/bin:${home.env.PATH}`;
+  return home;
 }
 
 /** Gives a home a bwrap that the kernel refuses. */
 export function withoutSealing(home, more = { WARDEN_UNSEALED: '1' }) {
-  home.write({ '../../bin/bwrap': '#!/bin/sh\necho "bwrap: No permissions to create new namespace" >&2; exit 1' });
-  chmodSync(`${home.scratch}/bin/bwrap`, 0o755);
-  Object.assign(home.env, { PATH: `${home.scratch}/bin:${home.env.PATH}`, ...more });
-  return home;
+  Object.assign(home.env, more);
+  return withBwrap(home, 'echo "bwrap: No permissions to create new namespace" >&2; exit 1');
+}
+
+/** Stands for a server of the user's. */
+export async function listener(where = { port: 0, host: '127.0.0.1' }) {
+  const requests = [];
+  const server = createServer(({ url }, reply) => reply.end(`outside ${requests.push(url)}`)).listen(where);
+  await once(server, 'listening');
+  onTestFinished(() => server.close());
+  return { port: server.address().port, requests };
+}
+
+/** A folder that is neither the project's nor in its `$HOME`. */
+export function elsewhere(parent = '/tmp') {
+  const folder = mkdtempSync(join(parent, 'warden-elsewhere-'));
+  chmodSync(folder, 0o777);
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Runs the command that `--keep` has printed, with this input. */
+export function openKept(home, stdout, input) {
+  const [, folder] = /Open it with: warden up --kept (\S+)/.exec(stdout);
+  onTestFinished(() => rmSync(join(folder, '..'), { recursive: true, force: true }));
+  return home.warden(['up', '--kept', folder], { input });
 }
 
 /** The processes that work in a project. The ids that a sandbox reports mean nothing outside it. */

@@ -1,11 +1,11 @@
 import pg from 'pg';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { livePids, pidsOf } from '../services/support.ts';
-import { query } from '../support/database.ts';
 import { plan } from '../support/files.ts';
+import { untilOutput } from '../support/processes.ts';
 import { project } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
-import { isolated, SQL, usesPostgres, withoutSealing } from './support.ts';
+import { forEachUser, isolated, SQL, usesPostgres, withoutSealing } from './support.ts';
 
 const withPostgres = testWith('postgres', 'psql', 'curl');
 const unsealed = async (...args) => withoutSealing(await isolated(...args));
@@ -19,14 +19,14 @@ test('where nothing can be sealed, --isolate and doctor say why, and nothing run
   expect(home.exists('../ran')).toBe(false);
 });
 
-withPostgres('a set-up that leaves its template empty stops the run', async () => {
+withPostgres('a set-up that leaves the database empty stops the run', async () => {
   const home = await unsealed(
     { 'plans/a.md': usesPostgres('warden_pass a') },
     { config: 'WARDEN_POSTGRES_SETUP=true' },
   );
   expect(await home.warden('run')).toMatchObject({
     status: 2,
-    stderr: expect.stringContaining('left the template empty'),
+    stderr: expect.stringContaining('database empty'),
   });
 });
 
@@ -124,7 +124,6 @@ describe('a plan that would escape is named with its line', () => {
   test.each([
     ['WARDEN_SHARED=(a)', 'WARDEN_SHARED names it'],
     ["WARDEN_SERVER_START='. ./.env; serve'", 'WARDEN_SERVER_START sources ./.env'],
-    ['APP_URL=http://127.0.0.1:9', 'the app has no start command'],
   ])('%s: %s', async (config, reason) => expect(await placeOf('true', config)).toContain(reason));
 });
 
@@ -142,7 +141,7 @@ withPostgres('warden_load_env leads every name of the shared database to the san
     'plans/a.md': usesPostgres('source "$WARDEN_LIB/env.sh"; warden_load_env; warden_pass "$DIRECT_URL"'),
   });
   await home.write({ '../.env': `DIRECT_URL="${home.url}?sslmode=disable"\n` }).warden('run');
-  expect(home.results()).toEqual([expect.stringMatching(/\/warden_\w+\?sslmode=disable$/)]);
+  expect(home.results()).toEqual([expect.stringMatching(/:\*\*\*@127.0.0.1:\d+\/r\w+\?sslmode=disable$/)]);
 });
 
 withPostgres('warden up prints the variables of a sandbox, which lasts until Ctrl-C', async () => {
@@ -151,11 +150,31 @@ withPostgres('warden up prints the variables of a sandbox, which lasts until Ctr
     { config: "WARDEN_SERVER_START='node server.cjs'" },
   );
   const up = home.start('up a');
-  const [, url, server] = await up.until(/DATABASE_URL=(\S+)[\s\S]*SERVER_URL=(\S+)\n/);
-  expect([await (await fetch(server)).text(), await query(url, 'select * from rows')]).toEqual([
-    `${url} undefined`,
-    [{ text: 'own' }],
-  ]);
+  await up.until(/SERVER_URL=\S+\n/);
+  const file = (await untilOutput(up.child.stderr, /source (\S+)\n/, up.text.stderr))[1];
+  const { stdout } = await home.shell(
+    `source ${file}; [[ $(curl -s "$SERVER_URL") == "$DATABASE_URL"* ]] && psql -Atc 'table rows'`,
+  );
   up.child.kill('SIGINT');
-  expect([(await up.done).status, livePids(home), await home.sandboxes()]).toEqual([130, [], []]);
+  expect([stdout, (await up.done).status, livePids(home)]).toEqual(['own\n', 130, []]);
+});
+
+forEachUser((make) => {
+  withPostgres(
+    'PostgreSQL asks for a password and is not root, and a plan without the label does not reach the user',
+    async () => {
+      const code = `PGPASSWORD= psql -w -c select || warden_pass password
+warden_psql_exec "create table ids (id int); copy ids from program 'id -u'"; warden_sql_eq user t 'select id > 0 from ids'`;
+      const files = {
+        'plans/a.md': usesPostgres(code),
+        'plans/b.md': plan('psql "$DATABASE_URL" -c "delete from rows" || true'),
+      };
+      const home = withoutSealing(await isolated(files, { make, rights: 'superuser' }));
+      const { output } = await home.warden('run');
+      expect([home.results(), await home.ownRows()], output).toEqual([
+        ['pass password', 'pass user', 'fail _tier'],
+        [{ text: 'own' }],
+      ]);
+    },
+  );
 });

@@ -36,6 +36,33 @@ warden_service stop server; warden_service stop nothing || warden_pass refused`,
     ]);
   });
 
+  either(`stopping a service does not hide that it had died (${flag})`, async () => {
+    const server = serves('({ url }, reply) => url === "/crash" ? process.exit(3) : reply.end()');
+    const home = homeWith(
+      '',
+      'curl -s "$SERVER_URL/crash"; warden_service restart server; warden_check up curl -s "$SERVER_URL"',
+      server,
+    );
+    await home.warden(`run ${flag}`);
+    expect(home.results()).toEqual(['fail _service', 'pass up']);
+  });
+
+  either(`a line that FAIL_ON matches fails the plan during which it was logged (${flag})`, async () => {
+    const server = `console.log('Error 1 at boot'); ${serves('({ url }, reply) => reply.end(() => url === "/bad" && console.log("\\x1b[31mError 2"))')}`;
+    const home = homeWith(
+      "WARDEN_SERVER_FAIL_ON='^Error [[:digit:]]'",
+      'curl -s "$SERVER_URL"; warden_pass a',
+      server,
+    ).write({
+      'plans/b.md': plan('curl -s "$SERVER_URL/bad" "$SERVER_URL/bad"; warden_pass b', 'needs-server'),
+      'plans/c.md': plan('warden_pass c', 'needs-server'),
+    });
+    await home.warden(`run ${flag}`);
+    expect(home.asserts().filter(({ status }) => status === 'fail')).toMatchObject([
+      { plan: 'b', detail: expect.stringContaining('Error 2') },
+    ]);
+  });
+
   either(`a service that dies in mid-plan fails it, with its status and log (${flag})`, async () => {
     const server = serves(
       '({ url }, reply) => url === "/users" ? (console.log("out of memory"), process.exit(3)) : reply.end()',
@@ -62,6 +89,7 @@ test.each([
   ['WARDEN_SERVICES=(a); WARDEN_A_START=x WARDEN_A_AFTER=redsi', 'Did you mean redis'],
   ['WARDEN_SERVICES=(a)', 'WARDEN_A_START is not set'],
   ['WARDEN_SERVICES=(a); WARDEN_A_START=x WARDEN_A_FOR=server', 'WARDEN_A_FOR must be one of'],
+  ["WARDEN_SERVER_FAIL_ON='('", 'no regular expression'],
   ['WARDEN_REACH=(example.test)', 'HOST:PORT'],
 ])('%s is refused', async (config, message) => {
   expect(await homeWith(config, 'warden_pass a').warden('run')).toMatchObject({
@@ -119,7 +147,7 @@ testWith('curl', 'git')(
   },
 );
 
-test('a service that dies after its last plan is named', async () => {
+test("a service that dies after its last plan is that plan's failure", async () => {
   const { stdout, status } = await project({
     'warden.config.sh': `WARDEN_SERVICES=(worker); WARDEN_WORKER_FOR=needs-model
 WARDEN_WORKER_START='echo $$ >pid; until [ -e go ]; do sleep 0.01; done; echo lost the queue; exit 3'`,
@@ -128,5 +156,5 @@ WARDEN_WORKER_START='echo $$ >pid; until [ -e go ]; do sleep 0.01; done; echo lo
       'touch go; gone() { [[ -s pid && ! -e /proc/$(<pid) ]]; }; warden_eventually 20 gone; warden_pass b',
     ),
   }).warden('run');
-  expect([status, stdout]).toEqual([0, expect.stringMatching(/status 3, after its last plan[\s\S]*lost the queue/)]);
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/after the plan ended.*status 3[\s\S]*lost the queue/)]);
 });

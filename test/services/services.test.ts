@@ -56,7 +56,7 @@ withCurl('one that is up already is used and left alone', async () => {
 test.each([
   ["WARDEN_SERVER_START='echo no such module; exit 3'", /exited with status 3[\s\S]*no such module/],
   [
-    "WARDEN_SERVER_START='echo $$ >pids; echo still compiling; exec sleep 1000'; WARDEN_READY_TIMEOUT=1",
+    "WARDEN_SERVER_START='echo $$ >.warden/logs/pids; echo still compiling; exec sleep 1000'; WARDEN_READY_TIMEOUT=1",
     /not ready after 1 s[\s\S]*still compiling/,
   ],
   [
@@ -73,7 +73,7 @@ test.each([
 withCurl('a server that dies fails the plan that was using it, and those after it', async () => {
   const home = homeWith("WARDEN_SERVER_START='exec node server.cjs'", {
     'plans/a.md': plan(
-      'kill -9 "$(<pids)"; while kill -0 "$(<pids)"; do sleep 0.01; done; warden_get_state sync; warden_pass killed',
+      'kill -9 "$(<.warden/logs/pids)"; while kill -0 "$(<.warden/logs/pids)"; do sleep 0.01; done; warden_get_state sync; warden_pass killed',
       'needs-server',
     ),
   });
@@ -108,8 +108,8 @@ WARDEN_SERVER_START='redis-cli -u "$REDIS_URL" ping && { node server.cjs & }'`,
 test.each([
   ['SIGINT', 'a plan runs', 'node server.cjs'],
   ['SIGKILL', 'a plan runs', 'node server.cjs'],
-  ['SIGTERM', 'it starts', 'echo $$ >pids; touch waiting; exec sleep 1000'],
-  ['SIGKILL', 'it starts', 'echo $$ >pids; touch waiting; exec sleep 1000'],
+  ['SIGTERM', 'it starts', 'echo $$ >.warden/logs/pids; touch waiting; exec sleep 1000'],
+  ['SIGKILL', 'it starts', 'echo $$ >.warden/logs/pids; touch waiting; exec sleep 1000'],
 ])('a service ends after %s while %s', async (signal, _, command) => {
   const home = homeWith(`WARDEN_SERVER_START='${command}'`, {
     'plans/a.md': plan('touch waiting; sleep 1000', 'needs-server'),

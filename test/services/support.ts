@@ -6,13 +6,15 @@ import { isAlive } from '../support/processes.ts';
 
 /** A server that notes its pid, and answers with the name of its database and its Redis. */
 export const SERVER = {
-  '../server.cjs': `require('fs').appendFileSync('pids', process.pid + '\\n');
+  '../server.cjs': `require('fs').appendFileSync('.warden/logs/pids', process.pid + '\\n');
 console.log('listening with', process.env.A_TOKEN);
 require('http').createServer((_, reply) => reply.end(process.env.DATABASE_URL + ' ' + process.env.REDIS_URL)).listen(process.env.PORT, '127.0.0.1');`,
 };
 
 export function pidsOf({ root }) {
-  return existsSync(join(root, 'pids')) ? readFileSync(join(root, 'pids'), 'utf8').trim().split('\n') : [];
+  return existsSync(join(root, '.warden/logs/pids'))
+    ? readFileSync(join(root, '.warden/logs/pids'), 'utf8').trim().split('\n')
+    : [];
 }
 
 export const livePids = (home) => pidsOf(home).filter(isAlive);

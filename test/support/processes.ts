@@ -14,6 +14,7 @@ export function untilOutput(stream, pattern, before = '') {
       resolve(match);
     };
     stream.on('data', read).on('end', () => reject(new Error(`the output ended without ${pattern}:\n${seen}`)));
+    read('');
   });
 }
 

@@ -46,9 +46,12 @@ export function project(files = {}, baseEnv = {}) {
     ...baseEnv,
   };
 
+  /** What starts warden. */
+  const command = [process.execPath, CLI];
+
   function start(args, options = {}) {
     const words = typeof args === 'string' ? args.split(' ') : args;
-    const [program, ...before] = options.through ?? [process.execPath, CLI];
+    const [program, ...before] = options.through ?? command;
     const child = spawn(program, [...before, ...words], { cwd: options.cwd ?? root, env: { ...env, ...options.env } });
     running.add(child);
     child.stdin.on('error', () => {});
@@ -66,7 +69,8 @@ export function project(files = {}, baseEnv = {}) {
     return {
       child,
       done,
-      until: (pattern) => pattern.exec(text.stdout) ?? untilOutput(child.stdout, pattern, text.stdout),
+      text,
+      until: (pattern) => untilOutput(child.stdout, pattern, text.stdout),
     };
   }
 
@@ -83,6 +87,7 @@ export function project(files = {}, baseEnv = {}) {
     scratch,
     root,
     env,
+    command,
     path,
     read,
     list,

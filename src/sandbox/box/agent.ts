@@ -3,7 +3,7 @@
 import { once } from 'node:events';
 import { renameSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
-import { type LauncherInput, type LauncherStart, type Target, THIS_MACHINE } from '../../base/enclosure.ts';
+import { type LauncherInput, type LauncherStart, openSocket, type Target, THIS_MACHINE } from '../../base/enclosure.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { startOnTerminal } from '../../base/programs.ts';
 
@@ -48,7 +48,7 @@ async function obey(id: number, order: Order): Promise<void> {
     case 'connect':
       return report(
         { id },
-        (await THIS_MACHINE.connect(order.target)).on('error', () => {}),
+        (await openSocket(order.target, true)).on('error', () => {}),
       );
     case 'signal':
       return THIS_MACHINE.signal(order.target, order.name);

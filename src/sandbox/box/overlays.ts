@@ -24,7 +24,7 @@ export async function findOverlays(wanted: string[], scratch: string, { PATH }: 
     for (const folder of mounts.flatMap(({ upper }) => helperFoldersOf(upper))) mkdirSync(folder);
     const words = bwrapArguments({ mounts, overlayMaker }, ['/bin/sh', '-c', ':']);
     const { failed, stderr } = await execa('bwrap', words, { env: { PATH }, stdin: 'ignore', reject: false });
-    return failed ? cell(stderr, 200) : undefined;
+    return failed ? cell(stderr, 200) || 'it says nothing' : undefined;
   };
 
   // An overlay would hide such a mount, where the kernel allows one at all.

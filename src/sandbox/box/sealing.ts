@@ -1,6 +1,8 @@
 // Whether this machine can seal a sandbox.
 
+import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors.ts';
+import { SANDBOX_FOLDER } from '../../base/liveness.ts';
 import { switchSetting, type Variables } from '../../base/settings.ts';
 import { cell } from '../../base/text.ts';
 import type { Isolation } from '../../schedule/placement.ts';
@@ -40,7 +42,7 @@ export async function obstacleToSealing({ PATH }: Variables): Promise<Obstacle |
 
 /** The kind of sandbox that a run which asks for them gets, and what to say about it. */
 export async function chooseIsolation(variables: Variables): Promise<{ isolation: Isolation; notice?: string }> {
-  if (variables[SEALED_VARIABLE])
+  if (existsSync(SANDBOX_FOLDER))
     return { isolation: 'none', notice: 'This run is inside a sealed sandbox, so its plans share that one.' };
   const obstacle = await obstacleToSealing(variables);
   if (!obstacle) return { isolation: 'sealed' };
