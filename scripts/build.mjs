@@ -79,7 +79,12 @@ await Promise.all([
     define: { 'import.meta.dirname': '__dirname' },
   }),
   // jq finds its WebAssembly beside its own source.
-  build({ ...common, entryPoints: ['src/checks/jq-worker.ts'], outfile: 'dist/jq-worker.cjs', external: ['jq-wasm'] }),
+  build({
+    ...common,
+    entryPoints: ['src/helpers/json/jq-worker.ts'],
+    outfile: 'dist/jq-worker.cjs',
+    external: ['jq-wasm'],
+  }),
   ...LAZY_LIBRARIES.map((library) =>
     build({
       ...launched,

@@ -3,6 +3,7 @@ import { connect, createServer, type Server, type Socket } from 'node:net';
 import { isRunning } from './liveness.ts';
 import { startShell } from './programs.ts';
 import type { Variables } from './settings.ts';
+import type { Workspace } from './workspace.ts';
 
 export type Target = { host: string; port: number } | { path: string };
 
@@ -25,7 +26,6 @@ export interface LauncherInput {
 
 /** Where processes run: on this machine, or in a sealed box. Process ids, paths and addresses are those seen there. */
 export interface Enclosure {
-  readonly isSealed: boolean;
   /** The path by which warden itself finds a file. */
   pathOf(path: string): string;
   /** The same for its /proc. */
@@ -33,6 +33,12 @@ export interface Enclosure {
   isRunning(pid: number): boolean;
   /** Signals a process, or with a negative number a group. */
   signal(target: number, name: NodeJS.Signals): void;
+  /** Whether a process group has members. Undefined where only a look through `proc` can tell. */
+  hasGroup(group: number): boolean | undefined;
+  /** Who ends its processes if warden is killed. Undefined where they end by themselves. */
+  janitorOf(workspace: Workspace): Workspace | undefined;
+  /** What about this place may have made a command fail with this output. */
+  explainFailure(command: string, output: string): string | undefined;
   /** Starts shell/launcher.sh. */
   startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput;
   connect(target: Target): Promise<Socket>;
@@ -43,7 +49,6 @@ export interface Enclosure {
 }
 
 export const THIS_MACHINE: Enclosure = {
-  isSealed: false,
   pathOf: (path) => path,
   proc: '/proc',
   isRunning,
@@ -54,6 +59,15 @@ export const THIS_MACHINE: Enclosure = {
       // It has ended.
     }
   },
+  hasGroup(group) {
+    try {
+      return process.kill(-group, 0);
+    } catch {
+      return false;
+    }
+  },
+  janitorOf: (workspace) => workspace,
+  explainFailure: () => undefined,
   startLauncher({ folder, cwd, env }, listener) {
     const shell = startShell('launcher.sh', [folder], { cwd, env, stdio: ['pipe', 'pipe', 'ignore'] });
     shell.stdin?.on('error', () => {});

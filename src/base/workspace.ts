@@ -13,7 +13,7 @@ const TELL_MS = 50;
  * by a janitor process if need be, which also ends the process groups it was told of.
  */
 export class Workspace {
-  /** The first digits of the number by which its processes are recognised. run/process/processes.ts says how. */
+  /** The first digits of the number by which its processes are recognised. process/processes.ts says how. */
   readonly marks: string = String(Math.floor(1e9 + Math.random() * 9e9));
   private readonly untold = new Set<number>();
   private telling?: NodeJS.Timeout;

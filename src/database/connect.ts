@@ -34,12 +34,14 @@ export class Database {
   lost?: Error;
   private readonly secondTry?: pg.Client;
 
+  /** `pathOf` finds a file of certificates, where the URL is one from inside a sandbox. */
   constructor(
     private readonly url: string,
     private readonly variables: Variables = process.env,
+    pathOf?: (path: string) => string,
   ) {
     const connection = connectionOf(url, variables);
-    const [first, second] = tlsTries(connection, variables).map((ssl) => newClient(connection, ssl, variables));
+    const [first, second] = tlsTries(connection, variables, pathOf).map((ssl) => newClient(connection, ssl, variables));
     this.client = first as pg.Client;
     this.secondTry = second;
     this.isEmbedded = isEmbedded(url);

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { type ConnectionOptions, checkServerIdentity } from 'node:tls';
+import { resolve } from 'node:path';
+import { type ConnectionOptions, checkServerIdentity, rootCertificates } from 'node:tls';
 import { UserError } from '../base/errors.ts';
 import { ifPresent } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
@@ -17,7 +18,11 @@ const TRIES = new Map<string, boolean[]>([
 ]);
 
 /** The TLS settings that libpq would try, in its order. `false` is no encryption. */
-export function tlsTries({ host, parameters }: Connection, variables: Variables): (ConnectionOptions | false)[] {
+export function tlsTries(
+  { host, parameters }: Connection,
+  variables: Variables,
+  pathOf: (path: string) => string = String,
+): (ConnectionOptions | false)[] {
   const trustsSystem = parameters.sslrootcert === 'system';
   const mode = parameters.sslmode || (trustsSystem ? 'verify-full' : 'prefer');
   const tries = TRIES.get(mode);
@@ -26,16 +31,23 @@ export function tlsTries({ host, parameters }: Connection, variables: Variables)
   if (trustsSystem && mode !== 'verify-full') throw new UserError('sslrootcert=system needs sslmode=verify-full');
 
   const read = (keyword: string, usualName: string): Buffer | undefined =>
-    ifPresent(() => readFileSync(parameters[keyword] || inUserHome(variables, `.postgresql/${usualName}`)));
+    ifPresent(() =>
+      readFileSync(
+        pathOf(resolve(variables.PWD ?? '', parameters[keyword] || inUserHome(variables, `.postgresql/${usualName}`))),
+      ),
+    );
   const ca = trustsSystem ? undefined : read('sslrootcert', 'root.crt');
   // With no file named, verify-full trusts the public authorities. They vouch only for names, so verify-ca cannot.
   if (!ca && (mode === 'verify-ca' || (mode === 'verify-full' && parameters.sslrootcert && !trustsSystem)))
     throw new UserError(
       `sslmode=${mode} needs a root certificate, and ${parameters.sslrootcert || '~/.postgresql/root.crt'} does not exist; name one with sslrootcert`,
     );
+  // A sandbox trusts one more authority than this process does.
+  const extra =
+    variables.NODE_EXTRA_CA_CERTS && ifPresent(() => readFileSync(pathOf(variables.NODE_EXTRA_CA_CERTS ?? ''), 'utf8'));
   const cert = read('sslcert', 'postgresql.crt');
   const options: ConnectionOptions = {
-    ca,
+    ca: ca ?? (extra && mode === 'verify-full' ? [...rootCertificates, extra] : undefined),
     cert,
     key: cert && read('sslkey', 'postgresql.key'),
     passphrase: parameters.sslpassword,

@@ -2,19 +2,20 @@ import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs
 import { basename } from 'node:path';
 import { EXIT, UserError } from '../base/errors.ts';
 import { pause } from '../base/liveness.ts';
-import { type Bytes, fromBytes } from '../base/text.ts';
-import { encodeJsonFrame } from './frames.ts';
-import type { Message, Question } from './messages.ts';
+import { type Bytes, fromBytes, toBytes } from '../base/text.ts';
+import { encodeBatchFrame } from './frames.ts';
 import type { Status } from './status.ts';
 import type { Sink } from './types.ts';
 
 const LARGEST_BATCH = 2000;
 
+type Fields = Record<string, string | undefined>;
+
 /** How a warden command inside a plan talks to the runner. */
 export class ChannelClient implements Sink {
   hasFailed = false;
   private serial = 0;
-  private unsent: Message[] = [];
+  private unsent: Bytes[][] = [];
 
   constructor(
     private readonly channel: string,
@@ -25,30 +26,30 @@ export class ChannelClient implements Sink {
   result(status: Status, name: string, detail: string): void {
     this.hasFailed ||= status === 'fail';
     if (this.unsent.length === 0) queueMicrotask(() => this.flush());
-    if (this.unsent.push({ kind: 'result', status, name, detail, lines: [] }) >= LARGEST_BATCH) this.flush();
+    if (this.queue(status, { name, detail }) >= LARGEST_BATCH) this.flush();
   }
 
   observe(name: string, value: string, note: string, series?: string): void {
-    this.send({ kind: 'observe', name, value, note, series, lines: [] });
+    this.send('observe', { name, value, note, series });
   }
 
   note(text: string): void {
-    this.send({ kind: 'note', text });
+    this.send('note', { text });
   }
 
   progress(text: string): void {
-    this.send({ kind: 'progress', text });
+    this.send('progress', { text });
   }
 
   failedDestructivePlan(): string | undefined {
-    const plan = this.ask({ about: 'failed-destructive' });
+    const plan = this.ask('failed-destructive');
     return plan && fromBytes(plan);
   }
 
   /** Waits for the runner's answer; undefined is its "no". */
-  ask(question: Question): Bytes | undefined {
+  ask(name: string, fields: Fields = {}): Bytes | undefined {
     const reply = this.newFile();
-    this.send({ kind: 'ask', reply: basename(reply), question, lines: [] });
+    this.send(name, { ...fields, reply: basename(reply) });
     while (!existsSync(reply)) {
       if (!existsSync(this.channel)) throw new UserError('the run that this command belongs to has ended', EXIT.failed);
       pause(1);
@@ -57,17 +58,26 @@ export class ChannelClient implements Sink {
     return answer.startsWith('y') ? answer.slice(1) : undefined;
   }
 
-  send(message: Message): void {
-    this.unsent.push(message);
+  send(name: string, fields: Fields = {}): void {
+    this.queue(name, fields);
     this.flush();
+  }
+
+  /** Returns how many wait. */
+  private queue(name: string, fields: Fields): number {
+    const all = Object.entries({ ...fields, try: process.env.WARDEN_TRY });
+    return this.unsent.push([
+      name,
+      ...all.flatMap(([key, value]) => (value === undefined ? [] : toBytes(`${key}=${value}`))),
+    ]);
   }
 
   private flush(): void {
     if (this.unsent.length === 0) return;
     const file = this.newFile();
-    writeFileSync(file, JSON.stringify(this.unsent.map((message) => ({ ...message, inTry: process.env.WARDEN_TRY }))));
+    writeFileSync(file, JSON.stringify(this.unsent));
     this.unsent = [];
-    appendFileSync(this.channel, encodeJsonFrame(basename(this.channel), basename(file)));
+    appendFileSync(this.channel, encodeBatchFrame(basename(this.channel), basename(file)));
   }
 
   private newFile(): string {

@@ -1,30 +1,29 @@
-// Messages travel in the plan's own output pipe, which senders open by its path. So they survive
+// Requests travel in the plan's own output pipe, which senders open by its path. So they survive
 // any redirection, and keep their order with the output around them.
 //
-// A frame is RS and the channel's tag, a kind, any `name=value` fields and an empty field. NUL ends each, and
-// the frame is one atomic write. A message too large for that goes in a file, which a frame of kind `file` names.
-// A frame of kind `json` names a file with a list of messages, from a warden command.
+// A frame is RS and the channel's tag, a name, any `name=value` fields and an empty field. NUL ends each, and
+// the frame is one atomic write. A request too large for that goes in a file, which a frame named `file` names.
+// One named `batch` names a file with a list of requests, from a warden command.
 import { readFileSync, unlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ifPresent } from '../base/files.ts';
 import { type Bytes, fromBytes } from '../base/text.ts';
-import { decodeMessage, Fields } from './decode.ts';
-import { DAMAGED, type Message } from './messages.ts';
+import { DAMAGED, Request } from './request.ts';
 
 const START = '\x1e';
 const END = '\0\0';
 const LONGEST_FRAME = 2048;
 
-export function encodeJsonFrame(tag: string, file: string): string {
-  return `${START}${tag}\0json\0name=${file}${END}`;
+export function encodeBatchFrame(tag: string, file: string): string {
+  return `${START}${tag}\0batch\0name=${file}${END}`;
 }
 
 export interface FrameListener {
   output(bytes: Bytes): void;
-  message(tag: string, message: Message): void;
+  request(tag: string, request: Request): void;
 }
 
-/** Parts a pipe's bytes into output and messages. Every tag of a run starts with its random `token`. */
+/** Parts a pipe's bytes into output and requests. Every tag of a run starts with its random `token`. */
 export class FrameReader {
   private held: Bytes = '';
   private readonly marker: string;
@@ -46,13 +45,13 @@ export class FrameReader {
       if (end >= 0 && end - at <= LONGEST_FRAME) {
         done = end + END.length;
         const [tag = '', ...parts] = bytes.slice(at + 1, end).split('\0');
-        for (const message of this.decode(parts)) this.listener.message(tag, message);
+        for (const request of this.decode(parts)) this.listener.request(tag, request);
       } else if (bytes.length - at < LONGEST_FRAME) {
         this.held = bytes.slice(at);
         return;
       } else {
         done = at + this.marker.length;
-        this.listener.message(bytes.slice(at + 1, at + LONGEST_FRAME).split('\0')[0] ?? '', DAMAGED);
+        this.listener.request(bytes.slice(at + 1, at + LONGEST_FRAME).split('\0')[0] ?? '', DAMAGED);
       }
     }
     const tail = bytes.slice(Math.max(done, bytes.length - this.marker.length));
@@ -63,19 +62,19 @@ export class FrameReader {
   }
 
   end(): void {
-    if (this.held.startsWith(this.marker)) this.listener.message(this.held.slice(1).split('\0')[0] ?? '', DAMAGED);
+    if (this.held.startsWith(this.marker)) this.listener.request(this.held.slice(1).split('\0')[0] ?? '', DAMAGED);
     else if (this.held) this.listener.output(this.held);
     this.held = '';
   }
 
-  private decode([kind = '', ...parts]: readonly Bytes[]): Message[] {
-    const fields = new Fields(parts);
-    if (kind !== 'file' && kind !== 'json') return [decodeMessage(kind, fields)];
-    const path = `${this.folder}/${basename(fields.text('name'))}`;
+  private decode([name = '', ...fields]: readonly Bytes[]): Request[] {
+    const request = new Request(name, fields);
+    if (name !== 'file' && name !== 'batch') return [request];
+    const path = `${this.folder}/${basename(request.text('name'))}`;
     const bytes = ifPresent(() => readFileSync(path, 'latin1'));
     if (bytes === undefined) return [DAMAGED];
     unlinkSync(path);
-    if (kind === 'json') return JSON.parse(fromBytes(bytes));
+    if (name === 'batch') return (JSON.parse(fromBytes(bytes)) as Bytes[][]).flatMap((parts) => this.decode(parts));
     return bytes.endsWith(END) ? this.decode(bytes.slice(0, -END.length).split('\0')) : [DAMAGED];
   }
 }

@@ -31,11 +31,6 @@ export function signal({ pid, shell }: Pick<Process, 'pid' | 'shell'>, name: Nod
   shell.enclosure.signal(pid, name);
 }
 
-export function hasGroupMembers(shell: Ancestor): boolean {
-  if (shell.enclosure.isSealed) return processesOf([shell]).length > 0;
-  return quietly(() => process.kill(-(shell.group as number), 0)) ?? false;
-}
-
 /** The living descendants of these shells. A zombie is not living: in a container nobody may ever reap it. */
 export function processesOf<Shell extends Ancestor>(shells: readonly Shell[]): Process<Shell>[] {
   return [...groupBy(shells, ({ enclosure }) => enclosure)].flatMap(([enclosure, own]) => processesIn(enclosure, own));

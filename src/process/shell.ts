@@ -1,6 +1,6 @@
 // What the rest of a run sees of a supervised bash.
 import type { Bytes } from '../base/text.ts';
-import type { Message } from '../events/messages.ts';
+import type { Request } from '../events/request.ts';
 import type { Ancestor, Process } from './processes.ts';
 
 export interface BackgroundJob {
@@ -15,7 +15,7 @@ export interface ShellListener {
   /** By pid. */
   readonly background?: ReadonlyMap<number, BackgroundJob>;
   output(bytes: Bytes): void;
-  message(message: Message): void;
+  request(request: Request): void;
   /** All that has arrived is delivered; with `isLast`, no output will follow. */
   caughtUp(isLast: boolean): void;
   /** This process could still have reported, and is about to be stopped. */

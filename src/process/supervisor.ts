@@ -4,10 +4,10 @@ import { type Enclosure, THIS_MACHINE } from '../base/enclosure.ts';
 import type { Variables } from '../base/settings.ts';
 import type { Workspace } from '../base/workspace.ts';
 import { FrameReader } from '../events/frames.ts';
-import { DAMAGED } from '../events/messages.ts';
+import { DAMAGED } from '../events/request.ts';
 import { type Launch, Launcher, waitForTurn } from './launcher.ts';
 import { type Ends, makeFifos, openEnds, Pipe } from './pipes.ts';
-import { GRACE_MS, hasGroupMembers, processesOf, signalAll, terminate } from './processes.ts';
+import { GRACE_MS, processesOf, signalAll, terminate } from './processes.ts';
 import type { Ending, Shell, ShellListener, ShellScript } from './shell.ts';
 
 /** Time for a `> >(tee …)` to deliver its last lines, before the pipe is taken to be a server's. */
@@ -38,7 +38,7 @@ export class Supervisor {
   private readonly pipes = new WeakMap<Shell, Pipe>();
   /** The shells that have exited and left something behind. */
   private readonly lingering = new Set<Shell>();
-  /** Takes the messages of processes that outlive their shell. */
+  /** Takes the requests of processes that outlive their shell. */
   private readonly late: Pipe;
   private readonly sweeper: NodeJS.Timeout;
   private channels = 0;
@@ -86,7 +86,7 @@ export class Supervisor {
     const pipe = this.openPipe(channel, ends, shell);
     this.pipes.set(shell, pipe);
     shell.ended = watched.then(async (ending) => {
-      if (!pipe.isReachable()) listener.message(DAMAGED);
+      if (!pipe.isReachable()) listener.request(DAMAGED);
       pipe.redirect(this.workspace.path('late'));
       pipe.release();
       this.lingering.add(shell);
@@ -165,8 +165,7 @@ export class Supervisor {
     const { exited } = launch;
     const started = launch.started.then(() => {
       [shell.pid, shell.group] = [launch.pid, launch.pid];
-      // A box ends its own processes, whose ids mean nothing to the janitor.
-      if (launch.pid !== undefined && !shell.enclosure.isSealed) this.workspace.adoptGroup(launch.pid);
+      if (launch.pid !== undefined) shell.enclosure.janitorOf(this.workspace)?.adoptGroup(launch.pid);
     });
     let cause: Ending['cause'];
     let stopped: Promise<void> | undefined;
@@ -202,9 +201,9 @@ export class Supervisor {
   private openPipe(path: string, ends: Ends, owner: Shell | undefined): Pipe {
     const frames = new FrameReader(this.token, this.workspace.dir, {
       output: (bytes) => owner?.listener.output(bytes),
-      message: (tag, message) => {
+      request: (tag, request) => {
         const shell = owner ?? this.shells.get(tag);
-        shell?.listener.message(message);
+        shell?.listener.request(request);
         if (!owner) shell?.listener.caughtUp(false);
       },
     });
@@ -225,13 +224,14 @@ export class Supervisor {
   }
 
   private forgetIfFinished(shell: Shell): void {
-    if (shell.group !== undefined && !hasGroupMembers(shell)) this.releaseGroup(shell);
+    if (shell.group !== undefined && !(shell.enclosure.hasGroup(shell.group) ?? processesOf([shell]).length > 0))
+      this.releaseGroup(shell);
     if (shell.group === undefined && this.pipes.get(shell)?.hasEnded && this.lingering.delete(shell))
       shell.isGone = true;
   }
 
   private releaseGroup(shell: Shell): void {
-    if (shell.group !== undefined && !shell.enclosure.isSealed) this.workspace.releaseGroup(shell.group);
+    if (shell.group !== undefined) shell.enclosure.janitorOf(this.workspace)?.releaseGroup(shell.group);
     shell.group = undefined;
   }
 }

@@ -2,8 +2,9 @@ import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
 import { ScriptMaker } from '../bash/instrument/script-maker.ts';
-import { Jq } from '../checks/jq.ts';
+import type { OwnFailure } from '../events/failures.ts';
 import type { RunRecord } from '../events/run-record.ts';
+import { Bounds } from '../helpers/bounds.ts';
 import { helperIs } from '../helpers/catalog.ts';
 import type { Problem } from '../plans/front-matter.ts';
 import { sectionAt } from '../plans/script.ts';
@@ -19,13 +20,10 @@ import { ServiceDown } from '../services/service.ts';
 import { keepDown } from '../services/stack.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
-import { Attempt } from './attempt.ts';
-import { Bounds } from './bounds.ts';
+import { Attempt, type RunContext } from './attempt.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
-import type { RunContext } from './plan-questions.ts';
 import { checksOf, failureOf } from './preflight.ts';
-import { answerFrom, serve } from './questions.ts';
 import type { Stage } from './stage.ts';
 
 /** Takes the jobs of a run from the first check to the last attempt. */
@@ -92,7 +90,7 @@ export class Runner {
     this.context = {
       session,
       sourced: this.scripts.sourced,
-      jq: new Jq(),
+      jq: stage.jq,
       bounds: new Bounds(session, options.rebind),
       onFailure: (job) => this.troubled.add(job),
       failedDestructivePlan: (asker) =>
@@ -170,8 +168,7 @@ export class Runner {
       const running = this.stage.shells.run(command, this.stage.shells.outside, {
         timeoutMs: this.options.timeoutMs,
         extra: { WARDEN_JOURNAL: this.session.journal.dir },
-        hear: (message, channel, place) =>
-          serve(message, channel, place, (question) => answerFrom(this.session.state, question)),
+        helpersFor: this.stage.helpersWith({ state: this.session.state }),
       });
       this.pool.adopt(running.shell, command);
       const failure = failureOf(check, running, await this.waitFor(running.shell));
@@ -245,7 +242,7 @@ export class Runner {
   private async runAttempt(job: Job, recorder: PlanRecorder): Promise<Shell | undefined> {
     const { session, options } = this;
     const attempt = new Attempt(job, recorder, this.context);
-    const refuse = (name: string, problems: readonly Problem[]): undefined => {
+    const refuse = (name: OwnFailure, problems: readonly Problem[]): undefined => {
       for (const { line, message } of problems) attempt.fault({ name, message, lines: [line] });
       return undefined;
     };

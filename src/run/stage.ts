@@ -1,6 +1,11 @@
 // What plans run on: the shells, the shared services and the snapshot. It can outlast a run.
+
 import { displayPath } from '../base/files.ts';
 import { timed } from '../base/teardown.ts';
+import { Caller, type CallerParts, type Outlet } from '../helpers/caller.ts';
+import { Jq } from '../helpers/json/jq.ts';
+import { printingOutlet } from '../helpers/printing.ts';
+import { serve } from '../helpers/requests.ts';
 import type { SandboxOptions } from '../sandbox/sandbox.ts';
 import { fillSnapshot } from '../sandbox/set-up.ts';
 import { type Contents, Snapshot } from '../sandbox/snapshot.ts';
@@ -9,9 +14,8 @@ import { sharedServicesOf, storesOf } from '../schedule/placement.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import { Shells, type ShellsOptions } from '../services/shells.ts';
 import { type Boots, Stack } from '../services/stack.ts';
-import { answerFrom, serve } from './questions.ts';
 
-export interface StageOptions extends Omit<ShellsOptions, 'hear'> {
+export interface StageOptions extends Omit<ShellsOptions, 'helpersFor'> {
   /** The run's journal. */
   journal?: string;
   /** A stage that holds the shared services and the snapshot in this one's place, so that they outlast it. */
@@ -21,6 +25,7 @@ export interface StageOptions extends Omit<ShellsOptions, 'hear'> {
 export class Stage {
   readonly shells: Shells;
   readonly stack: Stack;
+  readonly jq = new Jq();
   /** With the names of the stores that it has. */
   private taken?: { snapshot: Snapshot; stores: string[] };
   private readonly boots: Boots = new Map();
@@ -29,10 +34,7 @@ export class Stage {
     environment: RunEnvironment,
     private readonly options: StageOptions,
   ) {
-    this.shells = new Shells(environment, {
-      ...options,
-      hear: (message, channel, place) => serve(message, channel, place, (question) => answerFrom(undefined, question)),
-    });
+    this.shells = new Shells(environment, { ...options, helpersFor: this.helpersWith({}) });
     const { teardown, outside } = this.shells;
     this.stack = options.kept?.stack ?? new Stack(this.shells.hostIn(outside), { mayFind: true });
     teardown.defer(() => this.forgetSnapshot());
@@ -43,6 +45,20 @@ export class Stage {
   get sandboxOptions(): SandboxOptions {
     const { kept, journal } = this.options;
     return { shells: this.shells, snapshot: (kept ?? this).taken?.snapshot as Snapshot, boots: this.boots, journal };
+  }
+
+  /** Helpers for a shell that is no plan. Their results go to `show`, or else only their failures, to its output. */
+  helpersWith(parts: Pick<CallerParts, 'state' | 'lease'>, show?: (text: string) => void): ShellsOptions['helpersFor'] {
+    return (shell, environment, print) => {
+      const printing = printingOutlet(environment.masker, show ?? print, this.options.onError);
+      let hasFailure = false;
+      const result: Outlet['result'] = (one) => {
+        hasFailure ||= one.status === 'fail';
+        if (show || one.status === 'fail') printing.result(one);
+      };
+      const caller = new Caller({ ...parts, shell, environment, jq: this.jq, outlet: { ...printing, result } });
+      return { serve: (request) => serve(request, caller), hasFailure: () => hasFailure, close: () => caller.close() };
+    };
   }
 
   /** Brings up what these jobs share, and takes the snapshot, unless its `contents` are given. What is there stays. */

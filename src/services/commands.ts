@@ -3,8 +3,8 @@
 import { appendFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { writing } from '../base/files.ts';
-import { type Bytes, fromBytes, printable, shellQuote, shorten } from '../base/text.ts';
-import type { Message } from '../events/messages.ts';
+import { type Bytes, fromBytes, printable, shellQuote, shorten, toBytes } from '../base/text.ts';
+import type { Request } from '../events/request.ts';
 import { formatVariables } from '../home/env-file.ts';
 import { portsOf, processesOf, terminate } from '../process/processes.ts';
 import type { Shell } from '../process/shell.ts';
@@ -16,9 +16,17 @@ import type { Running, RunOptions } from './service.ts';
 const KEPT_OUTPUT = 16 * 1024;
 const TAIL_LINES = 20;
 
+/** Serves the helpers that one command calls. */
+export interface CommandHelpers {
+  serve(request: Request): void;
+  /** One of its assertions has failed. */
+  hasFailure(): boolean;
+  close(): void;
+}
+
 export interface CommandOptions extends RunOptions {
-  /** Deals with what the command's helpers send. */
-  hear(message: Message, channel: string, environment: JobEnvironment): void;
+  /** `print` adds a line to the command's output. */
+  helpersFor(shell: Shell, environment: JobEnvironment, print: (text: string) => void): CommandHelpers;
 }
 
 export interface RunningCommand extends Running {
@@ -31,7 +39,7 @@ export function runCommand(
   command: string,
   supervisor: Supervisor,
   environment: JobEnvironment,
-  { extra = {}, log, timeoutMs = 0, staysOpen, onLines, hear }: CommandOptions,
+  { extra = {}, log, timeoutMs = 0, staysOpen, onLines, helpersFor }: CommandOptions,
 ): RunningCommand {
   const { prelude, declarations, enclosure } = environment;
   const lines = [
@@ -41,7 +49,8 @@ export function runCommand(
     `eval ${shellQuote(command)}${staysOpen ? ` <>${shellQuote(supervisor.silence)}` : ''}`,
   ];
   const stream = new MaskedStream(environment.masker);
-  let [end, hasFailure]: [Bytes, boolean] = ['', false];
+  let end: Bytes = '';
+  let helpers: CommandHelpers | undefined;
   const keep = (masked: Bytes): void => {
     const script = `/${basename(shell.channel)}.sh: `;
     const bytes = masked.includes(script)
@@ -53,17 +62,19 @@ export function runCommand(
   };
   const listener = {
     output: (bytes: Bytes) => keep(stream.push(bytes)),
-    message: (message: Message) => {
-      if (message.kind === 'result' && message.status === 'fail') hasFailure = true;
-      hear(message, shell.channel, environment);
+    request: (request: Request) => {
+      helpers ??= helpersFor(shell, environment, (text) => keep(toBytes(`${text}\n`)));
+      helpers.serve(request);
     },
-    caughtUp: (isLast: boolean) => isLast && keep(stream.end()),
+    caughtUp: (isLast: boolean) => {
+      if (isLast) keep(stream.end());
+    },
   };
   const shell = supervisor.launch({ setUp: prelude, body: `\n${lines.join('\n')}\n` }, listener, timeoutMs, enclosure);
   return {
     shell,
     exited: shell.ended.then(({ status, cause }) => (cause ? undefined : status)),
-    hasRecordedFailure: () => hasFailure,
+    hasRecordedFailure: () => helpers?.hasFailure() ?? false,
     catchUp: () => supervisor.catchUp(shell),
     isAlive: () => processesOf([shell]).length > 0,
     ports: () => portsOf(processesOf([shell])),
@@ -80,6 +91,7 @@ export function runCommand(
       await shell.ended.catch(() => {});
       await terminate(() => processesOf([shell]));
       supervisor.release([shell]);
+      helpers?.close();
     },
   };
 }

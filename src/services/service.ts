@@ -10,7 +10,6 @@ import { askIfReady, type Readiness } from './readiness.ts';
 const SETTLING_MS = 2000;
 /** How long a service's port may be closed, as while it reloads, before it counts as dead. */
 const GAP_MS = 1000;
-const HIDDEN_SOCKET = /(\/var)?\/run\/[^\s:"']*(\.sock|_socket)\b|\b(docker|podman) daemon\b/i;
 
 /** A shell command that is running, or has run. */
 export interface Running {
@@ -224,13 +223,7 @@ export class Service {
     const { spec, host, running } = this;
     running?.catchUp();
     const tail = running?.tail() ?? '';
-    const needsSocket =
-      host.enclosure.isSealed &&
-      !spec.origin &&
-      (HIDDEN_SOCKET.test(tail) || /\b(docker|podman)\b/.test(spec.start ?? ''));
-    const cause = needsSocket
-      ? " A sealed sandbox hides the sockets under /run, such as Docker's. Start the service without one, or name its plans in WARDEN_SHARED."
-      : '';
+    const cause = host.enclosure.explainFailure(spec.start ?? '', tail)?.replace(/^/, ' ') ?? '';
     const log = tail ? ` The end of its log:\n${indent(tail, '  ')}` : running ? ' It printed nothing.' : '';
     return new ServiceDown(`${spec.title} (${spec.origin ?? settingName(spec.name, 'START')}) ${what}.${cause}${log}`);
   }

@@ -19,8 +19,7 @@ export interface ShellsOptions {
   count: number;
   /** The limit for a plan, which also bounds a set-up; 0 for none. */
   timeoutMs: number;
-  /** Hears the helpers that a command of the config calls. */
-  hear: CommandOptions['hear'];
+  helpersFor: CommandOptions['helpersFor'];
   notice(text: string): void;
   onError(error: unknown): void;
 }
@@ -79,7 +78,10 @@ export class Shells {
     environment: JobEnvironment,
     options: Partial<CommandOptions> & { endsWithRun?: boolean },
   ): RunningCommand {
-    const running = runCommand(command, this.supervisor, environment, { hear: this.options.hear, ...options });
+    const running = runCommand(command, this.supervisor, environment, {
+      helpersFor: this.options.helpersFor,
+      ...options,
+    });
     const interrupt = (): void => this.supervisor.interrupt(running.shell, 'SIGTERM');
     if (options.endsWithRun) this.signal.addEventListener('abort', interrupt);
     if (options.endsWithRun && this.signal.aborted) interrupt();

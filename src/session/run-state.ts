@@ -51,7 +51,7 @@ export class RunState {
     for (const key of this.file.publish(this.isSecret)) this.refuse(key);
   }
 
-  private readonly isSecret = (entry: Entry): boolean => entry.some((bytes) => this.masker.holdsSecret(bytes));
+  readonly isSecret = (entry: Entry): boolean => entry.some((bytes) => this.masker.holdsSecret(bytes));
 
   private refuse(key: Bytes): void {
     this.notice(

@@ -1,4 +1,4 @@
-# The bash end of the channel to the runner. src/events/ describes the frames and the messages.
+# The bash end of the channel to the runner. src/events/ describes the frames, and src/helpers/requests.ts the requests.
 # Sending uses builtins only, so an assertion starts no process.
 
 _warden_shell=${BASH_SOURCE[0]%/*}
@@ -13,13 +13,13 @@ _warden_new_file() {
   _warden_file=$_warden_channel.$BASHPID.$((++_warden_serial)).${EPOCHREALTIME-$SECONDS}
 }
 
-# _warden_send kind [name=value...]
+# _warden_send request [name=value...]
 _warden_send() {
   # shellcheck disable=SC2124,SC2145
-  local _warden_file="$@ ${WARDEN_TRY-}"
+  local _warden_file _warden_whole="$@ ${WARDEN_TRY-}"
   if [[ ${WARDEN_TRY-} ]]; then set -- "$@" "try=$WARDEN_TRY"; fi
-  # printf flushes at a newline and when its buffer fills, which would tear a frame.
-  if [[ ${#_warden_file} -gt $_warden_inline || $_warden_file == *$'\n'* ]]; then
+  # printf flushes at a newline and when its buffer fills, which would tear a frame. So such a request goes in a file.
+  if [[ ${#_warden_whole} -gt $_warden_inline || $_warden_whole == *$'\n'* ]]; then
     _warden_new_file
     builtin printf '%s\0' "$@" '' >|"$_warden_file" || :
     set -- file "name=${_warden_file##*/}"

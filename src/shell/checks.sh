@@ -1,4 +1,4 @@
-# The work behind the one-line checks. src/run/assistant.ts answers their questions.
+# The work behind the one-line checks. src/helpers/ has the runner's half.
 # shellcheck disable=SC2154
 
 # _warden_takes least most usage count: records a wrong number of arguments, and returns 1.
@@ -48,11 +48,41 @@ _warden_match() {
   fi
 }
 
+# _warden_run [!] [NAME=value...] command...: runs it in a subshell, and sets _warden_status.
+# It is no part of a condition, since that would turn off any `set -e` in the command. So the plan's own
+# `set -e` and ERR trap are put aside meanwhile.
+_warden_run() {
+  local - _warden_options=$- _warden_trap='' _warden_negated=''
+  if [[ $1 == '!' ]]; then _warden_negated=yes && shift; fi
+  set +e
+  if [[ $- == *E* ]]; then _warden_trap=$(trap -p ERR) && trap - ERR; fi
+  (
+    if [[ ${_warden_try-} ]]; then
+      _warden_send try "${_warden_about[@]}" "pid=$BASHPID"
+      export WARDEN_TRY=$_warden_try
+      _warden_try=''
+    fi
+    while [[ ${1-} == [A-Za-z_]*=* && ${1%%=*} != *[!A-Za-z0-9_]* ]]; do export "${1?}" && shift; done
+    (($#)) || { echo 'there is no command to run' && builtin exit 127; }
+    if [[ $_warden_options == *e* ]]; then set -e; fi
+    "$@"
+  )
+  _warden_status=$?
+  eval "$_warden_trap"
+  [[ $_warden_negated ]] || return 0
+  # A command that could not run has not said "no", and neither has a search that could not read its file.
+  case $_warden_status:${1-} in
+    0:*) _warden_status=1 ;;
+    12[67]:* | 2:*grep | 2:rg | 2:diff | 2:cmp | 2:test | 2:\[) ;;
+    *) _warden_status=0 ;;
+  esac
+}
+
 _warden_check() {
   _warden_takes 2 $# 'warden_check takes an id and a command' $# || return 0
-  local _warden_file _warden_status=0
+  local _warden_file _warden_status=1
   _warden_new_file
-  ("${@:2}") >"$_warden_file" 2>&1 || _warden_status=$?
+  _warden_run "${@:2}" >|"$_warden_file" 2>&1
   _warden_counted ran "name=$1" "command=${*:2}" "status=$_warden_status" "output=$_warden_file"
 }
 
@@ -62,19 +92,27 @@ _warden_eventually() {
     warden_fail _usage 'warden_eventually takes a number of seconds and a command'
     return
   fi
-  local _warden_file _warden_poll _warden_count=0 _warden_status _warden_reply _warden_about
+  local _warden_file _warden_poll _warden_try _warden_count=0 _warden_status _warden_reply _warden_about
   _warden_new_file
   _warden_poll=$_warden_file
   while :; do
-    _warden_status=0 _warden_count=$((_warden_count + 1))
-    _warden_about=("poll=${_warden_poll##*/}" "id=${_warden_poll##*/}.$_warden_count" "seconds=$1")
-    (
-      _warden_send try "${_warden_about[@]}" "pid=$BASHPID"
-      export WARDEN_TRY=${_warden_about[1]#id=}
-      "${@:2}"
-    ) >|"$_warden_poll" 2>&1 || _warden_status=$?
+    _warden_status=1 _warden_try=${_warden_poll##*/}.$((++_warden_count))
+    _warden_about=("poll=${_warden_poll##*/}" "id=$_warden_try" "seconds=$1")
+    _warden_run "${@:2}" >|"$_warden_poll" 2>&1
     if _warden_ask tried "${_warden_about[@]}" "status=$_warden_status" "command=${*:2}" "output=$_warden_poll"; then break; fi
   done
+  _warden_add_counts "$_warden_reply"
+}
+
+# The command is one try, so that the runner can tell whether any assertion in it failed.
+_warden_xfail() {
+  _warden_takes 3 $# 'warden_xfail takes an id, a reason and a command' $# || return 0
+  local _warden_file _warden_try _warden_status _warden_reply _warden_about
+  _warden_new_file
+  _warden_try=${_warden_file##*/}.1
+  _warden_about=("poll=${_warden_file##*/}" "id=$_warden_try")
+  _warden_run "${@:3}"
+  _warden_ask known-failure "${_warden_about[@]}" "status=$_warden_status" "name=$1" "reason=$2" "command=$3"
   _warden_add_counts "$_warden_reply"
 }
 

@@ -14,17 +14,18 @@ _warden_lost() {
   builtin exit 70
 }
 
-# _warden_ask question [name=value...]: waits for the runner, sets _warden_reply, and returns 1 for a "no".
+# _warden_ask request [name=value...]: waits for the runner, sets _warden_reply, and returns 1 for a "no".
 _warden_ask() {
   local _warden_file
   _warden_new_file
   # The runner rings the bell once the answer is in the file. Another process of the plan may hear it first.
   {
-    _warden_report ask "reply=${_warden_file##*/}" "about=$1" "${@:2}"
+    _warden_report "$@" "reply=${_warden_file##*/}"
     until [[ -e $_warden_file ]]; do
       builtin read -r -t 0.01 -u 56 _warden_reply || [[ -e $_warden_channel ]] || _warden_lost
     done
-    # Past its wait for input, read has no time limit. A process whose ring this one took would stay there.
+    # Two processes can both see a ring arrive, and only one gets it. The other is then past the point at which
+    # read heeds its time limit, and would wait for ever. So each rings once more as it leaves.
     builtin printf '\n' >&56
   } 56<>"$_warden_channel.bell" || _warden_lost
   LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
@@ -39,10 +40,9 @@ _warden_conceal() {
   done
 }
 
-# _warden_skip mark id [detail]: the mark is not empty for a known failure.
 _warden_skip() {
   WARDEN_SKIP=$((WARDEN_SKIP + 1))
-  _warden_report skip "name=${2-}" "detail=${*:3}" "known=$1"
+  _warden_report skip "name=${1-}" "detail=${*:2}"
 }
 
 _warden_assert() {
@@ -56,7 +56,7 @@ _warden_assert() {
 _warden_observe() { _warden_report observe "name=${1-}" "value=${2-}" "note=${*:3}"; }
 
 _warden_get_state() {
-  _warden_ask get "key=${1-}" || _warden_reply=${2-}
+  _warden_ask state-get "key=${1-}" || _warden_reply=${2-}
   builtin printf '%s' "$_warden_reply"
 }
 
@@ -68,20 +68,6 @@ _warden_bound() {
   fi
   _warden_ask "$1" "name=$2" "value=${3-}" "margin=${4-}"
   _warden_assert "${_warden_reply%% *}" "$2 holds its $1" "${_warden_reply#* }"
-}
-
-_warden_xfail() {
-  local _warden_status=0
-  if (($# < 3)); then
-    warden_fail _usage 'warden_xfail takes an id, a reason and a command'
-    return
-  fi
-  ("${@:3}") || _warden_status=$?
-  case $_warden_status in
-    0) warden_fail "$1" "this known failure passes now, so remove its warden_xfail ($2)" ;;
-    126 | 127) warden_fail "$1" "the command of this known failure could not be run: $3" ;;
-    *) _warden_skip expected "$1" "known failure: $2" ;;
-  esac
 }
 
 # _warden_error message [status]: a helper cannot do its work. That fails the plan, unless the plan handles the status.

@@ -24,10 +24,13 @@ _warden_take_statuses() {
 }
 
 # An error that drops commands abandons their whole block, and so passes over the probe at its end.
-# These three run only after a status other than 0. _warden_open has each script's block, by depth, and first the
-# PIPESTATUS that the last block left.
+# The array _warden_open notes which block each script has begun; src/bash/instrument/blocks.ts says how it gets there.
+# A script may be running at several depths of the stack, so its slot is SCRIPT * 1000 + DEPTH. The depth is that of
+# the script, which lies two or three frames below these functions. Slot 0 has the PIPESTATUS that the last block left.
+# These three run only after a status other than 0.
 _warden_on_close() { _warden_open[$1 * 1000 + ${#BASH_SOURCE[@]} - 2]='' _warden_open[0]=$_warden_pipes; }
 
+# _warden_on_open script [frames=2]: reports a block that was begun and never closed.
 _warden_on_open() {
   local _warden_block=${_warden_open[$1 * 1000 + ${#BASH_SOURCE[@]} - ${2-2}]}
   if [[ $_warden_block ]]; then _warden_report dropped what=block "site=$_warden_block"; fi

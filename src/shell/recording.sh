@@ -30,11 +30,11 @@ warden_fail() {
   _warden_report fail "name=${1-}" "detail=${*:2}"
 }
 
-warden_skip() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do skip '' "$@"; } 2>/dev/null; }
+warden_skip() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do skip "$@"; } 2>/dev/null; }
 warden_assert() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do assert "$@"; } 2>/dev/null; }
 warden_observe() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do observe "$@"; } 2>/dev/null; }
 warden_secret() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do conceal "$@"; } 2>/dev/null; }
-warden_save_state() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do ask set "key=${1-}" "value=${2-}"; } 2>/dev/null; }
+warden_save_state() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do ask state-set "key=${1-}" "value=${2-}"; } 2>/dev/null; }
 warden_get_state() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do get_state "$@"; } 2>/dev/null; }
 warden_floor() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do bound floor "$@"; } 2>/dev/null; }
 warden_ceiling() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do bound ceiling "$@"; } 2>/dev/null; }

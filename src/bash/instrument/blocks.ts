@@ -51,7 +51,12 @@ export function addBlocks(
   return statements.length > 0 ? probeOnFailure(`end ${script}`) : '';
 }
 
-/** A redirection notes the block's site, so that a block which succeeds runs no command of warden's. */
+/**
+ * A command of warden's would cost time, and would change `$?` and `$_` for the block's first command. So the block's
+ * start is noted by arithmetic, inside a redirection of descriptor 57 to itself: `57>&$((NOTE, 57))` does nothing else.
+ * The note puts the block's site in the script's slot of `_warden_open`. It then evaluates slot 0, whose text assigns
+ * PIPESTATUS as the block before left it, and clears that slot.
+ */
 export function blockOf(script: number, site: number): [before: string, after: string] {
   const note = `_warden_open[${script * 1000}+\${#BASH_SOURCE[@]}]=${site},_warden_open[0],_warden_open[0]=0`;
   return ['{ ', `} 57>&$((${note},57)); ${probeOnFailure(`close ${script}`)};`];

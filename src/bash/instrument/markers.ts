@@ -1,12 +1,14 @@
 // Bash's stack gives a call's line and name. Where those do not tell which call it was, the call gets a marker:
 // a word that expands to nothing, and notes its site in a variable as it does.
 import { groupBy } from '../../base/groups.ts';
-import { MARKED_LINES } from '../../events/decode.ts';
 import type { Call } from '../parse/analyze.ts';
 import { fateOf } from '../parse/fate.ts';
 import { isSource } from '../parse/reach.ts';
 import { ancestry, siteOf } from '../parse/tree.ts';
 import type { Prober } from './probes.ts';
+
+/** A marker is a site, and then the last digits of the line that it ran on. */
+export const MARKED_LINES = 100_000;
 
 /** These are always found, and call no code of the plan's. */
 const BUILTIN =

@@ -1,9 +1,15 @@
-import type { Message } from '../../events/messages.ts';
 import { dropsCommands, endsShell } from './complaints.ts';
 import type { Complaint, Fault } from './faults.ts';
 import type { Scripts } from './scripts.ts';
 
 const SUBSHELL_ENDED = 'a subshell ended early';
+
+/** Bash gave up on the `block` or the `subshell` that starts at this site. */
+export interface Drop {
+  what: string;
+  site: number;
+  lines: number[];
+}
 
 /** Keeps track of the commands that bash passed over. Probes find them, and bash's messages say why. */
 export class DroppedCode {
@@ -18,7 +24,7 @@ export class DroppedCode {
       this.unexplained.push({ ...complaint, endsShell: endsShell(said, code) });
   }
 
-  dropped({ what, site, lines }: Extract<Message, { kind: 'dropped' }>, lastLine: number): Fault {
+  dropped({ what, site, lines }: Drop, lastLine: number): Fault {
     const { scripts } = this;
     const cause = this.unexplained.at(-1);
     this.unexplained = [];

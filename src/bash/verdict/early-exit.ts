@@ -1,8 +1,8 @@
-import type { Frame } from '../../events/messages.ts';
 import type { Call } from '../parse/analyze.ts';
 import type { Unit } from '../parse/codebase.ts';
 import { isSource, mentionsResults, type Reach } from '../parse/reach.ts';
 import { ancestry, nodesAfter } from '../parse/tree.ts';
+import type { Frame } from './reports.ts';
 
 /** A frame of bash's stack, with the script that it is in. */
 export interface Position extends Pick<Frame, 'line' | 'callee'> {

@@ -1,6 +1,5 @@
 // Finds the faults of one attempt, from what its probes report and what bash says.
 import { basename } from 'node:path';
-import type { Departure, Message, Mishap } from '../../events/messages.ts';
 import type { Counts } from '../../events/status.ts';
 import type { Result } from '../../events/types.ts';
 import type { Ending } from '../../process/shell.ts';
@@ -8,11 +7,12 @@ import { filesOpenedBy } from '../instrument/error-probes.ts';
 import type { Place, Unit } from '../parse/codebase.ts';
 import { isSource, mentionsResults, scriptWordOf } from '../parse/reach.ts';
 import { unknownHelperMessage } from './complaints.ts';
-import { DroppedCode } from './dropped.ts';
+import { type Drop, DroppedCode } from './dropped.ts';
 import { assertionPassedOver } from './early-exit.ts';
 import { type Clues, type Fault, faultOfEnding } from './faults.ts';
 import { LineFinder } from './likely-line.ts';
-import { Mishaps } from './mishaps.ts';
+import { Mishaps, type Started } from './mishaps.ts';
+import type { Departure, Mishap } from './reports.ts';
 import type { Scripts } from './scripts.ts';
 
 const CANNOT_OPEN = /^(.*): (No such file or directory|Permission denied|Is a directory|ambiguous redirect)$/;
@@ -24,10 +24,10 @@ export class Examiner {
   private readonly lineFinder = new LineFinder();
   private readonly unknownHelpers = new Set<string>();
   private readonly echoes: Fault[] = [];
-  private hasEnded = false;
+  hasEnded = false;
 
   constructor(
-    private readonly scripts: Scripts,
+    readonly scripts: Scripts,
     private readonly firstLine: number,
     private readonly counts: () => Counts,
     private readonly onFault: (fault: Fault) => void,
@@ -42,29 +42,16 @@ export class Examiner {
     return lines.filter((line) => line >= this.firstLine);
   }
 
-  /** Takes the messages of probes, and passes over any other. */
-  message(message: Message): void {
-    const { mishaps } = this;
-    switch (message.kind) {
-      case 'exit':
-      case 'exec':
-      case 'errexit':
-      case 'end':
-      case 'trap':
-        this.depart(message);
-        break;
-      case 'dropped':
-        this.report(this.dropped.dropped({ ...message, lines: this.inPlan(message.lines) }, this.clues.lastLine));
-        break;
-      case 'background':
-        mishaps.jobStarted(message);
-        break;
-      case 'job':
-        this.report(mishaps.jobEnded(message.pid, message.status));
-        break;
-      default:
-        if ('stack' in message) this.mishap(message as Mishap);
-    }
+  codeDropped(drop: Drop): void {
+    this.report(this.dropped.dropped({ ...drop, lines: this.inPlan(drop.lines) }, this.clues.lastLine));
+  }
+
+  jobStarted(job: Started): void {
+    this.mishaps.jobStarted(job);
+  }
+
+  jobEnded(pid: number, status: number): void {
+    this.report(this.mishaps.jobEnded(pid, status));
   }
 
   sawResult({ status, lines = [], isKnown }: Result): void {
@@ -136,7 +123,7 @@ export class Examiner {
     return this.lineFinder.find(name, this.clues.lastLine, this.scripts.reach.plan.analysis);
   }
 
-  private mishap(mishap: Mishap): void {
+  mishap(mishap: Mishap): void {
     const fault = this.mishaps.judge({ ...mishap, lines: this.inPlan(mishap.lines) });
     if (mishap.kind === 'not-found') this.unknownHelpers.add(mishap.name);
     const hint =
@@ -148,12 +135,12 @@ export class Examiner {
     this.report(fault && { ...fault, lines: fault.lines.length > 0 ? fault.lines : [this.likelyLine(hint)] });
   }
 
-  private report(fault: Fault | undefined): void {
+  report(fault: Fault | undefined): void {
     if (fault?.mayEcho && !this.hasEnded) this.echoes.push(fault);
     else if (fault && !(fault.mayEcho && this.counts().fail > 0)) this.onFault(fault);
   }
 
-  private depart(departure: Departure): void {
+  depart(departure: Departure): void {
     // The first way out counts, unless it was an `exec`: the plan has gone on, so that failed.
     if (this.clues.way && this.clues.way.kind !== 'exec') return;
     const lines = this.inPlan(departure.lines);

@@ -1,15 +1,17 @@
-// The failures that the runner records for a plan. Their names start with an underscore.
+// The verdict on how a plan's bash ended.
+
 import { constants } from 'node:os';
 import type { SyntaxNode } from 'unbash';
 import { shorten } from '../../base/text.ts';
-import type { Departure } from '../../events/messages.ts';
+import type { OwnFailure } from '../../events/failures.ts';
 import type { Counts } from '../../events/status.ts';
 import type { Ending } from '../../process/shell.ts';
 import type { Analysis } from '../parse/analyze.ts';
 import { childrenOf } from '../parse/tree.ts';
+import type { Departure } from './reports.ts';
 
 export interface Fault {
-  name: string;
+  name: OwnFailure;
   message: string;
   lines: readonly number[];
   /** A script ends with 1 to say what its failed assertions say, so this counts only if none has failed. */
@@ -85,7 +87,7 @@ function faultOfSuccess(clues: Clues, { counts, passedOver }: Circumstances): Fa
   return { name: '_no_assertions', message, lines: [clues.lastLine] };
 }
 
-function somewhere({ lastLine }: Clues, name: string, message: string): Fault {
+function somewhere({ lastLine }: Clues, name: OwnFailure, message: string): Fault {
   return { name, message: `${message}, at or after this line`, lines: [lastLine] };
 }
 

@@ -2,7 +2,6 @@
 
 import { resolve } from 'node:path';
 import { shorten } from '../../base/text.ts';
-import type { Message, Mishap, Trace } from '../../events/messages.ts';
 import { HELPERS, helperIs } from '../../helpers/catalog.ts';
 import type { Call } from '../parse/analyze.ts';
 import { type Place, readScript } from '../parse/codebase.ts';
@@ -12,12 +11,16 @@ import { isDotenv, mentionsResults } from '../parse/reach.ts';
 import { ancestry, type Site } from '../parse/tree.ts';
 import { unknownHelperMessage } from './complaints.ts';
 import type { Fault } from './faults.ts';
+import type { Mishap, Trace } from './reports.ts';
 import type { Scripts } from './scripts.ts';
 
 const SIGPIPE = 141;
 const ADVICE = 'If that may happen, handle it with `||` or `if`';
 
-type Started = Extract<Message, { kind: 'background' }>;
+export interface Started extends Trace {
+  pid: number;
+  site: number;
+}
 
 export class Mishaps {
   /** The statuses of the errors that have failed the plan. */

@@ -2,12 +2,12 @@ import { relative, resolve } from 'node:path';
 import { type Enclosure, THIS_MACHINE } from '../../base/enclosure.ts';
 import { isInside } from '../../base/files.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
-import type { Frame, Trace } from '../../events/messages.ts';
 import { calleeOf } from '../instrument/markers.ts';
 import type { SourcedFiles } from '../instrument/sourced-files.ts';
 import { Analysis, type Call } from '../parse/analyze.ts';
 import { type Place, readScript, type Unit } from '../parse/codebase.ts';
 import type { Reach } from '../parse/reach.ts';
+import type { Frame, Trace } from './reports.ts';
 
 /** Leads from what bash reports of one plan, such as a path, a line or a site, to the code that it means. */
 export class Scripts {

@@ -41,13 +41,13 @@ export async function state(
 
   if (action === 'list') listKeys(file, flags);
   else if (action === 'get') {
-    const found = plan ? plan.ask({ about: 'get', key: toBytes(key) }) : file.entries().get(toBytes(key));
+    const found = plan ? plan.ask('state-get', { key }) : file.entries().get(toBytes(key));
     if (found === undefined) throw new UserError(noSuchKey(), EXIT.failed);
     process.stdout.write(`${found}\n`, 'latin1');
   } else if (action === 'unset') {
-    if (!(plan ? plan.ask({ about: 'unset', key: toBytes(key) }) !== undefined : file.remove(toBytes(key))))
+    if (!(plan ? plan.ask('state-unset', { key }) !== undefined : file.remove(toBytes(key))))
       warn(printable(`Nothing changed: ${noSuchKey()}`));
-  } else if (plan) plan.ask({ about: 'set', key: toBytes(key), value: toBytes(value) });
+  } else if (plan) plan.ask('state-set', { key, value });
   else {
     const { masker } = (await import('../context.ts')).openContext(flags, 'optional');
     if ([key, value].some((text) => masker.mask(text) !== text)) {

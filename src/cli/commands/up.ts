@@ -78,7 +78,7 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
     else showVariables(sandbox.variables, variables.WARDEN_SANDBOX_FILE ?? '');
     status = await Promise.race([
       interrupted,
-      ...(box ? [openShell(box, stage.shells, lease, (text) => print(printable(text)))] : []),
+      ...(box ? [openShell(box, stage, lease, (text) => print(printable(text)))] : []),
     ]);
   } catch (error) {
     if (!interruption.signal) throw error instanceof ServiceDown ? new UserError(error.message, EXIT.failed) : error;

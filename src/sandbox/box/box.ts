@@ -14,11 +14,11 @@ import { cell } from '../../base/text.ts';
 import type { Order, Report } from './agent.ts';
 import { type BoxPlan, bwrapArguments } from './bubblewrap.ts';
 
+const HIDDEN_SOCKET = /(\/var)?\/run\/(?!warden)[^\s:"']*(\.sock|_socket)\b|\b(docker|podman) daemon\b/i;
 const REFUSALS = /^(AttemptFails|OutNoRoutes|NoPorts)$/;
 
 /** A place with its own files, loopback and process table, made with bubblewrap. */
 export class Box implements Enclosure {
-  readonly isSealed = true;
   private readonly process: ShellProcess;
   private readonly ended: Promise<unknown>;
   private readonly waiting = new Map<number, (report: Report, handle?: unknown) => void>();
@@ -67,6 +67,16 @@ export class Box implements Enclosure {
 
   signal(target: number, name: NodeJS.Signals): void {
     this.send(0, { do: 'signal', target, name });
+  }
+
+  hasGroup(): undefined {}
+
+  janitorOf(): undefined {}
+
+  explainFailure(command: string, output: string): string | undefined {
+    return HIDDEN_SOCKET.test(output) || /\b(docker|podman)\b/.test(command)
+      ? "A sealed sandbox hides the sockets under /run, such as Docker's. Start the service without one, or name its plans in WARDEN_SHARED."
+      : undefined;
   }
 
   startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput {

@@ -52,14 +52,14 @@ warden_http() {
 warden_status_eq() {
   { local -; set +x; } 2>/dev/null
   _warden_call takes 2 2 'warden_status_eq takes an id and a status' $# || return 0
-  _warden_counted assert of=status "name=$1" "expected=$2" subject=status "after=${_warden_response-}"
+  _warden_counted status-eq "name=$1" "expected=$2" "after=${_warden_response-}"
 }
 
 # warden_header_eq id expected name
 warden_header_eq() {
   { local -; set +x; } 2>/dev/null
   _warden_call takes 3 3 'warden_header_eq takes an id, a value and the name of a header' $# || return 0
-  _warden_counted assert of=header "name=$1" "expected=$2" "subject=$3" "after=${_warden_response-}"
+  _warden_counted header-eq "name=$1" "expected=$2" "header=$3" "after=${_warden_response-}"
 }
 
 # warden_json_eq id expected filter [json]
@@ -68,7 +68,7 @@ warden_json_eq() {
   _warden_call takes 3 4 'warden_json_eq takes an id, a value, a filter and perhaps JSON' $# || return 0
   local _warden_fields
   _warden_environment_for "$3"
-  _warden_counted assert of=json "name=$1" "expected=$2" "subject=$3" "after=${_warden_response-}" ${4+"json=$4"} \
+  _warden_counted json-eq "name=$1" "expected=$2" "filter=$3" "after=${_warden_response-}" ${4+"json=$4"} \
     "${_warden_fields[@]}"
 }
 
@@ -78,7 +78,7 @@ warden_json() {
   _warden_call takes 1 2 'warden_json takes a filter and perhaps JSON' $# || return
   local _warden_fields
   _warden_environment_for "$1"
-  _warden_read of=json "subject=$1" ${2+"json=$2"} "${_warden_fields[@]}"
+  _warden_read json "filter=$1" ${2+"json=$2"} "${_warden_fields[@]}"
 }
 
 # Sets _warden_fields to the exported variables, if this filter may read them.
@@ -95,15 +95,15 @@ _warden_environment_for() {
 
 warden_body() {
   { local -; set +x; } 2>/dev/null
-  _warden_read of=body
+  _warden_read body
 }
 
 _warden_read() {
   local _warden_reply
-  if _warden_call ask read "after=${_warden_response-}" "$@"; then
+  if _warden_call ask "$@" "after=${_warden_response-}"; then
     builtin printf '%s' "$_warden_reply"
   else
-    _warden_error "${_warden_reply:1}"
+    _warden_error "${FUNCNAME[1]}${2:+ ${2#filter=}}: ${_warden_reply:1}"
   fi
 }
 

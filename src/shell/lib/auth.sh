@@ -70,7 +70,7 @@ _warden_signin_bearer() {
   local path=${WARDEN_AUTH_TOKEN_PATH:-.token} _warden_reply
   _warden_post_credentials "$1" "$2" || return
   WARDEN_AUTH_TOKEN=''
-  if _warden_call ask read of=json "subject=($path) // empty" "json=$_warden_body"; then WARDEN_AUTH_TOKEN=${_warden_reply%$'\n'}; fi
+  if _warden_call ask json "filter=($path) // empty" "json=$_warden_body"; then WARDEN_AUTH_TOKEN=${_warden_reply%$'\n'}; fi
   [[ $WARDEN_AUTH_TOKEN ]] || _warden_auth_error "sign-in as $1 answered HTTP $_warden_code with no token at $path"
 }
 

@@ -18,10 +18,10 @@ _warden_psql() {
 warden_sql_eq() {
   { local -; set +x; } 2>/dev/null
   _warden_call takes 3 $# 'warden_sql_eq takes an id, a value, a query and its parameters' $# || return 0
-  local _warden_name _warden_fields=("variable=DATABASE_URL=${DATABASE_URL-}" "variable=HOME=${HOME-}")
+  local _warden_name _warden_fields=("variable=DATABASE_URL=${DATABASE_URL-}" "variable=HOME=${HOME-}" "variable=PWD=$PWD" "variable=NODE_EXTRA_CA_CERTS=${NODE_EXTRA_CA_CERTS-}")
   for _warden_name in "${!PG@}"; do _warden_fields+=("variable=$_warden_name=${!_warden_name-}"); done
   for _warden_name in "${@:4}"; do _warden_fields+=("parameter=$_warden_name"); done
-  _warden_counted assert of=sql "name=$1" "expected=$2" "subject=$3" "${_warden_fields[@]}"
+  _warden_counted sql-eq "name=$1" "expected=$2" "sql=$3" "${_warden_fields[@]}"
 }
 
 # _warden_reporting command...: shows what it says on stderr, which is also the message if it fails.
@@ -70,7 +70,7 @@ warden_psql_row_exists() {
   if ! _warden_answer=$(_warden_psql_one "select count(*) from $2${3:+ where $3}" 2>&1); then
     printf '%s\n' "$_warden_answer" >&2
     warden_fail "$1" "$_warden_answer"
-    return 1
+    return
   fi
   # Any notices come before the count.
   _warden_answer=${_warden_answer##*$'\n'}

@@ -27,7 +27,7 @@ warden_junit() {
     _warden_new_file
     : >|"$_warden_file.before"
     until [[ $_warden_file -nt $_warden_file.before ]]; do : >|"$_warden_file"; done
-    ("${@:2}") || _warden_status=$?
+    _warden_call run "${@:2}"
   fi
   # A pattern may match only now.
   for _warden_pattern in "${_warden_patterns[@]}"; do
@@ -54,7 +54,7 @@ warden_tap() {
     warden_fail _usage 'warden_tap takes a command after --'
   else
     _warden_new_file
-    ("${@:2}") >|"$_warden_file" || _warden_status=$?
+    _warden_call run "${@:2}" >|"$_warden_file"
     _warden_results tap "$_warden_status" '' - <"$_warden_file"
   fi
 }

@@ -1,17 +1,26 @@
-// `warden_eventually`. What a try records is held back, and only the last try's counts.
+// `warden_eventually`. What a try records or saves is held back, and only the last try's counts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getOrAdd } from '../base/groups.ts';
-import type { Question } from '../events/messages.ts';
+import type { Bytes } from '../base/text.ts';
 import type { Observation, Result } from '../events/types.ts';
+import { processesOf, signal, withDescendants } from '../process/processes.ts';
+import type { Shell } from '../process/shell.ts';
+import type { RunState } from '../session/run-state.ts';
 
 const PAUSE_MS = { first: 15, growth: 1.4, longest: 250 };
 /** Even a wait of no time has one try, which gets this long. */
 const SHORTEST_MS = 1000;
 
-export type Held = Result | Observation;
+/** A function is a change to what lasts, such as state. */
+export type Held = Result | Observation | (() => void);
+export type State = Pick<RunState, 'get' | 'set' | 'unset' | 'isSecret'>;
 
 interface Try {
   held: Held[];
+  /** The try that it runs in. */
+  outer?: string;
+  /** Its own changes to state, which only it sees. */
+  saved: Map<Bytes, Bytes | undefined>;
   /** Aborted when it is killed. */
   killing: AbortController;
 }
@@ -30,8 +39,12 @@ export interface LastTry {
   failure?: string;
 }
 
-export function isFailure(held: Held): held is Result {
-  return 'status' in held && held.status === 'fail';
+export function isResult(held: Held): held is Result {
+  return 'status' in held;
+}
+
+export function isFailure(held: Held): held is Result & { status: 'fail' } {
+  return isResult(held) && held.status === 'fail';
 }
 
 export class Tries {
@@ -41,7 +54,10 @@ export class Tries {
   /** The plan has called `warden_halt`, so no try is worth another. */
   isHalted = false;
 
-  constructor(private readonly kill: (pid: number) => void) {}
+  constructor(
+    private readonly shell: Shell,
+    private readonly state: State | undefined,
+  ) {}
 
   /** False if there is no such try going on. */
   hold(id: string | undefined, held: Held): boolean {
@@ -52,21 +68,67 @@ export class Tries {
     return this.tries.get(id ?? '')?.killing.signal;
   }
 
-  begin({ poll: name, id, pid, seconds }: { poll: string; id: string; pid: number; seconds: number }): void {
-    const poll = getOrAdd(this.polls, name, () => ({ deadline: Date.now() + 1000 * seconds, count: 0 }));
+  /** State as this try sees it. */
+  stateIn(id: string | undefined): State | undefined {
+    const own = this.tries.get(id ?? '');
+    const outer = own ? this.stateIn(own.outer) : this.state;
+    if (!own || !outer) return outer;
+    const get = (key: Bytes): Bytes | undefined => (own.saved.has(key) ? own.saved.get(key) : outer.get(key));
+    const save = (key: Bytes, value: Bytes | undefined): void => {
+      own.saved.set(key, value);
+      own.held.push(() => (value === undefined ? this.state?.unset(key) : this.state?.set(key, value)));
+    };
+    return {
+      get,
+      isSecret: outer.isSecret,
+      set(key, value) {
+        save(key, value);
+        return !outer.isSecret([key, value]);
+      },
+      unset(key) {
+        const wasThere = get(key) !== undefined;
+        save(key, undefined);
+        return wasThere;
+      },
+    };
+  }
+
+  /** Without `seconds` it has no deadline. */
+  begin({
+    poll: name,
+    id,
+    pid,
+    seconds,
+    outer,
+  }: {
+    poll: string;
+    id: string;
+    pid: number;
+    seconds?: number;
+    outer?: string;
+  }): void {
+    const poll = getOrAdd(this.polls, name, () => ({ deadline: Date.now() + 1000 * (seconds ?? 0), count: 0 }));
     const killing = new AbortController();
-    this.tries.set(id, { held: [], killing });
+    this.tries.set(id, { held: [], saved: new Map(), outer, killing });
     poll.count++;
     const end = (): void => {
-      this.kill(pid);
+      const all = processesOf([this.shell]);
+      const roots = all.filter((found) => found.pid === pid);
+      for (const one of withDescendants(roots, all)) signal(one, 'SIGKILL');
       killing.abort();
     };
-    poll.timer = setTimeout(end, Math.min(seconds === 0 ? SHORTEST_MS : poll.deadline - Date.now(), 2 ** 31 - 1));
+    if (seconds !== undefined)
+      poll.timer = setTimeout(end, Math.min(seconds === 0 ? SHORTEST_MS : poll.deadline - Date.now(), 2 ** 31 - 1));
+  }
+
+  /** Ends a try that is the only one of its poll, and returns what it has held back. */
+  take(poll: string, id: string): Held[] {
+    return this.close(poll, id, { held: this.tries.get(id)?.held ?? [] }).held;
   }
 
   /** Undefined once it is time for another try. `hasPrintedFailure` is about its output, which is not read yet. */
   async end(
-    { poll: name, id, status, seconds }: Extract<Question, { about: 'tried' }>,
+    { poll: name, id, status, seconds }: { poll: string; id: string; status: number; seconds: number },
     hasPrintedFailure: boolean,
   ): Promise<LastTry | undefined> {
     const [poll, own] = [this.polls.get(name), this.tries.get(id)];
@@ -96,16 +158,18 @@ export class Tries {
   }
 
   /** The failures of the tries that their plan's end has cut short. */
-  abandon(pid: number | undefined): Held[] {
+  abandon(): Held[] {
     return [...this.polls].flatMap(([name, { count, timer }]) => {
       // A wait in a background job goes on.
-      if (!name.includes(`.${pid}.`)) return [];
+      if (!name.includes(`.${this.shell.pid}.`)) return [];
       clearTimeout(timer);
       return this.tries.get(`${name}.${count}`)?.held.filter(isFailure) ?? [];
     });
   }
 
   private close(name: string, id: string, last: LastTry): LastTry {
+    const { saved = [], outer = '' } = this.tries.get(id) ?? {};
+    for (const [key, value] of saved) this.tries.get(outer)?.saved.set(key, value);
     this.polls.delete(name);
     this.tries.delete(id);
     return last;

@@ -1,17 +1,21 @@
 import { closeSync, openSync, readFileSync, readSync, rmSync, statSync } from 'node:fs';
-import { ifPresent } from '../base/files.ts';
-import { addTo } from '../base/groups.ts';
-import { fromBytes } from '../base/text.ts';
-import type { Evidence } from '../events/evidence.ts';
-import type { Request } from '../events/messages.ts';
+import { ifPresent } from '../../base/files.ts';
+import { addTo } from '../../base/groups.ts';
+import { fromBytes } from '../../base/text.ts';
+import type { Evidence } from '../../events/evidence.ts';
+import { Unanswerable } from '../unanswerable.ts';
 import { htmlAsText } from './html-text.ts';
-import { Unanswerable } from './jq.ts';
 
 /** A process that was forked earlier may still ask about an older response. */
 const KEPT = 64;
 const BODY_READ = 1024 * 1024;
 /** curl's status under `--fail`, which still got an answer. */
 const HTTP_ERROR = 22;
+
+interface Request extends Record<'file' | 'after' | 'method' | 'url' | 'body', string> {
+  pid: number;
+  status: number;
+}
 
 /** One request of `warden_http`. Its files are in the workspace. */
 export class Response {

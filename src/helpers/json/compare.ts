@@ -1,6 +1,7 @@
-import type { Variables } from '../base/settings.ts';
-import { isJson, plural } from '../base/text.ts';
-import { type Jq, Unanswerable } from './jq.ts';
+import type { Variables } from '../../base/settings.ts';
+import { isJson, plural } from '../../base/text.ts';
+import { Unanswerable } from '../unanswerable.ts';
+import type { Jq } from './jq.ts';
 import type { Input } from './jq-worker.ts';
 
 export interface Comparison {

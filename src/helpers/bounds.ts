@@ -1,18 +1,26 @@
 // `warden_floor` and `warden_ceiling`.
+
 import { addTo, getOrAdd } from '../base/groups.ts';
 import { asNumber, type Bytes, fromBytes, shorten, toBytes } from '../base/text.ts';
-import type { Question } from '../events/messages.ts';
 import type { Status } from '../events/status.ts';
 import type { Job } from '../schedule/job.ts';
 import type { Session } from '../session/session.ts';
+import type { State } from './tries.ts';
 
-type BoundQuestion = Extract<Question, { about: 'floor' | 'ceiling' }>;
+interface Reading {
+  kind: 'floor' | 'ceiling';
+  name: string;
+  value: string;
+  margin: string;
+}
 
 export interface Comparison {
   status: Status;
   detail: string;
   /** The value is a number, and so worth observing. */
   isReading: boolean;
+  /** To be done if the binding stands, which that of a discarded try does not. */
+  effect?: () => void;
 }
 
 export class Bounds {
@@ -46,7 +54,11 @@ export class Bounds {
     this.bindings.delete(job);
   }
 
-  compare({ about: kind, name, value: given, margin: givenMargin }: BoundQuestion, job: Job): Comparison {
+  compare(
+    { kind, name, value: given, margin: givenMargin }: Reading,
+    job: Job,
+    state: State = this.session.state,
+  ): Comparison {
     const text = given.trim();
     const [value, margin] = [asNumber(text), asNumber(givenMargin.replace(/%$/, '') || '0')];
     const refused = (detail: string): Comparison => ({ status: 'fail', detail, isReading: false });
@@ -63,7 +75,7 @@ export class Bounds {
       return refused(
         `the plan ${owner.plan.id} uses the ${kind} ${name} too, and both would be held to one number; rename one`,
       );
-    const stored = this.session.state.get(toBytes(key));
+    const stored = state.get(toBytes(key));
     const isRebinding = this.rebind.includes(name) && !this.rebound.has(key);
     if (stored === undefined && !isRebinding && this.isInCi)
       return {
@@ -73,8 +85,11 @@ export class Bounds {
         isReading: true,
       };
     if (stored === undefined || isRebinding) {
-      addTo(this.bindings, job, { key, before: stored });
-      return { ...this.bind(key, kind, text, stored && fromBytes(stored)), isReading: true };
+      const effect = (): void => {
+        this.rebound.add(key);
+        addTo(this.bindings, job, { key, before: stored });
+      };
+      return { ...this.bind(state, key, kind, text, stored && fromBytes(stored)), isReading: true, effect };
     }
     const bound = asNumber(stored);
     if (bound === undefined)
@@ -90,10 +105,14 @@ export class Bounds {
       : { status: 'fail', detail: `${detail}. If that is meant: warden run --rebind ${name}`, isReading: true };
   }
 
-  private bind(key: string, kind: string, value: string, before: string | undefined): Omit<Comparison, 'isReading'> {
-    const { state, keepsTrail } = this.session;
-    this.rebound.add(key);
-    if (!keepsTrail)
+  private bind(
+    state: State,
+    key: string,
+    kind: string,
+    value: string,
+    before: string | undefined,
+  ): Omit<Comparison, 'isReading'> {
+    if (!this.session.keepsTrail)
       return { status: 'skip', detail: `${value} is not bound as the ${kind}, since this run keeps no trail` };
     if (!state.set(toBytes(key), value))
       return { status: 'fail', detail: `the ${kind} cannot be bound, since it holds a secret` };

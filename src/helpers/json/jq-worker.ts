@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
 import { loadJq } from 'jq-wasm';
-import { isJson } from '../base/text.ts';
+import { isJson } from '../../base/text.ts';
 
 /** The JSON is a text, or is in a file. */
 export type Input = { text: string } | { path: string };

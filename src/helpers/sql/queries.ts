@@ -1,9 +1,9 @@
-import type { Enclosure } from '../base/enclosure.ts';
-import { messageOf } from '../base/errors.ts';
-import type { Variables } from '../base/settings.ts';
-import { plural } from '../base/text.ts';
-import type { Database } from '../database/connect.ts';
-import { Unanswerable } from './jq.ts';
+import type { Enclosure } from '../../base/enclosure.ts';
+import { messageOf } from '../../base/errors.ts';
+import type { Variables } from '../../base/settings.ts';
+import { plural } from '../../base/text.ts';
+import type { Database } from '../../database/connect.ts';
+import { Unanswerable } from '../unanswerable.ts';
 
 /** An idle connection would be in the way of a plan that drops or copies its database. */
 const IDLE_MS = 1000;
@@ -62,10 +62,8 @@ export class Queries {
   private async connect(variables: Variables): Promise<Database> {
     const { DATABASE_URL: url, PGTZ, PGDATESTYLE } = variables;
     if (!url) throw new Error('DATABASE_URL is not set; source "$WARDEN_ENV_FILE" first, or set it in the config');
-    const { Database } = await import('../database/connect.ts');
-    // The connection does not leave the box, so there is nothing to encrypt.
-    const plain = this.enclosure.isSealed ? `${url}${url.includes('?') ? '&' : '?'}sslmode=disable` : url;
-    const database = new Database(plain, variables);
+    const { Database } = await import('../../database/connect.ts');
+    const database = new Database(url, variables, (path) => this.enclosure.pathOf(path));
     await database.connect(this.enclosure);
     for (const [name, value] of Object.entries({ timezone: PGTZ, datestyle: PGDATESTYLE }))
       if (value) await database.query('select set_config($1, $2, false)', [name, value]);

@@ -2,14 +2,12 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { PACKAGE_ROOT } from '../base/installation.ts';
+import { PACKAGE_ROOT } from '../../base/installation.ts';
+import { Unanswerable } from '../unanswerable.ts';
 import type { Input, Outcome, Task } from './jq-worker.ts';
 
 /** A task waits this long for a busy thread before it gets a new one. */
 const PATIENCE_MS = 250;
-
-/** A check could not be made. Its message says why. */
-export class Unanswerable extends Error {}
 
 /** Real jq, as a library. One run's plans share it. */
 export class Jq {

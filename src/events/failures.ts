@@ -1,0 +1,24 @@
+/** The failures that warden itself records. Their names start with an underscore, which sets them apart from a plan's. */
+export const OWN_FAILURES = {
+  _exit: 'Its status was not 0, or it ended early',
+  _syntax: 'It has a syntax error, or bash passed over some of it',
+  _error: 'An error was not handled',
+  _unknown_helper: 'It called a helper that does not exist, or whose file it had not sourced',
+  _usage: 'A helper was used wrongly',
+  _no_assertions: 'It recorded no assertion',
+  _eventually: 'Polling ran out of time',
+  _report: "Another runner's report was bad",
+  _service: 'A service did not come up, died, or logged a line that `FAIL_ON` matches',
+  _tier: 'It connected to Postgres or Redis, and its sandbox has none',
+  _unfinished: 'A background check did not end',
+  _halt: 'It called `warden_halt`',
+  _timeout: 'It reached its time limit',
+  _interrupted: 'The run was interrupted',
+  _damaged: 'A result or an answer was lost on its way, as when the temporary folder is full',
+} as const;
+
+export type OwnFailure = keyof typeof OWN_FAILURES;
+
+export function isOwnFailure(name: string): name is OwnFailure {
+  return Object.hasOwn(OWN_FAILURES, name);
+}

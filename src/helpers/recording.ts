@@ -1,0 +1,72 @@
+// The helpers that record something as it is given.
+import { readFileSync, statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { messageOf } from '../base/errors.ts';
+import { ifPresent } from '../base/files.ts';
+import { oneLine, shorten } from '../base/text.ts';
+import type { Status } from '../events/status.ts';
+import { signalAll } from '../process/processes.ts';
+import type { Handler } from './caller.ts';
+import { Unanswerable } from './unanswerable.ts';
+
+const LARGEST_ATTACHMENT_MB = 20;
+const BODY_SHOWN = 300;
+
+export const result: Handler = (request, caller) => {
+  const plain = { status: request.name as Status, name: request.text('name'), detail: request.text('detail') };
+  if (plain.status === 'pass') return caller.record(request, plain);
+  const body = request.text('body');
+  return caller.record(request, {
+    ...plain,
+    detail: plain.detail + (body && `\nBody: ${shorten(oneLine(caller.mask(body)).trim(), BODY_SHOWN)}`),
+    evidence: body ? [] : undefined,
+    expected: request.optional('expected'),
+    actual: request.optional('actual'),
+  });
+};
+
+export const observe: Handler = (request, caller) => {
+  const observation = { ...request.texts('name', 'value', 'note'), series: request.optional('series') };
+  if (observation.name) caller.add(observation, request.inTry);
+  else caller.parts.outlet.fault('_usage', 'warden_observe needs a name and a value', request);
+};
+
+export const note: Handler = (request, { parts }) => parts.outlet.note(request.text('text'));
+
+export const progress: Handler = (request, { parts }) => parts.outlet.progress(request.text('text'));
+
+export const attach: Handler = (request, { parts: { environment, outlet } }) => {
+  const { path, name } = request.texts('path', 'name');
+  const found = environment.enclosure.pathOf(path);
+  const stats = ifPresent(() => statSync(found));
+  if (!stats?.isFile()) throw new Unanswerable(`${path} is no file`);
+  if (stats.size > LARGEST_ATTACHMENT_MB * 1e6)
+    throw new Unanswerable(`${path} is over the limit of ${LARGEST_ATTACHMENT_MB} MB`);
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(found);
+  } catch (error) {
+    throw new Unanswerable(messageOf(error));
+  }
+  outlet.attach(name || basename(path), basename(path), bytes);
+  return '';
+};
+
+/** The plan ends here, and its failure is recorded already. */
+export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
+  tries.isHalted = true;
+  if (!plan) return '';
+  plan.examiner.clues.halted = true;
+  // From a subshell, exit alone would not end the plan.
+  if (!plan.examiner.hasEnded && shell.pid && shell.pid !== request.number('pid'))
+    shell.enclosure.signal(shell.pid, 'SIGTERM');
+  return '';
+};
+
+/** Its sender may be waiting for an answer that will never come, so the plan is ended. */
+export const damaged: Handler = (request, { parts: { shell, plan, outlet } }) => {
+  const message = 'a result was lost on its way to the runner; is the temporary folder full, or did the plan empty it?';
+  outlet.fault('_damaged', message, request);
+  if (plan) plan.examiner.clues.halted = true;
+  if (!plan?.examiner.hasEnded) signalAll([shell], 'SIGTERM');
+};

@@ -1,0 +1,49 @@
+// What a plan's services logged while it ran, as evidence for its failures.
+import { basename, join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Evidence } from '../events/evidence.ts';
+import type { JobEnvironment } from './job-environment.ts';
+import { LogSlice } from './log-slice.ts';
+import type { Service } from './service.ts';
+
+/** A server often logs a request just after it has answered. */
+const LAST_WORDS_MS = 50;
+
+export class ServiceLogs {
+  private readonly logs: { title: string; path: string; slice: LogSlice; service?: Service }[];
+
+  /** It starts from what they have logged so far. */
+  constructor(
+    services: readonly Service[],
+    private readonly environment: JobEnvironment,
+  ) {
+    const { home, variables, enclosure } = environment;
+    this.logs = services.flatMap((service) => {
+      if (service.state === 'found') return [];
+      service.catchUp();
+      const path = join(home.logs, basename(service.log));
+      return { title: service.spec.title, path, slice: new LogSlice(service.log), service };
+    });
+    const own = variables.WARDEN_SERVER_LOG && resolve(home.root, variables.WARDEN_SERVER_LOG);
+    if (own) this.logs.push({ title: 'the server', path: own, slice: new LogSlice(enclosure.pathOf(own)) });
+  }
+
+  async hearLastWords(): Promise<void> {
+    if (this.logs.length > 0) await sleep(LAST_WORDS_MS);
+    for (const { service } of this.logs) service?.catchUp();
+  }
+
+  /** The failures show the logs of the `dead` already. */
+  evidence(dead: ReadonlySet<Service>): Evidence[] {
+    return this.logs.map(({ title, path, slice, service }) => {
+      const isTold = service !== undefined && dead.has(service);
+      const text = isTold ? '' : slice.excerpt((lines) => this.environment.masker.mask(lines));
+      return {
+        kind: 'log',
+        title: text || isTold ? `The log of ${title}` : `Nothing new in the log of ${title}`,
+        text,
+        path,
+      };
+    });
+  }
+}
