@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { isInside } from './files.ts';
+import { UserError } from './errors.ts';
+import { isDirectory, isInside } from './files.ts';
 import { type ShellProcess, startShell } from './programs.ts';
 import { shellQuote } from './text.ts';
 
@@ -91,6 +92,8 @@ export class Workspace {
   }
 
   private create(): string {
+    if (!isDirectory(this.parent))
+      throw new UserError(`the temporary folder ${this.parent} does not exist; check TMPDIR`);
     // The dot keeps it from a plan's `rm -rf /tmp/warden*`.
     const folder = mkdtempSync(join(this.parent, '.warden-'));
     process.once('exit', this.onExit);

@@ -21,7 +21,6 @@ export async function keepSandbox(
   const { layers } = sandbox;
   snapshot.keep();
   await sandbox.stop();
-  await layers.tidy();
   const kept: Kept = {
     ...of,
     isSealed: snapshot.isSealed,

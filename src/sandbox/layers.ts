@@ -3,7 +3,7 @@ import { chmodSync, chownSync, mkdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sha256 } from '../base/hash.ts';
 import { helperFoldersOf, type Mount } from './box/bubblewrap.ts';
-import { copyFolder, removeFolder } from './storage.ts';
+import { copyFolder } from './storage.ts';
 
 /** What earlier sandboxes wrote, the latest first: by a folder's path, or by the name of the store whose data it is. */
 export type Written = Record<string, string[]>;
@@ -11,7 +11,6 @@ export type Written = Record<string, string[]>;
 export class Layers {
   /** With this sandbox's own on top, for a sandbox that starts where this one ends. */
   readonly written: Written;
-  private readonly uppers: string[] = [];
 
   /** `dir` is a new folder for all that it writes. The first sandbox of a snapshot may change that `inPlace`. */
   constructor(
@@ -46,11 +45,6 @@ export class Layers {
     return folder;
   }
 
-  /** Removes all but `written`. */
-  async tidy(): Promise<void> {
-    await Promise.all(this.uppers.flatMap(helperFoldersOf).map(removeFolder));
-  }
-
   private overlay(key: string, path: string, lower: string[]): Mount {
     const upper = this.folderFor(key);
     for (const folder of [upper, ...helperFoldersOf(upper)]) mkdirSync(folder);
@@ -58,7 +52,6 @@ export class Layers {
     const { mode, uid, gid } = statSync(lower[0] as string);
     if (process.getuid?.() === 0) chownSync(upper, uid, gid);
     chmodSync(upper, mode);
-    this.uppers.push(upper);
     this.written[key] = [upper, ...(this.earlier[key] ?? [])];
     return { kind: 'overlay', path, lower, upper };
   }

@@ -110,7 +110,7 @@ export class Sandbox {
       const browser = { AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}` };
       const environment = shells.environmentIn(enclosure, { ...this.variables, ...browser });
       const services = spec.services.map((service) => asOwnStore(service, { environment, sites, snapshot }));
-      const stack = new Stack(shells.hostIn(environment, spec.name), { boots });
+      const stack = new Stack(shells.hostIn(environment, spec.name), { boots, isBesideUser: !spec.isSealed });
       this.stack = stack;
       // A box ends its stores at once, where nothing needs their data.
       teardown.defer(() => stack.forget(({ origin }) => !(origin && spec.isSealed && this.isDiscarded)));

@@ -17,9 +17,6 @@ import { adviceOnExtension } from './stores/postgres-programs.ts';
 import { findRedis } from './stores/redis.ts';
 import { isOwnStore } from './stores/stores.ts';
 
-/** A set-up that takes longer is named, so that one which never ends is no silence. */
-const QUIET_MS = 10_000;
-
 /** `stores` are those that the run's sandboxes hold. */
 export async function fillSnapshot(stores: ServiceSpec[], options: SandboxOptions): Promise<void> {
   const { shells, snapshot } = options;
@@ -62,7 +59,7 @@ export async function fillSnapshot(stores: ServiceSpec[], options: SandboxOption
 
 async function runSetUp(setting: string, shells: Shells, sandbox: Sandbox, environment: JobEnvironment): Promise<void> {
   const { home, masker, variables, enclosure } = environment;
-  const { notice, timeoutMs, run } = shells.options;
+  const { timeoutMs, run } = shells.options;
   // It goes straight to logs/, where it can be read while the set-up runs.
   writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
   const log = logPath(home.logs, `service-${setting.slice('WARDEN_'.length).toLowerCase().replace('_', '-')}`, run);
@@ -74,8 +71,7 @@ async function runSetUp(setting: string, shells: Shells, sandbox: Sandbox, envir
     hints.add(`It connected to ${title}, which a set-up has only if a selected plan carries ${label}.`);
   const refusals = enclosure.refusals();
   const running = shells.run(variables[setting] as string, environment, { log, timeoutMs, endsWithRun: true });
-  const timer = setTimeout(() => notice(`${setting} is still running. Its log: ${displayPath(log)}`), QUIET_MS);
-  const status = await running.exited.finally(() => clearTimeout(timer));
+  const status = await shells.ifSlow(`${setting} is still running. Its log: ${displayPath(log)}`, running.exited);
   await running.stop();
   if (status === 0 && !running.hasRecordedFailure()) return;
   const how = status === undefined ? 'did not finish' : `failed with status ${status}`;

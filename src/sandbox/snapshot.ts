@@ -1,10 +1,12 @@
 // What every sandbox of a run starts from. set-up.ts fills it.
+
 import * as z from 'zod/mini';
 import type { Workspace } from '../base/workspace.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import { userFolders } from './box/folders.ts';
 import { findOverlays, type Overlays } from './box/overlays.ts';
 import { Layers } from './layers.ts';
+import { runProgram } from './programs.ts';
 import { openStorage, removeFolder } from './storage.ts';
 
 export const CONTENTS = z.object({
@@ -54,7 +56,9 @@ export class Snapshot {
   }
 
   async close(): Promise<void> {
-    if (!this.isKept) await removeFolder(this.storage.dir);
+    // An overlay leaves its work folder such that `rm -r` fails there.
+    if (this.isKept) await runProgram(['sh', '-c', 'chmod -fR u+rwX "$0"/*.work "$0"/*/*.work; :', this.storage.dir]);
+    else await removeFolder(this.storage.dir);
     this.storage.leave();
   }
 }

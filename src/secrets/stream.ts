@@ -18,6 +18,11 @@ export class MaskedStream {
     return this.masker.maskBytes(bytes.slice(0, cut));
   }
 
+  /** What it holds back, masked as far as can be told. */
+  peek(): Bytes {
+    return this.masker.maskBytes(this.held);
+  }
+
   end(): Bytes {
     const rest = this.masker.maskBytes(this.held);
     this.held = '';

@@ -49,7 +49,7 @@ export function runCommand(
     `eval ${shellQuote(command)}${staysOpen ? ` <>${shellQuote(supervisor.silence)}` : ''}`,
   ];
   const stream = new MaskedStream(environment.masker);
-  let end: Bytes = '';
+  let [end, unfinished]: [Bytes, Bytes] = ['', ''];
   let helpers: CommandHelpers | undefined;
   const keep = (masked: Bytes): void => {
     const script = `/${basename(shell.channel)}.sh: `;
@@ -75,7 +75,12 @@ export function runCommand(
     shell,
     exited: shell.ended.then(({ status, cause }) => (cause ? undefined : status)),
     hasRecordedFailure: () => helpers?.hasFailure() ?? false,
-    catchUp: () => supervisor.catchUp(shell),
+    catchUp: () => {
+      supervisor.catchUp(shell);
+      const before = unfinished;
+      unfinished = onLines ? stream.peek() : '';
+      if (unfinished && unfinished !== before) onLines?.(unfinished);
+    },
     isAlive: () => processesOf([shell]).length > 0,
     ports: () => portsOf(processesOf([shell])),
     tail: () =>

@@ -34,7 +34,7 @@ export interface RunOptions {
   timeoutMs?: number;
   /** Its stdin never ends, since some servers exit when it does. */
   staysOpen?: boolean;
-  /** Gets its output, masked, in whole lines. */
+  /** Gets its output, masked: whole lines, and after `catchUp` an unfinished one. */
   onLines?(lines: Bytes): void;
 }
 
@@ -142,14 +142,15 @@ export class Service {
     this.running?.catchUp();
   }
 
-  async stop(state: 'paused' | 'stopped' = 'stopped'): Promise<void> {
+  async stop(state: 'paused' | 'stopped' = 'stopped', mayRunCommand: boolean = true): Promise<void> {
     const { running, spec, host } = this;
     if (!running || this.state !== 'started') return;
     this.catchUp();
     this.state = state;
-    const stopping = spec.stop
-      ? host.run(spec.stop, { extra: this.port(), log: this.log, timeoutMs: host.readyMs })
-      : undefined;
+    const stopping =
+      spec.stop && mayRunCommand
+        ? host.run(spec.stop, { extra: this.port(), log: this.log, timeoutMs: host.readyMs })
+        : undefined;
     const hasFailed = stopping && (await stopping.exited) !== 0;
     await Promise.all([running.stop(), stopping?.stop()]);
     if (hasFailed) host.notice(`${settingName(spec.name, 'STOP')} failed: ${stopping.tail()}`);

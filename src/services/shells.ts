@@ -11,6 +11,8 @@ import { type JobEnvironment, withAddresses } from './job-environment.ts';
 import type { RunEnvironment } from './run-environment.ts';
 import type { Host } from './service.ts';
 
+const QUIET_MS = 10_000;
+
 export interface ShellsOptions {
   /** Where the services' logs go, and the run that they are named for. */
   logs: string;
@@ -86,6 +88,12 @@ export class Shells {
     if (options.endsWithRun) this.signal.addEventListener('abort', interrupt);
     if (options.endsWithRun && this.signal.aborted) interrupt();
     return running;
+  }
+
+  /** Says something if work takes long, so that work which never ends is no silence. */
+  ifSlow<T>(notice: string, work: Promise<T>): Promise<T> {
+    const timer = setTimeout(() => this.options.notice(notice), QUIET_MS);
+    return work.finally(() => clearTimeout(timer));
   }
 
   /** Stops waiting for whatever is starting. */

@@ -10,6 +10,8 @@ export interface StackOptions {
   /** A service that is up already is used as it is. */
   mayFind?: boolean;
   boots?: Boots;
+  /** The services run beside the user's, on other ports. */
+  isBesideUser?: boolean;
 }
 
 /** The services of one place: those that a run shares, or a sandbox's own. */
@@ -115,7 +117,8 @@ export class Stack {
       return undefined;
     } catch (error) {
       if (service.state === 'started' && !boots?.has(spec.name)) boots?.set(spec.name, keepDown(error));
-      await service.stop();
+      // A command that has not taken the port that it was given names the user's service, and so does its stop command.
+      await service.stop('stopped', !this.options.isBesideUser);
       return keepDown(error);
     }
   }

@@ -1,6 +1,9 @@
+import { spawn } from 'node:child_process';
 import { mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
-import { expect } from 'vitest';
+import { dirname } from 'node:path';
+import { expect, onTestFinished } from 'vitest';
 import { plan } from '../support/files.ts';
+import { untilOutput } from '../support/processes.ts';
 import { ROOT } from '../support/project.ts';
 import { elsewhere, forEachUser, listener, numbered, openKept, sealed, withBox, withBwrap } from './support.ts';
 
@@ -129,13 +132,21 @@ withBox("no socket of the user's takes a connection, wherever it is", async () =
   const home = sealed('WARDEN_WRITABLE=(out)', { '../out/.keep': '' });
   const paths = [`${home.root}/a.sock`, `${home.root}/out/a.sock`, `${elsewhere(`${ROOT}/node_modules`)}/a.sock`];
   const servers = await Promise.all(paths.map((path) => listener({ path })));
+  const relative = spawn(
+    'node',
+    ['-e', 'http.createServer((_, reply) => reply.end()).listen("b.sock", () => console.log("up"))'],
+    { cwd: dirname(paths[2]) },
+  );
+  onTestFinished(() => void relative.kill());
+  await untilOutput(relative.stdout, /up/);
+  paths.push(paths[2].replace('a.sock', 'b.sock'));
   home.write({
     'plans/a.md': plan(
       paths.map((path) => `curl -s --unix-socket ${path} http://a/ || warden_pass refused`).join('\n'),
     ),
   });
   await home.warden('run');
-  expect([home.results().length, servers.flatMap(({ requests }) => requests)]).toEqual([3, []]);
+  expect([home.results().length, servers.flatMap(({ requests }) => requests)]).toEqual([4, []]);
 });
 
 withBox("a plan's cookie jar is removed in its sandbox, and not in the checkout", async () => {

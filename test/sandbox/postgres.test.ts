@@ -92,7 +92,7 @@ withPostgres("it has the encoding of the user's database, and the role's own set
     { config: SET_UP },
   );
   await onServer(`create database ${home.name}_latin template template0 encoding 'LATIN1' locale 'C'`);
-  await onServer(`alter role ${home.name} set work_mem = '9MB'`);
+  await onServer(`alter role ${home.name} in database ${home.name}_latin set work_mem = '9MB'`);
   await home.warden('run', { env: { DATABASE_URL: `${home.url}_latin` } });
   expect([home.results(), failures(home)]).toEqual([['pass a'], []]);
 });
@@ -169,4 +169,13 @@ withPostgres('a run that is killed leaves no process and no file', async () => {
   await run.until(/waiting/);
   run.child.kill('SIGKILL');
   await expect.poll(() => [...processesIn(home), ...readdirSync(TMPDIR)], { timeout: 30_000 }).toEqual([]);
+});
+
+withPostgres("a role that the user's server refuses is a superuser, and the run says so", async () => {
+  const DATABASE_URL = `postgres://stranger@127.0.0.1:${inject('postgresPort')}/shop`;
+  const home = sealed(SET_UP, { 'plans/a.md': usesPostgres('warden_pass a') }, { DATABASE_URL });
+  expect(await home.warden('run')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/refused warden.*superuser/),
+  });
 });

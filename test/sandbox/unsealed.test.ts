@@ -178,3 +178,12 @@ warden_psql_exec "create table ids (id int); copy ids from program 'id -u'"; war
     },
   );
 });
+
+test("a service that does not take its port is not stopped by a command, which would stop the user's", async () => {
+  const config = "WARDEN_REDIS_START=true; WARDEN_REDIS_STOP='touch stopped'; WARDEN_READY_TIMEOUT=0.2";
+  const home = withoutSealing(
+    project({ 'warden.config.sh': config, 'plans/a.md': plan('warden_pass a', 'needs-redis') }),
+  );
+  await home.warden('run --isolate');
+  expect([home.results(), home.exists('../stopped')]).toEqual([['fail _service'], false]);
+});

@@ -48,7 +48,7 @@ warden_service stop server; warden_service stop nothing || warden_pass refused`,
   });
 
   either(`a line that FAIL_ON matches fails the plan during which it was logged (${flag})`, async () => {
-    const server = `console.log('Error 1 at boot'); ${serves('({ url }, reply) => reply.end(() => url === "/bad" && console.log("\\x1b[31mError 2"))')}`;
+    const server = `console.log('Error 1 at boot'); ${serves('({ url }, reply) => reply.end(() => url === "/bad" && process.stdout.write("\\x1b[31mError 2"))')}`;
     const home = homeWith(
       "WARDEN_SERVER_FAIL_ON='^Error [[:digit:]]'",
       'curl -s "$SERVER_URL"; warden_pass a',

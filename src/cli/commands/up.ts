@@ -71,7 +71,10 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
     const place = { sandbox, sharedStack: stage.stack, discarded: new Set<string>() };
     const lease = new Lease(members[0] as Job, await sandbox.open(), place, 0);
     for (const { spec, log } of lease.services) say(`The log of ${spec.title}: ${displayPath(log)}`);
-    if (flags.kept) say(`What was kept stays as it is, until you delete ${dirname(resolve(flags.kept))}.`);
+    if (flags.kept)
+      say(
+        `It has what the plan left, over your files as they are now. It is kept until you delete ${dirname(resolve(flags.kept))}.`,
+      );
     const { enclosure, variables } = lease.environment;
     const box = enclosure instanceof Box ? enclosure : undefined;
     if (box) say('This shell is inside the sandbox, with the helpers loaded. Leaving it drops the sandbox.');

@@ -1,6 +1,8 @@
 // What a box sees of the machine's files.
+
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
-import { isInside, writing } from '../../base/files.ts';
+import { isAbsolute, resolve } from 'node:path';
+import { listDirectory, writing } from '../../base/files.ts';
 import { type Route, realPath, routeOf } from '../../base/links.ts';
 import type { Environment } from '../../session/environment.ts';
 import type { Mount } from './bubblewrap.ts';
@@ -61,12 +63,22 @@ export function mountAt(mounts: readonly Mount[], path: string): Mount | undefin
 
 /** A socket takes connections even in a read-only folder, though not through an overlay. */
 function socketCovers(mounts: readonly Mount[]): Mount[] {
-  const listed = readFileSync('/proc/net/unix', 'utf8').matchAll(/ \d+ (\/.*)$/gm);
-  return [...new Set(Array.from(listed, ([, path = '']) => path))].map(realPath).flatMap((path): Mount[] => {
+  return socketPaths().flatMap((path): Mount[] => {
     const mount = mountAt(mounts, path);
-    const showsOutside = mount ? 'source' in mount && mount.source === mount.path : !isInside('/dev', path);
-    return showsOutside && isSocket(path) ? [{ kind: 'read-only', path, source: '/dev/null' }] : [];
+    const showsOutside = mount ? 'source' in mount && mount.source === mount.path : !/^\/(dev|proc)\//.test(path);
+    return showsOutside ? [{ kind: 'read-only', path, source: '/dev/null' }] : [];
   });
+}
+
+/** The kernel lists each as it was given, so a relative one is looked for in every process's working folder. */
+function socketPaths(): string[] {
+  const listed = readFileSync('/proc/net/unix', 'utf8').matchAll(/^\w+:(?: +\w+){6} ([^@].*)$/gm);
+  const names = [...new Set(Array.from(listed, ([, name = '']) => name))];
+  const pids = names.every(isAbsolute) ? [] : listDirectory('/proc').filter((entry) => /^\d/.test(entry));
+  const folders = [...new Set(['/', ...pids.map((pid) => realPath(`/proc/${pid}/cwd`))])];
+  return [...new Set(names.flatMap((name) => folders.map((folder) => resolve(folder, name))))]
+    .filter(isSocket)
+    .map(realPath);
 }
 
 function isSocket(path: string): boolean {

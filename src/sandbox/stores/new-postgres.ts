@@ -77,6 +77,8 @@ export async function newPostgres({ shells, snapshot }: SandboxOptions): Promise
 
   const hasSetUp = Boolean(variables.WARDEN_POSTGRES_SETUP?.trim());
   const isCopy = !hasSetUp && origin?.hasDatabase === true;
+  if ('isRefusal' in found && found.isRefusal)
+    notice(`Your server refused warden, so in sandboxes the role is a superuser: ${found.problem}.`);
   if (!hasSetUp && !isCopy)
     notice(
       `Each sandbox's database is empty: there is no WARDEN_POSTGRES_SETUP, and nothing to copy (${'problem' in found ? found.problem : `your server has no database ${own?.database}`}).`,
@@ -106,7 +108,8 @@ export async function newPostgres({ shells, snapshot }: SandboxOptions): Promise
           await server.query(`create database ${name}${programs.major >= 15 ? ' strategy file_copy' : ''}`);
         await server.query(`alter database ${name} owner to ${copy ? origin.owner : role}`);
       });
-      if (copy) await copyDatabase({ ...copy, to: to(database) });
+      const slow = `The copy of ${database} is still being made. It waits for any table that another connection has locked.`;
+      if (copy) await shells.ifSlow(slow, copyDatabase({ ...copy, to: to(database) }));
       // They come last, since one of them could make the database read-only.
       const statements = origin ? settingsAndGrants(origin, identifier(database), isCopy) : [];
       if (statements.length > 0)
@@ -139,10 +142,11 @@ function configLine(setting: string): string {
   return `${name} = '${value.replace(/^'(.*)'$/, '$1').replace(/['\\]/g, '$&$&')}'\n`;
 }
 
-/** A database that is no copy takes over only the role's own settings. */
-function settingsAndGrants({ settings, grants }: Origin, database: string, isCopy: boolean): string[] {
+/** A database that is no copy has no other role, and gets its grants from the set-up. */
+function settingsAndGrants(origin: Origin, database: string, isCopy: boolean): string[] {
+  const { settings, grants, memberships, hasDatabase } = origin;
   const statements = settings
-    .filter(({ isOfDatabase }) => isOfDatabase === isCopy)
+    .filter(({ role, isOfDatabase }) => (hasDatabase || !isOfDatabase) && (isCopy || !role || role === origin.role))
     .map(({ role, isOfDatabase, setting }) => {
       const [key = '', value = ''] = setting.split(/=(.*)/s);
       const target = role ? `role ${role}${isOfDatabase ? ` in database ${database}` : ''}` : `database ${database}`;
@@ -152,7 +156,8 @@ function settingsAndGrants({ settings, grants }: Origin, database: string, isCop
         exception when undefined_object or invalid_parameter_value then null; end`;
       return `do ${literal(block)}`;
     });
-  if (!isCopy || grants.length === 0) return statements;
+  if (!isCopy) return [...memberships.map((group) => `grant ${group} to ${origin.role}`), ...statements];
+  if (grants.length === 0) return statements;
   return [
     `revoke all on database ${database} from public`,
     ...grants.map(({ role, privilege }) => `grant ${privilege} on database ${database} to ${role}`),

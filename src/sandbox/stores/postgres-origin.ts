@@ -4,6 +4,7 @@ import { Database, Unreachable } from '../../database/connect.ts';
 import { inDatabase } from '../../database/url.ts';
 
 const NO_SUCH_DATABASE = '3D000';
+const REFUSED_LOGIN = '28';
 
 export interface Locale {
   encoding: string;
@@ -25,6 +26,9 @@ export interface Origin {
   /** False if it lacks the database of `DATABASE_URL`. Then `owner` and `grants` are of another. */
   hasDatabase: boolean;
   owner: string;
+  role: string;
+  /** The built-in roles that it is a member of. */
+  memberships: string[];
   /** Of the database, and of this role in every database. Each is `name=value`. */
   settings: { role: string | null; isOfDatabase: boolean; setting: string }[];
   grants: { role: string; privilege: string }[];
@@ -39,7 +43,8 @@ const DESCRIBE = `
     concat(case when not rolsuper then 'no' end, 'superuser ', case when not rolinherit then 'no' end, 'inherit ',
       case when not rolreplication then 'no' end, 'replication ', case when not rolbypassrls then 'no' end, 'bypassrls ',
       'connection limit ', rolconnlimit) as attributes,
-    datdba::regrole::text as owner,
+    datdba::regrole::text as owner, r.oid::regrole::text as role,
+    array(select roleid::regrole::text from pg_auth_members where member = r.oid and roleid < 16384 and roleid <> 10) as memberships,
     array(select json_build_object('role', nullif(setrole, 0)::regrole::text, 'isOfDatabase', setdatabase <> 0, 'setting', setting)
       from pg_db_role_setting, unnest(setconfig) setting
       where setdatabase = d.oid or (setdatabase = 0 and setrole = r.oid)) as settings,
@@ -48,7 +53,10 @@ const DESCRIBE = `
   from pg_database d, pg_roles r where datname = current_database() and rolname = session_user`;
 
 /** Or why the server does not answer. */
-export async function readOrigin(url: string, variables: Variables): Promise<Origin | { problem: string }> {
+export async function readOrigin(
+  url: string,
+  variables: Variables,
+): Promise<Origin | { problem: string; isRefusal?: boolean }> {
   const describe = async (address: string): Promise<Origin> => {
     const database = new Database(address, variables);
     await database.connect();
@@ -59,5 +67,9 @@ export async function readOrigin(url: string, variables: Variables): Promise<Ori
     error instanceof Unreachable && error.codes.includes(NO_SUCH_DATABASE);
   return describe(url)
     .catch((error: unknown) => (isNotMadeYet(error) ? describe(inDatabase(url, 'postgres')) : Promise.reject(error)))
-    .catch((error: unknown) => (error instanceof Unreachable ? { problem: error.problem } : Promise.reject(error)));
+    .catch((error: unknown) =>
+      error instanceof Unreachable
+        ? { problem: error.problem, isRefusal: error.codes.some((code) => code.startsWith(REFUSED_LOGIN)) }
+        : Promise.reject(error),
+    );
 }
