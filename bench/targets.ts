@@ -52,6 +52,8 @@ async function againstCram(plans, assertions, rounds, limit) {
 export const TARGETS = {
   '`run`, 61 plans of 26 assertions, against cram': () => againstCram(61, 26, ROUNDS, 1.25),
 
+  '`run`, 61 plans of one assertion, against cram': () => againstCram(61, 1, ROUNDS, 1.25),
+
   '`run`, 600 plans of 3 assertions, against cram': () => againstCram(600, 3, 5, 1),
 
   async '`run`, a plan with a secret and a loop of 300,000 turns, against plain bash'() {

@@ -1,6 +1,8 @@
 // The reference, made from the tables that the program itself runs on. docs/reference.md is a copy.
+
 import type { Command } from 'commander';
 import { groupBy } from '../base/groups.ts';
+import { OWN_FAILURES } from '../events/failures.ts';
 import { HELPERS } from '../helpers/catalog.ts';
 import { SETTINGS } from '../home/settings.ts';
 
@@ -30,8 +32,8 @@ export function topicsOf(program: Command): Map<string, Topic> {
       helpers: {
         title: 'Helpers',
         intro:
-          'An `id` names an assertion. Brackets hold an optional argument, or its default. An assertion returns 0, and counts in `WARDEN_PASS`, `WARDEN_FAIL` or `WARDEN_SKIP`. Any other helper that errs fails the plan, unless `if`, `||` or `&&` handles it.',
-        sections: helpers,
+          'An `id` names an assertion. Brackets hold an optional argument, or its default. An assertion returns 0, and counts in `WARDEN_PASS`, `WARDEN_FAIL` or `WARDEN_SKIP`. Any other helper that errs fails the plan, unless `if` or `||` handles it.',
+        sections: [...helpers, { title: "warden's own failures", entries: Object.entries(OWN_FAILURES) }],
       },
       commands: {
         title: 'Commands',

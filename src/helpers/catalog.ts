@@ -16,16 +16,18 @@ export interface Helper {
 }
 
 /**
- * `asserts`: it can record a result. `tests`: it runs a command, and deals with its status. `state`: it uses state.
+ * `asserts`: it can record a result. `checks`: it decides that result from its arguments, and prints nothing.
+ * `tests`: it runs a command, and deals with its status. `state`: it uses state.
  * `sql` and `http`: its arguments are SQL, or a request. `json`: it uses jq. `waits`: it needs agent-browser's `wait --state`.
  */
-export type Trait = 'asserts' | 'tests' | 'state' | 'sql' | 'http' | 'json' | 'waits';
+export type Trait = 'asserts' | 'checks' | 'tests' | 'state' | 'sql' | 'http' | 'json' | 'waits';
 type Row = [usage: string, does: string, more?: Partial<Pick<Helper, 'label' | 'tools' | 'traits'>>];
 
 const ASSERTS = { traits: ['asserts'] } as const;
-const TESTS = { traits: ['asserts', 'tests'] } as const;
+const CHECKS = { traits: ['asserts', 'checks'] } as const;
+const TESTS = { traits: ['asserts', 'checks', 'tests'] } as const;
 const STATE = { traits: ['state'] } as const;
-const BOUND = { traits: ['asserts', 'state'] } as const;
+const BOUND = { traits: ['asserts', 'checks', 'state'] } as const;
 const PSQL = { label: 'needs-postgres', tools: ['psql'], traits: ['sql'] } as const;
 const SIGN_IN = { label: 'needs-server', tools: ['curl'] } as const;
 const CURL = { ...SIGN_IN, traits: ['http'] } as const;
@@ -34,9 +36,9 @@ const BROWSER_WAIT = { ...BROWSER, traits: ['waits'] } as const;
 
 const BY_FILE: Record<string, Row[]> = {
   assert: [
-    ['eq id expected actual', 'The two are exactly equal', ASSERTS],
-    ['match id regex actual', "The value matches, as with bash's `=~`", ASSERTS],
-    ['check id command…', 'The command succeeds', TESTS],
+    ['eq id expected actual', 'The two are exactly equal', CHECKS],
+    ['match id regex actual', "The value matches, as with bash's `=~`", CHECKS],
+    ['check id command…', 'The command succeeds. It may start with `!` and `NAME=value`', TESTS],
     [
       'eventually seconds command…',
       'Tries until the command succeeds and none of its assertions fails. Only the last try is recorded',
@@ -49,7 +51,7 @@ const BY_FILE: Record<string, Row[]> = {
     ['assert status id [detail]', 'Records `pass`, `fail` or `skip`', ASSERTS],
     [
       'xfail id reason command…',
-      'A known failure: a skip while the command fails, and a failure once it succeeds',
+      'A known failure: a skip while the command or an assertion in it fails, and a failure once it succeeds',
       TESTS,
     ],
     ['halt reason', 'Fails as `_halt` and ends the plan, even from a subshell', ASSERTS],
@@ -68,12 +70,12 @@ const BY_FILE: Record<string, Row[]> = {
       'Makes a request as the signed-in user, and keeps the response',
       { tools: ['curl'], traits: ['http'] },
     ],
-    ['status_eq id expected', 'The last response of `warden_http` has this status', ASSERTS],
-    ['header_eq id expected name', 'That response has this header', ASSERTS],
+    ['status_eq id expected', 'The last response of `warden_http` has this status', CHECKS],
+    ['header_eq id expected name', 'That response has this header', CHECKS],
     [
       'json_eq id expected filter [json]',
       "A jq filter's one result is this, on that response by default",
-      { traits: ['asserts', 'json'] },
+      { traits: ['asserts', 'checks', 'json'] },
     ],
     ['json filter [json]', "Prints a jq filter's one result", { traits: ['json'] }],
     ['body', 'Prints the body of that response'],
@@ -83,7 +85,7 @@ const BY_FILE: Record<string, Row[]> = {
     [
       'api_status_eq id expected method url [json]',
       'A request has this status',
-      { ...CURL, traits: ['http', 'asserts'] },
+      { ...CURL, traits: ['http', 'asserts', 'checks'] },
     ],
     ['api_json_path url filter', 'Prints a value, and nothing for a missing one', { ...CURL, tools: ['curl', 'jq'] }],
   ],
@@ -98,15 +100,19 @@ const BY_FILE: Record<string, Row[]> = {
     [
       'sql_eq id expected sql [parameter…]',
       'The query gives one row, which `psql -At` would print as this',
-      { ...PSQL, tools: [], traits: ['sql', 'asserts'] },
+      { ...PSQL, tools: [], traits: ['sql', 'asserts', 'checks'] },
     ],
     ['psql_one sql', 'Prints one value, or nothing for no row. Several rows are an error', PSQL],
     ['psql_count table [where]', 'Prints the count', PSQL],
     ['psql_exec sql', 'Runs statements', PSQL],
-    ['psql_row_exists id table where', 'Exactly one row matches', { ...PSQL, traits: ['sql', 'asserts'] }],
+    ['psql_row_exists id table where', 'Exactly one row matches', { ...PSQL, traits: ['sql', 'asserts', 'checks'] }],
   ],
   results: [
-    ['junit file… [-- command…]', 'Runs the command, and records each test of its JUnit reports', TESTS],
+    [
+      'junit file… [-- command…]',
+      'Runs the command, and records each test of its JUnit reports',
+      { traits: ['asserts', 'tests'] },
+    ],
     ['tap [file | -- command…]', 'Records each test of a TAP report, from stdin by default', TESTS],
   ],
   wait: [
@@ -139,7 +145,7 @@ const BY_FILE: Record<string, Row[]> = {
     [
       'hurl_test file [id] [hurl args…]',
       '`hurl --test` passes, and makes a request',
-      { label: 'needs-server', tools: ['hurl'], ...ASSERTS },
+      { label: 'needs-server', tools: ['hurl'], ...CHECKS },
     ],
   ],
   env: [

@@ -67,6 +67,7 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     'not-found': probes.mishap,
     failed: probes.mishap,
     ended: probes.mishap,
+    silent: probes.mishap,
     unopened: probes.mishap,
     unsourced: probes.mishap,
     unparsed: probes.mishap,

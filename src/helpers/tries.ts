@@ -61,7 +61,10 @@ export class Tries {
 
   /** False if there is no such try going on. */
   hold(id: string | undefined, held: Held): boolean {
-    return Boolean(id && this.tries.get(id)?.held.push(held));
+    const own = this.tries.get(id ?? '');
+    // A check that fails because its try was killed has seen nothing.
+    if (own && !own.killing.signal.aborted) own.held.push(held);
+    return own !== undefined;
   }
 
   signalOf(id: string | undefined): AbortSignal | undefined {

@@ -23,25 +23,29 @@ export interface FrontMatter {
 
 const LABEL = z.enum(LABELS);
 const TIERING = z.strictObject({ tier: LABEL, requires: z.array(LABEL) });
-const BLOCK = /^---([^\n]*)\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/;
+/** gray-matter finds the block with an engine that does nothing, since the YAML of most is known already. */
+const ONLY_FINDING = { engines: { yaml: () => ({}) } };
+
+/** Its types leave these out. */
+const { engines: ENGINES } = matter as unknown as { engines: { yaml: { parse(text: string): unknown } } };
 
 /** Most plans of a home share a few blocks, and YAML is slow to parse. */
 const checked = new Map<string, FrontMatter>();
 
 export function readFrontMatter(text: string): FrontMatter {
-  const block = BLOCK.exec(text);
-  if (!block) return { problems: [{ line: 1, message: whyMissing(text) }], length: 0 };
-  const [whole, language = '', yaml = ''] = block;
-  return getOrAdd(checked, whole, () => ({
-    ...checkBlock(language.trim(), yaml),
-    length: yaml.split('\n').length + 1,
-  }));
-}
-
-function whyMissing(text: string): string {
-  if (text.startsWith('---')) return 'the front matter is never closed by a line of ---';
-  if (/^\s+---/.test(text)) return 'the front matter must start on the first line, with nothing before its ---';
-  return 'no front matter: a plan starts with its tier and requires between two lines of ---';
+  const missing = (message: string): FrontMatter => ({ problems: [{ line: 1, message }], length: 0 });
+  if (!matter.test(text) || text[3] === '-')
+    return missing(
+      /^\s+---/.test(text)
+        ? 'the front matter must start on the first line, with nothing before its ---'
+        : 'no front matter: a plan starts with its tier and requires between two lines of ---',
+    );
+  // gray-matter would run some languages as code, so the block is always read as YAML.
+  const { raw, name } = matter.language(text);
+  const { matter: yaml } = matter(`---${text.slice(3 + raw.length)}`, ONLY_FINDING);
+  if (!/^\n---[ \t]*(\n|$)/.test(text.slice(3 + raw.length + yaml.length)))
+    return missing('the front matter is never closed by a line of ---');
+  return getOrAdd(checked, raw + yaml, () => ({ ...checkBlock(name, yaml), length: yaml.split('\n').length + 1 }));
 }
 
 function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'> {
@@ -50,8 +54,7 @@ function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'>
     return invalid(1, `front matter must be YAML, not ${shorten(language, 40)}`);
   let data: unknown;
   try {
-    // The language is left out, since gray-matter runs some as code. With options it keeps no cache.
-    data = matter(`---\n${yaml}---\n`, { language: 'yaml' }).data;
+    data = ENGINES.yaml.parse(yaml) ?? {};
   } catch (error) {
     const { reason, mark } = error as { reason?: string; mark?: { line: number } };
     return invalid((mark?.line ?? 0) + 1, `the front matter is not valid YAML: ${reason ?? 'it cannot be parsed'}`);
@@ -59,7 +62,7 @@ function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'>
   if (typeof data !== 'object' || data === null || Array.isArray(data)) {
     return invalid(2, 'the front matter must be the two lines `tier: LABEL` and `requires: [LABELS]`');
   }
-  return checkKeys(data as Record<string, unknown>, ['---', ...yaml.split('\n')]);
+  return checkKeys(data as Record<string, unknown>, yaml.split('\n'));
 }
 
 function checkKeys(data: Record<string, unknown>, lines: readonly string[]): Omit<FrontMatter, 'length'> {

@@ -4,7 +4,8 @@ import type { Case, Reader, Report } from './case.ts';
 
 type Attributes = Record<string, string | undefined>;
 
-type Tally = { counts?: boolean; shows?: boolean };
+/** What a suite says of itself, and what is seen in it. */
+type Tally = { countsFailure?: boolean; showsFailure?: boolean; countsTests?: boolean; listsTest?: boolean };
 
 const OUTCOMES = new Map<string, Status>([
   ['failure', 'fail'],
@@ -24,7 +25,7 @@ export class JunitReader implements Reader {
   private problem?: string;
   private hiddenFailure?: string;
   private hasRoot = false;
-  /** For the whole report and each open suite: whether it counts a failure, and whether a test of it shows one. */
+  /** For the whole report, and each open suite. */
   private readonly tallies: Tally[] = [{}];
 
   constructor() {
@@ -37,7 +38,7 @@ export class JunitReader implements Reader {
     this.parser.on('cdata', addText);
     // node --test has its totals in comments, which are the only sign of a test that fails after its subtests pass.
     this.parser.on('comment', (text) => {
-      if (/^ (fail|cancelled) [1-9]\d* $/.test(text)) (this.tallies[0] as Tally).counts = true;
+      if (/^ (fail|cancelled) [1-9]\d* $/.test(text)) (this.tallies[0] as Tally).countsFailure = true;
     });
     this.parser.on('error', ({ message }) => {
       this.problem ??= `is cut short, or is not XML (${message})`;
@@ -55,15 +56,18 @@ export class JunitReader implements Reader {
   }
 
   private open(tag: string, attributes: Attributes): void {
-    const { name, classname = '', failures, errors } = attributes;
+    const { name, classname = '', tests, failures, errors } = attributes;
     const isSuite = tag === 'testsuite' || tag === 'testsuites';
     if (!this.hasRoot && !isSuite) this.problem = `is not a JUnit report: it starts with <${tag}>`;
     this.hasRoot = true;
-    if (isSuite) this.tallies.push({ counts: Number(failures) > 0 || Number(errors) > 0 });
+    if (isSuite)
+      this.tallies.push({ countsFailure: Number(failures) > 0 || Number(errors) > 0, countsTests: Number(tests) > 0 });
     // Surefire counts a test that failed and then passed.
-    if (/^(failure|error|flakyFailure|flakyError)$/.test(tag)) for (const tally of this.tallies) tally.shows = true;
+    if (/^(failure|error|flakyFailure|flakyError)$/.test(tag))
+      for (const tally of this.tallies) tally.showsFailure = true;
     if (tag === 'testsuite') this.suites.push(name ?? '');
     if (tag === 'testcase') {
+      for (const tally of this.tallies) tally.listsTest = true;
       if (name === undefined) this.problem = 'has a test with no name, as an interrupted run leaves';
       // node --test gives every case the class "test".
       const path = [...this.suites, classname === 'test' ? '' : classname, name ?? ''];
@@ -77,8 +81,9 @@ export class JunitReader implements Reader {
   }
 
   private closeTally(): void {
-    const { counts, shows } = this.tallies.pop() ?? {};
-    if (counts && !shows) this.hiddenFailure = 'counts a failure that none of its tests shows';
+    const { countsFailure, showsFailure, countsTests, listsTest } = this.tallies.pop() ?? {};
+    if (countsTests && !listsTest && !showsFailure) this.hiddenFailure = 'has a suite that counts tests and lists none';
+    if (countsFailure && !showsFailure) this.hiddenFailure = 'counts a failure that none of its tests shows';
   }
 
   private close(tag: string): void {

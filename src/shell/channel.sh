@@ -68,6 +68,16 @@ _warden_probe() {
   return "$_warden_status"
 }
 
+# _warden_pass_on format output status site: passes on the output of a $(…) that gives a check its value.
+# In a shell without it, printf does that.
+_warden_value=_warden_pass_on _warden_ok=('')
+_warden_pass_on() {
+  { local -; set +x; } 2>/dev/null
+  if (($3)) && [[ -z $2 ]]; then _warden_call trace silent "site=$4" "status=$3"; fi
+  builtin printf '%s' "$2"
+  return "$3"
+}
+
 # Bash calls this in a subshell, so the report gets out whatever is redirected. Child shells inherit it.
 command_not_found_handle() {
   {

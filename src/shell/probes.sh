@@ -155,5 +155,7 @@ _warden_subshell_ended() {
 
 # shellcheck source=probes-code.sh
 source "$_warden_shell/probes-code.sh"
+# shellcheck source=probes-checks.sh
+source "$_warden_shell/probes-checks.sh"
 # shellcheck source=probes-secrets.sh
 source "$_warden_shell/probes-secrets.sh"

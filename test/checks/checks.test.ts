@@ -3,21 +3,18 @@ import { createServer } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
 import { isolated, usesPostgres, withPostgres } from '../sandbox/support.ts';
 import { database } from '../support/database.ts';
-import { runPlan } from '../support/project.ts';
+import { plan } from '../support/files.ts';
+import { project, runPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
 const API = 'source "$WARDEN_LIB/api.sh"';
 const withCurl = testWith('curl');
 
-/** Each assertion is named for the status that it must have. */
-function expectAsNamed({ asserts }, count) {
-  const found = asserts().map(({ status, name, detail }) => ({
-    name,
-    status: name.startsWith('_') ? name : status,
-    detail,
-  }));
-  expect(found.filter(({ name, status }) => !name.startsWith(status))).toEqual([]);
-  expect(found).toHaveLength(count);
+/** Each assertion is named for the status that it must have. `own` are the failures that warden must add. */
+function expectAsNamed({ asserts }, count, own = []) {
+  const [named, others] = [true, false].map((wanted) => asserts().filter(({ name }) => /^[a-z]/.test(name) === wanted));
+  expect(named.filter(({ name, status }) => !name.startsWith(status))).toEqual([]);
+  expect([named.length, others.map(({ name }) => name)]).toEqual([count, own]);
 }
 
 async function app() {
@@ -44,7 +41,7 @@ warden_match pass '^a.c$' abc; warden_match fail ^b abc; warden_match fail '(' a
 warden_check pass true; warden_check fail bash -c 'echo last words; exit 3'; warden_check fail missing_tool
 warden_eq pass '4 7' "$WARDEN_PASS $WARDEN_FAIL"
 warden_eq a b; warden_eq a b b b; warden_match a '' b; warden_check a; warden_eventually soon true`);
-  expectAsNamed(run, 17);
+  expectAsNamed(run, 12, Array(5).fill('_usage'));
   expect(run.stdout).toMatch(/status 3. The end of its output:\n +last words/);
 });
 
@@ -66,7 +63,7 @@ warden_json_eq fail '' empty "$j"; warden_json_eq fail $'1\\n2' '1, 2' "$j"; war
 warden_json_eq fail 1 '1, error' "$j"; warden_json_eq fail null .a ''; warden_json_eq fail 1 1 '<p>'; warden_json_eq fail null .a
 warden_eq pass 1 "$(warden_json .a.x "$j")"; x=$(warden_json .a '<p>') || warden_pass pass
 x=$(warden_json .a '<p>'); true`);
-  expectAsNamed(run, 19);
+  expectAsNamed(run, 18, ['_error']);
 });
 
 withCurl('a response is kept, and no earlier one stands in', async () => {
@@ -82,8 +79,7 @@ warden_http GET /echo; warden_http GET http://127.0.0.1:9/; warden_status_eq fai
     {},
     await app(),
   );
-  expectAsNamed(run, 14);
-  expect(run.results()).toContain('fail _error');
+  expectAsNamed(run, 13, ['_error']);
 });
 
 withCurl('cookies carry over, so a form with a CSRF token works', async () => {
@@ -108,7 +104,7 @@ testWith('postgres', 'psql')(
   async () => {
     const code = `source "$WARDEN_LIB/db.sh"; ${QUERIES}\nwarden_psql_exec "insert into nope values (1)" || true\nwarden_psql_exec "insert into nope values (1)"; true`;
     const run = await runPlan(code, {}, { DATABASE_URL: (await database()).url });
-    expectAsNamed(run, 9);
+    expectAsNamed(run, 8, ['_error']);
     expect(run.asserts().at(-1)).toMatchObject({
       name: '_error',
       detail: expect.stringContaining('"nope" does not exist'),
@@ -126,7 +122,7 @@ warden_sql_eq fail '' 'drop database ${home.name}'`),
     'plans/b.md': usesPostgres(`warden_sql_eq fail 1 'select 1'`).replace('needs-postgres', 'hermetic'),
   });
   await home.warden('run');
-  expectAsNamed(home, 13);
+  expectAsNamed(home, 12, ['_tier']);
   expect([home.results().at(-2), await home.ownRows()]).toEqual(['fail _tier', [{ text: 'own' }]]);
 });
 
@@ -138,14 +134,14 @@ warden_eventually 60 third; warden_eventually 60 test -e tries; warden_pass "cou
 });
 
 test.each([
-  ['warden_eq state done queued', /got 'queued'\n +still so after 0.5 s/],
+  ['warden_eq state done queued', /got 'queued'\n +still so after 3 s/],
   ['[[ -e once ]] && sleep 1000; touch once; warden_eq state done queued', /got 'queued'/],
-  ['echo waiting; sleep 1000', /had not ended after 0.5 s[\s\S]*waiting/],
+  ['echo waiting; sleep 1000', /had not ended after 3 s[\s\S]*waiting/],
   ['warden_pass a; false', /still failed with status 1/],
   ['echo "WARDEN_RESULT fail printed"', /✗ printed/],
   ['warden_halt stop', /_halt/],
 ])('warden_eventually ends on time for: %s', async (code, shown) => {
-  const { status, stdout, results } = await runPlan(`try() { ${code}; }; warden_eventually 0.5 try`);
+  const { status, stdout, results } = await runPlan(`try() { ${code}; }; warden_eventually 3 try`);
   expect([status, stdout, results().filter((result) => result.startsWith('fail')).length]).toEqual([
     1,
     expect.stringMatching(shown),
@@ -158,7 +154,7 @@ test('a filter that never ends does not outlast its try', async () => {
   const { results } = await runPlan(
     `${API}; warden_eventually 1 warden_json_eq a 1 'until(false; .)' 1; warden_json_eq b 1 . 1`,
   );
-  expect(results()).toEqual([expect.stringMatching(/^fail/), 'pass b']);
+  expect(results()).toEqual(['fail _eventually', 'pass b']);
 });
 
 test("a filter reads the plan's exported variables", async () => {
@@ -172,4 +168,44 @@ test.each([
   ['f() { warden_halt x; }; (warden_eventually 30 f)', '_halt'],
 ])('%s fails', async (code, name) => {
   expect((await runPlan(`warden_pass a; ${code}`)).results()).toEqual(['pass a', `fail ${name}`]);
+});
+
+test("a check's command keeps its own set -e, and may be negated or given variables", async () => {
+  for (const options of ['', 'set -e', "set -E; trap 'warden_fail trapped' ERR"]) {
+    const run = await runPlan(`${options}
+built() ( set -e; test -f missing; echo built ); warden_check fail built; warden_xfail skip why built
+warden_check pass ! false; warden_check fail ! true; warden_check fail ! missing_tool; warden_check fail ! grep -q a missing
+warden_check pass A=1 B='x y' bash -c '[[ $A$B == "1x y" ]]'; warden_check pass ! A=1 bash -c '((A == 2))'; warden_check fail A=1
+warden_eq pass '' "\${A-}"; warden_eventually 0 built`);
+    expectAsNamed(run, 10, ['_eventually']);
+  }
+});
+
+test('a known failure may be a one-line check, and hides no usage error', async () => {
+  const run = await runPlan(`warden_xfail skip why warden_eq inner 1 2; warden_xfail fail why warden_eq inner 1 1
+warden_xfail skip why warden_eq inner 1; warden_eq pass '0 2 2' "$WARDEN_PASS $WARDEN_FAIL $WARDEN_SKIP"`);
+  expectAsNamed(run, 4, ['_usage']);
+});
+
+test('a try that is discarded saves no state and binds no floor', async () => {
+  const { state, status } = await runPlan(`warden_save_state gone 1
+try() { echo >>n; n=$(wc -l <n); warden_eq fresh '' "$(warden_get_state last)"; warden_save_state last "$n"; warden state set "only$n" 1
+  warden_eq own "$n" "$(warden_get_state last)"; warden_floor rows "$n"; ((n == 3)) || { warden state unset gone; false; }; }
+warden_eventually 60 try`);
+  expect([status, state()]).toEqual([0, { gone: '1', last: '3', only3: '1', rows_floor: '3' }]);
+});
+
+test.each([
+  ['warden_fail a; warden_fail b; exit "$WARDEN_FAIL"', ['fail a', 'fail b']],
+  ['warden_pass a; n=2; exit "$n"', ['pass a', 'fail _exit']],
+  ['_warden_send nonsense; warden_pass a', ['fail _usage', 'pass a']],
+])('%s', async (code, results) => expect((await runPlan(code)).results()).toEqual(results));
+
+testWith('bwrap')('a full temporary folder fails a plan at once', async () => {
+  for (const check of ['warden_eventually 1 warden_eq a "$(seq 300)" 2', 'warden_get_state a']) {
+    const home = project({ 'plans/a.md': plan(`cat /dev/zero >"$TMPDIR/fill"\n${check}\nwarden_pass late`) });
+    const small = ['bwrap', '--dev-bind', '/', '/', '--size', '2000000', '--tmpfs', home.env.TMPDIR];
+    await home.warden('run', { through: [...small, ...home.command] });
+    expect(home.results()).toEqual(['fail _damaged']);
+  }
 });

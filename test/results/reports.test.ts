@@ -54,6 +54,10 @@ for (const [code, cause] of [
   ["warden_junit <(echo '<testsuites/>')", 'holds no test'],
   ["warden_junit <(echo '<html></html>')", 'not a JUnit report'],
   [`warden_junit <(echo '<testsuite errors="1"><testcase name="a"/></testsuite>')`, 'counts a failure'],
+  [
+    `warden_junit <(echo '<testsuites><testsuite tests="3"/><testsuite><testcase name="a"/></testsuite></testsuites>')`,
+    'lists none',
+  ],
   [`warden_junit <(printf '<testsuite name="\\xe9"/>')`, 'not UTF-8'],
   ['warden_tap', 'standard input is empty'],
   ['warden_tap ""', 'does not exist'],

@@ -40,6 +40,7 @@ const CONSTRUCTS = [
   ['(exit 3) & wait -n', false],
   ['missing_tool a || echo none', false],
   ['f() { cat <missing; }; f || echo none', false],
+  ['rows=$(cat rows.txt); for x in $rows; do warden_pass "$x"; done', false],
   ['missing_tool a; true', true],
   ['./missing a; true', true],
   ['cat <missing; true', true],
@@ -64,6 +65,7 @@ const SETTINGS = [
   "trap 'echo err $?' ERR",
   "set -E; trap 'echo err $?' ERR",
   'set -uo pipefail',
+  'set -e',
   "trap 'echo exit $?' EXIT",
 ];
 
@@ -86,10 +88,15 @@ test.each(Object.keys(WAYS))('every construct agrees with bash, and follows the 
     return `${code}\n${file}`;
   });
   await home.warden('run');
-  await home.shell('warden_pass() { :; }; export -f warden_pass; for f in */plain.sh; do OUT=plain bash $f; done');
+  await home.shell(
+    'warden_pass() { :; }; export -f warden_pass; for f in */plain.sh; do OUT=plain bash $f || touch $f.failed; done',
+  );
   for (const [at, [, isBroken]] of constructs.entries()) {
     expect.soft(home.read(`../${at}/under-warden`), codes[at]).toBe(home.read(`../${at}/plain`));
-    expect.soft(home.record().plans[at].outcome, codes[at]).toBe(isBroken ? 'fail' : 'pass');
+    // Under set -e, plain bash may end early too. That carries an error out of a pipe, to where PIPESTATUS is read.
+    const fails =
+      (isBroken && !(settings[at] === 'set -e' && way === 'pipe')) || home.exists(`../${at}/plain.sh.failed`);
+    expect.soft(home.record().plans[at].outcome, codes[at]).toBe(fails ? 'fail' : 'pass');
   }
 });
 

@@ -1,6 +1,7 @@
 import type { Block } from '../../plans/script.ts';
 import type { SecretRules } from '../../secrets/rules.ts';
 import { addBlocks, blockOf, mayChangeParsing, topOf } from './blocks.ts';
+import { addCheckProbes } from './check-probes.ts';
 import { addCodeProbes } from './code-probes.ts';
 import { addErrorProbes } from './error-probes.ts';
 import { addMarkers } from './markers.ts';
@@ -53,6 +54,7 @@ export function probedCode(prober: Prober, rules: SecretRules): string {
 /** Where several wrap one command, the earlier goes outside. */
 function withInnerProbes(prober: Prober, end: string, rules: SecretRules): string {
   addSubshellProbes(prober);
+  addCheckProbes(prober);
   addErrorProbes(prober);
   addSecretProbes(prober, rules);
   addCodeProbes(prober);

@@ -1,5 +1,7 @@
 // The one reading of a script's bash. It serves warnings and scheduling, and says where probes go.
+
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
+import { addTo } from '../../base/groups.ts';
 import { type Assigned, assignedBy } from './assignments.ts';
 import { type Invocation, invocationOf, SHELL } from './invocation.ts';
 import { type Site, siteOf } from './tree.ts';
@@ -35,6 +37,7 @@ export class Analysis {
   readonly structures: Site[] = [];
   /** The text of each script that stands inside a string. */
   private readonly strings = new Map<SyntaxNode, string>();
+  private uses?: Map<string, Site[]>;
   private readonly lineStarts: number[] = [0];
 
   constructor(readonly code: string) {
@@ -86,17 +89,19 @@ export class Analysis {
   }
 
   /** Where the script expands a variable. Its name in a comment or in single quotes is no use of it. */
-  usesOf(name: string): Site[] {
-    const found: Site[] = [];
-    const search = (site: Site): void => {
+  usesOf(name: string): readonly Site[] {
+    const search = (site: Site, uses: Map<string, Site[]>): void => {
       const { node } = site;
-      if (node.type === 'SimpleExpansion' ? node.text === `$${name}` : 'parameter' in node && node.parameter === name)
-        found.push(site);
+      if (node.type === 'SimpleExpansion') addTo(uses, node.text.slice(1), site);
+      else if (node.type === 'ParameterExpansion') addTo(uses, node.parameter, site);
       if (node.type !== 'Script' || node.source === undefined)
-        forEachChild(node, (child) => search(siteOf(site, child)));
+        forEachChild(node, (child) => search(siteOf(site, child), uses));
     };
-    if (this.code.includes(name)) search({ node: this.tree, offset: 0, from: 0, to: this.code.length });
-    return found;
+    if (!this.uses && this.code.includes(name)) {
+      this.uses = new Map();
+      search({ node: this.tree, offset: 0, from: 0, to: this.code.length }, this.uses);
+    }
+    return this.uses?.get(name) ?? [];
   }
 
   /** The text of a node that stands near this site, which may be inside a string. */

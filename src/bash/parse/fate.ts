@@ -1,7 +1,9 @@
 // Where a command's status goes, within its own function or script.
+
 import type { Command, Pipeline, Statement, SyntaxNode } from 'unbash';
 import type { Analysis } from './analyze.ts';
-import { ancestry, childrenOf, type Site } from './tree.ts';
+import { expands, readsStatus, startOf, waitsFor } from './status.ts';
+import { ancestry, type Site } from './tree.ts';
 
 /** A status is `handled` by a condition, `dropped`, or `returned` to whatever called its function or script. */
 export type Fate = 'handled' | 'dropped' | 'returned';
@@ -16,7 +18,6 @@ export interface Circumstances {
 
 /** A status of 1 from these is an answer: nothing was found, or two things differ. */
 const SEARCHES = /^([efzp]?grep|rg|ag|ack|diff|cmp|test|\[|which|type|command|compgen|read|pidof|lsof|look|expr)$/;
-const READS_STATUS = /\$\?|\$\{\?\}|PIPESTATUS/;
 
 export function searchesOrCompares(program: string, args: readonly string[]): boolean {
   if (program === 'git') return args.some((arg) => /^(grep|diff|check-ignore)$/.test(arg));
@@ -29,32 +30,43 @@ export function fateOf(site: Site, circumstances: Circumstances): Fate {
   let isCarried = false;
   const tested = (): Fate => (isCarried ? 'dropped' : 'handled');
   let isInSubshell = false;
+  /** `set -e` does nothing about a command that has `&&` after it. */
+  let isSpared = false;
   for (const [inner, outer] of ancestry(site)) {
     const { node } = outer;
     const isLeaving = isCarried && !isInSubshell;
     switch (node.type) {
       case 'Function':
         return isCarried ? 'dropped' : 'returned';
-      case 'AndOr':
-        if (node.commands.at(-1) !== inner.node) return tested();
+      case 'AndOr': {
+        const at = node.commands.indexOf(inner.node as never);
+        if (at === node.commands.length - 1) break;
+        // `&&` only skips what follows, unless that is the way out of a loop or function that tries again.
+        if (isCarried || node.operators.slice(at).includes('||') || node.commands.slice(at + 1).some(leaves))
+          return tested();
+        isSpared = true;
         break;
+      }
       case 'Pipeline':
-        if (readsPipeStatus(outer, analysis)) return 'handled';
+        if (readsPipeStatus(outer)) return 'handled';
         if (!survivesPipe(inner, node, circumstances)) return 'dropped';
         if (node.prefixes.some(({ type }) => type === 'Negation')) return tested();
         break;
       case 'Statement':
-        if (node.background) return isWaitedFor(outer, circumstances) ? 'handled' : 'dropped';
+        if (node.background)
+          return waitsFor(outer, analysis).some((wait) => fateOf(wait.site, circumstances) !== 'dropped')
+            ? 'handled'
+            : 'dropped';
         break;
       case 'Script':
       case 'CompoundList': {
         const next = after(inner, node.commands);
         if (!next || isLeaving) break;
-        const text = startOf(next, outer, analysis);
+        const text = analysis.textOf(startOf(next), outer);
         if (/^return( "?\$\?"?)?$/.test(text)) return 'returned';
         if (text === 'exit') break;
-        if (READS_STATUS.test(text) || READS_STATUS.test(firstOfFunction(text, circumstances))) return 'handled';
-        if (!options.includes('errexit')) return 'dropped';
+        if (readsStatus(next, (name) => analysis.functions.get(name) ?? circumstances.bodyOf?.(name))) return 'handled';
+        if (isSpared || !options.includes('errexit')) return 'dropped';
         [isCarried, isInSubshell] = [true, false];
         break;
       }
@@ -66,7 +78,7 @@ export function fateOf(site: Site, circumstances: Circumstances): Fate {
         return node.clause === inner.node ? tested() : 'dropped';
       case 'Subshell':
       case 'CommandExpansion':
-        isInSubshell = true;
+        [isInSubshell, isSpared] = [true, false];
         break;
       case 'Command':
         if (!givesItsStatus(inner, node)) return 'dropped';
@@ -96,38 +108,18 @@ function after({ node }: Site, statements: readonly Statement[]): Statement | un
   return statements[low];
 }
 
-/** The text of the first thing that a statement expands. */
-function startOf(statement: Statement, list: Site, analysis: Analysis): string {
-  let node: SyntaxNode = statement;
-  while (!/^(Command|TestCommand|ArithmeticCommand|Word|Function)$/.test(node.type)) {
-    const first: SyntaxNode | undefined = childrenOf(node).find(({ type }) => type !== 'Negation' && type !== 'Time');
-    if (!first) break;
-    node = first;
-  }
-  return node.type === 'Function' ? '' : analysis.textOf(node, list);
+/** Whether a command ends in `break`, `continue` or `return`. */
+function leaves(node: SyntaxNode): boolean {
+  if (node.type === 'BraceGroup') return node.body.commands.slice(-1).some(({ command }) => leaves(command));
+  return node.type === 'Command' && /^(break|continue|return)$/.test(node.name?.value ?? '');
 }
 
-/** A function can read the status of the command before its call. */
-function firstOfFunction(call: string, { analysis, bodyOf }: Circumstances): string {
-  const [name = ''] = call.split(/\s/, 1);
-  const body = analysis.functions.get(name) ?? bodyOf?.(name) ?? '';
-  return /^[\s{(]*(?:#.*\n\s*)*([^;\n]*)/.exec(body)?.[1] ?? '';
-}
-
-function readsPipeStatus(pipeline: Site, analysis: Analysis): boolean {
-  for (const [inner, outer] of ancestry(pipeline)) {
-    const { node } = outer;
-    if (
-      node.type === 'AndOr' &&
-      analysis
-        .textOf(node, outer)
-        .slice(inner.node.end - node.pos)
-        .includes('PIPESTATUS')
-    )
-      return true;
-    if (node.type !== 'Script' && node.type !== 'CompoundList') continue;
-    const next = after(inner, node.commands);
-    return next !== undefined && startOf(next, outer, analysis).includes('PIPESTATUS');
+function readsPipeStatus(pipeline: Site): boolean {
+  const reads = (next: SyntaxNode | undefined): boolean => next !== undefined && expands(startOf(next), ['PIPESTATUS']);
+  for (const [inner, { node }] of ancestry(pipeline)) {
+    const at = node.type === 'AndOr' ? node.commands.indexOf(inner.node as never) : -1;
+    if (node.type === 'AndOr' && node.operators[at] === '||' && reads(node.commands[at + 1])) return true;
+    if (node.type === 'Script' || node.type === 'CompoundList') return reads(after(inner, node.commands));
   }
   return false;
 }
@@ -148,13 +140,4 @@ function survivesPipe(element: Site, { commands }: Pipeline, { options }: Circum
 function givesItsStatus(part: Site, { name, prefix }: Command): boolean {
   if (part.node.type === 'Script') return name?.value !== 'trap';
   return !name && prefix.findLast((one) => one.type === 'Assignment' && /\$\(|`/.test(one.text)) === part.node;
-}
-
-function isWaitedFor(job: Site, circumstances: Circumstances): boolean {
-  const { analysis } = circumstances;
-  return analysis
-    .callsIn(job.to, analysis.code.length)
-    .some(
-      ({ program, args, site }) => program === 'wait' && args.length > 0 && fateOf(site, circumstances) !== 'dropped',
-    );
 }

@@ -1,14 +1,16 @@
 // A feed is a command whose output is what a loop of checks goes through. If it fails, the loop checks nothing.
+
 import type { SyntaxNode } from 'unbash';
 import type { Unit } from './codebase.ts';
 import { searchesOrCompares } from './fate.ts';
 import type { Reach } from './reach.ts';
 import { ancestry, holds, type Site, siteOf } from './tree.ts';
+import { usesAfter } from './variables.ts';
 
 const LOOP = /^(While|For|ArithmeticFor|Select)$/;
 const KEEPS_LINES = /^(mapfile|readarray)$/;
 
-/** Whether the output of this substitution, or of this command of a pipeline, feeds checks. */
+/** Whether the output of this substitution, or of this command of a pipeline, feeds checks. It may pass through variables. */
 export function feedsChecks(site: Site, unit: Unit, reach: Reach): boolean {
   const checks = ({ from, to }: Site): boolean => reach.asserts(unit.analysis.callsIn(from, to), unit) !== 'no';
   const isConsumer = (consumer: Site): boolean => {
@@ -18,7 +20,7 @@ export function feedsChecks(site: Site, unit: Unit, reach: Reach): boolean {
     return call !== undefined && (KEEPS_LINES.test(call.program) || reach.asserts([call], unit) === 'yes');
   };
   // These cannot fail, and a probe would delay them until their reader may have gone.
-  if (site.node.type === 'Command' && /^(echo|printf)$/.test(site.node.name?.value ?? '')) return false;
+  if (onlyPrints(site.node)) return false;
   let isInput = false;
   for (const [inner, outer] of ancestry(site)) {
     const { node } = outer;
@@ -33,10 +35,21 @@ export function feedsChecks(site: Site, unit: Unit, reach: Reach): boolean {
     } else if (node.type === 'For') return inner.node.type === 'Word' && checks(outer);
     else if (node.type === 'Redirected' && inner.node !== node.command)
       return isInput && isConsumer(siteOf(outer, node.command));
-    else if (node.type === 'Command') return isInput && isConsumer(outer);
-    else if (node.type === 'Function' || 'clause' in node) return false;
+    else if (node.type === 'Assignment')
+      // A later use lies further on in the text, so this ends.
+      return usesAfter(outer, unit.analysis).some((use) => feedsChecks(use, unit, reach));
+    else if (node.type === 'Command') {
+      if (isInput && isConsumer(outer)) return true;
+      // What a command is given as its input, or only prints, goes on in its output.
+      if (!isInput && !onlyPrints(node)) return false;
+      isInput = false;
+    } else if (node.type === 'Function' || 'clause' in node) return false;
   }
   return false;
+}
+
+function onlyPrints(node: SyntaxNode): boolean {
+  return node.type === 'Command' && /^(echo|printf)$/.test(node.name?.value ?? '');
 }
 
 /** Whether a status of 1 from this feed only says that it found nothing. */

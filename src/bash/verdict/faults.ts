@@ -60,6 +60,7 @@ export function faultOfEnding(clues: Clues, circumstances: Circumstances): Fault
   // An EXIT trap that ends in `exit 0` does not take back an `exit 7`.
   const status = ending.status || (way?.kind === 'exit' || way?.kind === 'errexit' ? way.status % 256 : 0);
   if (!status) return faultOfSuccess(clues, circumstances);
+  if (counts.fail > 0 && way?.kind === 'exit' && isFinalExit(way, analysis)) return undefined;
   // Plans end with 1 to say what their failed assertions have said already.
   const isEcho = status === 1 && counts.fail > 0;
   if (status > 1 && clues.errorStatuses.has(status)) return undefined;
@@ -71,6 +72,15 @@ export function faultOfEnding(clues: Clues, circumstances: Circumstances): Fault
   if (way.kind === 'end') return lastCommandFault(exited, analysis);
   const message = way.kind === 'errexit' ? `${exited}: this command failed under set -e` : exited;
   return { name: '_exit', message, lines: way.lines };
+}
+
+/** Whether the plan left by a last command such as `exit "$FAIL"`, which counts what has failed. */
+function isFinalExit({ lines }: Departure, analysis: Analysis): boolean {
+  const last = analysis.calls.at(-1);
+  const isLast = last !== undefined && last.site.node === analysis.tree.commands.at(-1)?.command;
+  return (
+    isLast && last.program === 'exit' && last.args[0]?.includes('$') === true && lines.at(-1) === analysis.lineOf(last)
+  );
 }
 
 function faultOfSuccess(clues: Clues, { counts, passedOver }: Circumstances): Fault | undefined {

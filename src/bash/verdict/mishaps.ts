@@ -62,7 +62,7 @@ export class Mishaps {
     const [first] = mishap.stack;
     const places = at ? [at] : first ? this.scripts.callsAt({ ...first, callee: name }, mishap) : [];
     const what = this.describe(mishap, places[0]);
-    if (!what || !this.failsPlan(mishap, places)) return undefined;
+    if (!what || (kind !== 'silent' && !this.failsPlan(mishap, places))) return undefined;
 
     const origin = places[0] && this.scripts.locate(places[0]);
     const isInPlan = origin?.unit === this.scripts.reach.plan;
@@ -104,6 +104,11 @@ export class Mishaps {
         return `the code of an eval did not run: ${name}`;
       case 'helper':
         return name;
+      case 'silent':
+        // What was not found has reported for itself.
+        return !place || status === 127 || (status === 1 && mayFindNothing(place.site, place.unit, this.scripts.reach))
+          ? undefined
+          : `${text} failed with status ${status} and printed nothing, so the check that it gives a value has nothing to compare`;
       case 'ended':
         return place && this.describeEnd(place, status, text);
       case 'failed': {

@@ -7,7 +7,7 @@ import { findPrinted, RESULT_WORD } from './printed.ts';
 
 const LONGEST_HELD_LINE = 64 * 1024;
 /** What a trace shows of warden's `exit`, and of the probes that hold some of the plan's own words. */
-const OWN_TRACE = /^\++ (builtin exit\b|_warden_\w*=|BASH_ENV=.*watch-secrets|:$).*\n/gm;
+const OWN_TRACE = /^\++ (builtin exit\b|_warden_\w*=|_warden_pass_on |BASH_ENV=.*watch-secrets|:$).*\n/gm;
 
 export interface OutputListener {
   output(masked: Bytes): void;

@@ -35,10 +35,10 @@ export interface Departure extends Trace {
 /** Something went wrong, which fails the plan unless the plan handles it. */
 export interface Mishap extends Trace {
   /**
-   * A command was `not-found` or has `failed`, a subshell has `ended`, a file was `unopened` by a redirection or
-   * `unsourced`, the code of an eval is `unparsed`, or a `helper` could not do its work.
+   * A command was `not-found` or has `failed`, a subshell has `ended`, a check's value came from one that failed and
+   * was `silent`, a file was `unopened` by a redirection or `unsourced`, the code of an eval is `unparsed`, or a `helper` could not do its work.
    */
-  kind: 'not-found' | 'failed' | 'ended' | 'unopened' | 'unsourced' | 'unparsed' | 'helper';
+  kind: 'not-found' | 'failed' | 'ended' | 'silent' | 'unopened' | 'unsourced' | 'unparsed' | 'helper';
   /** The command, the file or the cause. */
   name: string;
   status: number;

@@ -1,0 +1,13 @@
+# The probes of one-line checks. src/bash/instrument/check-probes.ts decides where they go.
+
+# _warden_on_misused how helper
+_warden_on_misused() {
+  case $1 in
+    piped) warden_fail _usage "the output of $2 is piped, and what follows the | decides nothing. To check a pipeline, put it in a function" ;;
+  esac
+}
+
+# _warden_on_gave failure value: a check's value is in a variable whose command failed. The failure is SITE * 256 + STATUS.
+_warden_on_gave() {
+  if (($1)) && [[ -z $2 ]]; then _warden_trace silent "site=$(($1 / 256))" "status=$(($1 % 256))"; fi
+}
