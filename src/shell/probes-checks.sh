@@ -11,3 +11,6 @@ _warden_on_misused() {
 _warden_on_gave() {
   if (($1)) && [[ -z $2 ]]; then _warden_trace silent "site=$(($1 / 256))" "status=$(($1 % 256))"; fi
 }
+
+# A runner that feeds a report may close its output before it fails, so its end is waited for.
+_warden_on_fed() { wait "$!" || :; }

@@ -19,6 +19,8 @@ export function addCheckProbes(prober: Prober): void {
   const watched = new Set<string>();
   for (const call of prober.analysis.calls) {
     if (!helperIs('checks', call.program)) continue;
+    if (call.program === 'warden_tap' && /<\s*<\(/.test(prober.textOf(call.site)) && prober.canAddCommands(call.site))
+      prober.after(call.site, probe('fed'));
     if (!/\$|`/.test(prober.textOf(call.site)) && call.site.parent?.node.type !== 'Pipeline') continue;
     if (!prober.canAddCommands(call.site)) continue;
     if (isPipedOn(call.site)) prober.before(call.site, probe(`misused piped ${call.program}`));
