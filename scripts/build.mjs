@@ -15,6 +15,7 @@ const LAZY_LIBRARIES = [
   'picomatch',
   'saxes',
   'tap-parser',
+  'tough-cookie',
   'undici',
   'wrap-ansi',
 ];

@@ -1,25 +1,24 @@
 // Whoever sends requests: a plan, a command of the config, or the shell of `warden up`.
 
-import type { Bytes } from '../base/text.ts';
+import { setMaxListeners } from 'node:events';
 import type { SourcedFiles } from '../bash/instrument/sourced-files.ts';
 import type { Examiner } from '../bash/verdict/examiner.ts';
 import type { Evidence } from '../events/evidence.ts';
 import type { OwnFailure } from '../events/failures.ts';
 import type { Request } from '../events/request.ts';
 import type { Observation, Result } from '../events/types.ts';
+import { signalAll } from '../process/processes.ts';
 import type { BackgroundJob, Shell } from '../process/shell.ts';
 import type { Lease } from '../sandbox/lease.ts';
 import type { Job } from '../schedule/job.ts';
 import type { JobEnvironment } from '../services/job-environment.ts';
 import type { Session } from '../session/session.ts';
 import type { Bounds } from './bounds.ts';
-import { Responses } from './http/responses.ts';
+import { Exchanges } from './http/exchanges.ts';
 import type { Jq } from './json/jq.ts';
+import { type Answer, Replies } from './replies.ts';
 import { Queries } from './sql/queries.ts';
 import { type Held, isFailure, type State, Tries } from './tries.ts';
-
-/** A text is a "yes". Nothing is a "no", and so is a refusal, which gives its reason. */
-export type Answer = Bytes | undefined | { refusal: string };
 
 // biome-ignore lint/suspicious/noConfusingVoidType: nobody waits for the answer to most requests
 export type Handler = (request: Request, caller: Caller) => Answer | void | Promise<Answer>;
@@ -65,14 +64,25 @@ export interface CallerParts {
 
 export class Caller {
   readonly tries: Tries;
-  readonly responses: Responses;
+  readonly replies: Replies;
+  readonly exchanges: Exchanges;
   readonly queries: Queries;
   private readonly closing = new AbortController();
+  readonly closed: AbortSignal = this.closing.signal;
 
   constructor(readonly parts: CallerParts) {
+    // Each job of a plan may be waiting on it.
+    setMaxListeners(0, this.closed);
     const { enclosure } = parts.environment;
     this.tries = new Tries(parts.shell, parts.state);
-    this.responses = new Responses((pid) => enclosure.isRunning(pid));
+    this.replies = new Replies(parts.shell.channel, {
+      beforeEach: () => parts.outlet.flush(),
+      isLost: (request) => this.damaged(request),
+    });
+    this.exchanges = new Exchanges(
+      (pid) => enclosure.isRunning(pid),
+      (script) => parts.plan !== undefined && script === parts.shell.pid,
+    );
     this.queries = new Queries(enclosure);
   }
 
@@ -80,7 +90,7 @@ export class Caller {
 
   /** Aborted once the sender of a request is gone. */
   signalOf({ inTry }: Request): AbortSignal {
-    return this.tries.signalOf(inTry) ?? this.closing.signal;
+    return this.tries.signalOf(inTry) ?? this.closed;
   }
 
   /** Records it, or holds it back in the try with this id. */
@@ -104,7 +114,17 @@ export class Caller {
 
   /** What to show under a failure that brings no evidence of its own. */
   lastExchange(): Evidence[] {
-    return this.responses.latest ? [this.responses.latest.evidence(this.mask)] : [];
+    return this.exchanges.latest ? [this.exchanges.latest.evidence(this.mask)] : [];
+  }
+
+  /** A request or its answer is lost. Its sender may be waiting for ever, so the plan is ended. */
+  damaged(request: Request): void {
+    const { shell, plan, outlet } = this.parts;
+    const message =
+      'a result was lost on its way to the runner; is the temporary folder full, or did the plan empty it?';
+    outlet.fault('_damaged', message, request);
+    if (plan) plan.examiner.clues.halted = true;
+    if (!plan?.examiner.hasEnded) signalAll([shell], 'SIGTERM');
   }
 
   /** Ends whatever check still runs. */

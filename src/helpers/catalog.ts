@@ -18,9 +18,10 @@ export interface Helper {
 /**
  * `asserts`: it can record a result. `checks`: it decides that result from its arguments, and prints nothing.
  * `tests`: it runs a command, and deals with its status. `state`: it uses state.
- * `sql` and `http`: its arguments are SQL, or a request. `json`: it uses jq. `waits`: it needs agent-browser's `wait --state`.
+ * `sql` and `http`: its arguments are SQL, or a request. `json`: it takes a filter.
+ * `reads`: it reads the last response. `waits`: it needs agent-browser's `wait --state`.
  */
-export type Trait = 'asserts' | 'checks' | 'tests' | 'state' | 'sql' | 'http' | 'json' | 'waits';
+export type Trait = 'asserts' | 'checks' | 'tests' | 'state' | 'sql' | 'http' | 'json' | 'reads' | 'waits';
 type Row = [usage: string, does: string, more?: Partial<Pick<Helper, 'label' | 'tools' | 'traits'>>];
 
 const ASSERTS = { traits: ['asserts'] } as const;
@@ -28,9 +29,12 @@ const CHECKS = { traits: ['asserts', 'checks'] } as const;
 const TESTS = { traits: ['asserts', 'checks', 'tests'] } as const;
 const STATE = { traits: ['state'] } as const;
 const BOUND = { traits: ['asserts', 'checks', 'state'] } as const;
-const PSQL = { label: 'needs-postgres', tools: ['psql'], traits: ['sql'] } as const;
-const SIGN_IN = { label: 'needs-server', tools: ['curl'] } as const;
-const CURL = { ...SIGN_IN, traits: ['http'] } as const;
+const PSQL = { label: 'needs-postgres', traits: ['sql'] } as const;
+const SIGN_IN = { label: 'needs-server' } as const;
+const HTTP = { ...SIGN_IN, traits: ['http'] } as const;
+const READS = { traits: ['reads'] } as const;
+const READ_CHECK = { traits: ['asserts', 'checks', 'reads'] } as const;
+const JSON_CHECK = { traits: [...READ_CHECK.traits, 'json'] } as const;
 const BROWSER = { label: 'needs-server', tools: ['agent-browser'] } as const;
 const BROWSER_WAIT = { ...BROWSER, traits: ['waits'] } as const;
 
@@ -68,43 +72,39 @@ const BY_FILE: Record<string, Row[]> = {
     [
       'http method url [json] [-- curl args…]',
       'Makes a request as the signed-in user, and keeps the response',
-      { tools: ['curl'], traits: ['http'] },
+      { traits: ['http'] },
     ],
-    ['status_eq id expected', 'The last response of `warden_http` has this status', CHECKS],
-    ['header_eq id expected name', 'That response has this header', CHECKS],
-    [
-      'json_eq id expected filter [json]',
-      "A jq filter's one result is this, on that response by default",
-      { traits: ['asserts', 'checks', 'json'] },
-    ],
-    ['json filter [json]', "Prints a jq filter's one result", { traits: ['json'] }],
-    ['body', 'Prints the body of that response'],
-    ['api_get url', 'Prints the body', CURL],
-    ['api_post url json', 'Prints the body', CURL],
-    ['api_status method url [json]', 'Prints the status', CURL],
+    ['status_eq id expected', 'The last response has this status', READ_CHECK],
+    ['header_eq id expected name', 'That response has this header', READ_CHECK],
+    ['json_eq id expected filter [json]', "A jq filter's one result is this, on that response by default", JSON_CHECK],
+    ['json filter [json]', "Prints a jq filter's one result. An absent key is an error", { traits: ['json', 'reads'] }],
+    ['body', 'Prints the body of that response', READS],
+    ['api_get url', 'Prints the body', HTTP],
+    ['api_post url json', 'Prints the body', HTTP],
+    ['api_status method url [json]', 'Prints the status', HTTP],
     [
       'api_status_eq id expected method url [json]',
       'A request has this status',
-      { ...CURL, traits: ['http', 'asserts', 'checks'] },
+      { ...HTTP, traits: ['http', 'asserts', 'checks'] },
     ],
-    ['api_json_path url filter', 'Prints a value, and nothing for a missing one', { ...CURL, tools: ['curl', 'jq'] }],
+    ['api_json_path url filter', 'Prints a value, and nothing for a missing one', HTTP],
   ],
   auth: [
     ['signin user password', 'Signs in. If rejected, it fails and leaves no credentials', SIGN_IN],
     ['signin_as slot', 'The same, as `WARDEN_USERS_<slot>_email` with `WARDEN_USERS_<slot>_password`', SIGN_IN],
     ['signout', 'Clears the credentials'],
     ['token', 'Prints the token'],
-    ['authed_curl args…', 'curl as the signed-in user', CURL],
+    ['authed_curl args…', 'curl as the signed-in user', { ...HTTP, tools: ['curl'] }],
   ],
   db: [
     [
       'sql_eq id expected sql [parameter…]',
       'The query gives one row, which `psql -At` would print as this',
-      { ...PSQL, tools: [], traits: ['sql', 'asserts', 'checks'] },
+      { ...PSQL, traits: ['sql', 'asserts', 'checks'] },
     ],
-    ['psql_one sql', 'Prints one value, or nothing for no row. Several rows are an error', PSQL],
+    ['psql_one sql [parameter…]', 'Prints one value, or nothing for no row. Several rows are an error', PSQL],
     ['psql_count table [where]', 'Prints the count', PSQL],
-    ['psql_exec sql', 'Runs statements', PSQL],
+    ['psql_exec sql [parameter…]', 'Runs statements, or one with parameters', PSQL],
     ['psql_row_exists id table where', 'Exactly one row matches', { ...PSQL, traits: ['sql', 'asserts', 'checks'] }],
   ],
   results: [
@@ -117,7 +117,7 @@ const BY_FILE: Record<string, Row[]> = {
   ],
   wait: [
     ['wait_port host port [30]', 'Succeeds once the port is open, and fails after that many seconds'],
-    ['wait_http url [30] [200]', 'The same, for an HTTP status', { tools: ['curl'], traits: ['http'] }],
+    ['wait_http url [30] [200]', 'The same, for an HTTP status', { traits: ['http'] }],
     [
       'wait_pg [127.0.0.1] [5432] [postgres] [30]',
       'The same, for Postgres',

@@ -1,23 +1,27 @@
 import type { Evidence } from '../events/evidence.ts';
 import type { Request } from '../events/request.ts';
 import type { Result } from '../events/types.ts';
-import type { Answer, Caller } from './caller.ts';
+import type { Caller } from './caller.ts';
+import type { Answer } from './replies.ts';
 import { Unanswerable } from './unanswerable.ts';
 
 /** Nothing for a check that holds, or else what differs. */
 export type Finding = Partial<Pick<Result, 'detail' | 'expected' | 'actual'>> | undefined;
 
+/** A check calls this with what it reads, so its evidence cannot be another's. That is made only for a failure. */
+export type Show = (evidence: () => Evidence) => void;
+
 /** Records a check that the runner makes. One that cannot be made fails, whatever was expected. */
 export async function check(
   request: Request,
   caller: Caller,
-  find: () => Finding | Promise<Finding>,
-  evidence: () => Evidence[],
+  find: (show: Show) => Finding | Promise<Finding>,
 ): Promise<Answer> {
   const name = request.text('name');
+  const shown: (() => Evidence)[] = [];
   let finding: Finding;
   try {
-    finding = await find();
+    finding = await find((evidence) => shown.push(evidence));
   } catch (error) {
     if (!(error instanceof Unanswerable)) throw error;
     finding = { detail: error.message, expected: request.optional('expected') };
@@ -25,7 +29,7 @@ export async function check(
   return caller.record(
     request,
     finding
-      ? { status: 'fail', name, detail: '', ...finding, evidence: evidence() }
+      ? { status: 'fail', name, detail: '', ...finding, evidence: shown.map((make) => make()) }
       : { status: 'pass', name, detail: '' },
   );
 }

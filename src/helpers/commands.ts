@@ -6,7 +6,8 @@ import { isOwnFailure } from '../events/failures.ts';
 import type { Request } from '../events/request.ts';
 import { noCounts } from '../events/status.ts';
 import type { Result } from '../events/types.ts';
-import type { Answer, Caller, Handler } from './caller.ts';
+import type { Caller, Handler } from './caller.ts';
+import type { Answer } from './replies.ts';
 import { type Held, isFailure, isResult } from './tries.ts';
 
 const OUTPUT_LINES = 15;

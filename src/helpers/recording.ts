@@ -3,23 +3,17 @@ import { readFileSync, statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { ifPresent } from '../base/files.ts';
-import { oneLine, shorten } from '../base/text.ts';
 import type { Status } from '../events/status.ts';
-import { signalAll } from '../process/processes.ts';
 import type { Handler } from './caller.ts';
 import { Unanswerable } from './unanswerable.ts';
 
 const LARGEST_ATTACHMENT_MB = 20;
-const BODY_SHOWN = 300;
 
 export const result: Handler = (request, caller) => {
   const plain = { status: request.name as Status, name: request.text('name'), detail: request.text('detail') };
   if (plain.status === 'pass') return caller.record(request, plain);
-  const body = request.text('body');
   return caller.record(request, {
     ...plain,
-    detail: plain.detail + (body && `\nBody: ${shorten(oneLine(caller.mask(body)).trim(), BODY_SHOWN)}`),
-    evidence: body ? [] : undefined,
     expected: request.optional('expected'),
     actual: request.optional('actual'),
   });
@@ -63,10 +57,4 @@ export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
   return '';
 };
 
-/** Its sender may be waiting for an answer that will never come, so the plan is ended. */
-export const damaged: Handler = (request, { parts: { shell, plan, outlet } }) => {
-  const message = 'a result was lost on its way to the runner; is the temporary folder full, or did the plan empty it?';
-  outlet.fault('_damaged', message, request);
-  if (plan) plan.examiner.clues.halted = true;
-  if (!plan?.examiner.hasEnded) signalAll([shell], 'SIGTERM');
-};
+export const damaged: Handler = (request, caller) => caller.damaged(request);

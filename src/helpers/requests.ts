@@ -1,20 +1,16 @@
-// The one table of what bash may ask of the runner. src/shell/ has the other end of each row.
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
 import { messageOf } from '../base/errors.ts';
-import { toBytes } from '../base/text.ts';
 import type { Request } from '../events/request.ts';
-import { ring } from '../process/pipes.ts';
-import type { Answer, Caller, Handler } from './caller.ts';
+import type { Caller, Handler } from './caller.ts';
 import * as commands from './commands.ts';
 import * as http from './http/handlers.ts';
 import * as json from './json/handlers.ts';
 import * as probes from './probes.ts';
 import * as recording from './recording.ts';
+import type { Answer } from './replies.ts';
 import * as sql from './sql/handlers.ts';
 import * as state from './state.ts';
 import * as surroundings from './surroundings.ts';
-import { Unanswerable } from './unanswerable.ts';
+import { Misuse, Unanswerable } from './unanswerable.ts';
 
 const HANDLERS: ReadonlyMap<string, Handler> = new Map(
   Object.entries({
@@ -47,15 +43,29 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     variable: surroundings.variable,
     dotenv: surroundings.dotenv,
     service: surroundings.service,
-    discard: surroundings.discard,
 
-    request: http.made,
+    http: http.sending('quietly'),
+    'http-body': http.sending('printingBody'),
+    'http-status': http.sending('printingStatus'),
+    'http-values': http.sending('printingValues'),
+    'http-status-eq': http.sending('checkingStatus'),
+    'http-wait': http.sending('waiting'),
+    'authed-curl': http.sending('authedCurl'),
+    'sign-in': http.sending('signIn'),
+    'sign-out': http.sending('signOut'),
+    news: http.sending('news'),
+
+    fork: http.fork,
     'status-eq': http.statusEq,
     'header-eq': http.headerEq,
     body: http.body,
     'json-eq': json.equals,
     json: json.read,
+
     'sql-eq': sql.equals,
+    'sql-one-row': sql.hasOneRow,
+    'sql-value': sql.value,
+    'sql-exec': sql.execute,
 
     source: probes.source,
     eval: probes.evaluate,
@@ -88,11 +98,13 @@ const unknown: Handler = (request, { parts }) =>
 
 /** Handles a request, and answers it if its sender waits. */
 export function serve(request: Request, caller: Caller): void {
-  const answer = (given: ReturnType<Handler>): void => reply(request, caller, (given ?? undefined) as Answer);
+  const answer = (given: ReturnType<Handler>): void => caller.replies.send(request, (given ?? undefined) as Answer);
   const refuse = (error: unknown): void => {
-    if (!(error instanceof Unanswerable)) caller.parts.outlet.onError(error);
+    if (error instanceof Misuse) caller.parts.outlet.fault('_usage', error.message, request);
+    else if (!(error instanceof Unanswerable)) caller.parts.outlet.onError(error);
     answer({ refusal: messageOf(error) });
   };
+  if (caller.replies.resumes(request)) return;
   try {
     const outcome = (HANDLERS.get(request.name) ?? unknown)(request, caller);
     if (outcome instanceof Promise) outcome.then(answer, refuse).catch(caller.parts.outlet.onError);
@@ -100,25 +112,4 @@ export function serve(request: Request, caller: Caller): void {
   } catch (error) {
     refuse(error);
   }
-}
-
-function reply(request: Request, caller: Caller, answer: Answer): void {
-  const { shell, outlet } = caller.parts;
-  const name = request.optional('reply');
-  // A late answer may find the run over.
-  if (!name || !existsSync(dirname(shell.channel))) return;
-  outlet.flush();
-  const path = `${dirname(shell.channel)}/${basename(name)}`;
-  try {
-    // The sender reads the file as soon as it exists.
-    writeFileSync(
-      `${path}.part`,
-      typeof answer === 'string' ? `y${answer}` : `n${toBytes(answer?.refusal ?? '')}`,
-      'latin1',
-    );
-    renameSync(`${path}.part`, path);
-  } catch {
-    recording.damaged(request, caller);
-  }
-  ring(`${shell.channel}.bell`);
 }

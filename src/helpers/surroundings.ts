@@ -29,5 +29,3 @@ export const service: Handler = async (request, { parts: { lease } }) => {
     : 'only a plan has services';
   return refusal ? { refusal } : '';
 };
-
-export const discard: Handler = (request, { parts }) => parts.lease?.discard(request.text('path'));

@@ -14,8 +14,10 @@ const PLACES: readonly RegExp[] = [
   /(?:^|\W)set-cookie: ?[^\s=;]{1,256}="?(?<value>[^\s;"']{8,4096})/dgi,
   /(?:^\* (?:Added|Replaced) cookie [^\s=]{1,256}=")(?<value>[^\s"]{8,4096})/dgm,
   /\bcurl\b.{0,2000}? (?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =])'?[^\s:']{0,256}:(?<value>[^\s']{1,512})/dg,
-  /\\?"(?<name>[\w-]{1,64})\\?": ?\\?"(?<value>(?:[^\s"\\]|\\[^"\s]){4,4096})\\?"/dg,
-  /[?&](?<name>[\w-]{1,64})=(?<value>[^\s&#"'<>]{8,4096})/dg,
+  /\\?"(?<name>[\w-]{1,64})\\?": ?\\?"(?<value>(?:[^\n"\\]|\\[^"\s]){4,4096})\\?"/dg,
+  /[?&#](?<name>[\w-]{1,64})=(?<value>[^\s&#"'<>]{8,4096})/dg,
+  // A line of a dotenv file or of `env`. One that starts with `$` is code.
+  /^(?:export |> )?(?<name>\w{1,64})=["']?(?<value>(?<=["'])(?!\$)[^\n"']{4,4096}|(?![$`(])[^\s&"']{4,4096})/dgm,
 ];
 
 export type Span = [start: number, end: number];

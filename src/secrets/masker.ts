@@ -120,13 +120,21 @@ export class Masker {
   private find(bytes: Bytes): Span[] {
     const spans: Span[] = [];
     if (this.needles.size === 0) return spans;
+    const look = (start: number): void => {
+      const siblings = this.needles.get(bytes.slice(start, start + PREFIX_LENGTH));
+      const needle = siblings?.find((candidate) => bytes.startsWith(candidate, start));
+      if (needle) spans.push([start, start + needle.length]);
+    };
+    // A plan may learn a secret with each request, and the pattern of all their prefixes takes long to make anew.
+    if (!this.prefixes && bytes.length < 20 * this.needles.size) {
+      for (let start = 0; start < bytes.length; start++) look(start);
+      return spans;
+    }
     this.prefixes ??= new RegExp([...this.needles.keys()].map(escapeRegExp).join('|'), 'g');
     this.prefixes.lastIndex = 0;
     for (let hit = this.prefixes.exec(bytes); hit; hit = this.prefixes.exec(bytes)) {
-      const start = hit.index;
-      this.prefixes.lastIndex = start + 1;
-      const needle = this.needles.get(hit[0])?.find((candidate) => bytes.startsWith(candidate, start));
-      if (needle) spans.push([start, start + needle.length]);
+      this.prefixes.lastIndex = hit.index + 1;
+      look(hit.index);
     }
     return spans;
   }

@@ -64,7 +64,13 @@ async function askRedis(socket: Socket, signal: AbortSignal): Promise<string | u
 
 async function askHttp(url: URL, socket: Socket, signal: AbortSignal): Promise<string | undefined> {
   const { get } = await import('node:http');
-  const request = get({ path: url.pathname, headers: { host: url.host }, createConnection: () => socket, signal });
+  const request = get({
+    path: url.pathname,
+    headers: { host: url.host },
+    createConnection: () => socket,
+    signal,
+    maxHeaderSize: 2 ** 20,
+  });
   try {
     const [{ statusCode }] = await once(request, 'response');
     return NOT_READY_STATUSES.includes(statusCode) ? `it answers HTTP ${statusCode}` : undefined;

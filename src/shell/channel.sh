@@ -13,6 +13,9 @@ _warden_new_file() {
   _warden_file=$_warden_channel.$BASHPID.$((++_warden_serial)).${EPOCHREALTIME-$SECONDS}
 }
 
+# Gives this shell, and what it starts from now on, a new place among the plan's HTTP requests.
+_warden_new_id() { export _warden_seen=$BASHPID.$((++_warden_serial)).${EPOCHREALTIME-$SECONDS}; }
+
 # _warden_send request [name=value...]
 _warden_send() {
   # shellcheck disable=SC2124,SC2145

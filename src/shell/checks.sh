@@ -52,7 +52,7 @@ _warden_match() {
 # It is no part of a condition, since that would turn off any `set -e` in the command. So the plan's own
 # `set -e` and ERR trap are put aside meanwhile.
 _warden_run() {
-  local - _warden_options=$- _warden_trap='' _warden_negated=''
+  local - _warden_options=$- _warden_reply _warden_trap='' _warden_negated=''
   if [[ $1 == '!' ]]; then _warden_negated=yes && shift; fi
   set +e
   if [[ $- == *E* ]]; then _warden_trap=$(trap -p ERR) && trap - ERR; fi
@@ -69,6 +69,8 @@ _warden_run() {
   )
   _warden_status=$?
   eval "$_warden_trap"
+  # The command may have signed in.
+  if [[ ${_warden_has_session-} ]]; then _warden_in_session news; fi
   [[ $_warden_negated ]] || return 0
   # A command that could not run has not said "no", and neither has a search that could not read its file.
   case $_warden_status:${1-} in

@@ -15,8 +15,19 @@ _warden_lost() {
 }
 
 # _warden_ask request [name=value...]: waits for the runner, sets _warden_reply, and returns 1 for a "no".
+# An answer may bring bash to run. After one that is an errand, the runner hears its status and answers again.
 _warden_ask() {
-  local _warden_file
+  local _warden_file _warden_code _warden_ended
+  _warden_await "$@"
+  while [[ $_warden_reply == r ]]; do
+    eval "$_warden_code" && _warden_ended=0 || _warden_ended=$?
+    _warden_await resume "errand=${_warden_file##*/}" "status=$_warden_ended"
+  done
+  if [[ $_warden_code ]]; then eval "$_warden_code"; fi
+  [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}
+}
+
+_warden_await() {
   _warden_new_file
   # The runner rings the bell once the answer is in the file. Another process of the plan may hear it first.
   {
@@ -28,8 +39,15 @@ _warden_ask() {
     # read heeds its time limit, and would wait for ever. So each rings once more as it leaves.
     builtin printf '\n' >&56
   } 56<>"$_warden_channel.bell" || _warden_lost
-  LC_ALL=C IFS='' builtin read -r -d '' _warden_reply <"$_warden_file" || :
-  [[ $_warden_reply == y* ]] && _warden_reply=${_warden_reply:1}
+  {
+    LC_ALL=C IFS='' builtin read -r -d '' _warden_reply
+    LC_ALL=C IFS='' builtin read -r -d '' _warden_code || :
+  } <"$_warden_file"
+}
+
+_warden_print_once() {
+  command -p cat "$1" || :
+  : >|"$1"
 }
 
 # Has the runner mask these values. The message is ahead of any later output in the same pipe.
@@ -74,6 +92,12 @@ _warden_bound() {
 _warden_error() {
   _warden_trace helper "name=$1" "status=${2-1}"
   return "${2-1}"
+}
+
+# The same, and it says so in the log too.
+_warden_gives_up() {
+  echo "warden: $1" >&2
+  _warden_error "$@"
 }
 
 _warden_service() {

@@ -4,6 +4,7 @@
 _warden_on_misused() {
   case $1 in
     piped) warden_fail _usage "the output of $2 is piped, and what follows the | decides nothing. To check a pipeline, put it in a function" ;;
+    fed) warden_fail _usage "$2 reads the last response, and not its input. To check other JSON, give it as an argument" ;;
   esac
 }
 
@@ -14,3 +15,6 @@ _warden_on_gave() {
 
 # A runner that feeds a report may close its output before it fails, so its end is waited for.
 _warden_on_fed() { wait "$!" || :; }
+
+# The start of a $(…) in the arguments of a helper that reads the last response.
+_warden_on_argument() { export _warden_argument=$BASHPID; }

@@ -92,8 +92,16 @@ _warden_on_failed() {
   fi
 }
 
+# Before a background job starts. Its HTTP requests are its own.
+_warden_on_fork() {
+  _warden_seen_before=${_warden_seen-}
+  _warden_new_id
+  _warden_send fork "id=$_warden_seen" "after=$_warden_seen_before" "from=$BASHPID $$ ${!-}"
+}
+
 # _warden_on_background site [pipeline]
 _warden_on_background() {
+  _warden_seen=${_warden_seen_before-}
   _warden_jobs[$!]=$BASHPID
   _warden_trace background "site=$1" "pid=$!" ${2:+"first=$(jobs -p %%)"}
 }

@@ -15,6 +15,7 @@ test.each([
   [`warden_tap -- sh -c 'printf "1..1\\nok 1 a\\n"; exit 1'`, ['pass a', 'fail _report']],
   [`warden_tap -- sh -c 'printf "1..1\\nnot ok 1 a\\n"; exit 1'`, ['fail a']],
   ["warden_tap < <(printf '1..1\\nok 1 a\\n'; exit 1)", ['pass a', 'fail _error']],
+  ["warden_tap < <(printf '1..1\\nok 1 a\\n'; exec >&-; sleep 0.3; exit 1)", ['pass a', 'fail _error']],
   ["warden_tap < <(printf '1..1\\nnot ok 1 a\\n'; exit 1)", ['fail a']],
 ])('%s', async (code, expected) => expect(await run(code)).toEqual(expected));
 

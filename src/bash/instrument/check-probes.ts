@@ -1,5 +1,5 @@
 // Probes for the parts of a one-line check that could decide nothing. shell/probes-checks.sh has the other end.
-import type { Word } from 'unbash';
+import type { CommandExpansionPart, Word } from 'unbash';
 import { HELPERS, type Helper, helperIs } from '../../helpers/catalog.ts';
 import type { Call } from '../parse/analyze.ts';
 import { fateOf } from '../parse/fate.ts';
@@ -18,6 +18,7 @@ export function addCheckProbes(prober: Prober): void {
   const fromCommands = new Set(assignments.flatMap(({ name, text }) => (name && /\$\(|`/.test(text) ? name : [])));
   const watched = new Set<string>();
   for (const call of prober.analysis.calls) {
+    if (HELPERS.has(call.program) && prober.canAddCommands(call.site)) probeReader(prober, call);
     if (!helperIs('checks', call.program)) continue;
     if (call.program === 'warden_tap' && /<\s*<\(/.test(prober.textOf(call.site)) && prober.canAddCommands(call.site))
       prober.after(call.site, probe('fed'));
@@ -31,8 +32,39 @@ export function addCheckProbes(prober: Prober): void {
 
 function checkOf({ program, args, site }: Call): Check {
   const words = site.node.args.filter((word) => word.type === 'Word').slice(-args.length);
-  const inner = helperIs('tests', program) ? words.findLastIndex(({ value }) => helperIs('checks', value)) : -1;
+  const inner = helperIs('tests', program)
+    ? words.findLastIndex(({ value }) => helperIs('checks', value) || helperIs('reads', value))
+    : -1;
   return { helper: HELPERS.get(words[inner]?.value ?? program) as Helper, words: words.slice(inner + 1) };
+}
+
+/** A helper that reads the last response would read the wrong one after a request in its own arguments, and it reads no input. */
+function probeReader(prober: Prober, call: Call): void {
+  const { helper, words } = checkOf(call);
+  if (!helper.traits.includes('reads')) return;
+  const { site } = call;
+  const given = words.findIndex(({ value }) => value === '--arg');
+  const hasJson =
+    helper.takes.endsWith('[json]') && (given < 0 ? words.length : given) >= helper.takes.split(' ').length;
+  if (!hasJson && isFed(prober, site)) prober.before(site, probe(`misused fed ${helper.name}`));
+  for (const part of words.flatMap((word) => substitutionsIn(siteOf(site, word)))) {
+    const { script } = part.node as CommandExpansionPart;
+    const [first] = script?.commands ?? [];
+    if (first && script?.source === undefined && !/^\$\(\s*</.test(prober.textOf(part)) && prober.canAddCommands(part))
+      prober.insertions.around({ from: siteOf(part, first).from, to: part.to }, `${probe('argument')}; `, '');
+  }
+}
+
+function substitutionsIn(site: Site): Site[] {
+  return site.node.type === 'CommandExpansion'
+    ? [site]
+    : childrenOf(site.node).flatMap((child) => substitutionsIn(siteOf(site, child)));
+}
+
+function isFed(prober: Prober, site: Call['site']): boolean {
+  const { node, parent } = site;
+  const isRedirected = node.args.some((part) => part.type !== 'Word' && /^0?</.test(prober.textOf(siteOf(site, part))));
+  return isRedirected || (parent?.node.type === 'Pipeline' && parent.node.commands[0] !== node);
 }
 
 /** The words that give a check its expected or its actual value. */

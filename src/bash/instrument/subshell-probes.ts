@@ -21,10 +21,14 @@ function probeStructure(prober: Prober, site: Site): void {
   const started = (kind: string = ''): string => probe(`background ${prober.numberOf(site)} ${kind}`);
   switch (node.type) {
     case 'Statement':
-      prober.insertions.around(site, '', ` ${started(node.command.type === 'Pipeline' ? 'pipeline' : '')};`);
+      prober.insertions.around(
+        site,
+        `${probe('fork')}; `,
+        ` ${started(node.command.type === 'Pipeline' ? 'pipeline' : '')};`,
+      );
       break;
     case 'Coproc':
-      prober.after(site, started());
+      prober.insertions.around(site, `{ ${probe('fork')}; `, `; ${started()}; }`);
       break;
     case 'Subshell':
       probeBody(prober, site, node.body);

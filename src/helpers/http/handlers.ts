@@ -1,39 +1,56 @@
-import { readFileSync } from 'node:fs';
-import { ifPresent } from '../../base/files.ts';
+import { messageOf } from '../../base/errors.ts';
 import type { Request } from '../../events/request.ts';
 import type { Caller, Handler } from '../caller.ts';
-import { check, differing, type Finding } from '../check.ts';
+import { check, differing, type Finding, type Show } from '../check.ts';
+import type { Reply } from '../replies.ts';
 import { Unanswerable } from '../unanswerable.ts';
-import { type Response, Responses } from './responses.ts';
+import type { Response } from './response.ts';
 
-export const made: Handler = (request, { responses }) =>
-  responses.add({
-    ...request.texts('file', 'after', 'method', 'url', 'body'),
-    pid: request.number('pid'),
-    status: request.number('status'),
-  });
+type Sending = Omit<typeof import('./sending.ts'), 'callFor'>;
+
+/** The handler that runs this function of sending.ts. */
+export function sending(name: keyof Sending): Handler {
+  return async (request, caller) => {
+    const helpers = await import('./sending.ts');
+    const call = helpers.callFor(request, caller);
+    let reply: Reply;
+    try {
+      const answer = await helpers[name](call);
+      reply = typeof answer === 'string' ? { text: answer } : (answer ?? { refusal: '' });
+    } catch (error) {
+      if (!(error instanceof Unanswerable)) throw error;
+      reply = { refusal: messageOf(error) };
+    }
+    return { ...reply, code: call.lastWords + (reply.code ?? '') };
+  };
+}
+
+export const fork: Handler = (request, { exchanges }) => exchanges.fork(request);
 
 export const statusEq: Handler = (request, caller) =>
   checkResponse(request, caller, ({ status }) => differing(request.text('expected'), status, 'status'));
 
 export const headerEq: Handler = (request, caller) =>
-  checkResponse(request, caller, (response) => {
-    const { expected, header } = request.texts('expected', 'header');
-    const actual = response.header(header);
-    if (actual === undefined) throw new Unanswerable(`the response has no header ${header}`);
-    return differing(expected, actual, header);
-  });
+  checkResponse(request, caller, (response) =>
+    differing(request.text('expected'), headerOf(response, request), request.text('header')),
+  );
 
-export const body: Handler = (request, { responses }) =>
-  ifPresent(() => readFileSync(Responses.answered(responses.seenAfter(request.text('after'))).bodyPath, 'latin1')) ??
-  '';
+export const body: Handler = (request, { exchanges, replies }) =>
+  replies.printing(exchanges.meantBy(request).answer.body);
+
+function headerOf(response: Response, request: Request): string {
+  const value = response.header(request.text('header'));
+  if (value === undefined) throw new Unanswerable(`the response has no header ${request.text('header')}`);
+  return value;
+}
 
 function checkResponse(request: Request, caller: Caller, find: (response: Response) => Finding): ReturnType<Handler> {
-  const response = caller.responses.seenAfter(request.text('after'));
-  return check(
-    request,
-    caller,
-    () => find(Responses.answered(response)),
-    () => (response ? [response.evidence(caller.mask)] : []),
-  );
+  return check(request, caller, (show) => find(responseFor(request, caller, show)));
+}
+
+/** The last response. `show` gets its exchange, as the evidence of a check that reads it. */
+export function responseFor(request: Request, caller: Caller, show?: Show): Response {
+  const exchange = caller.exchanges.meantBy(request);
+  show?.(() => exchange.evidence(caller.mask));
+  return exchange.answer;
 }

@@ -1,53 +1,54 @@
-import { existsSync } from 'node:fs';
-import { toBytes } from '../../base/text.ts';
 import type { Request } from '../../events/request.ts';
-import type { Handler } from '../caller.ts';
-import { check } from '../check.ts';
-import { type Response, Responses } from '../http/responses.ts';
+import type { Caller, Handler } from '../caller.ts';
+import { check, type Finding, type Show } from '../check.ts';
+import { responseFor } from '../http/handlers.ts';
 import { Unanswerable } from '../unanswerable.ts';
-import { compareJson, jsonValue } from './compare.ts';
-import type { Input } from './jq-worker.ts';
+import { JsonDocument } from './document.ts';
+import { areEqual, digitsOf, parseExactly } from './exact.ts';
+import { Filter, type FilterResult } from './filter.ts';
 
-export const equals: Handler = (request, caller) => {
-  const [subject, json] = [request.text('filter'), request.optional('json')];
-  const response = caller.responses.seenAfter(request.text('after'));
-  const filter = { subject, variables: request.variables() };
-  return check(
-    request,
-    caller,
-    async () => {
-      try {
-        const { isEqual, ...values } = await compareJson(
-          caller.parts.jq,
-          inputOf(request, response),
-          filter,
-          request.text('expected'),
-          caller.signalOf(request),
-        );
-        return isEqual ? undefined : { detail: subject, ...values };
-      } catch (error) {
-        throw error instanceof Unanswerable ? new Unanswerable(`${subject}: ${error.message}`) : error;
-      }
-    },
-    () =>
-      json !== undefined
-        ? [{ kind: 'query', title: 'The JSON', text: json }]
-        : response
-          ? [response.evidence(caller.mask)]
-          : [],
-  );
-};
+const LONGEST_LINE = 120;
+
+export const equals: Handler = (request, caller) =>
+  checkResult(request, caller, async ({ value, text }, filter) => {
+    const expected = request.text('expected');
+    const wanted = typeof value === 'string' ? expected : parseExactly(expected);
+    if (areEqual(value, wanted)) return undefined;
+    const actual = await text();
+    if (typeof value !== 'object' || value === null || digitsOf(value) || wanted === undefined)
+      return { expected, actual };
+    const isLong = expected.length + actual.length > LONGEST_LINE;
+    return { expected: await filter.laidOut(expected, isLong), actual: await filter.laidOut(actual, isLong) };
+  });
 
 export const read: Handler = async (request, caller) => {
-  const input = inputOf(request, caller.responses.seenAfter(request.text('after')));
-  const filter = { subject: request.text('filter'), variables: request.variables() };
-  return toBytes(`${await jsonValue(caller.parts.jq, input, filter, caller.signalOf(request))}\n`);
+  const [document, filter] = [documentOf(request, caller), Filter.of(request, caller)];
+  const { value, text } = await filter.resultIn(document);
+  if (value === null && (await filter.findsNothingIn(document))) throw new Unanswerable('there is no such key or item');
+  return caller.replies.printing(Buffer.from(`${await text()}\n`));
 };
 
-function inputOf(request: Request, response: Response | undefined): Input {
+/** A check of a filter's one result. Its failure names the filter. */
+function checkResult(
+  request: Request,
+  caller: Caller,
+  find: (result: FilterResult, filter: Filter) => Finding | Promise<Finding>,
+): ReturnType<Handler> {
+  const filter = Filter.of(request, caller);
+  return check(request, caller, async (show) => {
+    try {
+      const finding = await find(await filter.resultIn(documentOf(request, caller, show)), filter);
+      return finding && { detail: filter.source, ...finding };
+    } catch (error) {
+      throw error instanceof Unanswerable ? new Unanswerable(`${filter.source}: ${error.message}`) : error;
+    }
+  });
+}
+
+function documentOf(request: Request, caller: Caller, show?: Show): JsonDocument {
   const text = request.optional('json');
-  if (text !== undefined) return { text };
-  const { bodyPath } = Responses.answered(response);
-  // curl makes no file for an empty body.
-  return existsSync(bodyPath) ? { path: bodyPath } : { text: '' };
+  if (text === undefined) return responseFor(request, caller, show).json;
+  caller.exchanges.takeArgument(request);
+  show?.(() => ({ kind: 'query', title: 'The JSON', text }));
+  return new JsonDocument(text, 'the text');
 }

@@ -1,69 +1,80 @@
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
 import { Unanswerable } from '../unanswerable.ts';
-import type { Input, Outcome, Task } from './jq-worker.ts';
+import type { Outcome, Task } from './jq-worker.ts';
 
-/** A task waits this long for a busy thread before it gets a new one. */
+/** While every thread is busy, another starts this often. So one endless filter holds up no other plan for long. */
 const PATIENCE_MS = 250;
+/** Each thread takes 25 MB or more. */
+const MOST_THREADS = 4;
 
 /** Real jq, as a library. One run's plans share it. */
 export class Jq {
   private readonly idle: Worker[] = [];
-  private readonly waiting = new Set<(worker: Worker) => void>();
-  private started = 0;
-  /** The last body that the library could not hold. Finding that out again would take seconds. */
-  private tooLarge?: string;
+  private readonly waiting: ((worker: Worker) => void)[] = [];
+  private threads = 0;
+  private patience?: NodeJS.Timeout;
+  /** The length of the last text that the library could not hold. Finding that out again would take seconds. */
+  private tooLarge?: number;
 
   /** Loading takes as long as a plan's first few requests. */
   warmUp(): void {
-    if (this.started === 0) this.idle.push(this.start());
+    if (this.threads === 0) this.free(this.start());
   }
 
   /** What jq prints. */
-  async run(input: Input, filter: string, flags: string[], signal: AbortSignal): Promise<string> {
-    const [task, path] = [{ input, filter, flags }, 'path' in input ? input.path : undefined];
-    if (path && path === this.tooLarge) return inProgram(task, signal);
+  async run(task: Task, signal: AbortSignal): Promise<string> {
+    if (task.text.length === this.tooLarge) return inProgram(task, signal);
     const outcome = await this.inWorker(task, signal);
     if ('output' in outcome) return outcome.output;
-    if ('isTooLarge' in outcome) {
-      this.tooLarge = path;
-      return inProgram(task, signal);
-    }
-    if ('isNotJson' in outcome) throw new Unanswerable(`${'path' in input ? 'the body' : 'the text'} is not JSON`);
-    throw filterError(outcome.error);
+    if ('error' in outcome) throw filterError(outcome.error);
+    if (task.text.length > 1e6) this.tooLarge = task.text.length;
+    return inProgram(task, signal);
   }
 
   private async inWorker(task: Task, signal: AbortSignal): Promise<Outcome> {
     this.warmUp();
     const worker = this.idle.pop() ?? (await this.nextFree());
+    if (signal.aborted) {
+      this.free(worker);
+      return { error: 'it did not end' };
+    }
     worker.ref();
     worker.postMessage(task);
     const [outcome]: Outcome[] = await once(worker, 'message', { signal }).catch(() => []);
     worker.unref();
     // After running out of memory, jq is of no more use.
-    if (!outcome || 'isTooLarge' in outcome) void worker.terminate();
-    else if (this.waiting.size > 0) [...this.waiting][0]?.(worker);
-    else this.idle.push(worker);
+    if (!outcome || 'isTooLarge' in outcome) {
+      void worker.terminate();
+      this.threads--;
+      if (this.waiting.length > 0) this.free(this.start());
+    } else this.free(worker);
     return outcome ?? { error: 'it did not end' };
   }
 
   private nextFree(): Promise<Worker> {
-    return new Promise((resolve) => {
-      const take = (worker: Worker): void => {
-        clearTimeout(timer);
-        this.waiting.delete(take);
-        resolve(worker);
-      };
-      const timer = setTimeout(() => take(this.start()), PATIENCE_MS);
-      this.waiting.add(take);
-    });
+    const next = new Promise<Worker>((resolve) => this.waiting.push(resolve));
+    if (this.waiting.length === 1) this.bePatient();
+    return next;
+  }
+
+  private free(worker: Worker): void {
+    const take = this.waiting.shift();
+    if (take) take(worker);
+    else this.idle.push(worker);
+    this.bePatient();
+  }
+
+  private bePatient(): void {
+    clearTimeout(this.patience);
+    if (this.waiting.length > 0 && this.threads < MOST_THREADS)
+      this.patience = setTimeout(() => this.free(this.start()), PATIENCE_MS);
   }
 
   private start(): Worker {
-    this.started++;
+    this.threads++;
     // jq's own messages come back in its outcome.
     const worker = new Worker(join(PACKAGE_ROOT, 'dist', 'jq-worker.cjs'), { stderr: true });
     worker.on('error', () => {}).unref();
@@ -72,9 +83,8 @@ export class Jq {
 }
 
 /** The library has 256 MB of memory, which some 30 MB of small objects can fill. */
-async function inProgram({ input, filter, flags }: Task, cancelSignal: AbortSignal): Promise<string> {
+async function inProgram({ text, filter, flags }: Task, cancelSignal: AbortSignal): Promise<string> {
   const { execa } = await import('execa');
-  const text = 'text' in input ? input.text : readFileSync(input.path, 'utf8');
   const exact = '12345678901234567891';
   const probe = await execa('jq', ['-n', exact], { reject: false });
   if (probe.failed || (probe.stdout !== exact && /[:,[]\s*-?\d{16,}\s*[,\]}]/.test(text)))

@@ -1,7 +1,6 @@
 import type { Enclosure } from '../../base/enclosure.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Variables } from '../../base/settings.ts';
-import { plural } from '../../base/text.ts';
 import type { Database } from '../../database/connect.ts';
 import { Unanswerable } from '../unanswerable.ts';
 
@@ -9,41 +8,58 @@ import { Unanswerable } from '../unanswerable.ts';
 const IDLE_MS = 1000;
 const AS_TEXT = { getTypeParser: () => String };
 
-/** Runs one plan's queries where its own psql would run them. */
+export interface Query {
+  sql: string;
+  parameters: string[];
+  /** The plan's own at that moment. */
+  variables: Variables;
+  signal: AbortSignal;
+  /** It may change what a new connection starts with, such as a role's settings. So the next query gets one. */
+  isLast?: boolean;
+  onNotice?(line: string): void;
+}
+
+/** Runs one plan's queries where its own psql would run them, each in a fresh session. */
 export class Queries {
   private idle?: { key: string; database: Database; timer: NodeJS.Timeout };
 
   constructor(private readonly enclosure: Enclosure) {}
 
-  /** As psql prints it. `variables` are the plan's own at that moment. */
-  async value(sql: string, parameters: string[], variables: Variables, signal: AbortSignal): Promise<string> {
+  /** As `psql -At` prints them. */
+  async rows({ sql, parameters, variables, signal, isLast, onNotice }: Query): Promise<string[]> {
     const key = JSON.stringify(variables);
     let database: Database | undefined;
     const abort = (): void => void database?.client.connection.stream.destroy();
+    const hear = ({ severity, message }: { severity?: string; message?: string }): void =>
+      onNotice?.(`${severity}:  ${message}`);
     signal.addEventListener('abort', abort);
     try {
       database = this.take(key) ?? (await this.connect(variables));
       signal.throwIfAborted();
-      const query = { text: sql, values: parameters, rowMode: 'array', types: AS_TEXT } as const;
-      const results = [await database.client.query(query)].flat();
-      // Each psql has a session of its own, so none that may have been changed is used again.
+      const { client } = database;
+      client.on('notice', hear);
+      const results = [await client.query({ text: sql, values: parameters, rowMode: 'array', types: AS_TEXT })].flat();
+      client.off('notice', hear);
+      // That fails in a transaction that was left open, which ends with its connection, as under psql.
       if (
-        results.every(({ command }) => command === 'SELECT') &&
-        !/set_config|advisory|\btemp/i.test(sql) &&
+        !isLast &&
+        (await reset(database, variables).then(
+          () => true,
+          () => false,
+        )) &&
         !signal.aborted
       ) {
         this.close();
         this.idle = { key, database, timer: setTimeout(() => this.close(), IDLE_MS).unref() };
         database = undefined;
       }
-      const rows: (string | null)[][] = results.flatMap((result) => result.rows);
-      if (rows.length === 1) return (rows[0] ?? []).join('|');
-      throw new Error(`it gives ${rows.length === 0 ? 'no row' : `${plural(rows.length, 'row')}, and not one`}`);
+      return results.flatMap(({ rows }) => rows.map((row: unknown[]) => row.join('|')));
     } catch (error) {
-      throw new Unanswerable(`the query failed: ${messageOf(error)}`);
+      throw new Unanswerable(describe(error));
     } finally {
       signal.removeEventListener('abort', abort);
-      void database?.close();
+      if (isLast) this.close();
+      await database?.close();
     }
   }
 
@@ -60,13 +76,30 @@ export class Queries {
   }
 
   private async connect(variables: Variables): Promise<Database> {
-    const { DATABASE_URL: url, PGTZ, PGDATESTYLE } = variables;
-    if (!url) throw new Error('DATABASE_URL is not set; source "$WARDEN_ENV_FILE" first, or set it in the config');
     const { Database } = await import('../../database/connect.ts');
-    const database = new Database(url, variables, (path) => this.enclosure.pathOf(path));
+    const database = new Database(urlIn(variables), variables, (path) => this.enclosure.pathOf(path));
     await database.connect(this.enclosure);
-    for (const [name, value] of Object.entries({ timezone: PGTZ, datestyle: PGDATESTYLE }))
-      if (value) await database.query('select set_config($1, $2, false)', [name, value]);
+    await applySettings(database, variables);
     return database;
   }
+}
+
+export function urlIn({ DATABASE_URL: url }: Variables): string {
+  if (!url) throw new Unanswerable('DATABASE_URL is not set; source "$WARDEN_ENV_FILE" first, or set it in the config');
+  return url;
+}
+
+async function reset(database: Database, variables: Variables): Promise<void> {
+  await database.query('discard all');
+  await applySettings(database, variables);
+}
+
+async function applySettings(database: Database, { PGTZ, PGDATESTYLE }: Variables): Promise<void> {
+  for (const [name, value] of Object.entries({ timezone: PGTZ, datestyle: PGDATESTYLE }))
+    if (value) await database.query('select set_config($1, $2, false)', [name, value]);
+}
+
+function describe(error: unknown): string {
+  const { detail, hint } = error as { detail?: string; hint?: string };
+  return [messageOf(error), detail, hint].filter(Boolean).join('\n');
 }

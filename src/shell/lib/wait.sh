@@ -1,9 +1,9 @@
 # Each function returns 0 when the service is ready, and 1 after that many seconds.
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
+# shellcheck disable=SC2154
+{ source "${BASH_SOURCE[0]%/*}/auth.sh"; } 2>/dev/null
 
-_warden_gives_up() {
-  echo "warden: $1" >&2
-  _warden_call error "$@"
+_warden_is_seconds() {
+  [[ $1 =~ ^[0-9]+([.][0-9]+)?$ ]] || _warden_call gives_up "the time to wait is a number of seconds, not '$1'" 2
 }
 
 # _warden_wait seconds pattern probe...: runs the probe until its first line matches. The polling
@@ -11,10 +11,7 @@ _warden_gives_up() {
 _warden_wait() (
   set +eu
   seconds=$1
-  if [[ ! $seconds =~ ^[0-9]+([.][0-9]+)?$ ]]; then
-    _warden_gives_up "the time to wait is a number of seconds, not '$seconds'" 2
-    return
-  fi
+  _warden_is_seconds "$seconds" || return
   # To read, no time at all means not reading.
   [[ $seconds == *[1-9]* ]] || seconds=0.5
   exec 3< <(_warden_poll "${@:2}" 2>/dev/null)
@@ -22,7 +19,7 @@ _warden_wait() (
   read -r -t "$seconds" -u 3 && return 0
   kill "$poller" 2>/dev/null
   read -r -t 1 -u 3
-  _warden_gives_up "${FUNCNAME[1]} gave up on ${*:4} after $1 s"
+  _warden_call gives_up "${FUNCNAME[1]} gave up on ${*:4} after $1 s"
 )
 
 _warden_poll() {
@@ -37,7 +34,6 @@ _warden_poll() {
 }
 
 _warden_probe_port() { : <>"/dev/tcp/$1/$2" && echo open; }
-_warden_probe_http() { exec curl -s -g -o /dev/null -w '%{http_code}\n' --url "$1"; }
 _warden_probe_pg() { LC_ALL=C exec pg_isready -h "$1" -p "$2" -U "$3"; }
 _warden_probe_redis() {
   { printf 'PING\r\n' >&5 && read -r -u 5 && echo "$REPLY"; } 5<>"/dev/tcp/$1/$2"
@@ -45,7 +41,7 @@ _warden_probe_redis() {
 
 _warden_needs() {
   command -v "$1" >/dev/null && return
-  _warden_gives_up "${FUNCNAME[1]} needs $1, which is not on PATH"
+  _warden_call gives_up "${FUNCNAME[1]} needs $1, which is not on PATH"
 }
 
 # warden_wait_port host port [seconds]
@@ -57,7 +53,9 @@ warden_wait_port() {
 # warden_wait_http url [seconds] [status]
 warden_wait_http() {
   { local -; set +x; } 2>/dev/null
-  _warden_needs curl && _warden_wait "${2:-30}" "^${3:-200}\$" _warden_probe_http "$1"
+  local _warden_reply
+  _warden_is_seconds "${2:-30}" || return
+  _warden_sending http-wait "url=$1" "seconds=${2:-30}" "expected=${3:-200}" || _warden_gives_up "${_warden_reply:1}"
 }
 
 # warden_wait_pg [host] [port] [user] [seconds]

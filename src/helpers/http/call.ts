@@ -1,0 +1,260 @@
+// One call of an HTTP helper: its session, its requests with their redirects, and what it leaves behind.
+import { isLoopbackHost } from '../../base/enclosure.ts';
+import { type Bytes, fromBytes, shellQuote, toBytes } from '../../base/text.ts';
+import type { Request } from '../../events/request.ts';
+import { PassingSecrets } from '../../secrets/passing.ts';
+import type { Caller } from '../caller.ts';
+import { Unanswerable } from '../unanswerable.ts';
+import { Cookies } from './cookies.ts';
+import { sendByCurl } from './curl.ts';
+import { type Direct, Untrusted } from './direct.ts';
+import type { Exchange } from './exchanges.ts';
+import type { Hop } from './hop.ts';
+import { type Header, headerIn, headersIn, type Options, readHeader } from './options.ts';
+import { payloadOf } from './payload.ts';
+import { PlanFiles } from './plan-files.ts';
+import type { Response } from './response.ts';
+import { basicHeader, type HttpSession, overridden, strategyOf } from './session.ts';
+
+const MOST_REDIRECTS = 50;
+const REDIRECT = /^30[12378]$/;
+/** undici sets these itself, or refuses them. */
+const CURLS_HEADERS = /^(transfer-encoding|content-length|connection|keep-alive|upgrade|expect)$/i;
+
+export interface Sending {
+  method: string;
+  /** A URL, or a path under SERVER_URL. */
+  address: string;
+  options: Options;
+  /** It stops reading a body once this says so. */
+  isEnough?: (soFar: Response) => boolean;
+}
+
+/** What changes from one redirect to the next. */
+interface Step {
+  method: string;
+  url: URL;
+  hasBody: boolean;
+  /** It has not left the origin that the plan named. */
+  isTrusted: boolean;
+}
+
+export class Call {
+  readonly files: PlanFiles;
+  readonly secrets: PassingSecrets;
+  /** The address of the last response, and how many cookies all have set. */
+  url?: URL;
+  cookiesSet = 0;
+  /** Bash that the sender is to run. */
+  private code: Bytes = '';
+  private exchange?: Exchange;
+
+  constructor(
+    readonly request: Request,
+    readonly caller: Caller,
+    readonly session: HttpSession,
+    private readonly direct: Direct,
+  ) {
+    const { enclosure, masker, rules } = caller.parts.environment;
+    this.files = new PlanFiles(enclosure, request.text('cwd'));
+    this.secrets = new PassingSecrets(masker, rules);
+  }
+
+  /** The file of WARDEN_AUTH_COOKIE_JAR, if there is one. */
+  get jar(): Bytes {
+    return this.session.credentialsOf(this.request).jar;
+  }
+
+  get lastWords(): Bytes {
+    return this.session.newsFor(this.request) + this.code;
+  }
+
+  /** From here on it is the last request, even if it fails. */
+  begin(title: string): Exchange {
+    this.exchange ??= this.caller.exchanges.begin(this.request);
+    return Object.assign(this.exchange, { title, sent: '', response: undefined });
+  }
+
+  loadCookies(): void {
+    if (this.jar) for (const { value } of this.session.cookies.load(this.files, this.jar)) this.secrets.inCookie(value);
+  }
+
+  async send(sending: Sending): Promise<Response> {
+    const exchange = this.begin(`${sending.method} ${sending.address}`);
+    try {
+      const response = await this.follow(sending, exchange);
+      this.caller.exchanges.keep(exchange, response);
+      return response;
+    } catch (error) {
+      if (!(error instanceof Unanswerable)) throw error;
+      exchange.problem = error.message;
+      throw new Unanswerable(`${exchange.title} got no complete answer: ${error.message}`);
+    }
+  }
+
+  private async follow(sending: Sending, exchange: Exchange): Promise<Response> {
+    const { options } = sending;
+    const first = urlOf(sending.address, this.request.text('base'));
+    const user = options.user ?? takeUser(first);
+    let payload = options.parts.length > 0 ? payloadOf(options.parts, this.files) : undefined;
+    const partsForCurl = payload ? [] : options.parts.flatMap(([option, value]) => [`--${option}`, value]);
+    if (options.dataInQuery && payload) first.search += (first.search && '&') + fromBytes(payload.bytes);
+    if (options.dataInQuery) payload = undefined;
+    let step: Step = { method: options.method ?? sending.method, url: first, hasBody: true, isTrusted: true };
+    Object.assign(exchange, {
+      title: `${step.method} ${first.href}`,
+      sent: fromBytes(payload?.bytes.slice(0, 1e5) ?? ''),
+    });
+    const own = options.headers.flatMap((line) => this.linesOf(line)).map(readHeader);
+    const usual: Header[] = [
+      ['User-Agent', 'warden'],
+      ['Accept', options.parts.some(([option]) => option === 'json') ? 'application/json' : '*/*'],
+    ];
+    if (payload) usual.push(['Content-Type', payload.type]);
+    // curl needs the password itself for a scheme such as --digest.
+    const userForCurl =
+      user !== undefined && options.forCurl.some((word) => /^--(digest|ntlm|negotiate|anyauth|aws)/.test(word));
+    const credentials = overridden(
+      this.session.headersFor(this.request),
+      user === undefined ? [] : [userForCurl ? ['Authorization', undefined] : basicHeader(user)],
+    );
+    for (const [, value] of options.parts) this.secrets.inBody(fromBytes(value));
+    if (payload) this.secrets.inBody(fromBytes(payload.bytes));
+    this.loadCookies();
+    const deadline = Date.now() + 1000 * (options.seconds || Number.POSITIVE_INFINITY);
+    let heads = '';
+    for (let count = 0; ; count++) {
+      const { url, hasBody, isTrusted } = step;
+      const headers = overridden(
+        overridden(usual, [
+          ...(isTrusted ? credentials : []),
+          ...this.cookieHeader(url, isTrusted ? options.cookies : []),
+        ]),
+        own.filter(([name]) => isTrusted || !(/^host$/i.test(name) || this.secrets.isSecretHeader(name))),
+      ).filter(([name]) => hasBody || !/^content-/i.test(name));
+      const forCurl = [
+        ...options.forCurl,
+        ...(hasBody && partsForCurl.length > 0 ? [...partsForCurl, ...(options.dataInQuery ? ['-G'] : [])] : []),
+        ...(userForCurl && isTrusted ? ['-u', user] : []),
+      ];
+      const body = hasBody && payload ? Buffer.from(payload.bytes, 'latin1') : undefined;
+      const signal = this.caller.signalOf(this.request);
+      const { response, printed } = await this.hop(
+        { ...step, headers, body, options, forCurl, deadline, signal },
+        sending,
+      );
+      heads += response.head;
+      const next = options.follows ? redirected(step, response, options) : undefined;
+      if (!next) {
+        this.deliver(options.headOutput, Buffer.from(heads, 'latin1'));
+        this.deliver(options.output, response.bytes);
+        if (printed?.length) this.deliver('-', printed);
+        return response;
+      }
+      if (count >= (options.mostRedirects ?? MOST_REDIRECTS))
+        throw new Unanswerable(`it was redirected over ${count} times`);
+      step = next;
+    }
+  }
+
+  private async hop(hop: Hop, { isEnough }: Sending): Promise<{ response: Response; printed?: Buffer }> {
+    const { session, secrets } = this;
+    secrets.inUrl(hop.url.href);
+    secrets.inHeaders(hop.headers);
+    const sent = await this.route(hop, isEnough);
+    const { headers, body, type } = sent.response;
+    secrets.inHeaders(headers);
+    if (!/html|image|video|audio|octet|pdf|zip/.test(type)) secrets.inBody(body.toString());
+    const cookies = headersIn(headers, 'set-cookie');
+    this.url = hop.url;
+    this.cookiesSet += session.cookies.take(cookies, hop.url).length;
+    if (cookies.length > 0 && this.jar) session.cookies.save(this.files, this.jar);
+    return sent;
+  }
+
+  private async route(hop: Hop, isEnough: Sending['isEnough']): Promise<{ response: Response; printed?: Buffer }> {
+    const { request } = this;
+    const isCustom = strategyOf(request) === 'custom' && this.session.state !== 'signed out';
+    const byCurl = (): ReturnType<typeof sendByCurl> =>
+      sendByCurl(hop, isCustom ? '_warden_custom_curl' : '_warden_curl', request, this.caller.replies);
+    const needsCurl =
+      isCustom ||
+      hop.forCurl.length > 0 ||
+      hop.method === 'CONNECT' ||
+      hop.headers.some(([name]) => CURLS_HEADERS.test(name)) ||
+      (request.text('proxy') !== '' && !isLoopbackHost(hop.url.hostname));
+    if (needsCurl) return byCurl();
+    try {
+      return { response: await this.direct.send(hop, isEnough) };
+    } catch (error) {
+      // curl knows this machine's authorities, and the variables that name others.
+      if (!(error instanceof Untrusted)) throw error;
+      if ((await this.caller.replies.errand(request, 'command -v curl >/dev/null', hop.signal)) !== 0) throw error;
+      return byCurl();
+    }
+  }
+
+  /** A cookie of `-b` replaces the session's of that name. */
+  private cookieHeader(url: URL, given: readonly Bytes[]): Header[] {
+    const pairsOf = (cookies: Cookies): Bytes[] => cookies.sentTo(url).map((cookie) => cookie.cookieString());
+    const own = given.flatMap((text) =>
+      text.includes('=') ? text.split(/; */) : pairsOf(new Cookies(text && this.files.readIfPresent(text))),
+    );
+    const names = new Set(own.map((pair) => pair.split('=', 1)[0]));
+    const pairs = [...pairsOf(this.session.cookies).filter((pair) => !names.has(pair.split('=', 1)[0])), ...own];
+    return pairs.length > 0 ? [['Cookie', pairs.join('; ')]] : [];
+  }
+
+  private linesOf(header: Bytes): Bytes[] {
+    return header.startsWith('@') ? this.files.read(header.slice(1)).split(/\r?\n/).filter(Boolean) : [header];
+  }
+
+  private deliver(name: Bytes | undefined, content: Buffer): void {
+    if (name === undefined || name === '/dev/null') return;
+    if (!this.files.isSendersOwn(name)) this.files.write(name, content);
+    else {
+      const into = name === '-' ? '' : `>|${shellQuote(name)}`;
+      this.code += `_warden_print_once ${shellQuote(toBytes(this.caller.replies.newFile(content)))} ${into}\n`;
+    }
+  }
+}
+
+function urlOf(address: string, base: string): URL {
+  const hasHost = /^[a-z]+:\/\//i.test(address);
+  const isBareHost = /^([\w.-]+:\d+|localhost)([/?]|$)/.test(address);
+  if (!hasHost && !isBareHost && !base) throw new Unanswerable('a path needs SERVER_URL');
+  const text = hasHost
+    ? address
+    : isBareHost
+      ? `http://${address}`
+      : `${base.replace(/\/$/, '')}/${address.replace(/^\//, '')}`;
+  return httpUrl(text);
+}
+
+function httpUrl(text: string, from?: URL): URL {
+  const url = URL.canParse(text, from?.href) ? new URL(text, from) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Unanswerable(`${text} is no http or https address`);
+  return url;
+}
+
+function takeUser(url: URL): Bytes | undefined {
+  const user = url.username || url.password ? `${url.username}:${url.password}` : undefined;
+  Object.assign(url, { username: '', password: '' });
+  return user?.replace(/%([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+export function locationOf(response: Response, from: URL): URL | undefined {
+  const location = REDIRECT.test(response.status) ? headerIn(response.headers, 'location') : undefined;
+  return location ? httpUrl(fromBytes(location), from) : undefined;
+}
+
+function redirected(step: Step, response: Response, { keepsPost, trustsAll }: Options): Step | undefined {
+  const url = locationOf(response, step.url);
+  if (!url) return undefined;
+  takeUser(url);
+  const status = Number(response.status);
+  const becomesGet =
+    step.method === 'POST' ? status <= 303 && !keepsPost.includes(status) : status === 303 && step.method !== 'HEAD';
+  const isTrusted = step.isTrusted && (trustsAll || url.origin === step.url.origin);
+  return { url, isTrusted, method: becomesGet ? 'GET' : step.method, hasBody: step.hasBody && !becomesGet };
+}

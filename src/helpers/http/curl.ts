@@ -1,0 +1,68 @@
+// The other route of a request: the real curl, which the sender runs.
+import { readFileSync, rmSync, statSync } from 'node:fs';
+import { ifPresent } from '../../base/files.ts';
+import { type Bytes, fromBytes, shellQuote, toBytes } from '../../base/text.ts';
+import type { Request } from '../../events/request.ts';
+import type { Replies } from '../replies.ts';
+import { Unanswerable } from '../unanswerable.ts';
+import type { Hop } from './hop.ts';
+import { type Header, headerIn } from './options.ts';
+import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
+
+/** curl would add these by itself. */
+const DEFAULTS = ['User-Agent', 'Accept'];
+
+/** `command` is curl, or a function of the shell that runs it. `printed` is what an option such as `-w` has printed. */
+export async function sendByCurl(
+  hop: Hop,
+  command: string,
+  request: Request,
+  replies: Replies,
+): Promise<{ response: Response; printed: Buffer }> {
+  const { method, url, headers, body, forCurl, deadline } = hop;
+  const lacking = [...DEFAULTS, ...(body ? ['Content-Type'] : [])].filter(
+    (name) => headerIn(headers, name) === undefined,
+  );
+  const isEmptyPost =
+    !body && /^(POST|PUT|PATCH)$/.test(method) && !forCurl.some((word) => /^--(data|json|form|upload)/.test(word));
+  const lines = headerLines([...headers, ...(isEmptyPost ? [['Content-Length', '0'] as Header] : [])], lacking);
+  const files = {
+    headers: replies.newFile(lines),
+    sent: replies.newFile(body),
+    ...{ head: replies.newFile(), body: replies.newFile(), printed: replies.newFile(), said: replies.newFile() },
+  };
+  const read = (path: string): Buffer => ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0);
+  const words = [
+    ...['-g', ...(method === 'HEAD' ? ['--head'] : ['-X', method]), '-H', `@${toBytes(files.headers)}`],
+    ...(body ? ['--data-binary', `@${toBytes(files.sent)}`] : []),
+    ...(hop.options.isInsecure ? ['-k'] : []),
+    ...(Number.isFinite(deadline) ? ['--max-time', String(Math.max(1, deadline - Date.now()) / 1000)] : []),
+    ...forCurl,
+    ...['-o', toBytes(files.body), '-D', toBytes(files.head), '--url', url.href],
+  ];
+  const into = toBytes(`>|${shellQuote(files.printed)} 2>|${shellQuote(files.said)}`);
+  try {
+    const status = await replies.errand(request, `${command} ${words.map(shellQuote).join(' ')} ${into}`, hop.signal);
+    const head = read(files.head).toString('latin1');
+    if (status !== 0 || !head) {
+      const said = fromBytes(read(files.said).toString('latin1')).trim().split('\n');
+      throw new Unanswerable(said.findLast((line) => !line.includes('--help')) || `curl status ${status}`);
+    }
+    if ((ifPresent(() => statSync(files.body).size) ?? 0) > LARGEST_BODY_MB * 1e6) throw tooLarge();
+    return {
+      response: new Response(head, method === 'HEAD' ? Buffer.alloc(0) : read(files.body)),
+      printed: read(files.printed),
+    };
+  } finally {
+    for (const path of Object.values(files)) rmSync(path, { force: true });
+  }
+}
+
+/** For curl's `-H @file`, which keeps credentials out of `ps`. */
+export function headerLines(headers: readonly Header[], takenAway: readonly string[] = []): Buffer {
+  const lines: Bytes[] = [
+    ...headers.map(([name, value]) => (value ? `${name}: ${value}` : `${name};`)),
+    ...takenAway.map((name) => `${name}:`),
+  ];
+  return Buffer.from(lines.join('\n'), 'latin1');
+}

@@ -1,0 +1,69 @@
+// JSON whose numbers keep every digit.
+import { randomUUID } from 'node:crypto';
+
+/** A number that JavaScript would not write as its source did, such as `50.0` or a large id. */
+export class Literal {
+  constructor(readonly text: string) {}
+}
+
+export type Json = null | boolean | number | string | Literal | Json[] | { [key: string]: Json };
+
+const NUMBER = /^(-?)(\d*)\.?(\d*)(?:e([-+]?\d+))?$/i;
+const MAY_BE_INEXACT = /\d[.eE]|\d{16}|-0/;
+const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/** Undefined for text that is not JSON. */
+export function parseExactly(text: string): Json | undefined {
+  let value: Json;
+  try {
+    value = JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+  if (!MAY_BE_INEXACT.test(text)) return value;
+  const mark = randomUUID();
+  const marked = text.replace(TOKEN, (token) =>
+    token.startsWith('"') || String(Number(token)) === token ? token : `"${mark}${token}"`,
+  );
+  if (marked.length === text.length) return value;
+  return JSON.parse(marked, (_, one) =>
+    typeof one === 'string' && one.startsWith(mark) ? new Literal(one.slice(mark.length)) : one,
+  );
+}
+
+export function isObject(value: Json | undefined): value is { [key: string]: Json } {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Literal);
+}
+
+/** Undefined for what is no number. */
+export function digitsOf(value: Json | undefined): string | undefined {
+  return value instanceof Literal ? value.text : typeof value === 'number' ? String(value) : undefined;
+}
+
+/** Below, at or above 0, as the first number is to the second. Both are in decimal or exponent form. */
+export function compareNumbers(first: string, second: string): number {
+  const [a, b] = [normalized(first), normalized(second)];
+  if (a.sign !== b.sign || a.sign === 0) return a.sign - b.sign;
+  return a.sign * (Math.sign(a.size - b.size) || (a.digits < b.digits ? -1 : a.digits > b.digits ? 1 : 0));
+}
+
+/** The number is 0.DIGITS times ten to its size. */
+function normalized(text: string): { sign: number; digits: string; size: number } {
+  const [, minus, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(text.trim().replace(/^\+/, '')) ?? [];
+  const significant = (whole + fraction).replace(/^0+/, '');
+  const size = significant.length - fraction.length + Number(exponent);
+  return { sign: significant ? (minus ? -1 : 1) : 0, digits: significant.replace(/0+$/, ''), size };
+}
+
+/** Numbers compare by value, and the order of keys does not count. */
+export function areEqual(a: Json | undefined, b: Json | undefined): boolean {
+  const [first, second] = [digitsOf(a), digitsOf(b)];
+  if (first && second) return compareNumbers(first, second) === 0;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, at) => areEqual(item, b[at]));
+  if (!isObject(a) || !isObject(b)) return a === b;
+  const keys = Object.keys(a);
+  return (
+    keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && areEqual(a[key], b[key]))
+  );
+}

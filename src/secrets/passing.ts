@@ -1,0 +1,91 @@
+// The secrets that pass through the HTTP client. Each is masked from then on, wherever it turns up.
+import { unescape as percentDecoded } from 'node:querystring';
+import { type Bytes, fromBytes } from '../base/text.ts';
+import type { Masker } from './masker.ts';
+import { HINT_OF_SECRET, type SecretRules } from './rules.ts';
+
+/** A shorter cookie is a preference, and not a token. */
+const SHORTEST_COOKIE = 8;
+/** In any text that has JSON in it, such as a stream of events. */
+const JSON_FIELD = /"([\w.[\]-]{1,64})"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+const FORM_FIELD = /(?:^|[?&#])([\w.%[\]-]{1,64})=([^&#]*)/g;
+
+export class PassingSecrets {
+  constructor(
+    private readonly masker: Masker,
+    private readonly rules: SecretRules,
+  ) {}
+
+  /** An idempotency key names a request, and plans compare it. */
+  isSecretHeader(name: string): boolean {
+    return this.isSecretField(name) && !/idempoten|^sec-websocket|^access-control|^surrogate|cache/i.test(name);
+  }
+
+  inHeaders(headers: readonly (readonly [name: string, value: Bytes])[]): void {
+    for (const [name, bytes] of headers) {
+      const value = fromBytes(bytes);
+      if (/^(location|referer)$/i.test(name)) this.inUrl(value);
+      else if (/^(set-)?cookie$/i.test(name))
+        for (const pair of value.split(';', /^set/i.test(name) ? 1 : undefined))
+          this.inCookie(pair.slice(pair.indexOf('=') + 1));
+      else if (this.isSecretHeader(name)) this.inCredentials(value);
+    }
+  }
+
+  inCookie(value: string): void {
+    const bare = value.trim().replace(/^"(.*)"$/, '$1');
+    if (bare.length >= SHORTEST_COOKIE) for (const form of [bare, percentDecoded(bare)]) this.masker.add(form);
+  }
+
+  inUrl(url: string): void {
+    this.inForm(url.replace(/^[^?#]*/, ''));
+  }
+
+  inBody(text: string): void {
+    if (!HINT_OF_SECRET.test(text)) return;
+    if (/^[\w.%[\]-]+=/.test(text)) this.inForm(text);
+    for (const [, name = '', json = ''] of text.matchAll(JSON_FIELD)) {
+      const isSecret = this.isSecretField(name);
+      if (!isSecret && !/[?#].*=/.test(json)) continue;
+      try {
+        if (isSecret) this.masker.add(JSON.parse(json));
+        else this.inUrl(JSON.parse(json));
+      } catch {
+        // It only looked like JSON.
+      }
+    }
+  }
+
+  /** The arguments of a curl that warden does not read itself. */
+  inCurlWords(words: readonly Bytes[]): void {
+    for (const [at, word] of words.entries()) {
+      const [, name, value = ''] = /^(?:-H)?([\w-]+): *(?!\/\/)(.*)$/.exec(word) ?? [];
+      if (/^(-u|--user)$/.test(words[at - 1] ?? '')) this.masker.add(fromBytes(word.slice(word.indexOf(':') + 1)));
+      else if (name) this.inHeaders([[name, value]]);
+      else for (const find of [this.inUrl, this.inBody]) find.call(this, fromBytes(word));
+    }
+  }
+
+  private inCredentials(value: string): void {
+    const [, scheme = '', token = value] = /^([A-Za-z][\w-]*) +(\S.*)$/.exec(value) ?? [];
+    this.masker.add(token);
+    if (/^basic$/i.test(scheme))
+      this.masker.add(
+        Buffer.from(token, 'base64')
+          .toString()
+          .replace(/^[^:]*:/, ''),
+      );
+  }
+
+  private inForm(text: string): void {
+    if (!HINT_OF_SECRET.test(text)) return;
+    for (const [, name = '', value = ''] of text.matchAll(FORM_FIELD))
+      if (this.isSecretField(percentDecoded(name)))
+        for (const form of [value, percentDecoded(value.replaceAll('+', ' '))]) this.masker.add(form);
+  }
+
+  /** Also `user[password]` and `X-Api-Key`. */
+  private isSecretField(name: string): boolean {
+    return HINT_OF_SECRET.test(name) && this.rules.isSecretName(name.replace(/\]$/, '').replace(/\W+/g, '_'));
+  }
+}
