@@ -84,6 +84,7 @@ try {
     'Playwright, one worker': hasPlaywright && playwright(plans, 1),
     'Playwright, two workers': hasPlaywright && plans.length > 1 && playwright(plans, 2),
     warden: ours('', plans, { starts: false }),
+    'warden, with headers and jq': ours('', plans, { starts: false, isMixed: true }),
     'hurl, without the queries': isInstalled('hurl') && hurl(plans),
   });
   await table('40 plans, server up', 3, peers(quick));

@@ -19,12 +19,16 @@ ${lines.join('\n')}
 ${waits ? `call POST /exports -d {}; ${FIXED_SLEEP}; call GET /exports; same "$(jq -r .state "$dir/body")" done` : ''}`;
 }
 
-export function withHelpers({ user, steps, waits }, { polls = true } = {}) {
+/** In a plan that `isMixed`, a quarter of the requests have a header, and a fifth of the filters need jq. */
+export function withHelpers({ user, steps, waits }, { polls = true, isMixed = false } = {}) {
   const lines = steps.flatMap(({ method, path, body, status, json, sql }, at) => [
-    `warden_http ${method} "${path.replace('ID', '$id')}" ${body ? `'${body}'` : ''}`,
+    `warden_http ${method} "${path.replace('ID', '$id')}" ${body ? `'${body}'` : ''} ${isMixed && at % 4 === 1 ? "-- -H 'X-Team: red'" : ''}`,
     `warden_status_eq "step ${at} answers" ${status}`,
     ...(at === 0 ? ['id=$(warden_json .id)'] : []),
-    ...json.map(([filter, value]) => `warden_json_eq "step ${at} has ${filter}" '${value}' '${filter}'`),
+    ...json.map(
+      ([filter, value], n) =>
+        `warden_json_eq "step ${at} has ${filter}" '${value}' '${filter}${isMixed && n === 1 && at < 5 && at !== 3 ? ' | tostring' : ''}'`,
+    ),
     ...sql.map(([query, value], n) => `warden_sql_eq "step ${at} is stored, ${n}" '${value}' "${query}"`),
   ]);
   const wait = `warden_http POST /exports {}

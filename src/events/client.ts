@@ -54,7 +54,7 @@ export class ChannelClient implements Sink {
       if (!existsSync(this.channel)) throw new UserError('the run that this command belongs to has ended', EXIT.failed);
       pause(1);
     }
-    const answer = readFileSync(reply, 'latin1');
+    const [answer = ''] = readFileSync(reply, 'latin1').split('\0');
     return answer.startsWith('y') ? answer.slice(1) : undefined;
   }
 

@@ -131,6 +131,7 @@ export class Caller {
   close(): void {
     this.closing.abort();
     this.queries.close();
+    this.replies.close();
   }
 }
 

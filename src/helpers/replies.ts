@@ -1,5 +1,5 @@
-// Answers go back to bash in files. `_warden_ask` in shell/on-demand.sh reads them.
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
+// Answers go back to bash in files, or if they are short, on a FIFO. `_warden_ask` in shell/on-demand.sh reads them.
+import { closeSync, constants, existsSync, openSync, renameSync, writeFileSync, writeSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { type Bytes, shellQuote, toBytes } from '../base/text.ts';
 import type { Request } from '../events/request.ts';
@@ -8,6 +8,9 @@ import { Unanswerable } from './unanswerable.ts';
 
 /** Bash reads a longer text more slowly than it starts `cat`. */
 const LONGEST_TEXT = 100_000;
+
+/** Bash reads a FIFO a byte at a time. */
+const FITS_THE_LINE = /^[\n -~]{1,200}$/;
 
 export interface Reply {
   text?: Bytes;
@@ -23,7 +26,9 @@ export type Answer = Bytes | undefined | Reply;
 export class Replies {
   private readonly errands = new Map<string, (resumed: Request) => void>();
   /** After an errand, its sender waits under another name. */
-  private readonly renamed = new WeakMap<Request, string>();
+  private readonly resumed = new WeakMap<Request, Request>();
+  /** Held open, so that an answer stays in the FIFO until its reader has opened that. */
+  private line?: number;
   private files = 0;
 
   /** `isLost` is called if the answer to a request cannot be written. */
@@ -47,9 +52,9 @@ export class Replies {
     return new Promise((resolve, reject) => {
       const abandon = (): void => reject(new Unanswerable('it did not end'));
       signal.addEventListener('abort', abandon, { once: true });
-      this.errands.set(this.nameOf(request), (resumed) => {
+      this.errands.set((this.resumed.get(request) ?? request).text('reply'), (resumed) => {
         signal.removeEventListener('abort', abandon);
-        this.renamed.set(request, resumed.text('reply'));
+        this.resumed.set(request, resumed);
         resolve(resumed.number('status'));
       });
       this.write(request, 'r', code);
@@ -78,23 +83,31 @@ export class Replies {
     return { code: toBytes(`_warden_print_once ${shellQuote(this.newFile(bytes))}`) };
   }
 
-  private nameOf(request: Request): string {
-    return this.renamed.get(request) ?? request.text('reply');
+  close(): void {
+    if (this.line !== undefined) closeSync(this.line);
+    this.line = undefined;
   }
 
   private write(request: Request, answer: Bytes, code: Bytes): void {
-    const [name, folder] = [this.nameOf(request), dirname(this.channel)];
+    const waiting = this.resumed.get(request) ?? request;
+    const [name, folder, isOnLine] = [waiting.text('reply'), dirname(this.channel), waiting.text('line') !== ''];
     if (!name) return;
     const path = `${folder}/${basename(name)}`;
+    const isShort = isOnLine && !code && FITS_THE_LINE.test(answer);
     this.hooks.beforeEach();
     try {
-      // The sender reads the file as soon as it exists.
-      writeFileSync(`${path}.part`, `${answer.replaceAll('\0', '')}\0${code}`, 'latin1');
-      renameSync(`${path}.part`, path);
+      if (!isShort) {
+        // The sender reads the file as soon as it exists.
+        writeFileSync(`${path}.part`, `${answer.replaceAll('\0', '')}\0${code}`, 'latin1');
+        renameSync(`${path}.part`, path);
+      }
+      if (isOnLine) {
+        this.line ??= openSync(`${this.channel}.line`, constants.O_RDWR | constants.O_NONBLOCK);
+        writeSync(this.line, `${isShort ? answer : ''}\0`);
+      } else ring(`${this.channel}.bell`);
     } catch {
       // A late answer may find the run over.
       if (existsSync(folder)) this.hooks.isLost(request);
     }
-    ring(`${this.channel}.bell`);
   }
 }

@@ -134,7 +134,7 @@ export class Supervisor {
 
   private makeFifos(count: number, others: string[] = []): void {
     const channels = Array.from({ length: count }, () => this.token + this.fifos++);
-    makeFifos(this.workspace.dir, [...others, ...channels.flatMap((name) => [name, `${name}.bell`])]);
+    makeFifos(this.workspace.dir, [...others, ...channels.flatMap((name) => [name, `${name}.bell`, `${name}.line`])]);
   }
 
   private newLauncher(enclosure: Enclosure): Launcher {

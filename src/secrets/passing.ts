@@ -8,6 +8,7 @@ import { HINT_OF_SECRET, type SecretRules } from './rules.ts';
 const SHORTEST_COOKIE = 8;
 /** In any text that has JSON in it, such as a stream of events. */
 const JSON_FIELD = /"([\w.[\]-]{1,64})"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+const PART = /; name="([^"\r\n]{1,64})"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n(.{1,16384}?)\r\n--/gs;
 const FORM_FIELD = /(?:^|[?&#])([\w.%[\]-]{1,64})=([^&#]*)/g;
 
 export class PassingSecrets {
@@ -44,6 +45,8 @@ export class PassingSecrets {
   inBody(text: string): void {
     if (!HINT_OF_SECRET.test(text)) return;
     if (/^[\w.%[\]-]+=/.test(text)) this.inForm(text);
+    for (const [, name = '', value = ''] of text.matchAll(PART))
+      if (this.isSecretField(name)) this.masker.add(value.trim());
     for (const [, name = '', json = ''] of text.matchAll(JSON_FIELD)) {
       const isSecret = this.isSecretField(name);
       if (!isSecret && !/[?#].*=/.test(json)) continue;

@@ -22,7 +22,9 @@ _warden_send() {
   local _warden_file _warden_whole="$@ ${WARDEN_TRY-}"
   if [[ ${WARDEN_TRY-} ]]; then set -- "$@" "try=$WARDEN_TRY"; fi
   # printf flushes at a newline and when its buffer fills, which would tear a frame. So such a request goes in a file.
-  if [[ ${#_warden_whole} -gt $_warden_inline || $_warden_whole == *$'\n'* ]]; then
+  # The limit allows for four bytes in a character, and most text has one.
+  if [[ ${#_warden_whole} -gt $_warden_inline && (${#_warden_whole} -gt 4*$_warden_inline || $_warden_whole == *[![:ascii:]]*) ||
+    $_warden_whole == *$'\n'* ]]; then
     _warden_new_file
     builtin printf '%s\0' "$@" '' >|"$_warden_file" || :
     set -- file "name=${_warden_file##*/}"

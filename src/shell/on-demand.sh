@@ -29,9 +29,28 @@ _warden_ask() {
 
 _warden_await() {
   _warden_new_file
-  # The runner rings the bell once the answer is in the file. Another process of the plan may hear it first.
-  {
+  _warden_code=''
+  # The plan's own shell has a FIFO to itself, on which a short answer comes whole. If a trap cuts that wait short, the
+  # answer may still be there, so the shell stays marked as busy and goes by the bell from then on.
+  if [[ $BASHPID == "${_warden_pid-}" && -z ${_warden_line_is_busy-} && -p $_warden_channel.line ]]; then
+    _warden_line_is_busy=yes
+    _warden_report "$@" "reply=${_warden_file##*/}" line=yes
+    IFS='' TMOUT='' builtin read -r -d '' _warden_reply <"$_warden_channel.line" || _warden_lost
+    _warden_line_is_busy=''
+    if [[ $_warden_reply ]]; then return 0; fi
+  else
     _warden_report "$@" "reply=${_warden_file##*/}"
+  fi
+  [[ -e $_warden_file ]] || _warden_await_bell
+  {
+    LC_ALL=C IFS='' builtin read -r -d '' _warden_reply
+    LC_ALL=C IFS='' builtin read -r -d '' _warden_code || :
+  } <"$_warden_file"
+}
+
+# The runner rings the bell once an answer is in its file. Another process of the plan may hear it first.
+_warden_await_bell() {
+  {
     until [[ -e $_warden_file ]]; do
       builtin read -r -t 0.01 -u 56 _warden_reply || [[ -e $_warden_channel ]] || _warden_lost
     done
@@ -39,10 +58,6 @@ _warden_await() {
     # read heeds its time limit, and would wait for ever. So each rings once more as it leaves.
     builtin printf '\n' >&56
   } 56<>"$_warden_channel.bell" || _warden_lost
-  {
-    LC_ALL=C IFS='' builtin read -r -d '' _warden_reply
-    LC_ALL=C IFS='' builtin read -r -d '' _warden_code || :
-  } <"$_warden_file"
 }
 
 _warden_print_once() {

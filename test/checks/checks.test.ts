@@ -202,7 +202,7 @@ test.each([
 ])('%s', async (code, results) => expect((await runPlan(code)).results()).toEqual(results));
 
 testWith('bwrap')('a full temporary folder fails a plan at once', async () => {
-  for (const check of ['warden_eventually 1 warden_eq a "$(seq 300)" 2', 'warden_get_state a']) {
+  for (const check of ['warden_eventually 1 warden_eq a "$(seq 300)" 2', 'warden_save_state a é; warden_get_state a']) {
     const home = project({ 'plans/a.md': plan(`cat /dev/zero >"$TMPDIR/fill"\n${check}\nwarden_pass late`) });
     const small = ['bwrap', '--dev-bind', '/', '/', '--size', '2000000', '--tmpfs', home.env.TMPDIR];
     await home.warden('run', { through: [...small, ...home.command] });

@@ -47,9 +47,9 @@ for (const strategy of ['cookie-session', 'jwt-bearer']) {
   test(`${strategy}: a rejected sign-in fails, and leaves no credentials`, async () => {
     const { results } = await withStrategy(
       strategy,
-      'warden_signin ann "$GOOD"\nwarden_signin ann wrong || who rejected',
+      'warden_signin ann "$GOOD"\nwarden_signin ann wrong || who refused',
     );
-    expect(results()).toEqual(['pass rejected nobody']);
+    expect(results()).toEqual(['pass refused nobody']);
   });
 }
 

@@ -27,7 +27,7 @@ export async function startApp() {
       key: headers['x-api-key'] === TOKEN,
       basic: headers.authorization === basic,
     };
-    const by = Object.keys(accepted).find((way) => accepted[way]);
+    const by = Object.keys(accepted).findLast((way) => accepted[way]);
     if (url === '/signin') {
       const { email, password } = JSON.parse(body);
       const isKnown = email === 'ann' && password === PASSWORD && headers.origin === `http://${headers.host}`;

@@ -63,7 +63,7 @@ function substitutionsIn(site: Site): Site[] {
 
 function isFed(prober: Prober, site: Call['site']): boolean {
   const { node, parent } = site;
-  const isRedirected = node.args.some((part) => part.type !== 'Word' && /^0?</.test(prober.textOf(siteOf(site, part))));
+  const isRedirected = node.redirects.some((part) => /^0?</.test(prober.textOf(siteOf(site, part))));
   return isRedirected || (parent?.node.type === 'Pipeline' && parent.node.commands[0] !== node);
 }
 

@@ -71,7 +71,7 @@ export class Filter {
     if (path) return isAbsent(document.read().value, path as Path);
     // jq has no path to what a filter has made, but the filter may end in a plain one.
     const [, start, end = ''] =
-      /^(.*)\|([^|]*)$/s.exec(this.source) ?? /^(.*\))(\.[^()]*|\[[^()]*)$/s.exec(this.source) ?? [];
+      /^(.*)\|([^|]*)$/s.exec(this.source) ?? /^(.*[)\]}])([.[][^()]*)$/s.exec(this.source) ?? [];
     const made = start === undefined ? undefined : await resultOf(start);
     return made !== undefined && isAbsent(made, plainPath(end.replace(/^\[/, '.[')));
   }

@@ -21,7 +21,7 @@ export interface Query {
 
 /** Runs one plan's queries where its own psql would run them, each in a fresh session. */
 export class Queries {
-  private idle?: { key: string; database: Database; timer: NodeJS.Timeout };
+  private idle?: { key: string; ready: Promise<Database | undefined>; timer: NodeJS.Timeout };
 
   constructor(private readonly enclosure: Enclosure) {}
 
@@ -34,23 +34,21 @@ export class Queries {
       onNotice?.(`${severity}:  ${message}`);
     signal.addEventListener('abort', abort);
     try {
-      database = this.take(key) ?? (await this.connect(variables));
+      database = (await this.take(key)) ?? (await this.connect(variables));
       signal.throwIfAborted();
       const { client } = database;
       client.on('notice', hear);
       const results = [await client.query({ text: sql, values: parameters, rowMode: 'array', types: AS_TEXT })].flat();
       client.off('notice', hear);
-      // That fails in a transaction that was left open, which ends with its connection, as under psql.
-      if (
-        !isLast &&
-        (await reset(database, variables).then(
-          () => true,
-          () => false,
-        )) &&
-        !signal.aborted
-      ) {
+      if (!isLast && !signal.aborted) {
+        // The reset runs while bash goes on. It fails in a transaction that was left open, which then ends with its connection.
+        const used = database;
+        const ready = reset(used, variables).then(
+          () => used,
+          () => void used.close(),
+        );
         this.close();
-        this.idle = { key, database, timer: setTimeout(() => this.close(), IDLE_MS).unref() };
+        this.idle = { key, ready, timer: setTimeout(() => this.close(), IDLE_MS).unref() };
         database = undefined;
       }
       return results.flatMap(({ rows }) => rows.map((row: unknown[]) => row.join('|')));
@@ -64,15 +62,16 @@ export class Queries {
   }
 
   close(): void {
-    void this.take(this.idle?.key)?.close();
+    void this.take(this.idle?.key).then((database) => database?.close());
   }
 
-  private take(key: string | undefined): Database | undefined {
+  private async take(key: string | undefined): Promise<Database | undefined> {
     const { idle } = this;
     if (!idle || idle.key !== key) return undefined;
     clearTimeout(idle.timer);
     this.idle = undefined;
-    return idle.database.lost ? undefined : idle.database;
+    const database = await idle.ready;
+    return database?.lost ? undefined : database;
   }
 
   private async connect(variables: Variables): Promise<Database> {
