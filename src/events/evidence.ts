@@ -6,6 +6,8 @@ export const EVIDENCE = z.object({
   kind: z.enum(['exchange', 'query', 'log', 'file']),
   title: z.string(),
   text: z.string(),
+  /** The part of a log holds an error. */
+  isError: z.optional(z.boolean()),
   /** The whole log, or the attached file. */
   path: z.optional(z.string()),
 });

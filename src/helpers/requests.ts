@@ -11,6 +11,7 @@ import * as sql from './sql/handlers.ts';
 import * as state from './state.ts';
 import * as surroundings from './surroundings.ts';
 import { Misuse, Unanswerable } from './unanswerable.ts';
+import * as values from './values.ts';
 
 const HANDLERS: ReadonlyMap<string, Handler> = new Map(
   Object.entries({
@@ -26,6 +27,11 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     // It only waits until everything before it has been dealt with.
     sync: () => '',
 
+    contains: values.holdsPart,
+    lacks: values.holdsPart,
+    between: values.between,
+
+    must: commands.must,
     ran: commands.ran,
     try: commands.beginTry,
     tried: commands.endTry,
@@ -50,6 +56,10 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     'http-values': http.sending('printingValues'),
     'http-status-eq': http.sending('checkingStatus'),
     'http-wait': http.sending('waiting'),
+    'http-stream': http.sending('streaming'),
+    cookie: http.sending('cookie'),
+    'set-header': http.sending('setHeader'),
+    as: http.sending('switchSession'),
     'authed-curl': http.sending('authedCurl'),
     'sign-in': http.sending('signIn'),
     'sign-out': http.sending('signOut'),
@@ -58,7 +68,12 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     fork: http.fork,
     'status-eq': http.statusEq,
     'header-eq': http.headerEq,
+    status: http.status,
+    header: http.header,
     body: http.body,
+    'json-like': json.like,
+    'json-has': json.has,
+    object: json.object,
     'json-eq': json.equals,
     json: json.read,
 

@@ -16,6 +16,7 @@ export type Held = Result | Observation | (() => void);
 export type State = Pick<RunState, 'get' | 'set' | 'unset' | 'isSecret'>;
 
 interface Try {
+  pid: number;
   held: Held[];
   /** The try that it runs in. */
   outer?: string;
@@ -112,16 +113,21 @@ export class Tries {
   }): void {
     const poll = getOrAdd(this.polls, name, () => ({ deadline: Date.now() + 1000 * (seconds ?? 0), count: 0 }));
     const killing = new AbortController();
-    this.tries.set(id, { held: [], saved: new Map(), outer, killing });
+    this.tries.set(id, { pid, held: [], saved: new Map(), outer, killing });
     poll.count++;
     const end = (): void => {
-      const all = processesOf([this.shell]);
-      const roots = all.filter((found) => found.pid === pid);
-      for (const one of withDescendants(roots, all)) signal(one, 'SIGKILL');
+      this.kill(pid);
       killing.abort();
     };
     if (seconds !== undefined)
       poll.timer = setTimeout(end, Math.min(seconds === 0 ? SHORTEST_MS : poll.deadline - Date.now(), 2 ** 31 - 1));
+  }
+
+  /** Ends a try that has failed, unless its own shell has `asked`, which then leaves by itself. False if there is no such try. */
+  stop(id: string | undefined, asked: number): boolean {
+    const own = this.tries.get(id ?? '');
+    if (own && own.pid !== asked) this.kill(own.pid);
+    return own !== undefined;
   }
 
   /** Ends a try that is the only one of its poll, and returns what it has held back. */
@@ -168,6 +174,12 @@ export class Tries {
       clearTimeout(timer);
       return this.tries.get(`${name}.${count}`)?.held.filter(isFailure) ?? [];
     });
+  }
+
+  private kill(pid: number): void {
+    const all = processesOf([this.shell]);
+    const roots = all.filter((found) => found.pid === pid);
+    for (const one of withDescendants(roots, all)) signal(one, 'SIGKILL');
   }
 
   private close(name: string, id: string, last: LastTry): LastTry {

@@ -41,9 +41,12 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['WARDEN_UNSEALED', '`1` goes on where nothing can be sealed'],
   ],
   'Signing in': [
-    ['WARDEN_AUTH_STRATEGY=cookie-session', 'Or `jwt-cookie`, `jwt-bearer`, `api-key`, `basic-auth` or `custom`'],
-    ['WARDEN_AUTH_SIGNIN_URL', 'Where the cookie and JWT strategies post JSON'],
-    ['WARDEN_AUTH_USERNAME_FIELD=email', "That JSON's first field"],
+    [
+      'WARDEN_AUTH_STRATEGY=cookie-session',
+      'Or `form`, `jwt-cookie`, `jwt-bearer`, `api-key`, `basic-auth` or `custom`',
+    ],
+    ['WARDEN_AUTH_SIGNIN_URL', 'Where the cookie and JWT strategies post JSON, or the page with the form'],
+    ['WARDEN_AUTH_USERNAME_FIELD=email', "That JSON's first field. A form's own is found"],
     ['WARDEN_AUTH_PASSWORD_FIELD=password', 'Its second'],
     ['WARDEN_AUTH_ORIGIN', 'An `Origin` header'],
     ['WARDEN_AUTH_COOKIE_JAR', "The cookies' file, removed when the run ends"],

@@ -30,6 +30,8 @@ export interface ConsoleOptions {
 interface Pending {
   /** Made when the plan has ended. */
   lines: (() => string)[];
+  /** How many of them it takes to get past the first failure's own. */
+  firstFailureEnd?: number;
   skipReason?: string;
   startedAt: number;
   /** The end of what the plan has printed. */
@@ -143,11 +145,23 @@ class ConsoleView {
       if (result.status === 'skip') pending.skipReason ??= result.detail;
       const attempt = plan.attempts.length;
       pending.lines.push(() => this.describeResult(plan, result, plan.attempts.length > 1 ? attempt : undefined));
+      const isFirst = result.status === 'fail' && pending.firstFailureEnd === undefined;
+      // Skips may have come before it, and a failure matters more.
+      if (isFirst) pending.lines.unshift(...pending.lines.splice(-1));
+      if (isFirst) pending.firstFailureEnd = 1;
       for (const evidence of result.evidence ?? []) {
         const key = evidence.title + evidence.text;
         if (pending.shown.has(key) || pending.shown.size >= EXCHANGES_SHOWN) continue;
         pending.shown.add(key);
-        pending.lines.push(() => this.describeEvidence(evidence, '      '));
+        // An error in a log says more than the page that it has led to.
+        const describe = (): string =>
+          this.describeEvidence(
+            evidence,
+            '      ',
+            pending.evidence.some(({ isError }) => isError),
+          );
+        if (isFirst) pending.lines.splice((pending.firstFailureEnd as number)++, 0, describe);
+        else pending.lines.push(describe);
       }
     } else {
       const { red, yellow } = this.terminal.colors;
@@ -167,8 +181,8 @@ class ConsoleView {
     return `  ${red('✗')} ${name}${place && `  ${dim(place)}`}${detail && `\n${indent(detail, '      ')}`}`;
   }
 
-  private describeEvidence(evidence: Evidence, prefix: string): string {
-    return indent(describeBriefly(maskEvidence(evidence, this.options.mask)), prefix);
+  private describeEvidence(evidence: Evidence, prefix: string, isTerse: boolean = false): string {
+    return indent(describeBriefly(maskEvidence(evidence, this.options.mask), isTerse), prefix);
   }
 
   private attemptStarted(plan: PlanReport, pending: Pending): void {
@@ -209,8 +223,11 @@ class ConsoleView {
         .slice(-OUTPUT_LINES_SHOWN)
         .join('\n');
       const output: Evidence[] = text && !verbose ? [{ kind: 'log', title: 'The end of its output', text }] : [];
-      for (const evidence of [...output, ...(pending?.evidence ?? [])])
-        lines.push(this.describeEvidence(evidence, '  '));
+      const evidenceWith = (isError: boolean): Evidence[] =>
+        pending?.evidence.filter((one) => Boolean(one.isError) === isError) ?? [];
+      const errors = evidenceWith(true).map((evidence) => this.describeEvidence(evidence, '      '));
+      lines.splice(1 + (pending?.firstFailureEnd ?? 0), 0, ...errors);
+      for (const evidence of [...output, ...evidenceWith(false)]) lines.push(this.describeEvidence(evidence, '  '));
       lines.push(`  Log:   ${displayPath(plan.log)}`, `  Rerun: ${plan.rerun?.()}`);
     }
     const text = lines.join('\n');

@@ -47,6 +47,9 @@ export class Attempt implements ShellListener {
   /** The services whose death it has recorded, with the end of their logs. */
   private readonly dead = new Set<Service>();
   private isReplaying = false;
+  /** A connection was refused between a failure and the result before it. */
+  private wasRefused = false;
+  private countedAt = 0;
   private isConcluded = false;
 
   constructor(
@@ -115,12 +118,11 @@ export class Attempt implements ShellListener {
     if (caller.parts.shell.isGone) caller.close();
     if (ending.cause) lease.spoil();
     if (ending.cause === 'interrupt') return;
-    const wasRefused = hasFailed() && lease.wasRefused;
     if (hasFailed() || lease.services.some(({ spec }) => spec.failOn)) await logs.hearLastWords();
     await lease.checkServices();
     this.isConcluded = true;
     if (!hasFailed()) return;
-    if (wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
+    if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
     if (lease.earlierPlans.length > 0)
       recorder.note(
         `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,
@@ -223,6 +225,12 @@ export class Attempt implements ShellListener {
 
   private record(result: Result): void {
     if (result.status === 'fail') this.context.onFailure(this.job);
+    // Counting takes longer than a quick check does.
+    if (!this.isConcluded && (result.status === 'fail' || performance.now() - this.countedAt > 2)) {
+      const wasRefused = this.running?.lease.takeRefusals() ?? false;
+      this.wasRefused ||= wasRefused && result.status === 'fail';
+      this.countedAt = performance.now();
+    }
     this.names[result.status].add(result.name);
     this.ownLog.add(this.recorder.result(result));
   }

@@ -7,7 +7,7 @@ import { keepDown, type Stack } from '../services/stack.ts';
 import type { Sandbox } from './sandbox.ts';
 
 export const REFUSED_NOTE =
-  "Its sandbox refused a connection or a host name, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
+  "Its sandbox refused a connection or a host name during a check that failed, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
 
 /** What goes wrong around a plan. It is heard until another plan takes over, so also after this one's end. */
 export interface Watcher {
@@ -21,7 +21,7 @@ export interface Watcher {
 export class Lease {
   /** The services that it uses, and that warden has a start command for. */
   private readonly used: { stack: Stack; service: Service }[];
-  private readonly refusalsBefore: number;
+  private refusalsBefore: number;
   /** The plans that have used its sandbox before it, outside its own chain. */
   readonly earlierPlans: string[];
 
@@ -49,9 +49,11 @@ export class Lease {
     return this.used.map(({ service }) => service);
   }
 
-  /** Whether its sandbox has refused a connection or a host name since it began. */
-  get wasRefused(): boolean {
-    return this.environment.enclosure.refusals() > this.refusalsBefore;
+  /** Whether its sandbox has refused a connection or a host name since this was last asked. */
+  takeRefusals(): boolean {
+    const before = this.refusalsBefore;
+    this.refusalsBefore = this.environment.enclosure.refusals();
+    return this.refusalsBefore > before;
   }
 
   watch(watcher: Watcher): void {
@@ -86,7 +88,8 @@ export class Lease {
     if (service.state === 'found')
       return `${service.spec.title} was up before the run, so it is not warden's to ${action}`;
     return stack.control(service, action).then(
-      () => undefined,
+      // Asking whether it is ready has been refused many times.
+      () => void this.takeRefusals(),
       (error: unknown) => messageOf(keepDown(error)),
     );
   }

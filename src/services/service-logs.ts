@@ -1,8 +1,10 @@
 // What a plan's services logged while it ran, as evidence for its failures.
+
 import { basename, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Evidence } from '../events/evidence.ts';
 import type { JobEnvironment } from './job-environment.ts';
+import { excerptOf } from './log-excerpt.ts';
 import { LogSlice } from './log-slice.ts';
 import type { Service } from './service.ts';
 
@@ -35,15 +37,11 @@ export class ServiceLogs {
 
   /** The failures show the logs of the `dead` already. */
   evidence(dead: ReadonlySet<Service>): Evidence[] {
-    return this.logs.map(({ title, path, slice, service }) => {
-      const isTold = service !== undefined && dead.has(service);
-      const text = isTold ? '' : slice.excerpt((lines) => this.environment.masker.mask(lines));
-      return {
-        kind: 'log',
-        title: text || isTold ? `The log of ${title}` : `Nothing new in the log of ${title}`,
-        text,
-        path,
-      };
+    return this.logs.flatMap(({ title, path, slice, service }): Evidence[] => {
+      const log = { kind: 'log', title: `The log of ${title}`, path } as const;
+      if (service && dead.has(service)) return [{ ...log, text: '' }];
+      const excerpt = excerptOf(this.environment.masker.mask(slice.read()));
+      return excerpt.text ? [{ ...log, ...excerpt }] : [];
     });
   }
 }

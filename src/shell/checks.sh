@@ -48,6 +48,33 @@ _warden_match() {
   fi
 }
 
+# _warden_part contains|lacks id part actual
+_warden_part() {
+  _warden_takes 3 3 "warden_$1 takes an id, a part and a value" $(($# - 1)) || return 0
+  _warden_counted "$1" "name=$2" "part=$3" "actual=$4"
+}
+
+_warden_between() {
+  _warden_takes 4 4 'warden_between takes an id, two ends and a value' $# || return 0
+  _warden_counted between "name=$1" "min=$2" "max=$3" "actual=$4"
+}
+
+# The check runs in this shell, so that its counts and variables last.
+_warden_must() {
+  local _warden_failed=$WARDEN_FAIL _warden_ended _warden_reply
+  if _warden_takes 1 $# 'warden_must takes a check' $#; then
+    "$@"
+    _warden_ended=$?
+    if ((WARDEN_FAIL == _warden_failed)); then
+      ((_warden_ended)) || return 0
+      warden_fail _halt "\`$*\` failed with status $_warden_ended"
+    fi
+  fi
+  _warden_ask must "pid=$BASHPID"
+  _warden_unfinished=''
+  builtin exit 1
+}
+
 # _warden_run [!] [NAME=value...] command...: runs it in a subshell, and sets _warden_status.
 # It is no part of a condition, since that would turn off any `set -e` in the command. So the plan's own
 # `set -e` and ERR trap are put aside meanwhile.

@@ -42,6 +42,9 @@ warden_summary() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_d
 warden_service() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do service "$@"; } 2>/dev/null; }
 warden_eq() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do eq "$@"; } 2>/dev/null; }
 warden_match() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do match "$@"; } 2>/dev/null; }
+warden_contains() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do part contains "$@"; } 2>/dev/null; }
+warden_lacks() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do part lacks "$@"; } 2>/dev/null; }
+warden_between() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do between "$@"; } 2>/dev/null; }
 warden_check() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do check "$@"; } 2>/dev/null; }
 warden_eventually() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do eventually "$@"; } 2>/dev/null; }
 warden_attach() { { ${_warden_before-source "$WARDEN_LIB/assert.sh"}; _warden_do attach "$@"; } 2>/dev/null; }
@@ -50,6 +53,12 @@ warden_xfail() {
   { local -; set +x; } 2>/dev/null
   ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   _warden_call xfail "$@"
+}
+
+warden_must() {
+  { local -; set +x; } 2>/dev/null
+  ${_warden_before-source "$WARDEN_LIB/assert.sh"}
+  _warden_call must "$@"
 }
 
 warden_halt() {

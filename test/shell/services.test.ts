@@ -57,6 +57,8 @@ testWith('agent-browser', 'chromium')('the browser helpers, in one session acros
   const { results } = await runPlan(
     `source "$WARDEN_LIB/browser.sh"
 warden_browser_open "$URL/login" form && warden_pass opened
+warden_browser_fill 'input[type=password]' 'a "b"' && warden_browser_eval_true 'document.querySelector("input[type=password]").value.length === 5' &&
+  warden_browser_click 'input[type=password]' && warden_browser_query_exists 'input[type=password]:focus' || warden_fail 'filled and clicked'
 warden_browser_login "$URL/login" ann@example.com wrong 500 || warden_pass rejected
 warden_browser_login "$URL/login" ann@example.com "$GOOD" && warden_pass "logged in"`,
     {

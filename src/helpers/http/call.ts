@@ -176,7 +176,13 @@ export class Call {
     const { request } = this;
     const isCustom = strategyOf(request) === 'custom' && this.session.state !== 'signed out';
     const byCurl = (): ReturnType<typeof sendByCurl> =>
-      sendByCurl(hop, isCustom ? '_warden_custom_curl' : '_warden_curl', request, this.caller.replies);
+      sendByCurl(
+        hop,
+        isCustom ? '_warden_custom_curl' : '_warden_curl',
+        request,
+        this.caller.replies,
+        isEnough !== undefined,
+      );
     const needsCurl =
       isCustom ||
       hop.forCurl.length > 0 ||
@@ -231,7 +237,7 @@ function urlOf(address: string, base: string): URL {
   return httpUrl(text);
 }
 
-function httpUrl(text: string, from?: URL): URL {
+export function httpUrl(text: string, from?: URL): URL {
   const url = URL.canParse(text, from?.href) ? new URL(text, from) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw new Unanswerable(`${text} is no http or https address`);
   return url;

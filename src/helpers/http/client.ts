@@ -6,9 +6,14 @@ import { Call } from './call.ts';
 import { Direct } from './direct.ts';
 import { HttpSession } from './session.ts';
 
+const FIRST_SESSION = 'default';
 const clients = new WeakMap<Caller, { direct: Direct; sessions: Map<string, HttpSession> }>();
 
-export function callFor(request: Request, caller: Caller, session: string = request.text('session')): Call {
+export function callFor(
+  request: Request,
+  caller: Caller,
+  session: string = request.text('session') || FIRST_SESSION,
+): Call {
   let client = clients.get(caller);
   if (!client) {
     const direct = new Direct(caller.parts.environment.enclosure);
@@ -19,7 +24,7 @@ export function callFor(request: Request, caller: Caller, session: string = requ
   return new Call(
     request,
     caller,
-    getOrAdd(client.sessions, session, () => new HttpSession()),
+    getOrAdd(client.sessions, session, () => new HttpSession(session === FIRST_SESSION ? 'new' : 'signed out')),
     client.direct,
   );
 }

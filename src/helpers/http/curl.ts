@@ -9,6 +9,7 @@ import type { Hop } from './hop.ts';
 import { type Header, headerIn } from './options.ts';
 import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
 
+const TIMED_OUT = 28;
 /** curl would add these by itself. */
 const DEFAULTS = ['User-Agent', 'Accept'];
 
@@ -18,6 +19,7 @@ export async function sendByCurl(
   command: string,
   request: Request,
   replies: Replies,
+  isStream: boolean,
 ): Promise<{ response: Response; printed: Buffer }> {
   const { method, url, headers, body, forCurl, deadline } = hop;
   const lacking = [...DEFAULTS, ...(body ? ['Content-Type'] : [])].filter(
@@ -44,13 +46,15 @@ export async function sendByCurl(
   try {
     const status = await replies.errand(request, `${command} ${words.map(shellQuote).join(' ')} ${into}`, hop.signal);
     const head = read(files.head).toString('latin1');
-    if (status !== 0 || !head) {
+    // curl cannot be stopped at a match, so a stream is read until its time is over.
+    const isCut = isStream && status === TIMED_OUT;
+    if ((status !== 0 && !isCut) || !head) {
       const said = fromBytes(read(files.said).toString('latin1')).trim().split('\n');
       throw new Unanswerable(said.findLast((line) => !line.includes('--help')) || `curl status ${status}`);
     }
     if ((ifPresent(() => statSync(files.body).size) ?? 0) > LARGEST_BODY_MB * 1e6) throw tooLarge();
     return {
-      response: new Response(head, method === 'HEAD' ? Buffer.alloc(0) : read(files.body)),
+      response: new Response(head, method === 'HEAD' ? Buffer.alloc(0) : read(files.body), isCut),
       printed: read(files.printed),
     };
   } finally {

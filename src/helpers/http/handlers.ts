@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { toBytes } from '../../base/text.ts';
 import type { Request } from '../../events/request.ts';
 import type { Caller, Handler } from '../caller.ts';
 import { check, differing, type Finding, type Show } from '../check.ts';
@@ -37,6 +38,10 @@ export const headerEq: Handler = (request, caller) =>
 
 export const body: Handler = (request, { exchanges, replies }) =>
   replies.printing(exchanges.meantBy(request).answer.body);
+
+export const status: Handler = (request, caller) => `${responseFor(request, caller).status}\n`;
+
+export const header: Handler = (request, caller) => toBytes(`${headerOf(responseFor(request, caller), request)}\n`);
 
 function headerOf(response: Response, request: Request): string {
   const value = response.header(request.text('header'));

@@ -2,6 +2,7 @@ import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node
 import { codeOf } from '../../base/errors.ts';
 import { type Bytes, fromBytes } from '../../base/text.ts';
 import { JsonDocument } from '../json/document.ts';
+import { asJsonText, wholeItems } from '../json/items.ts';
 import { Unanswerable } from '../unanswerable.ts';
 import { htmlAsText } from './html-text.ts';
 import { type Header, headerIn } from './options.ts';
@@ -37,6 +38,7 @@ export class Response {
     });
     const encodings = raw.length > 0 ? (this.header('content-encoding')?.toLowerCase().split(/, ?/) ?? []) : [];
     this.content = encodings.reduceRight((bytes, name) => decompressed(bytes, name, isCut), raw);
+    if (isCut) this.content = wholeItems(this.content, this.type);
   }
 
   header(name: string): string | undefined {
@@ -71,7 +73,7 @@ export class Response {
   }
 
   get json(): JsonDocument {
-    this.parsed ??= new JsonDocument(this.body.toString(), 'the body');
+    this.parsed ??= new JsonDocument(asJsonText(this.body.toString(), this.type), 'the body');
     return this.parsed;
   }
 

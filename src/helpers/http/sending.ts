@@ -1,22 +1,26 @@
 // The helpers that make requests, or change the session. Each is a few lines over one `Call`.
+
 import { readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifPresent } from '../../base/files.ts';
 import { extendedPattern, oneLine, shellQuote, shorten, toBytes } from '../../base/text.ts';
 import { Filter } from '../json/filter.ts';
+import { regexOf } from '../json/pattern.ts';
 import type { Answer } from '../replies.ts';
 import { Unanswerable } from '../unanswerable.ts';
 import type { Call } from './call.ts';
+import { callFor } from './client.ts';
 import { headerLines } from './curl.ts';
-import { readOptions } from './options.ts';
+import { readHeader, readOptions } from './options.ts';
 import { Response } from './response.ts';
-import { strategyOf } from './session.ts';
+import { overridden, strategyOf } from './session.ts';
 import * as signing from './sign-in.ts';
 
-export { callFor } from './client.ts';
+export { callFor };
 
 const BODY_SHOWN = 300;
 const USUAL_SECONDS = 60;
+const STREAM_SHOWN = 1500;
 const PAUSE_MS = 50;
 
 /** The request that a helper's arguments describe. */
@@ -92,6 +96,63 @@ export async function waiting(call: Call): Promise<Answer> {
     await sleep(PAUSE_MS);
   } while (Date.now() < deadline && !caller.signalOf(request).aborted);
   throw new Unanswerable(`warden_wait_http gave up on ${address} after ${seconds} s: ${last}`);
+}
+
+export async function streaming(call: Call): Promise<Answer> {
+  const { request, caller } = call;
+  const { url: address, regex: source, seconds } = request.texts('url', 'regex', 'seconds');
+  const exchange = call.begin(`GET ${address}`);
+  const regex = regexOf(source);
+  let came: Response | undefined;
+  const isEnough = (soFar: Response): boolean => {
+    came = soFar;
+    return regex.test(soFar.body.toString());
+  };
+  // Even a wait of no time has one look.
+  const options = readOptions([
+    '-H',
+    'Accept: text/event-stream, */*',
+    '-m',
+    /^[0.]+$/.test(seconds) ? '0.5' : seconds,
+  ]);
+  let why = 'it ended';
+  try {
+    if (isEnough(await call.send({ method: 'GET', address, options, isEnough }))) return '';
+  } catch (error) {
+    if (!(error instanceof Unanswerable) || !came) throw error;
+    why = exchange.problem;
+  }
+  const end = caller
+    .mask(came?.readable(caller.mask) ?? '')
+    .slice(-STREAM_SHOWN)
+    .trim();
+  throw new Unanswerable(
+    `warden_stream found no match for /${source}/ in ${address} within ${seconds} s: ${why}, with HTTP ${came?.status}. ${end ? `What came:\n${end}` : 'Nothing came'}`,
+  );
+}
+
+export function cookie(call: Call): Answer {
+  call.loadCookies();
+  const value = call.session.cookies.valueOf(call.request.bytes('name') ?? '');
+  if (value === undefined) throw new Unanswerable('the session has no such cookie');
+  return `${value}\n`;
+}
+
+export function setHeader({ request, session, secrets }: Call): Answer {
+  const [name, value] = readHeader(`${request.bytes('name')}: ${request.bytes('value')}`);
+  if (name !== request.text('name')) throw new Unanswerable('give the name and the value as two arguments');
+  session.headers = overridden(session.headers, [[name, value]]);
+  secrets.inHeaders(session.headers);
+  return '';
+}
+
+/** The session that is left keeps what the plan has assigned to its variables. */
+export function switchSession({ request, caller, session }: Call): Answer {
+  const name = request.text('name');
+  session.change(request, session.credentialsOf(request));
+  return {
+    code: `export _warden_session=${toBytes(shellQuote(name))}\n${callFor(request, caller, name).session.asExports()}`,
+  };
 }
 
 /** The sender runs curl with its own arguments, and gets its output and status. The head is all that is kept. */

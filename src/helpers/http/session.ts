@@ -15,10 +15,12 @@ export class HttpSession {
   readonly cookies = new Cookies();
   /** Those of `warden_set_header`. */
   headers: Header[] = [];
-  state: 'new' | 'signed in' | 'signed out' = 'new';
   private current = NO_CREDENTIALS;
   /** For each sign-in and sign-out, what the variables held in the shell that made it. */
   private readonly replaced: Credentials[] = [];
+
+  /** In a new one, the `custom` strategy's function decides what is sent. */
+  constructor(public state: 'new' | 'signed in' | 'signed out') {}
 
   /** Those in the sender's variables, but for values that a sign-in has replaced since that shell last heard. */
   credentialsOf(request: Request): Credentials {

@@ -1,8 +1,10 @@
 // Signing in and out, by WARDEN_AUTH_STRATEGY.
+
 import { type Bytes, toBytes } from '../../base/text.ts';
 import { Filter } from '../json/filter.ts';
 import { Unanswerable } from '../unanswerable.ts';
-import { type Call, locationOf } from './call.ts';
+import { type Call, httpUrl, locationOf } from './call.ts';
+import { signInForms } from './html-form.ts';
 import { readOptions } from './options.ts';
 import type { Response } from './response.ts';
 import { basicHeader, type Credentials, NO_CREDENTIALS, strategyOf } from './session.ts';
@@ -18,6 +20,7 @@ const byCookie: Strategy = async (call) => {
 const STRATEGIES: Record<string, Strategy> = {
   'cookie-session': byCookie,
   'jwt-cookie': byCookie,
+  form: byForm,
   async 'jwt-bearer'(call) {
     const { request, caller } = call;
     const [response, path] = [await postCredentials(call), request.text('token-path') || '.token'];
@@ -66,7 +69,8 @@ export function signOut(call: Call): void {
   if (jar) files.remove(jar);
   session.cookies.clear();
   session.change(request, { ...NO_CREDENTIALS, jar: jar.startsWith(toBytes(caller.parts.shell.channel)) ? '' : jar });
-  Object.assign(session, { state: 'signed out', headers: [] });
+  session.state = 'signed out';
+  session.headers = session.headers.filter(([name]) => !call.secrets.isSecretHeader(name));
 }
 
 /** The plan's own file goes when the run ends, since it holds a session. */
@@ -78,8 +82,7 @@ function jarOf({ jar, files, caller }: Call): Bytes {
 
 async function postCredentials(call: Call): Promise<Response> {
   const { request } = call;
-  const address = request.text('url');
-  if (!address) throw new Unanswerable('set WARDEN_AUTH_SIGNIN_URL to sign in');
+  const address = addressOf(call);
   const json = JSON.stringify({
     [request.text('user-field') || 'email']: request.text('user'),
     [request.text('password-field') || 'password']: request.text('password'),
@@ -96,6 +99,50 @@ async function postCredentials(call: Call): Promise<Response> {
   if (page(locationOf(response, call.url as URL)) === page(call.url))
     throw rejection(call, 'was rejected with a redirect back to the sign-in page');
   return response;
+}
+
+async function byForm(call: Call): Promise<Partial<Credentials>> {
+  const { request } = call;
+  const open = (address: string): Promise<Response> =>
+    call.send({ method: 'GET', address, options: readOptions(['-L']) });
+  const page = await open(addressOf(call));
+  const [[form], from] = [signInForms(page.body.toString()), call.url as URL];
+  const user = request.text('user-field') || form?.user;
+  if (!form || !user)
+    throw rejection(
+      call,
+      `found no form with a user and a password at ${from.href}, which answered HTTP ${page.status}`,
+    );
+  const given = {
+    [user]: request.text('user'),
+    [request.text('password-field') || form.password]: request.text('password'),
+  };
+  const fields = new URLSearchParams([...form.others.filter(([name]) => !(name in given)), ...Object.entries(given)]);
+  const words = [
+    '-H',
+    `Origin: ${request.bytes('origin') || from.origin}`,
+    '-e',
+    from.href,
+    '--data-raw',
+    fields.toString(),
+  ];
+  const response = await call.send({
+    method: 'POST',
+    address: httpUrl(form.action, from).href,
+    options: readOptions(words),
+  });
+  if (!/^(2..|30[123])$/.test(response.status)) throw rejection(call, `was rejected with HTTP ${response.status}`);
+  // The page that it leads to need not exist, as long as it is not the form.
+  const next = locationOf(response, call.url as URL);
+  const last = next?.origin === from.origin ? await open(next.href) : response;
+  if (signInForms(last.body.toString()).some((one) => one.user === form.user && one.password === form.password))
+    throw rejection(call, 'was rejected, and got the form back');
+  return { jar: jarOf(call) };
+}
+
+function addressOf({ request }: Call): string {
+  if (!request.text('url')) throw new Unanswerable('set WARDEN_AUTH_SIGNIN_URL to sign in');
+  return request.text('url');
 }
 
 function rejection({ request }: Call, how: string): Unanswerable {

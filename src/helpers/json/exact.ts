@@ -67,3 +67,18 @@ export function areEqual(a: Json | undefined, b: Json | undefined): boolean {
     keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && areEqual(a[key], b[key]))
   );
 }
+
+export function isWhole(value: Json | undefined): boolean {
+  const text = digitsOf(value);
+  if (text === undefined) return false;
+  const { digits, size } = normalized(text);
+  return digits === '' || digits.length <= size;
+}
+
+export function written(value: Json): string {
+  if (Array.isArray(value)) return `[${value.map(written).join(',')}]`;
+  if (!isObject(value)) return digitsOf(value) ?? JSON.stringify(value);
+  return `{${Object.entries(value)
+    .map(([key, one]) => `${JSON.stringify(key)}:${written(one)}`)
+    .join(',')}}`;
+}

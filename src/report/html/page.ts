@@ -84,7 +84,7 @@ function failures(records: readonly AssertRecord[], { logOf, evidenceOf }: Surro
     const evidence = groupBy(log ? evidenceOf(plan) : [], ({ failure }) => failure);
     const shown = (failure?: number): Markup[] => (evidence.get(failure) ?? []).map(evidenceMarkup);
     return html`<article><h3>${cell(plan)}</h3>
-${list([...own.entries()], ([at, { name, detail }]) => html`<span class="name fail">${cell(name)}</span>${detail && html`<pre>${shorten(detail, 4000)}</pre>`}${shown(at)}`)}
+${list([...own.entries()], ([at, { name, detail, file, line }]) => html`<span class="name fail">${cell(name)}</span>${file && line && html` <span class="muted">${cell(`${file}:${line}`)}</span>`}${detail && html`<pre>${shorten(detail, 4000)}</pre>`}${shown(at)}`)}
 ${shown()}
 ${log && (log.length > 0 ? html`<details ${index < 5 && 'open'}><summary>The end of the log</summary><pre>${log.join('\n')}</pre></details>` : html`<p class="muted">Its log was not on the machine that made this page.</p>`)}
 </article>`;

@@ -43,20 +43,78 @@ warden_header_eq() {
   _warden_reading counted header-eq "name=$1" "expected=$2" "header=$3"
 }
 
+# _warden_with_filter least most usage filter args...: leaves the arguments before any --arg in _warden_words, and
+# what the filter may read in _warden_fields. `filter` is its place among them, from 0.
+_warden_with_filter() {
+  local _warden_usage=("${@:1:3}") _warden_filter=$4
+  shift 4
+  _warden_words=() _warden_fields=()
+  while (($#)) && [[ $1 != --arg || ${#_warden_words[@]} -lt ${_warden_usage[0]} ]]; do _warden_words+=("$1") && shift; done
+  while (($# >= 3)) && [[ $1 == --arg ]]; do _warden_fields+=("arg=$2" "arg=$3") && shift 3; done
+  if (($#)); then warden_fail _usage '--arg takes a name and a value, and comes last' && return 1; fi
+  _warden_call takes "${_warden_usage[@]}" ${#_warden_words[@]} || return
+  _warden_filter=${_warden_words[_warden_filter]-.}
+  _warden_fields+=("filter=$_warden_filter")
+  if [[ $_warden_filter == *env* || $_warden_filter == *ENV* ]]; then _warden_add_environment; fi
+}
+
 # warden_json_eq id expected filter [json]
 warden_json_eq() {
-  { local - _warden_fields=(); set +x; } 2>/dev/null
-  (($# == 3)) || _warden_call takes 3 4 'warden_json_eq takes an id, a value, a filter and perhaps JSON' $# || return 0
-  if [[ $3 == *env* || $3 == *ENV* ]]; then _warden_add_environment; fi
-  _warden_reading counted json-eq "name=$1" "expected=$2" "filter=$3" ${4+"json=$4"} "${_warden_fields[@]}"
+  { local - _warden_words _warden_fields=("filter=${3-}"); set +x; } 2>/dev/null
+  # The usual call needs no more reading.
+  if [[ $# != 3 || $3 == *env* || $3 == *ENV* ]]; then
+    _warden_with_filter 3 4 'warden_json_eq takes an id, a value, a filter and perhaps JSON' 2 "$@" || return 0
+  fi
+  _warden_reading counted json-eq "name=$1" "expected=$2" ${_warden_words[3]+"json=$4"} "${_warden_fields[@]}"
+}
+
+# warden_json_like id pattern [filter]
+warden_json_like() {
+  { local -; set +x; } 2>/dev/null
+  _warden_fits like "$@"
+}
+
+# warden_json_has id pattern [filter]
+warden_json_has() {
+  { local -; set +x; } 2>/dev/null
+  _warden_fits has "$@"
+}
+
+_warden_fits() {
+  local _warden_words _warden_fields
+  _warden_with_filter 2 3 "warden_json_$1 takes an id, a pattern and perhaps a filter" 2 "${@:2}" || return 0
+  _warden_reading counted "json-$1" "name=$2" "pattern=$3" "${_warden_fields[@]}"
 }
 
 # warden_json filter [json]
 warden_json() {
-  { local - _warden_fields=(); set +x; } 2>/dev/null
-  _warden_call takes 1 2 'warden_json takes a filter and perhaps JSON' $# || return
-  if [[ $1 == *env* || $1 == *ENV* ]]; then _warden_add_environment; fi
-  _warden_read json "filter=$1" ${2+"json=$2"} "${_warden_fields[@]}"
+  { local - _warden_words _warden_fields; set +x; } 2>/dev/null
+  _warden_with_filter 1 2 'warden_json takes a filter and perhaps JSON' 0 "$@" || return
+  _warden_read json "filter=$1" ${_warden_words[1]+"json=$2"} "${_warden_fields[@]}"
+}
+
+# warden_object name=text name:=json...
+warden_object() {
+  { local - _warden_reply; set +x; } 2>/dev/null
+  _warden_call ask object "${@/#/field=}" && builtin printf '%s' "$_warden_reply"
+}
+
+# warden_stream url regex [seconds]
+warden_stream() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 2 3 'warden_stream takes a URL, a regular expression and perhaps seconds' $# || return
+  _warden_request http-stream GET "$1" '' "regex=$2" "seconds=${3:-30}"
+}
+
+warden_status() {
+  { local -; set +x; } 2>/dev/null
+  _warden_read status
+}
+
+# warden_header name
+warden_header() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 1 1 'warden_header takes a name' $# && _warden_read header "header=$1"
 }
 
 # Adds the exported variables to _warden_fields, for a filter that may read them.
@@ -112,7 +170,7 @@ warden_api_status_eq() {
 
 # warden_api_json_path url filter
 warden_api_json_path() {
-  { local - _warden_fields=(); set +x; } 2>/dev/null
-  if [[ $2 == *env* || $2 == *ENV* ]]; then _warden_add_environment; fi
-  _warden_request http-values GET "$1" '' "filter=$2" "${_warden_fields[@]}"
+  { local - _warden_words _warden_fields; set +x; } 2>/dev/null
+  _warden_with_filter 2 2 'warden_api_json_path takes a URL and a filter' 1 "$@" || return
+  _warden_request http-values GET "$1" '' "${_warden_fields[@]}"
 }

@@ -68,6 +68,28 @@ warden_token() {
   builtin printf '%s' "${WARDEN_AUTH_TOKEN-}"
 }
 
+# warden_as name
+warden_as() {
+  { local - _warden_reply; set +x; } 2>/dev/null
+  if [[ $# != 1 || -z $1 ]]; then warden_fail _usage 'warden_as takes the name of a session' && return 1; fi
+  _warden_in_session as "name=$1"
+}
+
+# warden_set_header name value
+warden_set_header() {
+  { local - _warden_reply; set +x; } 2>/dev/null
+  _warden_call takes 2 2 'warden_set_header takes a name and a value' $# || return
+  _warden_in_session set-header "name=$1" "value=$2" || _warden_error "warden_set_header: ${_warden_reply:1}"
+}
+
+# warden_cookie name
+warden_cookie() {
+  { local - _warden_reply; set +x; } 2>/dev/null
+  _warden_call takes 1 1 'warden_cookie takes a name' $# || return
+  _warden_in_session cookie "name=$1" || _warden_error "warden_cookie $1: ${_warden_reply:1}" || return
+  builtin printf '%s' "$_warden_reply"
+}
+
 # warden_authed_curl args...
 warden_authed_curl() {
   { local - _warden_reply _warden_own=("$@"); set +x; } 2>/dev/null

@@ -42,17 +42,36 @@ warden_browser_open() {
   warden_browser_wait "${2:-body}" "${3:-8000}"
 }
 
-# warden_browser_login url email password [ms]: succeeds once the password field has gone.
+# warden_browser_fill selector text
+warden_browser_fill() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 2 2 'warden_browser_fill takes a selector and a text' $# || return
+  _warden_browser fill "$1" "$2" >/dev/null || _warden_step_failed "$1 could not be filled"
+}
+
+# warden_browser_click selector
+warden_browser_click() {
+  { local -; set +x; } 2>/dev/null
+  _warden_call takes 1 1 'warden_browser_click takes a selector' $# || return
+  _warden_browser click "$1" >/dev/null || _warden_step_failed "$1 could not be clicked"
+}
+
+# warden_browser_login url user password [ms]: succeeds once the password field has gone.
 warden_browser_login() {
   { local -; set +x; } 2>/dev/null
-  local _warden_email='input[type=email], input[name=email]' _warden_password='input[type=password]'
+  local _warden_password='input[type=password]'
   _warden_call conceal "$3"
   warden_browser_open "$1" "$_warden_password" "${4:-8000}" || return
+  # The page may have other fields and buttons, such as those of a search.
+  local _warden_form='form:has(input[type=password]) ' _warden_user
+  warden_browser_query_exists "$_warden_form" || _warden_form=''
+  _warden_user="$_warden_form:is(input[type=email], input[name=email])"
+  warden_browser_query_exists "$_warden_user" || _warden_user="$_warden_form:is(input[type=text], input:not([type]))"
   {
-    _warden_browser fill "$_warden_email" "$2" &&
+    _warden_browser fill "$_warden_user" "$2" &&
       _warden_browser fill "$_warden_password" "$3" &&
-      if warden_browser_query_exists '[type=submit]'; then
-        _warden_browser click '[type=submit]'
+      if warden_browser_query_exists "${_warden_form}[type=submit]"; then
+        _warden_browser click "${_warden_form}[type=submit]"
       else
         _warden_browser press Enter
       fi &&

@@ -1,0 +1,61 @@
+// The few lines of a service's log that a person would look for.
+
+const TROUBLE = /error|exception|traceback|panic|fatal/i;
+const ACCESS = /\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) \/\S*(?: HTTP\/[\d.]+)?"?\s+(?:-+>?\s+)?[1-5]\d\d\b/;
+const LIBRARY_FRAME = /^\s.*(site-packages|dist-packages|\/lib\/python[\d.]*\/|<frozen |node_modules|\bnode:|\/gems\/)/;
+const LONGEST = { error: 14, tail: 8 };
+
+export interface Excerpt {
+  text: string;
+  isError: boolean;
+}
+
+/** The first error with its stack, and the last if that is another. Without one, the last lines. */
+export function excerptOf(log: string): Excerpt {
+  const lines = folded(withoutLibraries(log.split(/\r?\n/).filter((line) => line.trim())));
+  const isTrouble = (line: string): boolean => TROUBLE.test(line) && !ACCESS.test(line);
+  if (!lines.some(isTrouble)) {
+    const cut = lines.length > LONGEST.tail ? ['…'] : [];
+    return { text: [...cut, ...lines.slice(-LONGEST.tail)].join('\n'), isError: false };
+  }
+  const belongs = (line: string | undefined): boolean => line !== undefined && (/^\s/.test(line) || isTrouble(line));
+  const errorAt = (at: number): string => {
+    let [start, end] = [at, at + 1];
+    while (belongs(lines[start - 1])) start--;
+    while (belongs(lines[end])) end++;
+    // The line before may say what was being done, and a Python exception's name need not sound like one.
+    const around = lines.slice(Math.max(0, start - 1), end + 1);
+    const half = LONGEST.error / 2;
+    return (around.length > LONGEST.error ? [...around.slice(0, half), '…', ...around.slice(-half)] : around).join(
+      '\n',
+    );
+  };
+  const errors = new Set([lines.findIndex(isTrouble), lines.findLastIndex(isTrouble)].map(errorAt));
+  return { text: [...errors].join('\n…\n'), isError: true };
+}
+
+/** A stack keeps the project's own frames. Python follows each frame with its code, further indented. */
+function withoutLibraries(lines: readonly string[]): string[] {
+  let depth: number | undefined;
+  return lines.filter((line) => {
+    const own = line.search(/\S/);
+    if (depth !== undefined && own > depth) return false;
+    depth = LIBRARY_FRAME.test(line) ? own : undefined;
+    return depth === undefined && !/^\s+[~^]+$/.test(line);
+  });
+}
+
+/** Of a run of access lines, or of lines that differ only in numbers, the last one stands. */
+function folded(lines: readonly string[]): string[] {
+  const shapeOf = (line: string = ''): string => (ACCESS.test(line) ? 'access' : line.replace(/[\d.]{4,}/g, ''));
+  let before = 0;
+  return lines.flatMap((line, at) => {
+    if (shapeOf(line) === shapeOf(lines[at + 1])) {
+      before++;
+      return [];
+    }
+    const count = before;
+    before = 0;
+    return count > 0 ? `${line} (and ${count} more like it)` : line;
+  });
+}
