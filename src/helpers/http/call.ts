@@ -1,23 +1,24 @@
 // One call of an HTTP helper: its session, its requests with their redirects, and what it leaves behind.
+
 import { isLoopbackHost } from '../../base/enclosure.ts';
 import { type Bytes, fromBytes, shellQuote, toBytes } from '../../base/text.ts';
 import type { Request } from '../../events/request.ts';
 import { PassingSecrets } from '../../secrets/passing.ts';
 import type { Caller } from '../caller.ts';
 import { Unanswerable } from '../unanswerable.ts';
+import { redirected, type Step, takeUser, urlOf } from './addresses.ts';
 import { Cookies } from './cookies.ts';
 import { sendByCurl } from './curl.ts';
 import { type Direct, Untrusted } from './direct.ts';
 import type { Exchange } from './exchanges.ts';
 import type { Hop } from './hop.ts';
-import { type Header, headerIn, headersIn, type Options, readHeader } from './options.ts';
+import { type Header, headersIn, type Options, readHeader } from './options.ts';
 import { payloadOf } from './payload.ts';
 import { PlanFiles } from './plan-files.ts';
 import type { Response } from './response.ts';
 import { basicHeader, type HttpSession, overridden, strategyOf } from './session.ts';
 
 const MOST_REDIRECTS = 50;
-const REDIRECT = /^30[12378]$/;
 /** undici sets these itself, or refuses them. */
 const CURLS_HEADERS = /^(transfer-encoding|content-length|connection|keep-alive|upgrade|expect)$/i;
 
@@ -28,15 +29,6 @@ export interface Sending {
   options: Options;
   /** It stops reading a body once this says so. */
   isEnough?: (soFar: Response) => boolean;
-}
-
-/** What changes from one redirect to the next. */
-interface Step {
-  method: string;
-  url: URL;
-  hasBody: boolean;
-  /** It has not left the origin that the plan named. */
-  isTrusted: boolean;
 }
 
 export class Call {
@@ -223,44 +215,4 @@ export class Call {
       this.code += `_warden_print_once ${shellQuote(toBytes(this.caller.replies.newFile(content)))} ${into}\n`;
     }
   }
-}
-
-function urlOf(address: string, base: string): URL {
-  const hasHost = /^[a-z]+:\/\//i.test(address);
-  const isBareHost = /^([\w.-]+:\d+|localhost)([/?]|$)/.test(address);
-  if (!hasHost && !isBareHost && !base) throw new Unanswerable('a path needs SERVER_URL');
-  const text = hasHost
-    ? address
-    : isBareHost
-      ? `http://${address}`
-      : `${base.replace(/\/$/, '')}/${address.replace(/^\//, '')}`;
-  return httpUrl(text);
-}
-
-export function httpUrl(text: string, from?: URL): URL {
-  const url = URL.canParse(text, from?.href) ? new URL(text, from) : undefined;
-  if (!url || !/^https?:$/.test(url.protocol)) throw new Unanswerable(`${text} is no http or https address`);
-  return url;
-}
-
-function takeUser(url: URL): Bytes | undefined {
-  const user = url.username || url.password ? `${url.username}:${url.password}` : undefined;
-  Object.assign(url, { username: '', password: '' });
-  return user?.replace(/%([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
-}
-
-export function locationOf(response: Response, from: URL): URL | undefined {
-  const location = REDIRECT.test(response.status) ? headerIn(response.headers, 'location') : undefined;
-  return location ? httpUrl(fromBytes(location), from) : undefined;
-}
-
-function redirected(step: Step, response: Response, { keepsPost, trustsAll }: Options): Step | undefined {
-  const url = locationOf(response, step.url);
-  if (!url) return undefined;
-  takeUser(url);
-  const status = Number(response.status);
-  const becomesGet =
-    step.method === 'POST' ? status <= 303 && !keepsPost.includes(status) : status === 303 && step.method !== 'HEAD';
-  const isTrusted = step.isTrusted && (trustsAll || url.origin === step.url.origin);
-  return { url, isTrusted, method: becomesGet ? 'GET' : step.method, hasBody: step.hasBody && !becomesGet };
 }

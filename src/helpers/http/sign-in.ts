@@ -3,7 +3,8 @@
 import { type Bytes, toBytes } from '../../base/text.ts';
 import { Filter } from '../json/filter.ts';
 import { Unanswerable } from '../unanswerable.ts';
-import { type Call, httpUrl, locationOf } from './call.ts';
+import { httpUrl, locationOf } from './addresses.ts';
+import type { Call } from './call.ts';
 import { signInForms } from './html-form.ts';
 import { readOptions } from './options.ts';
 import type { Response } from './response.ts';

@@ -1,0 +1,56 @@
+// Where a request goes, at first and after each redirect.
+import { type Bytes, fromBytes } from '../../base/text.ts';
+import { Unanswerable } from '../unanswerable.ts';
+import { headerIn, type Options } from './options.ts';
+import type { Response } from './response.ts';
+
+const REDIRECT = /^30[12378]$/;
+
+/** What changes from one redirect to the next. */
+export interface Step {
+  method: string;
+  url: URL;
+  hasBody: boolean;
+  /** It has not left the origin that the plan named. */
+  isTrusted: boolean;
+}
+
+export function urlOf(address: string, base: string): URL {
+  const hasHost = /^[a-z]+:\/\//i.test(address);
+  const isBareHost = /^([\w.-]+:\d+|localhost)([/?]|$)/.test(address);
+  if (!hasHost && !isBareHost && !base) throw new Unanswerable('a path needs SERVER_URL');
+  const text = hasHost
+    ? address
+    : isBareHost
+      ? `http://${address}`
+      : `${base.replace(/\/$/, '')}/${address.replace(/^\//, '')}`;
+  return httpUrl(text);
+}
+
+export function httpUrl(text: string, from?: URL): URL {
+  const url = URL.canParse(text, from?.href) ? new URL(text, from) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol)) throw new Unanswerable(`${text} is no http or https address`);
+  return url;
+}
+
+export function takeUser(url: URL): Bytes | undefined {
+  const user = url.username || url.password ? `${url.username}:${url.password}` : undefined;
+  Object.assign(url, { username: '', password: '' });
+  return user?.replace(/%([\da-f]{2})/gi, (_, code: string) => String.fromCharCode(Number.parseInt(code, 16)));
+}
+
+export function locationOf(response: Response, from: URL): URL | undefined {
+  const location = REDIRECT.test(response.status) ? headerIn(response.headers, 'location') : undefined;
+  return location ? httpUrl(fromBytes(location), from) : undefined;
+}
+
+export function redirected(step: Step, response: Response, { keepsPost, trustsAll }: Options): Step | undefined {
+  const url = locationOf(response, step.url);
+  if (!url) return undefined;
+  takeUser(url);
+  const status = Number(response.status);
+  const becomesGet =
+    step.method === 'POST' ? status <= 303 && !keepsPost.includes(status) : status === 303 && step.method !== 'HEAD';
+  const isTrusted = step.isTrusted && (trustsAll || url.origin === step.url.origin);
+  return { url, isTrusted, method: becomesGet ? 'GET' : step.method, hasBody: step.hasBody && !becomesGet };
+}
