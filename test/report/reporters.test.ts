@@ -18,7 +18,7 @@ test('the console gives each failure its line, detail, log and rerun command', a
   const home = project(SUITE);
   const { stdout } = await home.warden('run');
   expect(stdout).toMatch(
-    /FAIL a \(1 passed, 1 failed, 1 skipped\) \d\.\d\ds\n +- skipped later: not yet\n +✗ b, <i>\|x +\.warden\/plans\/a\.md:9\n +100%/,
+    /FAIL a \(1 passed, 1 failed, 1 skipped\) \d\.\d\ds\n +✗ b, <i>\|x +\.warden\/plans\/a\.md:9\n +100%\n.*\n +- skipped later: not yet/,
   );
   expect(stdout).toMatch(/│ some output[\s\S]*Log: +\.warden\/logs\/a-\w+\.log\n +Rerun: warden run a\nPASS b /);
   expect(stdout).not.toContain('\x1b');
