@@ -23,6 +23,10 @@ export interface Reply {
 /** A text is a "yes", and nothing is a "no". */
 export type Answer = Bytes | undefined | Reply;
 
+export function asReply(answer: Answer): Reply {
+  return typeof answer === 'string' ? { text: answer } : (answer ?? { refusal: '' });
+}
+
 export class Replies {
   private readonly errands = new Map<string, (resumed: Request) => void>();
   /** After an errand, its sender waits under another name. */
@@ -39,11 +43,7 @@ export class Replies {
 
   /** Does nothing if its sender does not wait. */
   send(request: Request, answer: Answer): void {
-    const {
-      text = '',
-      refusal,
-      code = '',
-    }: Reply = typeof answer === 'string' ? { text: answer } : (answer ?? { refusal: '' });
+    const { text = '', refusal, code = '' } = asReply(answer);
     this.write(request, refusal === undefined ? `y${text}` : `n${toBytes(refusal)}`, code);
   }
 

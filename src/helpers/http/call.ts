@@ -57,6 +57,15 @@ export class Call {
     return this.session.credentialsOf(this.request).jar;
   }
 
+  /** The function of the shell that runs curl for this session. */
+  get curl(): string {
+    return this.isCustom ? '_warden_custom_curl' : '_warden_curl';
+  }
+
+  private get isCustom(): boolean {
+    return strategyOf(this.request) === 'custom' && this.session.state !== 'signed out';
+  }
+
   get lastWords(): Bytes {
     return this.session.newsFor(this.request) + this.code;
   }
@@ -67,8 +76,8 @@ export class Call {
     return Object.assign(this.exchange, { title, sent: '', response: undefined });
   }
 
-  loadCookies(): void {
-    if (this.jar) for (const { value } of this.session.cookies.load(this.files, this.jar)) this.secrets.inCookie(value);
+  loadCookies(jar: Bytes = this.jar): void {
+    if (jar) for (const { value } of this.session.cookies.load(this.files, jar)) this.secrets.inCookie(value);
   }
 
   async send(sending: Sending): Promise<Response> {
@@ -166,17 +175,10 @@ export class Call {
 
   private async route(hop: Hop, isEnough: Sending['isEnough']): Promise<{ response: Response; printed?: Buffer }> {
     const { request } = this;
-    const isCustom = strategyOf(request) === 'custom' && this.session.state !== 'signed out';
     const byCurl = (): ReturnType<typeof sendByCurl> =>
-      sendByCurl(
-        hop,
-        isCustom ? '_warden_custom_curl' : '_warden_curl',
-        request,
-        this.caller.replies,
-        isEnough !== undefined,
-      );
+      sendByCurl(hop, this.curl, request, this.caller.replies, isEnough !== undefined);
     const needsCurl =
-      isCustom ||
+      this.isCustom ||
       hop.forCurl.length > 0 ||
       hop.method === 'CONNECT' ||
       hop.headers.some(([name]) => CURLS_HEADERS.test(name)) ||

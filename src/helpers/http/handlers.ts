@@ -3,7 +3,7 @@ import { toBytes } from '../../base/text.ts';
 import type { Request } from '../../events/request.ts';
 import type { Caller, Handler } from '../caller.ts';
 import { check, differing, type Finding, type Show } from '../check.ts';
-import type { Reply } from '../replies.ts';
+import { asReply, type Reply } from '../replies.ts';
 import { Unanswerable } from '../unanswerable.ts';
 import type { Response } from './response.ts';
 
@@ -16,8 +16,7 @@ export function sending(name: keyof Sending): Handler {
     const call = helpers.callFor(request, caller);
     let reply: Reply;
     try {
-      const answer = await helpers[name](call);
-      reply = typeof answer === 'string' ? { text: answer } : (answer ?? { refusal: '' });
+      reply = asReply(await helpers[name](call));
     } catch (error) {
       if (!(error instanceof Unanswerable)) throw error;
       reply = { refusal: messageOf(error) };
@@ -36,8 +35,7 @@ export const headerEq: Handler = (request, caller) =>
     differing(request.text('expected'), headerOf(response, request), request.text('header')),
   );
 
-export const body: Handler = (request, { exchanges, replies }) =>
-  replies.printing(exchanges.meantBy(request).answer.body);
+export const body: Handler = (request, caller) => caller.replies.printing(responseFor(request, caller).body);
 
 export const status: Handler = (request, caller) => `${responseFor(request, caller).status}\n`;
 

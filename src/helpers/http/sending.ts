@@ -13,7 +13,7 @@ import { callFor } from './client.ts';
 import { headerLines } from './curl.ts';
 import { readHeader, readOptions } from './options.ts';
 import { Response } from './response.ts';
-import { overridden, strategyOf } from './session.ts';
+import { overridden } from './session.ts';
 import * as signing from './sign-in.ts';
 
 export { callFor };
@@ -181,10 +181,9 @@ export async function authedCurl(call: Call): Promise<Answer> {
     '-D',
     toBytes(head),
   ];
-  const isCustom = strategyOf(request) === 'custom' && session.state !== 'signed out';
-  const command = `${isCustom ? '_warden_custom_curl' : '_warden_curl'} ${words.map(shellQuote).join(' ')} "\${_warden_own[@]}"`;
+  const command = `${call.curl} ${words.map(shellQuote).join(' ')} "\${_warden_own[@]}"`;
   const status = await caller.replies.errand(request, command, caller.signalOf(request));
-  for (const { value } of session.cookies.load(files, jar)) call.secrets.inCookie(value);
+  call.loadCookies(jar);
   const text = ifPresent(() => readFileSync(head, 'latin1'));
   for (const path of [lines, head]) rmSync(path, { force: true });
   exchange.problem = status ? `curl status ${status}` : 'its own -D has taken the headers';
