@@ -24,7 +24,7 @@ export async function settle(shells: readonly Shell[], isPatient: () => boolean)
     return found.filter((one) => !spared.has(one));
   };
   await waitFor(checksAmong);
-  const stopped = exceptRelays();
+  const stopped = exceptRelays().filter(({ isEnding }) => !isEnding);
   // A relay ends when the last process that writes to it has.
   await terminate(exceptRelays);
   await waitFor(relaysAmong);

@@ -11,6 +11,8 @@ import { groupBy } from '../base/groups.ts';
 
 /** How long a process has between TERM and KILL. */
 export const GRACE_MS = 3000;
+/** The kernel's PF_EXITING, among a process's flags. */
+const EXITING = 4;
 const HAS_PROC = process.platform === 'linux';
 
 export interface Ancestor {
@@ -25,13 +27,15 @@ export interface Process<Shell extends Ancestor = Ancestor> {
   parent: number;
   words: string[];
   shell: Shell;
+  /** It has exited or been killed, and the kernel is still closing its files, one by one. */
+  isEnding?: boolean;
 }
 
 export function signal({ pid, shell }: Pick<Process, 'pid' | 'shell'>, name: NodeJS.Signals): void {
   shell.enclosure.signal(pid, name);
 }
 
-/** The living descendants of these shells. A zombie is not living: in a container nobody may ever reap it. */
+/** The descendants of these shells, but for zombies with no thread left: in a container nobody may ever reap those. */
 export function processesOf<Shell extends Ancestor>(shells: readonly Shell[]): Process<Shell>[] {
   return [...groupBy(shells, ({ enclosure }) => enclosure)].flatMap(([enclosure, own]) => processesIn(enclosure, own));
 }
@@ -44,8 +48,11 @@ function processesIn<Shell extends Ancestor>(enclosure: Enclosure, shells: reado
   const read = (name: string): string => procFile(enclosure, name);
   return (quietly(() => readdirSync(enclosure.proc)) ?? []).flatMap((pid) => {
     if (!/^\d/.test(pid)) return [];
-    const [, state, parent, group] = /^.*\) (\S) (\d+) (\d+)/s.exec(read(`${pid}/stat`)) ?? [];
-    if (!state || state === 'Z' || group === '0') return [];
+    const stat = read(`${pid}/stat`)
+      .replace(/^.*\) /s, '')
+      .split(' ');
+    const { 0: state, 1: parent, 2: group, 6: flags, 17: threads } = stat;
+    if (!state || (state === 'Z' && Number(threads) < 2) || group === '0') return [];
     const shell =
       byGroup.get(Number(group)) ?? byMark.get(/^Max file locks +(\d+)/m.exec(read(`${pid}/limits`))?.[1] ?? '');
     if (!shell) return [];
@@ -54,6 +61,7 @@ function processesIn<Shell extends Ancestor>(enclosure: Enclosure, shells: reado
       parent: Number(parent),
       words: read(`${pid}/cmdline`).split('\0').filter(Boolean),
       shell,
+      isEnding: (Number(flags) & EXITING) !== 0,
     };
   });
 }

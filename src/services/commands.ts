@@ -6,7 +6,7 @@ import { writing } from '../base/files.ts';
 import { type Bytes, fromBytes, printable, shellQuote, shorten, toBytes } from '../base/text.ts';
 import type { Request } from '../events/request.ts';
 import { formatVariables } from '../home/env-file.ts';
-import { portsOf, processesOf, terminate } from '../process/processes.ts';
+import { GRACE_MS, portsOf, processesOf, terminate, until } from '../process/processes.ts';
 import type { Shell } from '../process/shell.ts';
 import type { Supervisor } from '../process/supervisor.ts';
 import { MaskedStream } from '../secrets/stream.ts';
@@ -82,6 +82,7 @@ export function runCommand(
       if (unfinished && unfinished !== before) onLines?.(unfinished);
     },
     isAlive: () => processesOf([shell]).length > 0,
+    settle: () => until(() => !processesOf([shell]).some(({ isEnding }) => isEnding), GRACE_MS),
     ports: () => portsOf(processesOf([shell])),
     tail: () =>
       environment.masker

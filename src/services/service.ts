@@ -21,6 +21,8 @@ export interface Running {
   catchUp(): void;
   /** Whether it, or anything that it has started, still runs. */
   isAlive(): boolean;
+  /** Waits for those of its processes that are ending. */
+  settle(): Promise<unknown>;
   /** The TCP ports that its processes listen on, where the system tells. */
   ports(): number[];
   /** Ends it and everything that it has started. */
@@ -126,6 +128,11 @@ export class Service {
     // Whatever its command left running may be the service.
     if (this.status && !(this.running?.isAlive() && this.hasCheck && (await this.isThere())))
       throw this.down(`has stopped, with status ${this.status}`);
+  }
+
+  /** A server that has crashed drops its clients a moment before its port, and a stop just then would hide the crash. */
+  async settle(): Promise<void> {
+    if (this.state === 'started') await this.running?.settle();
   }
 
   /** From now on, this plan hears of its death and of the first line that `FAIL_ON` matches. */

@@ -66,7 +66,7 @@ export class Stack {
 
   /** Does `stop`, `start` or `restart` for a plan. Neither hides that the service had died. */
   async control(service: Service, action: string): Promise<void> {
-    const isDead = await this.check(service);
+    const isDead = await this.checkBeforeStop(service);
     if (action !== 'start' || isDead) await service.stop('paused');
     this.starts.set(service.spec.name, Promise.resolve(undefined));
     if (action === 'stop' || service.state !== 'paused') return;
@@ -89,12 +89,17 @@ export class Stack {
     await Promise.allSettled(this.starts.values());
     // An interrupt from a terminal may have reached the services too.
     if (!this.host.signal.aborted)
-      await Promise.allSettled(Array.from(this.services.values(), (one) => this.check(one)));
+      await Promise.allSettled(Array.from(this.services.values(), (one) => this.checkBeforeStop(one)));
     for (const service of this.services.values()) service.reportTo(undefined);
   }
 
   stop(): Promise<void> {
     return this.forget(() => true);
+  }
+
+  private async checkBeforeStop(service: Service): Promise<ServiceDown | undefined> {
+    await service.settle();
+    return this.check(service);
   }
 
   private async start(spec: ServiceSpec): Promise<ServiceDown | undefined> {
