@@ -1,21 +1,25 @@
 // npm run bench:suite [-- PATTERN]: a suite shaped like a real team's, in warden and in its peers.
 import { spawn } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { plan } from '../test/support/files.ts';
 import { freePort } from '../test/support/processes.ts';
+import * as desk from './desk/scenario.ts';
+import { inBash, inHurl, inPlaywright, withHelpers } from './dialects.ts';
 import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
 import { databaseWith, stopServices } from './services.ts';
-import { inBash, inHurl, inPlaywright, withHelpers } from './shop/dialects.ts';
-import { PLANS, SCHEMA } from './shop/scenario.ts';
+import { PLANS, RESET, SCHEMA } from './shop/scenario.ts';
 
 const wanted = new RegExp(process.argv[2] ?? '', 'i');
 const { BENCH_JQ_FOLDER, BENCH_PLAYWRIGHT } = process.env;
 const APP = resolve('bench/shop/app.cjs');
 const PORT = String(await freePort());
-const env = { PORT, SERVER_URL: `http://127.0.0.1:${PORT}`, DATABASE_URL: await databaseWith(SCHEMA) };
-const before = command(['psql', env.DATABASE_URL, '-c', 'truncate sessions, orders, exports']);
+const env = { PORT, SERVER_URL: `http://127.0.0.1:${PORT}`, DATABASE_URL: await databaseWith(SCHEMA + desk.SCHEMA) };
+const before = command(['psql', env.DATABASE_URL, '-c', `${RESET}; ${desk.RESET}`]);
 const UNTIL_UP = 'until curl -so /dev/null "$SERVER_URL"; do sleep 0.1; done';
+const ONE_VALUE = `const pool = new (require('pg').Pool)({ connectionString: process.env.DATABASE_URL, allowExitOnIdle: true });
+module.exports = async (text) => String((await pool.query({ text, rowMode: 'array' })).rows[0][0]);`;
 const filesOf = (plans, name, write) => Object.fromEntries(plans.map((each, n) => [name.replace('N', n), write(each)]));
 
 function bash(plans, { starts = true, path } = {}) {
@@ -37,8 +41,7 @@ function playwright(plans, workers) {
   const cwd = folder({
     ...filesOf(plans, 'N.spec.js', inPlaywright),
     'playwright.config.js': 'module.exports = { use: { baseURL: process.env.SERVER_URL } }',
-    'one.js': `const pool = new (require('pg').Pool)({ connectionString: process.env.DATABASE_URL, allowExitOnIdle: true });
-      module.exports = async (text) => String((await pool.query({ text, rowMode: 'array' })).rows[0][0]);`,
+    'one.js': ONE_VALUE,
   });
   const NODE_PATH = [BENCH_PLAYWRIGHT, resolve('node_modules')].join(delimiter);
   const words = [
@@ -49,6 +52,16 @@ function playwright(plans, workers) {
     '--reporter=dot',
   ];
   return command(words, { cwd, env: { ...env, NODE_PATH }, before, gives: new RegExp(`${plans.length} passed`) });
+}
+
+/** Playwright's tests, with next to nothing to run them. No runner can take less. */
+function bare(plans) {
+  const cwd = folder({
+    'all.js': plans.map((each) => `{ ${inPlaywright(each)} }`).join('\n'),
+    'one.js': ONE_VALUE,
+    'node_modules/@playwright/test.js': readFileSync('bench/bare-runner.cjs'),
+  });
+  return command(['node', 'all.js'], { cwd, env: { ...env, NODE_PATH: resolve('node_modules') }, before });
 }
 
 function hurl(plans) {
@@ -64,7 +77,26 @@ async function table(title, rounds, rows) {
     console.log(`| ${name} | ${time(medians[at])} | ${(medians[0] / medians[at]).toFixed(1)}x |`);
 }
 
-let server;
+async function serving(app, measure) {
+  const server = spawn('node', [app], { env: { PATH: process.env.PATH, ...env }, stdio: 'ignore' });
+  const exited = once(server, 'exit');
+  try {
+    await command(['bash', '-c', UNTIL_UP], { env })();
+    await measure();
+  } finally {
+    server.kill();
+    await exited;
+  }
+}
+
+const hasPlaywright = BENCH_PLAYWRIGHT && existsSync(BENCH_PLAYWRIGHT);
+const peers = (plans) => ({
+  'Playwright, one worker': hasPlaywright && playwright(plans, 1),
+  'Playwright, two workers': hasPlaywright && plans.length > 1 && playwright(plans, 2),
+  warden: ours('', plans, { starts: false }),
+  'One Node script, with no runner': bare(plans),
+});
+
 try {
   await table('The whole suite', 1, {
     'Bash, with curl, jq, psql and fixed sleeps': bash(PLANS),
@@ -76,23 +108,18 @@ try {
     'And four jobs': ours('--isolate --jobs 4', PLANS),
   });
 
-  server = spawn('node', [APP], { env: { PATH: process.env.PATH, ...env }, stdio: 'ignore' });
-  await command(['bash', '-c', UNTIL_UP], { env })();
   const quick = PLANS.map((each) => ({ ...each, waits: false }));
-  const hasPlaywright = BENCH_PLAYWRIGHT && existsSync(BENCH_PLAYWRIGHT);
-  const peers = (plans) => ({
-    'Playwright, one worker': hasPlaywright && playwright(plans, 1),
-    'Playwright, two workers': hasPlaywright && plans.length > 1 && playwright(plans, 2),
-    warden: ours('', plans, { starts: false }),
-    'warden, with headers and jq': ours('', plans, { starts: false, isMixed: true }),
-    'hurl, without the queries': isInstalled('hurl') && hurl(plans),
+  await serving(APP, async () => {
+    await table('40 plans, server up', 7, {
+      ...peers(quick),
+      'hurl, without the queries': isInstalled('hurl') && hurl(quick),
+    });
+    await table('One plan, server up', 7, {
+      ...peers(quick.slice(0, 1)),
+      Bash: bash(quick.slice(0, 1), { starts: false }),
+    });
   });
-  await table('40 plans, server up', 3, peers(quick));
-  await table('One plan, server up', 7, {
-    ...peers(quick.slice(0, 1)),
-    Bash: bash(quick.slice(0, 1), { starts: false }),
-  });
+  await serving(resolve('bench/desk/app.cjs'), () => table('The help desk, server up', 7, peers(desk.PLANS)));
 } finally {
-  server?.kill();
   await stopServices();
 }

@@ -5,6 +5,7 @@ export const SCHEMA = `
 create table sessions (token text primary key, email text);
 create table orders (id serial primary key, owner text, item text, cents int, state text default 'open');
 create table exports (id serial primary key, owner text, state text default 'queued');`;
+export const RESET = 'truncate sessions, orders, exports';
 
 /** `ID` in a path is the id of the first order. Every fifth plan waits for the worker. */
 export const PLANS = times(40, (n) => {
@@ -43,5 +44,11 @@ export const PLANS = times(40, (n) => {
       sql: Object.entries(sql),
     };
   });
-  return { signIn: JSON.stringify({ email: user, password: 'open-sesame' }), user, steps, waits: n % 5 === 2 };
+  return {
+    signIn: JSON.stringify({ email: user, password: 'open-sesame' }),
+    user,
+    steps,
+    id: '.id',
+    waits: n % 5 === 2,
+  };
 });

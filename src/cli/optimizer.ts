@@ -6,5 +6,5 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function deferOptimizing(): void {
   setFlagsFromString('--no-opt');
-  setTimeout(() => setFlagsFromString('--opt'), 1000).unref();
+  setTimeout(() => setFlagsFromString('--opt'), 2000).unref();
 }

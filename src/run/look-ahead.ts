@@ -60,7 +60,7 @@ export class LookAhead {
     if (this.startedEarly.has(job) || !job.hasCodeToRun) return;
     this.startedEarly.add(job);
     const { text, problems } = await scripts.scriptOf(job);
-    if (problems.length > 0 || job.sandbox || job.services.length > 0) return;
+    if (problems.length > 0 || job.sandbox) return;
     const setUp = await scripts.firstLine(job, stage.shells.outside);
     if (this.queue.isWaiting(job)) stage.shells.supervisor.expect({ setUp, body: text });
   }

@@ -2,10 +2,12 @@ import { relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
 import { ScriptMaker } from '../bash/instrument/script-maker.ts';
+import type { Call } from '../bash/parse/analyze.ts';
 import type { OwnFailure } from '../events/failures.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { Bounds } from '../helpers/bounds.ts';
 import { helperIs } from '../helpers/catalog.ts';
+import { plainPath } from '../helpers/json/path.ts';
 import type { Problem } from '../plans/front-matter.ts';
 import { sectionAt } from '../plans/script.ts';
 import { readsStateFile, readsTrail } from '../plans/uses.ts';
@@ -249,7 +251,7 @@ export class Runner {
     const unrun = (problems: readonly Problem[]): Problem[] =>
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
-    if (job.reach.calls.some(({ item }) => helperIs('json', item.program))) this.context.jq.warmUp();
+    if (job.reach.calls.some(({ item }) => mayNeedJq(item))) this.context.jq.warmUp();
     const lease = problems.length > 0 ? undefined : await this.pool.acquire(job).catch(keepDown);
     const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease.environment) : '';
     if (this.stopped) return undefined;
@@ -289,4 +291,8 @@ export class Runner {
 /** Undefined for the shared one. */
 function databaseOf(job: Job): SandboxSpec | undefined {
   return holds(job, 'postgres') ? job.sandbox : undefined;
+}
+
+function mayNeedJq({ program, args }: Call): boolean {
+  return helperIs('json', program) && !args.some((arg) => plainPath(arg));
 }

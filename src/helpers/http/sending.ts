@@ -65,6 +65,7 @@ export async function checkingStatus(call: Call): Promise<Answer> {
     const detail = `${method} ${url}: expected ${expected}, got ${got}${body && `\nBody: ${body}`}`;
     return caller.record(request, { status: 'fail', name, detail, evidence: [] });
   };
+  const exchange = call.begin(`${method} ${url}`);
   try {
     const response = await send(call);
     if (response.status === expected)
@@ -73,7 +74,7 @@ export async function checkingStatus(call: Call): Promise<Answer> {
     return failure(response.status, shorten(oneLine(caller.mask(response.readable(caller.mask))).trim(), BODY_SHOWN));
   } catch (error) {
     if (!(error instanceof Unanswerable)) throw error;
-    return failure(error.message.replace(/^.*? got /, ''));
+    return failure(`no complete answer: ${exchange.problem}`);
   }
 }
 
@@ -82,6 +83,7 @@ export async function waiting(call: Call): Promise<Answer> {
   const { url: address, seconds, expected } = request.texts('url', 'seconds', 'expected');
   // Even a wait of no time has one try.
   const deadline = Date.now() + 1000 * (Number(seconds) || 0.5);
+  const exchange = call.begin(`GET ${address}`);
   let last = '';
   do {
     const options = { ...readOptions([]), seconds: Math.max(1, deadline - Date.now()) / 1000 };
@@ -91,7 +93,7 @@ export async function waiting(call: Call): Promise<Answer> {
       last = `it answers HTTP ${status}`;
     } catch (error) {
       if (!(error instanceof Unanswerable)) throw error;
-      last = error.message.replace(/^.*? answer: /, '');
+      last = exchange.problem;
     }
     await sleep(PAUSE_MS);
   } while (Date.now() < deadline && !caller.signalOf(request).aborted);

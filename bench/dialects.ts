@@ -19,16 +19,12 @@ ${lines.join('\n')}
 ${waits ? `call POST /exports -d {}; ${FIXED_SLEEP}; call GET /exports; same "$(jq -r .state "$dir/body")" done` : ''}`;
 }
 
-/** In a plan that `isMixed`, a quarter of the requests have a header, and a fifth of the filters need jq. */
-export function withHelpers({ user, steps, waits }, { polls = true, isMixed = false } = {}) {
-  const lines = steps.flatMap(({ method, path, body, status, json, sql }, at) => [
-    `warden_http ${method} "${path.replace('ID', '$id')}" ${body ? `'${body}'` : ''} ${isMixed && at % 4 === 1 ? "-- -H 'X-Team: red'" : ''}`,
+export function withHelpers({ user, steps, waits, id }, { polls = true } = {}) {
+  const lines = steps.flatMap(({ method, path, body, header, status, json, sql }, at) => [
+    `warden_http ${method} "${path.replace('ID', '$id')}" ${body ? `'${body}'` : ''} ${header ? `-- -H '${header.join(': ')}'` : ''}`,
     `warden_status_eq "step ${at} answers" ${status}`,
-    ...(at === 0 ? ['id=$(warden_json .id)'] : []),
-    ...json.map(
-      ([filter, value], n) =>
-        `warden_json_eq "step ${at} has ${filter}" '${value}' '${filter}${isMixed && n === 1 && at < 5 && at !== 3 ? ' | tostring' : ''}'`,
-    ),
+    ...(at === 0 ? [`id=$(warden_json ${id})`] : []),
+    ...json.map(([filter, value]) => `warden_json_eq 'step ${at} has ${filter}' '${value}' '${filter}'`),
     ...sql.map(([query, value], n) => `warden_sql_eq "step ${at} is stored, ${n}" '${value}' "${query}"`),
   ]);
   const wait = `warden_http POST /exports {}
@@ -40,16 +36,18 @@ ${lines.join('\n')}
 ${waits ? wait : ''}`;
 }
 
-export function inPlaywright({ signIn, user, steps }) {
-  const lines = steps.flatMap(({ method, path, body, status, json, sql }, at) => [
-    `reply = await request.fetch(\`${path.replace('ID', '$'.concat('{id}'))}\`, { method: '${method}', data: ${body ?? undefined} });`,
-    `expect(reply.status()).toBe(${status}); body = await reply.json(); ${at === 0 ? 'id = body.id;' : ''}`,
-    ...json.map(([filter, value]) => `expect(body${filter.replace('.[', '[')}).toBe(${JSON.stringify(value)});`),
+export function inPlaywright({ signIn, user, steps, id }) {
+  const lines = steps.flatMap(({ method, path, body, header, status, json, sql }, at) => [
+    `reply = await request.fetch(\`${path.replace('ID', '$'.concat('{id}'))}\`, { method: '${method}', data: ${body ?? undefined}, headers: ${JSON.stringify(header && { [header[0]]: header[1] })} });`,
+    `expect(reply.status()).toBe(${status}); body = await reply.json(); ${at === 0 ? `id = body${id};` : ''}`,
+    ...json.map(
+      ([filter, value, code = `body${filter.replace('.[', '[')}`]) => `expect(${code}).toBe(${JSON.stringify(value)});`,
+    ),
     ...sql.map(([query, value]) => `expect(await one("${query}")).toBe('${value}');`),
   ]);
   return `const { test, expect } = require('@playwright/test'); const one = require('./one.js');
 test('${user}', async ({ request }) => { let reply, body, id;
-await request.post('/sign-in', { data: ${signIn} });
+await request.fetch('/sign-in', { method: 'POST', data: ${signIn} });
 ${lines.join('\n')} });`;
 }
 
