@@ -10,6 +10,9 @@ const SHORTEST_COOKIE = 8;
 const JSON_FIELD = /"([\w.[\]-]{1,64})"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
 const PART = /; name="([^"\r\n]{1,64})"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n(.{1,16384}?)\r\n--/gs;
 const FORM_FIELD = /(?:^|[?&#])([\w.%[\]-]{1,64})=([^&#]*)/g;
+const WORDS = /^"[A-Za-z][a-z']{0,13}(,? ([a-z']{1,14}|\d{1,3}))*\.?"$/;
+
+type Headers = readonly (readonly [name: string, value: Bytes])[];
 
 export class PassingSecrets {
   constructor(
@@ -22,7 +25,7 @@ export class PassingSecrets {
     return this.isSecretField(name) && !/idempoten|^sec-websocket|^access-control|^surrogate|cache/i.test(name);
   }
 
-  inHeaders(headers: readonly (readonly [name: string, value: Bytes])[]): void {
+  inHeaders(headers: Headers): void {
     for (const [name, bytes] of headers) {
       const value = fromBytes(bytes);
       if (/^(location|referer)$/i.test(name)) this.inUrl(value);
@@ -42,13 +45,19 @@ export class PassingSecrets {
     this.inForm(url.replace(/^[^?#]*/, ''));
   }
 
-  inBody(text: string): void {
+  inResponse({ status, type, headers }: { status: string; type: string; headers: Headers }, body: () => string): void {
+    this.inHeaders(headers);
+    // An answer to bad input says what is wrong with each field, under that field's name.
+    if (!/html|image|video|audio|octet|pdf|zip/.test(type)) this.inBody(body(), /^(400|422)$/.test(status));
+  }
+
+  inBody(text: string, mayComplain: boolean = false): void {
     if (!HINT_OF_SECRET.test(text)) return;
     if (/^[\w.%[\]-]+=/.test(text)) this.inForm(text);
     for (const [, name = '', value = ''] of text.matchAll(PART))
       if (this.isSecretField(name)) this.masker.add(value.trim());
     for (const [, name = '', json = ''] of text.matchAll(JSON_FIELD)) {
-      const isSecret = this.isSecretField(name);
+      const isSecret = this.isSecretField(name) && !(mayComplain && WORDS.test(json));
       if (!isSecret && !/[?#].*=/.test(json)) continue;
       try {
         if (isSecret) this.masker.add(JSON.parse(json));

@@ -42,3 +42,11 @@ _warden_curl() {
   fi
   curl -q -sS "$@"
 }
+
+# _warden_copying file command...: keeps a copy of the output, for the runner to find the secrets in.
+_warden_copying() {
+  # The plan's own function may keep state, which a pipeline would lose.
+  if [[ $2 == _warden_custom_curl ]]; then "${@:2}" && return || return; fi
+  "${@:2}" | command -p tee "$1"
+  return "${PIPESTATUS[0]}"
+}

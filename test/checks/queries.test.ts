@@ -22,11 +22,12 @@ warden_psql_exec "alter database app set timezone = 'Asia/Tokyo'"
 warden_sql_eq setting Asia/Tokyo 'show timezone'
 echo two >rows; warden_psql_exec '\copy notes from rows'; warden_psql_exec 'copy notes from stdin' <rows
 warden_eq copied 3 "$(warden_psql_count notes)"
+warden_psql_exec <<<'select 1' || warden_pass empty
 warden_contains notice skipping "$(warden_psql_exec 'drop table if exists none' 2>&1)"`;
   const home = project({ 'warden.config.sh': SEALED, 'plans/a.md': plan(code, 'needs-postgres') });
   await home.warden('run');
   expect(home.results()).toEqual(
-    ['parameter', 'reset', 'transaction', 'setting', 'copied', 'notice'].map((name) => `pass ${name}`),
+    ['parameter', 'reset', 'transaction', 'setting', 'copied', 'empty', 'notice'].map((name) => `pass ${name}`),
   );
 });
 

@@ -1,8 +1,11 @@
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
+import { execa } from 'execa';
 import fc from 'fast-check';
-import { afterAll, describe, expect } from 'vitest';
+import { afterAll, describe, expect, onTestFinished } from 'vitest';
 import { plan } from '../support/files.ts';
 import { project, runPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
@@ -33,6 +36,7 @@ async function answer(request, response) {
     greek: [200, Buffer.from('"\xe1\xe2"', 'latin1'), { 'content-type': 'application/json; charset=windows-1253' }],
     bytes: [200, Buffer.from([0, 255, 10, 0]), { 'content-type': 'image/png; charset=ISO-8859-1' }],
     key: [200, JSON.stringify({ private_key: `-----BEGIN-----\n${SECRET}\n-----END-----` })],
+    invalid: [422, '{"password":"required"}'],
     oauth: [302, '', { location: `/back#access_token=${SECRET}` }],
   }[route] ?? [404, '{}'];
   response.writeHead(status, more).end(body);
@@ -74,6 +78,9 @@ const CASES = [
   ],
   ['warden_http POST /echo -- --data-binary @note.txt; warden_json_eq a 9 ".sent | length"'],
   ['warden_http POST /echo -- -d @<(echo piped); warden_json_eq a piped .sent'],
+  [`warden_set_header Content-Type a/b; warden_http POST /echo {}; warden_json_eq a a/b '.["content-type"]'`],
+  ['warden_lacks a Traceback "$(warden_authed_curl -f "$SERVER_URL/none")"', 'fail _error', 'pass a'],
+  ['warden_http POST /invalid; warden_json_eq "it is required" required .password', 'pass it is required'],
   ['warden_http POST /echo -- -d @missing', 'fail _error'],
   [`warden_http GET /echo -- -H $'A: b\\r\\nC: d'`, 'fail _error'],
 
@@ -123,6 +130,7 @@ describe('outside a sandbox', () => {
 
   for (const code of [
     'warden_http GET /key; warden_fail a "$(warden_json .private_key)"',
+    'warden_fail a "$(warden_authed_curl "$SERVER_URL/key" | cut -d \\\\ -f 2)"',
     'warden_http GET /oauth; warden_header_eq a /home location',
     `warden_http GET "/cookie/$(cat raw)"; warden_header_eq a none set-cookie`,
     'warden_http POST /echo -- -F "user[password]=<raw"; warden_json_eq a none .sent',
@@ -145,6 +153,25 @@ testWith('curl', 'bwrap')('in a sandbox the same holds, and the files of options
   });
   expect((await home.warden('run --jobs 2', { env: ENV })).stderr).toBe('');
   expect([home.results(), home.exists('../saved')]).toEqual([passing.map(() => 'pass a'), false]);
+});
+
+test('a proxy gets the requests to other hosts', async () => {
+  const code = 'export http_proxy=$OTHER; warden_http GET http://shop.test/echo; warden_json_eq a shop.test .host';
+  expect((await runPlan(API + code, FILES, ENV)).results()).toEqual(['pass a']);
+});
+
+testWith('curl', 'openssl')('a certificate needs -k, or an authority that curl knows', async () => {
+  const home = project({});
+  const [key, cert] = ['key', 'cert'].map((name) => `${home.root}/${name}`);
+  const words = 'req -x509 -newkey rsa:2048 -nodes -subj /CN=shop -addext subjectAltName=IP:127.0.0.1'.split(' ');
+  await execa('openssl', [...words, '-keyout', key, '-out', cert]);
+  const server = createSecureServer({ key: readFileSync(key), cert: readFileSync(cert) }, answer);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close());
+  const code = `warden_http GET /n/1 || warden_pass refused; warden_http GET /n/2 -- -k; warden_json_eq insecure 2 .n
+export CURL_CA_BUNDLE=${cert}; warden_http GET /n/3; warden_json_eq trusted 3 .n`;
+  const { results } = await runPlan(API + code, {}, { SERVER_URL: `https://127.0.0.1:${server.address().port}` });
+  expect(results()).toEqual(['pass refused', 'pass insecure', 'pass trusted']);
 });
 
 test('the runner sends what curl sends', async () => {

@@ -111,13 +111,14 @@ function noteAssignments(prober: Prober, name: string): void {
   }
 }
 
-/** A helper reports its own error, and `$(<file)` has a probe of its own. */
+/** A helper reports its own error, unless it hands on curl's status. And `$(<file)` has a probe of its own. */
 function mayFailSilently(prober: Prober, site: Site): boolean {
   const { node } = site;
   if (node.type !== 'CommandExpansion' || /^\$\(\s*</.test(node.text) || !prober.canAddCommands(site)) return false;
   const last = node.script?.commands.at(-1)?.command;
   const program = last?.type === 'Command' ? (last.name?.value ?? '') : '';
-  return last !== undefined && !HELPERS.has(program) && !/^(echo|printf)$/.test(program);
+  const reportsItself = HELPERS.has(program) && program !== 'warden_authed_curl';
+  return last !== undefined && !reportsItself && !/^(echo|printf)$/.test(program);
 }
 
 /** The expansions of a word, but not those inside them. */

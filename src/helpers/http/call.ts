@@ -27,6 +27,8 @@ export interface Sending {
   /** A URL, or a path under SERVER_URL. */
   address: string;
   options: Options;
+  /** That of its body, unless a header says otherwise. */
+  type?: string;
   /** It stops reading a body once this says so. */
   isEnough?: (soFar: Response) => boolean;
 }
@@ -111,7 +113,8 @@ export class Call {
       ['User-Agent', 'warden'],
       ['Accept', options.parts.some(([option]) => option === 'json') ? 'application/json' : '*/*'],
     ];
-    if (payload) usual.push(['Content-Type', payload.type]);
+    const type = sending.type ?? payload?.type;
+    if (type) usual.push(['Content-Type', type]);
     // curl needs the password itself for a scheme such as --digest.
     const userForCurl =
       user !== undefined && options.forCurl.some((word) => /^--(digest|ntlm|negotiate|anyauth|aws)/.test(word));
@@ -163,9 +166,8 @@ export class Call {
     secrets.inUrl(hop.url.href);
     secrets.inHeaders(hop.headers);
     const sent = await this.route(hop, isEnough);
-    const { headers, body, type } = sent.response;
-    secrets.inHeaders(headers);
-    if (!/html|image|video|audio|octet|pdf|zip/.test(type)) secrets.inBody(body.toString());
+    const { headers, body } = sent.response;
+    secrets.inResponse(sent.response, () => body.toString());
     const cookies = headersIn(headers, 'set-cookie');
     this.url = hop.url;
     this.cookiesSet += session.cookies.take(cookies, hop.url).length;

@@ -104,7 +104,7 @@ export class Exchanges {
     const { script, job, pid } = last.place;
     if (this.takeArgument(request, last))
       throw new Misuse(
-        'a request was made while the arguments of this helper expanded, so it would read that response. Put that value in a variable first',
+        'a request was made while the arguments of this helper expanded, so it would read that response. Fetch that value before the request that the check means',
       );
     const mayBeJobs =
       last.id !== request.text('after') && script === reader.script && job !== reader.job && pid !== script;

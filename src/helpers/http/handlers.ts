@@ -32,7 +32,7 @@ export const statusEq: Handler = (request, caller) =>
 
 export const headerEq: Handler = (request, caller) =>
   checkResponse(request, caller, (response) =>
-    differing(request.text('expected'), headerOf(response, request), request.text('header')),
+    differing(request.text('expected'), headerOf(response, request), `the ${request.text('header')} header`),
   );
 
 export const body: Handler = (request, caller) => caller.replies.printing(responseFor(request, caller).body);

@@ -1,8 +1,6 @@
 // The helpers that make requests, or change the session. Each is a few lines over one `Call`.
 
-import { readFileSync, rmSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ifPresent } from '../../base/files.ts';
 import { extendedPattern, oneLine, shellQuote, shorten, toBytes } from '../../base/text.ts';
 import { Filter } from '../json/filter.ts';
 import { regexOf } from '../json/pattern.ts';
@@ -10,12 +8,12 @@ import type { Answer } from '../replies.ts';
 import { Unanswerable } from '../unanswerable.ts';
 import type { Call } from './call.ts';
 import { callFor } from './client.ts';
-import { headerLines } from './curl.ts';
 import { readHeader, readOptions } from './options.ts';
-import { Response } from './response.ts';
+import type { Response } from './response.ts';
 import { overridden } from './session.ts';
 import * as signing from './sign-in.ts';
 
+export { authedCurl } from './authed-curl.ts';
 export { callFor };
 
 const BODY_SHOWN = 300;
@@ -29,12 +27,8 @@ function send(call: Call, seconds?: number): Promise<Response> {
   const [method, address, json] = [request.text('method').toUpperCase(), request.text('url'), request.bytes('json')];
   call.begin(`${method} ${address}`);
   const options = { seconds, ...readOptions(request.allBytes('option')) };
-  if (json) {
-    options.parts.push(['data-raw', json]);
-    if (!options.headers.some((line) => /^content-type[:;]/i.test(line)))
-      options.headers.push('Content-Type: application/json');
-  }
-  return call.send({ method, address, options });
+  if (json) options.parts.push(['data-raw', json]);
+  return call.send({ method, address, options, type: json ? 'application/json' : undefined });
 }
 
 export async function quietly(call: Call): Promise<Answer> {
@@ -104,7 +98,7 @@ export async function streaming(call: Call): Promise<Answer> {
   const { request, caller } = call;
   const { url: address, regex: source, seconds } = request.texts('url', 'regex', 'seconds');
   const exchange = call.begin(`GET ${address}`);
-  const regex = regexOf(source);
+  const regex = new RegExp(regexOf(source), 'm');
   let came: Response | undefined;
   const isEnough = (soFar: Response): boolean => {
     came = soFar;
@@ -155,46 +149,6 @@ export function switchSession({ request, caller, session }: Call): Answer {
   return {
     code: `export _warden_session=${toBytes(shellQuote(name))}\n${callFor(request, caller, name).session.asExports()}`,
   };
-}
-
-/** The sender runs curl with its own arguments, and gets its output and status. The head is all that is kept. */
-export async function authedCurl(call: Call): Promise<Answer> {
-  const { request, caller, session, files } = call;
-  const exchange = call.begin('warden_authed_curl');
-  const own = request.allBytes('option');
-  const replaced = own.flatMap((word, at) =>
-    /^(-[a-zA-Z]*u|--user|--oauth2-bearer)$/.test(own[at - 1] ?? '')
-      ? 'authorization'
-      : (/^(?:-H)?([\w-]+)[:;]/.exec(word)?.[1]?.toLowerCase() ?? []),
-  );
-  const headers = session.headersFor(request).filter(([name]) => !replaced.includes(name.toLowerCase()));
-  call.secrets.inHeaders(headers);
-  call.secrets.inCurlWords(own);
-  call.loadCookies();
-  const [lines, head] = [caller.replies.newFile(headerLines(headers)), caller.replies.newFile()];
-  const jar = call.jar || toBytes(caller.replies.newFile());
-  session.cookies.save(files, jar);
-  const words = [
-    '-H',
-    `@${toBytes(lines)}`,
-    ...(replaced.includes('cookie') ? [] : ['-b', jar]),
-    '-c',
-    jar,
-    '-D',
-    toBytes(head),
-  ];
-  const command = `${call.curl} ${words.map(shellQuote).join(' ')} "\${_warden_own[@]}"`;
-  const status = await caller.replies.errand(request, command, caller.signalOf(request));
-  call.loadCookies(jar);
-  const text = ifPresent(() => readFileSync(head, 'latin1'));
-  for (const path of [lines, head]) rmSync(path, { force: true });
-  exchange.problem = status ? `curl status ${status}` : 'its own -D has taken the headers';
-  if (text && [0, 22].includes(status)) {
-    exchange.response = new Response(text, Buffer.alloc(0));
-    exchange.response.dropBody('warden_authed_curl prints its body, and keeps none; use warden_http');
-    call.secrets.inHeaders(exchange.response.headers);
-  }
-  return String(status);
 }
 
 export async function signIn(call: Call): Promise<Answer> {

@@ -48,6 +48,7 @@ async function oneRow(request: Request, caller: Caller, show: Show): Promise<str
 
 async function rowsOf(request: Request, caller: Caller, isLast: boolean = false): Promise<string[]> {
   const [sql, parameters] = [request.text('sql'), request.all('parameter')];
+  if (!sql.trim()) throw new Unanswerable('there is no SQL; give it as an argument, such as "$(cat file.sql)"');
   if (parameters.length === 0 && NEEDS_PSQL.test(sql)) return byPsql(request, caller);
   const signal = caller.signalOf(request);
   const notices: string[] = [];

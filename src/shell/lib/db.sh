@@ -32,7 +32,7 @@ warden_sql_eq() {
 # warden_psql_one sql [parameter...]
 warden_psql_one() {
   { local -; set +x; } 2>/dev/null
-  _warden_psql sql-value "$1" "${@:2}"
+  _warden_psql sql-value "${1-}" "${@:2}"
 }
 
 # warden_psql_count table [where]
@@ -44,7 +44,7 @@ warden_psql_count() {
 # warden_psql_exec sql [parameter...]
 warden_psql_exec() {
   { local -; set +x; } 2>/dev/null
-  _warden_psql sql-exec "$1" "${@:2}"
+  _warden_psql sql-exec "${1-}" "${@:2}"
 }
 
 # warden_psql_row_exists id table where

@@ -1,0 +1,50 @@
+// The sender runs curl with its own arguments, and gets its output and status. The head is all that is kept.
+import { readFileSync, rmSync, statSync } from 'node:fs';
+import { ifPresent } from '../../base/files.ts';
+import { type Bytes, shellQuote, toBytes } from '../../base/text.ts';
+import type { Answer } from '../replies.ts';
+import type { Call } from './call.ts';
+import { headerLines } from './curl.ts';
+import { Response } from './response.ts';
+
+/** A larger output is a download, and is not searched for secrets. */
+const LARGEST_SEARCHED = 50e6;
+
+export async function authedCurl(call: Call): Promise<Answer> {
+  const { request, caller, session, files, secrets } = call;
+  const { replies } = caller;
+  const exchange = call.begin('warden_authed_curl');
+  const own = request.allBytes('option');
+  const replaced = headersNamedIn(own);
+  const headers = session.headersFor(request).filter(([name]) => !replaced.includes(name.toLowerCase()));
+  secrets.inHeaders(headers);
+  secrets.inCurlWords(own);
+  call.loadCookies();
+  const [lines, head, output] = [replies.newFile(headerLines(headers)), replies.newFile(), replies.newFile()];
+  const jar = call.jar || toBytes(replies.newFile());
+  session.cookies.save(files, jar);
+  const cookies = [...(replaced.includes('cookie') ? [] : ['-b', jar]), '-c', jar];
+  const words = [toBytes(output), call.curl, '-H', `@${toBytes(lines)}`, ...cookies, '-D', toBytes(head)];
+  const command = `_warden_copying ${words.map(shellQuote).join(' ')} "\${_warden_own[@]}"`;
+  const status = await replies.errand(request, command, caller.signalOf(request));
+  call.loadCookies(jar);
+  const text = ifPresent(() => readFileSync(head, 'latin1'));
+  const printed = ifPresent(() => (statSync(output).size > LARGEST_SEARCHED ? '' : readFileSync(output, 'utf8'))) ?? '';
+  for (const path of [lines, head, output]) rmSync(path, { force: true });
+  exchange.problem = status ? `curl status ${status}` : 'its own -D has taken the headers';
+  if (text && [0, 22].includes(status)) {
+    exchange.response = new Response(text, Buffer.alloc(0));
+    exchange.response.dropBody('warden_authed_curl prints its body, and keeps none; use warden_http');
+    secrets.inResponse(exchange.response, () => printed);
+  } else secrets.inBody(printed);
+  return String(status);
+}
+
+/** In lower case. */
+function headersNamedIn(words: readonly Bytes[]): string[] {
+  return words.flatMap((word, at) =>
+    /^(-[a-zA-Z]*u|--user|--oauth2-bearer)$/.test(words[at - 1] ?? '')
+      ? 'authorization'
+      : (/^(?:-H)?([\w-]+)[:;]/.exec(word)?.[1]?.toLowerCase() ?? []),
+  );
+}
