@@ -136,7 +136,7 @@ export class ModelJudge implements Judge {
     this.usage.promptTokens += spent?.promptTokens ?? 0;
     this.usage.completionTokens += spent?.completionTokens ?? 0;
     if (spent?.cost !== undefined) this.usage.cost = (this.usage.cost ?? 0) + spent.cost;
-    const hasAdapted = outcome.kind === 'refused' && this.parameters.adaptTo(outcome, fields, pair);
+    const hasAdapted = outcome.kind !== 'completion' && this.parameters.adaptTo(outcome, fields, pair);
     return hasAdapted ? this.send(messages, pair) : outcome;
   }
 

@@ -49,7 +49,7 @@ export interface Failure {
   said?: string;
   /** How long the server asked us to wait. */
   waitMs?: number;
-  /** Set for a 400, with the request field that the server blames, if it names one. */
+  /** Set if the request is at fault, with the request field that the server blames, if it names one. */
   badRequest?: { param?: string };
 }
 
@@ -140,6 +140,9 @@ function failureOf(
   if (code === 403 && SPENDING_LIMIT.test(said))
     return { kind: 'fatal', what: `${label}, the key's spending limit is reached`, said };
   if (code === 400) return { kind: 'refused', what: label, said, badRequest: { param: nameIn(param) } };
+  // A router finds no provider that takes every field. Only the temperature can be done without.
+  if (code === 404 && /\bparameters?\b/i.test(said))
+    return { kind: 'fatal', what: `${label}, ${ADVICE[404]}`, said, badRequest: { param: 'temperature' } };
   if (code === 429) {
     if (errorCode === 'insufficient_quota') return { kind: 'fatal', what: `${label}, ${ADVICE[402]}`, said };
     if (metadata?.limit_source === 'openrouter_free_tier_daily')

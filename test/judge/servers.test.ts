@@ -52,6 +52,13 @@ describe('a server that refuses a parameter', () => {
     expect(verdictsOf(await project({}, server.env).warden('judge', { input }))).toEqual(Array(12).fill('SUPPORTED'));
   });
 
+  test('may be a router, whose 404 names no field', async () => {
+    const refusal = failure(404, 'No endpoints found that can handle the requested parameters.');
+    const home = await measuringFile({ play: ({ body }) => 'temperature' in body && refusal });
+    expect((await home.measure()).status).toBe(0);
+    expect([home.judge.probes.length, home.judge.calls.length]).toEqual([2, PAIRS]);
+  });
+
   test('is not asked for ever if it goes on refusing', async () => {
     const home = await measuringFile({ play: () => byParam('max_tokens') });
     expect([(await home.measure()).json().status, home.judge.probes.length]).toEqual(['skip', 2]);
