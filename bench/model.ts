@@ -1,5 +1,6 @@
 // Takes the WiCE corpus through measure, gate, sample and agreement, with a local model as the judge.
 // npm run bench:model -- WICE_FOLDER [PYTHON HUB_NAME]; docs/performance.md has the steps.
+
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parse } from 'csv-parse/sync';
@@ -8,6 +9,7 @@ import { execa } from 'execa';
 import { sha256 } from '../src/base/hash.ts';
 import { jsonLines } from '../test/support/files.ts';
 import { CLI, command, folder, interleave, time, warden } from './harness.ts';
+import { times } from './inputs.ts';
 import { databaseWith, stopServices } from './services.ts';
 
 const [wice, python, hubName] = process.argv.slice(2);
@@ -35,6 +37,8 @@ const BREAK_A_TENTH = `
   where lookup_key = key and n % 10 = 0;`;
 
 let sample;
+/** The pairs that the annotators found supported. */
+let supported;
 
 async function trial(model, url, brokenUrl) {
   const cwd = folder({ '.warden/plans/.keep': '' });
@@ -64,10 +68,10 @@ async function trial(model, url, brokenUrl) {
     recalls.map((record) => [record.premise_sha256 + record.hypothesis_sha256, `${record.wiki}#${record.anchor}`]),
   );
   sample = parse(readFileSync(join(cwd, 'sample.csv')), { bom: true, columns: true });
-  const rows = sample.flatMap(({ id, premise, hypothesis }) => {
-    const label = annotated.get(places.get(sha256(premise) + sha256(hypothesis.replace(/^'/, ''))));
-    return label ? [{ id, label: label === 'supported' ? 'yes' : 'no' }] : [];
-  });
+  const labelOf = ({ premise, hypothesis }) =>
+    annotated.get(places.get(sha256(premise) + sha256(hypothesis.replace(/^'/, ''))));
+  supported = sample.filter((pair) => labelOf(pair) === 'supported');
+  const rows = sample.filter(labelOf).map((pair) => ({ id: pair.id, label: supported.includes(pair) ? 'yes' : 'no' }));
   writeFileSync(join(cwd, 'labels.csv'), stringify(rows, { header: true }));
   const agreement = await step(
     "agreement with WiCE's annotators",
@@ -111,10 +115,39 @@ async function againstPython(count) {
   console.log(`\n${count} pairs: warden ${time(times[0])}, Python ${time(times[1])}; ${same} verdicts are the same`);
 }
 
+async function verdictsOn(pairs) {
+  const env = { PATH, NODE_PATH, WARDEN_NLI_MODEL };
+  const options = { cwd: folder({}), env, extendEnv: false, input: jsonLines(pairs), lines: true };
+  return (await execa('node', [CLI, 'judge'], options)).stdout.map((line) => JSON.parse(line).verdict);
+}
+
+/** Wiki sections in markdown. They are model-written and model-labelled. */
+async function awkwardSections(name) {
+  const sections = readJsonLines(`bench/sections/${name}.jsonl`);
+  const wrong = (await verdictsOn(sections)).filter((verdict, at) => verdict !== sections[at].label);
+  const passed = wrong.filter((verdict) => verdict === 'SUPPORTED').length;
+  console.log(
+    `Sections, ${name}: ${sections.length - wrong.length} of ${sections.length} right; ${passed} false ones pass`,
+  );
+}
+
+/** Each section has this many supported claims, and all of their sources. */
+async function compounded(claims) {
+  const sections = times(50, (n) => {
+    const own = times(claims, (at) => supported[(n + 37 * at) % supported.length]);
+    const all = (field) => own.map((pair) => pair[field]).join('\n\n');
+    return { premise: all('premise'), hypothesis: all('hypothesis') };
+  });
+  const passed = (await verdictsOn(sections)).filter((verdict) => verdict === 'SUPPORTED').length;
+  console.log(`Of 50 sections of ${claims} supported claims, ${passed} pass`);
+}
+
 try {
   const urls = [await databaseWith(CORPUS), await databaseWith(CORPUS + BREAK_A_TENTH)];
   const results = [await trial('lexical', ...urls)];
   if (python) await againstPython(200);
+  for (const name of ['tuned', 'unseen']) await awkwardSections(name);
+  for (const claims of [1, 3]) await compounded(claims);
   results.push(await trial(WARDEN_NLI_MODEL, ...urls));
   console.log();
   for (const field of Object.keys(results[0]))

@@ -72,7 +72,11 @@ export const SETTINGS: Record<string, Setting[]> = {
   ],
   'The judge': [
     ['WARDEN_NLI_MODEL=anthropic/claude-haiku-4.5', 'A chat model, `onnx:FOLDER`, `onnx:OWNER/NAME` or `lexical`'],
-    ['WARDEN_NLI_PRECISION=fp32', 'Which ONNX weights: `fp16`, `q8`, `int8`, `uint8` or `q4`'],
+    [
+      'WARDEN_NLI_PRECISION',
+      'Which ONNX weights: `block8` if there are any, or `fp32`; also `fp16`, `q8`, `int8`, `uint8`, `q4`',
+    ],
+    ['WARDEN_NLI_LABEL=entailment', "The name or number of a classifier's label for support"],
     ['HF_ENDPOINT=https://huggingface.co', 'The hub'],
     ['WARDEN_NLI_BASE_URL=https://openrouter.ai/api/v1', 'Any OpenAI-compatible server'],
     ['WARDEN_NLI_API_KEY', "That server's key"],

@@ -21,5 +21,7 @@ function identityOf({ model, prompt, fingerprint }: Partial<JudgeRecord>): strin
 /** Undefined if the two are one judge. */
 export function judgeChange(before: Partial<JudgeRecord>, now: Partial<JudgeRecord>): string | undefined {
   const [was, is] = [identityOf(before), identityOf(now)];
-  return was === is ? undefined : `was judged by ${was}, and not by ${is}`;
+  if (was === is) return undefined;
+  const differsInSplitting = was.replace(/split-v\d+/, '') === is.replace(/split-v\d+/, '');
+  return `was judged by ${was}, and not by ${is}${differsInSplitting ? ', which splits a section into claims by another rule' : ''}`;
 }

@@ -6,6 +6,7 @@ export const LEXICAL = 'lexical';
 /** The endpoint of a judge that needs no server. */
 const BUILT_IN = 'built-in';
 const LOCAL_PREFIX = 'onnx:';
+const HUB = 'https://huggingface.co';
 
 export interface JudgeSettings {
   model: string;
@@ -13,7 +14,7 @@ export interface JudgeSettings {
   local?: ModelSource;
   fingerprint?: string;
   /** Where such a classifier is downloaded from. */
-  hub: string;
+  hub: { address: string; token?: string };
   /** Where requests go. */
   url: URL;
   /** Names the server in the trail, so it has no credentials or query. */
@@ -52,7 +53,7 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
   return {
     model,
     local,
-    hub: env.HF_ENDPOINT?.trim() || 'https://huggingface.co',
+    hub: hubOf(env),
     url,
     endpoint: model === LEXICAL || local ? BUILT_IN : url.origin + path,
     isOpenRouter,
@@ -65,15 +66,25 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
   };
 }
 
+/** The token goes to no mirror. */
+function hubOf(env: Variables): JudgeSettings['hub'] {
+  const address = env.HF_ENDPOINT?.trim().replace(/\/+$/, '') || HUB;
+  return { address, token: address === HUB ? env.HF_TOKEN?.trim() : undefined };
+}
+
 export function localModel(env: Variables): ModelSource | undefined {
   const model = env.WARDEN_NLI_MODEL?.trim() ?? '';
   if (!model.toLowerCase().startsWith(LOCAL_PREFIX)) return undefined;
-  const precision = env.WARDEN_NLI_PRECISION?.trim().toLowerCase() || 'fp32';
-  if (!Object.hasOwn(PRECISIONS, precision))
+  const precision = env.WARDEN_NLI_PRECISION?.trim().toLowerCase() || undefined;
+  if (precision && !Object.hasOwn(PRECISIONS, precision))
     throw new UserError(
       `WARDEN_NLI_PRECISION must be one of ${Object.keys(PRECISIONS).join(', ')}, not '${precision}'`,
     );
-  return sourceOf(model.slice(LOCAL_PREFIX.length).trim(), precision as Precision, env.PROJECT_ROOT ?? '');
+  return {
+    ...sourceOf(model.slice(LOCAL_PREFIX.length).trim(), env.PROJECT_ROOT ?? ''),
+    precision: precision as Precision | undefined,
+    label: env.WARDEN_NLI_LABEL?.trim() || undefined,
+  };
 }
 
 /** Strict, since it decides where a key may go: `x.localhost` can resolve to another machine. */

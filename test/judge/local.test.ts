@@ -24,6 +24,9 @@ withLibrary('no text is cut, and a verdict depends on its pair alone', async () 
     ['proof', 'It holds.', 'SUPPORTED'],
     ['nothing', 'It holds.', 'NOT_SUPPORTED'],
     ['', '', 'NOT_SUPPORTED'],
+    ['proof', '<!-- nothing -->', 'NOT_SUPPORTED'],
+    ['proof', '[It holds](https://false.test). <!-- false -->', 'SUPPORTED'],
+    ['none <!-- proof -->', 'It holds.', 'NOT_SUPPORTED'],
     [`${FILLER}The proof is last.`, 'It holds.', 'SUPPORTED', true],
     [FILLER, 'It holds.', 'NOT_SUPPORTED', true],
     ['proof', FILLER, 'SUPPORTED', true],
@@ -51,7 +54,8 @@ test('the pieces of a pair hold all of it, and each two fit the model', () => {
   const check = (premise, hypothesis) => {
     let next = 0;
     const numbered = premise.join('').replace(/x|a/g, () => String.fromCodePoint(0x4e00 + next++));
-    const { parts, windows } = splitPair({ premise: numbered, hypothesis: hypothesis.join('') }, 40, count);
+    const { claims, windows } = splitPair(numbered, [[hypothesis.join('')]], 40, count);
+    const parts = claims.flat(2);
     expect(parts.join('').replace(/\s/g, '')).toBe(hypothesis.join('').replace(/\s/g, ''));
     expect(new Set(windows.join(''))).toEqual(new Set(numbered));
     expect(Math.max(...windows.map(count)) + Math.max(...parts.map(count))).toBeLessThanOrEqual(40);
@@ -66,7 +70,7 @@ testWith('transformers', 'postgres')('a floor knows the model by its weights, wh
     files: tinyModel('../model'),
   });
   expect((await home.warden('citations measure --all --dry-run')).stdout).toMatch(/on this machine[\s\S]*bind: +yes/);
-  expect((await home.warden('doctor')).stdout).toMatch(/on this machine \(onnx:\w+,fp32,threshold-0.5,split-v1\)/);
+  expect((await home.warden('doctor')).stdout).toMatch(/on this machine \(onnx:\w+,fp32,threshold-0.5,split-v2\)/);
   expect((await home.warden('run 26')).status).toBe(0);
   expect(home.state()).toMatchObject({ cr25_alce_recall_floor: '0.6667' });
 
@@ -77,6 +81,8 @@ testWith('transformers', 'postgres')('a floor knows the model by its weights, wh
   expect(await gate('onnx:moved', ' --corpus corpus.jsonl')).toMatchObject({ status: 1 });
   for (const other of ['onnx:model', 'lexical'])
     expect(await gate(other)).toMatchObject({ status: 2, stderr: expect.stringContaining('was judged by onnx:') });
+  home.write({ 'runs/state': home.read('runs/state').replaceAll('split-v2', 'split-v1') });
+  expect((await gate('onnx:moved')).stderr).toMatch(/by another rule.*bind it again/);
   expect([home.judge.calls, home.judge.probes]).toEqual([[], []]);
 });
 
@@ -109,9 +115,24 @@ test('without the library, the message gives the command', async () => {
   expect((await home.warden('judge', PAIR)).stderr).toMatch(/npm install .*@huggingface\/transformers/);
 });
 
-testWith('transformers', 'bwrap')('a model comes from the hub once and whole, also for a sealed plan', async () => {
+withLibrary('8-bit weights are used unless a precision is set, and a setting names the label', async () => {
+  const labels = ['0', '1'];
+  const files = {
+    ...tinyModel('../model', { labels }),
+    ...tinyModel('../model', { labels, weight: 0, file: 'onnx/model_block8.onnx' }),
+  };
+  const home = project(files, { ...ENV, WARDEN_NLI_LABEL: '1' });
+  const outputWith = async (env) => (await home.warden('judge', { ...PAIR, env })).output;
+  expect(await outputWith({})).toContain('"NOT_SUPPORTED"');
+  expect(await outputWith({ WARDEN_NLI_PRECISION: 'fp32' })).toContain('"SUPPORTED"');
+  expect(await outputWith({ WARDEN_NLI_LABEL: '0' })).toContain('"SUPPORTED"');
+  expect(await outputWith({ WARDEN_NLI_LABEL: 'yes' })).toContain('has 0, 1');
+  expect(await outputWith({ WARDEN_NLI_LABEL: '' })).toContain('name it in WARDEN_NLI_LABEL');
+});
+
+const withHub = (layout) => async () => {
   const name = `warden-test-${process.pid}/tiny`;
-  const files = tinyModel(`/${name}/resolve/main`);
+  const files = tinyModel(`/${name}/resolve/main`, layout);
   let cutsWeights = true;
   const hub = createServer(({ url }, response) => {
     if (!files[url]) return response.writeHead(404).end();
@@ -139,7 +160,17 @@ testWith('transformers', 'bwrap')('a model comes from the hub once and whole, al
   expect(home.results()).toEqual(['pass judged']);
   hub.close();
   expect(await home.warden('judge', PAIR)).toMatchObject({ status: 0, stderr: '' });
-});
+};
+for (const layout of [
+  {},
+  { file: 'model.onnx' },
+  { data: 'model.onnx_data' },
+  { file: 'model.onnx', data: 'model.onnx.data' },
+])
+  testWith('transformers', 'bwrap')(
+    `a model comes from the hub once and whole, also for a sealed plan: ${JSON.stringify(layout)}`,
+    withHub(layout),
+  );
 
 withLibrary('the demo takes a local judge', async () => {
   const { stdout } = await project(tinyModel('../model'), ENV).warden('demo');

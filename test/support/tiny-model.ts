@@ -12,17 +12,22 @@ const bytes = (field, ...parts) => {
   return Buffer.concat([Buffer.from([...varint(field * 8 + 2), ...varint(body.length)]), body]);
 };
 const [FLOAT, INT64] = [1, 7];
-const tensor = (name, type, dims, data) =>
-  bytes(5, ...dims.map((size) => int(1, size)), int(2, type), bytes(8, name), bytes(9, data.buffer));
+const tensor = (name, type, dims, data, where = [bytes(9, data.buffer)]) =>
+  bytes(5, ...dims.map((size) => int(1, size)), int(2, type), bytes(8, name), ...where);
 const port = (field, name, type) =>
   bytes(field, bytes(1, name), bytes(2, bytes(1, int(1, type), bytes(2, bytes(1), bytes(1)))));
 const node = (op, inputs, output, ...more) =>
   bytes(1, ...inputs.map((name) => bytes(1, name)), bytes(2, output), bytes(4, op), ...more);
 
-/** The files of the model, under `folder`. Another `weight` gives other weights and the same verdicts. */
-export function tinyModel(folder, { labels = ['neutral', 'ENTAILMENT'], weight = 2, file = 'onnx/model.onnx' } = {}) {
+/** The files of the model, under `folder`. Another `weight` gives other weights and the same verdicts. `data` names a file for them. */
+export function tinyModel(
+  folder,
+  { labels = ['neutral', 'ENTAILMENT'], weight = 2, file = 'onnx/model.onnx', data } = {},
+) {
   const scores = { '[UNK]': 0, '[CLS]': -1, '[SEP]': 0, proof: weight, false: -1000, ...PLAIN_PAIRS };
   const words = Object.keys(scores);
+  const weights = new Float32Array(words.flatMap((word) => [0, scores[word]]));
+  const external = () => [int(14, 1), bytes(13, bytes(1, 'location'), bytes(2, data))];
   const graph = bytes(
     7,
     node('Gather', ['words', 'input_ids'], 'a'),
@@ -31,7 +36,7 @@ export function tinyModel(folder, { labels = ['neutral', 'ENTAILMENT'], weight =
     node('Add', ['a', 'b'], 'c'),
     node('ReduceSum', ['c', 'axes'], 'logits', bytes(5, bytes(1, 'keepdims'), int(3, 0), int(20, 2))),
     bytes(2, 'tiny'),
-    tensor('words', FLOAT, [words.length, 2], new Float32Array(words.flatMap((word) => [0, scores[word]]))),
+    tensor('words', FLOAT, [words.length, 2], weights, data && external()),
     tensor('positions', FLOAT, [TOKEN_LIMIT + 1, 2], new Float32Array(2 * TOKEN_LIMIT + 2)),
     tensor('one', INT64, [], new BigInt64Array([1n])),
     tensor('axes', INT64, [1], new BigInt64Array([1n])),
@@ -42,6 +47,7 @@ export function tinyModel(folder, { labels = ['neutral', 'ENTAILMENT'], weight =
   const json = (name, value) => [`${folder}/${name}.json`, JSON.stringify(value)];
   return Object.fromEntries([
     [`${folder}/${file}`, Buffer.concat([int(1, 8), graph, bytes(8, int(2, 17))])],
+    ...(data ? [[`${folder}/${file.replace(/[^/]+$/, data)}`, Buffer.from(weights.buffer)]] : []),
     json('config', { model_type: 'bert', id2label: { ...labels }, max_position_embeddings: TOKEN_LIMIT }),
     json('tokenizer_config', { tokenizer_class: 'BertTokenizer', unk_token: '[UNK]', sep_token: '[SEP]' }),
     json('tokenizer', {

@@ -21,7 +21,11 @@ export async function demo(flags: GlobalOptions, given: string | undefined = fla
   }
   const local = localModel(process.env);
   const judge = local
-    ? { WARDEN_NLI_MODEL: `onnx:${local.hubName ?? local.folder}`, WARDEN_NLI_PRECISION: local.precision }
+    ? {
+        WARDEN_NLI_MODEL: `onnx:${local.hubName ?? local.folder}`,
+        WARDEN_NLI_PRECISION: local.precision,
+        WARDEN_NLI_LABEL: local.label,
+      }
     : { WARDEN_NLI_MODEL: LEXICAL };
   mkdirSync(dir, { recursive: true });
   scaffoldDemo(dir, judge);

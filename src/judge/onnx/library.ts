@@ -21,8 +21,7 @@ interface Loader<T> {
 }
 
 export interface Library {
-  env: { remoteHost: string; allowLocalModels: boolean; allowRemoteModels: boolean; fetch: unknown };
-  AutoConfig: Loader<unknown>;
+  env: { allowRemoteModels: boolean };
   AutoTokenizer: Loader<Tokenizer>;
   AutoModelForSequenceClassification: Loader<Classifier>;
 }

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { execaNode, type ResultPromise } from 'execa';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
 import type { Answer } from '../types.ts';
-import type { Message, Progress, Task } from './worker.ts';
+import type { Message, Task } from './worker.ts';
 
 /** Gives the worker one task at a time. An idle worker keeps no command from ending. */
 export class ModelProcess {
@@ -23,12 +23,11 @@ export class ModelProcess {
     });
   }
 
-  perform(task: Task, onProgress?: (progress: Progress) => void): Promise<Answer | undefined> {
+  perform(task: Task): Promise<Answer | undefined> {
     this.hold('ref');
     return new Promise<Answer | undefined>((resolve, reject) => {
       this.onMessage = (message) => {
         if ('failure' in message) reject(new Error(message.failure));
-        else if ('progress' in message) onProgress?.(message.progress);
         else resolve(message.answer);
       };
       if (this.lastWords) this.onMessage(this.lastWords);

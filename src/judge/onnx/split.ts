@@ -1,26 +1,15 @@
 // Cuts a pair into pieces that a classifier can read whole. No text is left out.
-import type { Pair } from '../types.ts';
+import type { Claim } from '../claims/plain.ts';
+import { sentencesOf } from '../claims/sentences.ts';
 
-/** Part of a local judge's identity. Raise it with any change here that can move a verdict. */
-export const SPLITTING_VERSION = 1;
-
-// Not Intl.Segmenter, whose rules change with Node's version.
-const SENTENCE_END =
-  /(?<=[.!?…]["'”’)\]]{0,2}\s)(?=\s{0,9}[^\s\p{Ll}])|(?<=[。！？])|(?<=\n\r?\n)|(?<=\n)(?= {0,9}(?:[-*+|#]|\d{1,3}[.)]))/u;
-/** An initial, a title or the like. Where it did end a sentence, two are judged as one. */
-const ABBREVIATION = /(?:^|[\s.(])(?:\p{L}|\p{Lu}\p{Ll}|Mrs|Prof|Rev|Gen|Col|Sen|Gov|Inc|Ltd|Bros|vs|etc)\.\s*$/u;
-/** A heading, or the lead-in of a list, is no claim without what follows it. */
-const LEAD_IN = /^\s*#|:\s*$/;
-/** The recall premise numbers its sources for a chat model. A classifier does better without. */
-const SOURCE_NUMBER = /(?<=^|\n\n)\[\d+\] /g;
-/** Shorter text, such as a list's number, claims nothing by itself. */
-const FEWEST_LETTERS = 6;
+/** Part of a local judge's identity. Raise it with any change here or in claims/ that can move a verdict. */
+export const SPLITTING_VERSION = 2;
 
 export type Count = (text: string) => number;
 
 export interface Split {
-  /** Each needs the support of some window. */
-  parts: string[];
+  /** For each claim, its readings, and for each of those its parts. A part needs the support of some window. */
+  claims: string[][][];
   windows: string[];
 }
 
@@ -30,28 +19,13 @@ interface Piece {
 }
 
 /** `room` is the number of tokens that a window and a part may have together. */
-export function splitPair({ premise: numbered, hypothesis }: Pair, room: number, count: Count): Split {
-  const premise = numbered.replace(SOURCE_NUMBER, '');
-  const parts = sentencesOf(hypothesis).flatMap((sentence) => piecesOf(sentence, Math.floor(room / 2), count));
-  const size = room - parts.reduce((most, { tokens }) => Math.max(most, tokens), 0);
+export function splitPair(premise: string, claims: readonly Claim[], room: number, count: Count): Split {
+  const pieces = claims.map((readings) => readings.map((reading) => piecesOf(reading, Math.floor(room / 2), count)));
+  const size = room - pieces.flat(2).reduce((most, { tokens }) => Math.max(most, tokens), 0);
   return {
-    parts: parts.map(({ text }) => text.trim()),
+    claims: pieces.map((readings) => readings.map((parts) => parts.map(({ text }) => text.trim()))),
     windows: count(premise) <= size ? [premise] : windowsOf(premise, size, count),
   };
-}
-
-function sentencesOf(text: string): string[] {
-  const sentences: string[] = [];
-  let open = '';
-  for (const piece of text.split(SENTENCE_END)) {
-    open += piece;
-    if (ABBREVIATION.test(piece.slice(-20)) || LEAD_IN.test(piece)) continue;
-    if ((open.match(/\p{L}/gu)?.length ?? 0) < FEWEST_LETTERS) continue;
-    sentences.push(open);
-    open = '';
-  }
-  sentences.push(ABBREVIATION.test(open.slice(-20)) ? open : `${sentences.pop() ?? ''}${open}`);
-  return sentences;
 }
 
 /** Halves a text, at a space if it has one near the middle, until each piece has at most `size` tokens. */

@@ -1,22 +1,20 @@
 // The process that holds a local model. A forward pass blocks its thread, and must not block Ctrl-C.
-import { readdirSync, rmSync } from 'node:fs';
+
 import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { basename, dirname } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
-import { ifPresent } from '../../base/files.ts';
+import { getOrAdd } from '../../base/groups.ts';
+import { sha256 } from '../../base/hash.ts';
+import { pairKey } from '../answers.ts';
+import { claimsOf, plainSource } from '../claims/plain.ts';
 import type { Answer, Pair } from '../types.ts';
-import { entailmentLabel, type ModelFiles, type ModelSource, THRESHOLD } from './files.ts';
+import { type ModelFiles, THRESHOLD } from './files.ts';
 import { type Library, libraryPath } from './library.ts';
 import { splitPair } from './split.ts';
 
-export type Task = { download: ModelSource; hub: string } | { load: ModelFiles } | { pair: Pair };
-export interface Progress {
-  file: string;
-  loaded: number;
-  total: number;
-}
-export type Message = { progress: Progress } | { failure: string } | { answer?: Answer };
+export type Task = { load: ModelFiles } | { pair: Pair };
+export type Message = { failure: string } | { answer?: Answer };
 
 /** More would take hours. */
 const MOST_PASSES = 20_000;
@@ -25,40 +23,14 @@ const library: Library = createRequire(__filename)(libraryPath());
 const send = (message: Message): void => void process.send?.(message, undefined, {}, () => {});
 let judge: (pair: Pair) => Promise<Answer>;
 
-async function download(source: ModelSource, hub: string): Promise<void> {
-  const { EnvHttpProxyAgent, fetch } = await import('undici');
-  const dispatcher = new EnvHttpProxyAgent();
-  Object.assign(library.env, {
-    remoteHost: hub,
-    allowLocalModels: false,
-    // The library caches only Node's own kind of response.
-    fetch: async (url: string, { method, headers }: RequestInit = {}): Promise<Response> => {
-      const reply = await fetch(url, { method, headers: [...new Headers(headers)], dispatcher });
-      return new Response(reply.body as ReadableStream, { status: reply.status, headers: [...reply.headers] });
-    },
-  });
-  process.on('exit', () => {
-    const names = ifPresent(() => readdirSync(source.folder, { recursive: true, encoding: 'utf8' })) ?? [];
-    for (const name of names) if (name.includes(`.tmp.${process.pid}.`)) rmSync(join(source.folder, name));
-  });
-  const name = source.hubName ?? '';
-  await library.AutoConfig.from_pretrained(name);
-  entailmentLabel(source);
-  await library.AutoTokenizer.from_pretrained(name);
-  await library.AutoModelForSequenceClassification.from_pretrained(name, {
-    dtype: source.precision,
-    progress_callback: (event: Progress & { status: string }): void => {
-      if (event.status === 'progress' && event.file.includes('.onnx')) send({ progress: event });
-    },
-  });
-}
-
-async function load({ folder, subfolder, precision, entailment, tokenLimit }: ModelFiles): Promise<void> {
+async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Promise<void> {
   library.env.allowRemoteModels = false;
   const tokenizer = await library.AutoTokenizer.from_pretrained(folder);
   const classify = await library.AutoModelForSequenceClassification.from_pretrained(folder, {
-    subfolder,
-    dtype: precision,
+    subfolder: dirname(weights).replace('.', ''),
+    model_file_name: basename(weights, '.onnx'),
+    // Any other would add to that name.
+    dtype: 'fp32',
     device: 'cpu',
     session_options: { intraOpNumThreads: availableParallelism() },
   });
@@ -77,19 +49,32 @@ async function load({ folder, subfolder, precision, entailment, tokenLimit }: Mo
     if (Number.isNaN(chance)) throw new Error('the model gave no score for entailment');
     return chance >= THRESHOLD;
   };
-  const isSupported = async (part: string, windows: string[]): Promise<boolean> => {
-    for (const window of likeliestFirst(windows, part)) if (await entails(window, part)) return true;
-    return false;
-  };
+  // Pairs that differ only in their markup or their sources' numbers come to the same passes.
+  const known = new Map<string, Promise<boolean>>();
   judge = async ({ premise, hypothesis }) => {
-    const { parts, windows } = splitPair({ premise: plain(premise), hypothesis: plain(hypothesis) }, room, count);
-    const passes = parts.length * windows.length;
+    const given = claimsOf(hypothesis).map((readings) => readings.map(plain));
+    const { claims, windows } = splitPair(plain(plainSource(premise)), given, room, count);
+    const passes = claims.flat(2).length * windows.length;
     if (passes > MOST_PASSES)
       return { verdict: 'ERROR', error: `the pair needs ${passes} passes of the model; the limit is ${MOST_PASSES}` };
-    const split = passes > 1 ? { split: true } : {};
-    for (const part of parts) if (!(await isSupported(part, windows))) return { verdict: 'NOT_SUPPORTED', ...split };
-    return { verdict: 'SUPPORTED', ...split };
+    const isSupported = (part: string): Promise<boolean> =>
+      some(likeliestFirst(windows, part), (window) =>
+        getOrAdd(known, pairKey(sha256(window), sha256(part)), () => entails(window, part)),
+      );
+    // Nothing supports a statement that says nothing.
+    const holds =
+      passes > 0 && (await every(claims, (readings) => some(readings, (parts) => every(parts, isSupported))));
+    return { verdict: holds ? 'SUPPORTED' : 'NOT_SUPPORTED', ...(passes > 1 && { split: true }) };
   };
+}
+
+async function some<Item>(items: readonly Item[], test: (item: Item) => Promise<boolean>): Promise<boolean> {
+  for (const item of items) if (await test(item)) return true;
+  return false;
+}
+
+async function every<Item>(items: readonly Item[], test: (item: Item) => Promise<boolean>): Promise<boolean> {
+  return !(await some(items, async (item) => !(await test(item))));
 }
 
 /** The order changes no verdict, only how soon support is found. */
@@ -103,7 +88,7 @@ function likeliestFirst(windows: string[], part: string): string[] {
 
 async function perform(task: Task): Promise<Message> {
   if ('pair' in task) return { answer: await judge(task.pair) };
-  await ('load' in task ? load(task.load) : download(task.download, task.hub));
+  await load(task.load);
   return {};
 }
 

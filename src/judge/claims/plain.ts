@@ -1,0 +1,120 @@
+// Turns markdown into the plain sentences that a classifier was trained on. Each claim stands without the others.
+import { type Block, blocksOf, type Item } from './blocks.ts';
+import { isFurniture, isSignpost, mayClaim } from './furniture.ts';
+import { pointsBack, readingsOf } from './pronouns.ts';
+import { sentencesOfRows } from './rows.ts';
+import { sentencesOf } from './sentences.ts';
+
+/** The recall premise numbers its sources for a chat model. A classifier does better without. */
+const SOURCE_NUMBER = /(?<=^|\n\n)\[\d+\] /g;
+const IS_WHOLE = /[.!…。！]["'”’)\]]{0,2}$/;
+const FEW_WORDS = /^(?:\S+ )?\S+$/;
+const SPEAKER = /^[—–] ?(?=\p{Lu})/u;
+/** A context is repeated for each item and row, so a longer one is cut at its start. */
+const LONGEST_CONTEXT = 300;
+/** A list's number from here on is a year. */
+const FIRST_YEAR = 1000;
+
+/** The ways to read one claim. It holds if one of them does. */
+export type Claim = string[];
+type Text = Extract<Block, { text: string }>;
+
+export function claimsOf(statement: string): Claim[] {
+  return new Writer(false).read(blocksOf(statement));
+}
+
+/** Only its lists and tables are rewritten. A source is read whole, and loses nothing by saying more. */
+export function plainSource(premise: string): string {
+  return new Writer(true).read(blocksOf(premise.replace(SOURCE_NUMBER, ''))).join('\n');
+}
+
+class Writer {
+  private readonly written: Claim[] = [];
+  private heading = '';
+  /** The last sentence or heading that stood by itself. */
+  private before = '';
+
+  constructor(private readonly isSource: boolean) {}
+
+  read(blocks: readonly Block[]): Claim[] {
+    this.write(blocks, '');
+    return this.written;
+  }
+
+  /** `lead` is the start that these blocks share, as parts of a list's item. */
+  private write(blocks: readonly Block[], lead: string): void {
+    /** An unfinished sentence, such as "It includes:", which the next block goes on with. */
+    let intro = '';
+    for (const [at, block] of blocks.entries()) {
+      const start = joined(lead, intro).slice(-LONGEST_CONTEXT);
+      // With no lead-in, what is no sentence takes its sense from the text before it.
+      const title = start || ('text' in (blocks[at - 1] ?? {}) ? this.before : this.heading);
+      const isNavigation = !this.isSource && isSignpost(intro || title);
+      intro = '';
+      if (block.kind === 'table') for (const row of sentencesOfRows(block.rows)) this.add(row, title);
+      else if (block.kind !== 'list') intro = this.writeText(block, isNavigation ? '' : start, blocks[at + 1]);
+      else
+        for (const item of block.items)
+          if (isSentence(item)) this.write(this.marked(item), isNavigation ? '' : start);
+          else if (!isNavigation) this.write(this.marked(item), title);
+    }
+  }
+
+  /** Returns its last sentence if that is left for the next block to finish. */
+  private writeText({ kind, text, isLink }: Text, lead: string, next: Block | undefined): string {
+    const sentences = sentencesOf(text).map((sentence) => sentence.trim());
+    const last = sentences.at(-1) ?? '';
+    const isLabel = !IS_WHOLE.test(last) && !mayClaim(last);
+    const isTitle = kind === 'heading' && isLabel && !/[:：?]$/.test(last);
+    const isOpen = next && 'text' in next ? !this.isSource && /[:：?]$/.test(last) : !IS_WHOLE.test(last);
+    const isHeld = next !== undefined && next.kind !== 'heading' && isOpen && !isTitle;
+    // A heading with nothing under it is all that its section says.
+    const isDropped = !this.isSource && isLabel && (isTitle ? next !== undefined : isLink && !lead);
+    let start = lead;
+    for (const [at, sentence] of (isHeld || isDropped ? sentences.slice(0, -1) : sentences).entries()) {
+      const isQuestion = !this.isSource && sentence.endsWith('?') && at < sentences.length - 1;
+      if (this.isSource || !(isQuestion || isFurniture(sentence))) this.add(sentence, start);
+      start = isQuestion ? sentence : '';
+    }
+    if (isTitle) [this.heading, this.before] = [last.slice(-LONGEST_CONTEXT), last.slice(-LONGEST_CONTEXT)];
+    if (!isHeld) return '';
+    return lead || !pointsBack(last) ? last : (this.readings(last, '')[0] as string);
+  }
+
+  private add(sentence: string, lead: string): void {
+    const readings = this.readings(sentence, lead).map((text) =>
+      IS_WHOLE.test(text) || text.endsWith('?') || (this.isSource && !lead) ? text : `${text.replace(/[,;:]$/, '')}.`,
+    );
+    this.before = (readings[0] as string).slice(-LONGEST_CONTEXT);
+    this.written.push(readings);
+  }
+
+  private readings(sentence: string, lead: string): Claim {
+    const { isSource, heading, before } = this;
+    if (lead || isSource) return [joined(lead, sentence)];
+    if (SPEAKER.test(sentence)) return [`${sentence.replace(SPEAKER, '')} said: ${before}`];
+    if (pointsBack(sentence)) return readingsOf(sentence, before) ?? [joined(before, sentence)];
+    return [FEW_WORDS.test(sentence) ? joined(heading, sentence) : sentence];
+  }
+
+  /** An item's box, and a number that says something, become words. */
+  private marked({ number, blocks }: Item): Block[] {
+    const [first, ...rest] = blocks;
+    const isKept = number !== undefined && (this.isSource || number >= FIRST_YEAR);
+    if (!first || !('text' in first)) return isKept ? [{ kind: 'paragraph', text: `${number}.` }, ...blocks] : blocks;
+    const text = first.text.replace(
+      /^\[([ xX])\] (.*?)\.?$/s,
+      (_, box, task) => `${task}: ${box === ' ' ? 'not ' : ''}done`,
+    );
+    return [{ ...first, kind: 'paragraph', text: isKept ? `${number}: ${text}` : text }, ...rest];
+  }
+}
+
+function isSentence({ blocks: [first] }: Item): boolean {
+  return first !== undefined && 'text' in first && IS_WHOLE.test(first.text) && /^\P{Ll}\S* \S+ /u.test(first.text);
+}
+
+function joined(lead: string, text: string): string {
+  if (!lead || !text) return lead || text;
+  return `${lead}${/[.:：?!]$/.test(lead) ? '' : ':'} ${text}`;
+}

@@ -1,0 +1,44 @@
+// A sentence that starts with a pronoun means nothing without the one before it.
+
+const OPENER =
+  '(?:(?:in|on|by|since|from|after|before|until|during|later|then|now|today|however|but|and|also)\\b(?: \\S+){0,2}?,? )?';
+const PERSONAL = new RegExp(`^(${OPENER})(?:(it|they|he|she)|its|their|his|her) `, 'i');
+const POINTS_BACK = new RegExp(
+  `^${OPENER}(?:it|its|they|their|he|his|she|her|this|these|that|those|both)\\b|^(?:yes|no)[,.!]`,
+  'i',
+);
+/** As in "It takes an hour to walk there". */
+const EMPTY_IT = /^it (?:is|was|takes|took|costs)\b.{0,40} (?:that |to (?!an? |the )[a-z])/i;
+
+const SMALL = 'an?|the|and|or|but|that|which|who|of|in|on|at|by|to|for|from|with|since|after|before|until|as';
+const AUXILIARY = 'is|are|was|were|has|have|had|will|can|must|does|did';
+const WORD = `(?!(?:${SMALL}|${AUXILIARY})\\b)[\\p{L}\\p{N}][\\p{L}\\p{N}.'’&-]*`;
+const startingWith = (verb: string): RegExp =>
+  new RegExp(
+    `^(?!(?:In|On|At|By|For|To|There|Since|After|Before|If|When)\\b)(?:(?:The|An?) )?${WORD}(?: ${WORD}){0,3}?(?= (?:${verb})\\b)`,
+    'u',
+  );
+const SUBJECTS = [startingWith(AUXILIARY), startingWith(`[a-z]+ed|[a-z]+s (?:${SMALL}|\\d+)`)];
+const NOUN_PHRASE = new RegExp(`\\b(?:an?|the|\\d+)(?: ${WORD}){1,3}|\\p{Lu}\\p{L}+(?: \\p{Lu}\\p{L}+)*`, 'gu');
+const MOST_READINGS = 4;
+
+export function pointsBack(sentence: string): boolean {
+  return POINTS_BACK.test(sentence);
+}
+
+/**
+ * The sentence with each thing of the one before in its pronoun's place. Undefined if that one's subject is unclear.
+ * Given both sentences as they are, a small classifier takes the pronoun for whatever the source has there.
+ */
+export function readingsOf(sentence: string, before: string): string[] | undefined {
+  const [start, opener = '', personal] = PERSONAL.exec(sentence) ?? [];
+  const [subject] = SUBJECTS.flatMap((pattern) => pattern.exec(before)?.[0] ?? []).filter((one) => !pointsBack(one));
+  if (!start || !subject || EMPTY_IT.test(sentence)) return undefined;
+  const things = [subject, ...(before.slice(subject.length, -1).match(NOUN_PHRASE) ?? [])].slice(0, MOST_READINGS);
+  return things.map((thing) => {
+    const cased = opener
+      ? thing.replace(/^(The|An?) /, (word) => word.toLowerCase())
+      : thing.replace(/^(an?|the) /, 'The ');
+    return `${opener}${cased}${personal ? '' : "'s"} ${sentence.slice(start.length)}`;
+  });
+}
