@@ -8,6 +8,7 @@ import { shellQuote } from '../base/text.ts';
 import { CONFIG_NAME } from '../home/config.ts';
 import { secretsSetup } from '../home/env-file.ts';
 import type { Home } from '../home/locate.ts';
+import { readEnvFiles } from '../home/project-dotenv.ts';
 import { SETTINGS } from '../home/settings.ts';
 import { type Configured, configure, type Environment, provision, withEnvFile } from '../session/environment.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
@@ -31,7 +32,7 @@ export function checkSetup(home: Home): { findings: Finding[]; environment?: Env
   ];
   try {
     const environment = provision(configured, 'required');
-    return { environment, findings: [...findings, ...checkSecretsFile(environment)] };
+    return { environment, findings: [...findings, ...checkSecretsFile(environment), ...checkEnvFiles(configured)] };
   } catch (error) {
     return {
       environment: withEnvFile(configured),
@@ -53,6 +54,11 @@ function checkSpelling({ config }: Configured): Finding[] {
       ? [warning('WARDEN_PRIVATE is ignored, since each sandbox has its own files', 'delete it from the config')]
       : []),
   ];
+}
+
+function checkEnvFiles({ config }: Configured): Finding[] {
+  const { problems } = readEnvFiles(config.envFiles ?? []);
+  return problems.map((problem) => warning(problem, 'mend it; until then `warden_load_env` fails on that file'));
 }
 
 function checkSecretsFile(environment: Environment): Finding[] {

@@ -1,7 +1,10 @@
 // The helpers that deal with what is around a plan: its secrets, its dotenv files and its services.
+
 import { messageOf } from '../base/errors.ts';
+import { realPath } from '../base/links.ts';
 import { toBytes } from '../base/text.ts';
 import { asExports, readDotenv } from '../home/dotenv.ts';
+import { envFilesOf, withRunAddresses } from '../home/project-dotenv.ts';
 import type { Handler } from './caller.ts';
 import { Unanswerable } from './unanswerable.ts';
 
@@ -16,8 +19,12 @@ export const variable: Handler = (request, { parts: { environment } }) => {
 /** Answers with bash that exports the file's values. */
 export const dotenv: Handler = (request, { parts: { environment } }) => {
   const path = request.text('path');
+  const { config, home, variables, enclosure, readdress } = environment;
   try {
-    return toBytes(asExports(readDotenv(path, environment.enclosure.pathOf(path)), environment.readdress));
+    const { settings, problems } = readDotenv(path, enclosure.pathOf(path));
+    if (problems[0]) return { refusal: problems[0] };
+    const isProjects = envFilesOf(config, home.root).some((file) => realPath(file) === realPath(path));
+    return toBytes(asExports(isProjects ? withRunAddresses(settings, variables) : settings, readdress));
   } catch (error) {
     throw new Unanswerable(messageOf(error));
   }

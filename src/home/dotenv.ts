@@ -1,6 +1,7 @@
 // Reads a file as dotenv libraries do. It is never run as bash.
 
-import { UserError } from '../base/errors.ts';
+import { readFileSync } from 'node:fs';
+import { messageOf } from '../base/errors.ts';
 import { displayPath, readText } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
 
@@ -10,75 +11,105 @@ export type Part = string | { name: string; otherwise: string; alsoIfEmpty?: boo
 export interface Setting {
   name: string;
   parts: Part[];
+  /** Its line has a problem, or bash has no such variable. It is kept so that its value can be masked. */
+  isUnusable?: boolean;
 }
 
-const START = /[ \t]*(?:export[ \t]+)?([A-Za-z_][\w.-]*)(?:[ \t]*=|:(?=\s))[ \t]*/y;
-const BLANK = /[ \t]*(?:#.*)?(?:\n|$)/y;
-const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/sy;
-const BARE = /(?:[^\s]|[ \t]+(?=[^\s#]))*/y;
-const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\', $: '$' };
+export interface Dotenv {
+  settings: Setting[];
+  /** Each names the file. None quotes a line, which may hold a secret. */
+  problems: string[];
+}
 
-/** `found` is where warden finds the file. No message quotes a line, which may hold a secret. */
-export function readDotenv(path: string, found: string = path): Setting[] {
-  const text = readText(found);
-  const settings: Setting[] = [];
-  let at = 0;
+const START = /[ \t]*(?:export[ \t]+)?(\w[\w.-]*)(?:[ \t]*=|:(?=\s))[ \t]*/y;
+const BLANK = /[ \t]*(?:#.*)?(?:\n|$)/y;
+const REST_OF_LINE = /[^\n]*\n?/y;
+const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/sy;
+const BARE = /(?:[^ \t\n]|[ \t]+(?=[^ \t\n#]))*/y;
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\', $: '$' };
+/** Every bash has these, and no dotenv library does. */
+const BASHS_OWN = /^(_|BASH\w*|S?RANDOM|SECONDS|LINENO|IFS|PS4|OPT(IND|ERR)|PPID|HISTCMD|FUNCNAME|GROUPS|EPOCH\w+)$/;
+
+/** `found` is where warden finds the file. A line that cannot be read costs only that line. */
+export function readDotenv(path: string, found: string = path): Dotenv {
+  try {
+    return parse(readText(found), displayPath(path));
+  } catch (error) {
+    const { settings } = parse(readFileSync(found, 'utf8').replace(/\r/g, ''), '');
+    return {
+      settings: settings.map((one) => ({ ...one, isUnusable: one.isUnusable || one.parts.join().includes('\uFFFD') })),
+      problems: [messageOf(error).replace(displayPath(found), displayPath(path))],
+    };
+  }
+}
+
+function parse(text: string, file: string): Dotenv {
+  const [settings, problems]: [Setting[], string[]] = [[], []];
+  let [at, line] = [0, 1];
   const take = (pattern: RegExp): RegExpExecArray | null => {
     pattern.lastIndex = at;
     const match = pattern.exec(text);
     if (match) at = pattern.lastIndex;
     return match;
   };
-  while (at < text.length) {
-    if (take(BLANK)) continue;
-    const start = at;
-    const refuse = (problem: string): never => {
-      throw new UserError(`${displayPath(path)}:${text.slice(0, start).split('\n').length}: ${problem}`);
-    };
-    const name = take(START)?.[1] ?? refuse('this line is not NAME=value; a file of bash is for `source`');
+  /** Returns what is wrong, if anything is. */
+  const takeValue = (name: string): string | undefined => {
     const quote = /["'`]/.test(text[at] ?? '') ? text[at] : undefined;
-    const written = take(quote ? QUOTED : BARE)?.[0] ?? refuse(`the value of ${name} has an unclosed quote`);
-    if (!take(BLANK)) refuse(`the value of ${name} goes on after its closing quote; is a quote unclosed?`);
+    const written = take(quote ? QUOTED : BARE)?.[0];
+    if (written === undefined) return `the value of ${name} has an unclosed quote`;
+    if (!take(BLANK)) return `the value of ${name} goes on after its closing quote; is a quote unclosed?`;
     const value = quote ? written.slice(1, -1) : written.replace(/^#.*/, '');
     const parts = quote === "'" || quote === '`' ? [value] : partsOf(value, quote !== undefined);
-    // Bash has no variable for a name with a dot or a dash.
-    if (/^\w+$/.test(name))
-      settings.push({
-        name,
-        parts:
-          parts ??
-          refuse(`the value of ${name} holds bash, which is not run here; put it in single quotes, or use \`source\``),
-      });
+    if (!parts)
+      return `the value of ${name} holds bash, which is not run here; put it in single quotes, or use \`source\``;
+    settings.push({ name, parts, isUnusable: !/^[A-Za-z_]\w*$/.test(name) });
+    return undefined;
+  };
+  for (let start = 0; at < text.length; start = at) {
+    if (!take(BLANK)) {
+      const [name, valueAt] = [take(START)?.[1], at];
+      const problem = name ? takeValue(name) : 'this line is not NAME=value; a file of bash is for `source`';
+      if (problem) {
+        problems.push(`${file}:${line}: ${problem}`);
+        at = valueAt;
+        const rest = take(REST_OF_LINE)?.[0].trim() ?? '';
+        if (name) settings.push({ name, parts: [rest.replace(/^["'`]|["'`]$/g, '')], isUnusable: true });
+      }
+    }
+    line += text.slice(start, at).split('\n').length - 1;
   }
-  return settings;
+  return { settings, problems };
 }
 
 /** Undefined for a command substitution, or an expansion that only bash has. */
 function partsOf(value: string, isQuoted: boolean): Part[] | undefined {
   const parts: Part[] = [];
-  for (const [whole, escaped, braced, colon, fallback, bare] of value.matchAll(
-    /\\(.)|\$\{([A-Za-z_]\w*)(?:(:?)-([^${}]*))?\}|\$([A-Za-z_]\w*)|\$[({]|[^\\$]+|./gs,
+  for (const [whole, escaped, braced, colon, fallback, bare, bash] of value.matchAll(
+    /\\(.)|\$\{([A-Za-z_]\w*)(?:(:?)-([^${}]*))?\}|\$([A-Za-z_]\w*)|\$(\(.*?\)|\{.*?\})|[^\\$]+|./gs,
   )) {
-    if (whole === '$(' || whole === '${') return undefined;
+    if (bash) return undefined;
     if (escaped !== undefined) parts.push(((isQuoted || escaped === '$') && ESCAPES[escaped]) || whole);
     else if (braced) parts.push({ name: braced, otherwise: fallback ?? '', alsoIfEmpty: colon === ':' });
     // Passwords hold dollar signs, so one stays unless a variable of that name is set.
-    else parts.push(bare ? { name: bare, otherwise: whole } : whole);
+    else parts.push(bare && !BASHS_OWN.test(bare) ? { name: bare, otherwise: whole } : whole);
   }
   return parts;
 }
 
-/** Bash that exports the settings. */
+/** Bash that exports the settings, but for read-only variables such as `UID`. */
 export function asExports(settings: readonly Setting[], change: (text: string) => string = String): string {
   const quoted = (text: string): string => `"${text.replace(/["$`\\]/g, '\\$&')}"`;
   const wordOf = (part: Part): string =>
     typeof part === 'string'
       ? quoted(change(part))
       : `"\${${part.name}${part.alsoIfEmpty ? ':' : ''}-${quoted(change(part.otherwise))}}"`;
-  return settings.map(({ name, parts }) => `export ${name}=${parts.map(wordOf).join('')}\n`).join('');
+  return settings
+    .filter(({ isUnusable }) => !isUnusable)
+    .map(({ name, parts }) => `[[ \${${name}@a} == *r* ]] || export ${name}=${parts.map(wordOf).join('')}\n`)
+    .join('');
 }
 
-/** The values that the settings give, on top of these variables. */
+/** The values that the settings give, on top of these variables. An unusable one leaves its name without any. */
 export function valuesOf(settings: readonly Setting[], variables: Variables): Variables {
   const values: Variables = {};
   const textOf = (part: Part): string => {
@@ -86,18 +117,7 @@ export function valuesOf(settings: readonly Setting[], variables: Variables): Va
     const value = values[part.name] ?? variables[part.name];
     return value === undefined || (part.alsoIfEmpty && !value) ? part.otherwise : value;
   };
-  for (const { name, parts } of settings) values[name] = parts.map(textOf).join('');
+  for (const { name, parts, isUnusable } of settings)
+    values[name] = isUnusable ? undefined : parts.map(textOf).join('');
   return values;
-}
-
-/** The values in a project's dotenv files. One that cannot be read is for the plan that loads it to report. */
-export function dotenvValues(paths: readonly string[], variables: Variables): Variables {
-  const settings = paths.flatMap((path) => {
-    try {
-      return readDotenv(path);
-    } catch {
-      return [];
-    }
-  });
-  return valuesOf(settings, variables);
 }

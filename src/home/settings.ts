@@ -25,6 +25,7 @@ export const SETTINGS: Record<string, Setting[]> = {
     ["WARDEN_<NAME>_AFTER='postgres redis'", 'What must be ready first'],
     ['WARDEN_<NAME>_FOR=needs-server', 'The label that brings it up'],
     ['WARDEN_<NAME>_FAIL_ON', 'A regular expression. A line of its log that matches fails the plan'],
+    ['WARDEN_LOAD_ENV', "`1` gives the config's commands the values of `ENV_FILES`"],
     ['WARDEN_READY_TIMEOUT=60', 'Seconds to wait for a service'],
   ],
   Sandboxes: [

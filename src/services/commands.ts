@@ -3,9 +3,12 @@
 import { appendFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { writing } from '../base/files.ts';
+import { switchSetting } from '../base/settings.ts';
 import { type Bytes, fromBytes, printable, shellQuote, shorten, toBytes } from '../base/text.ts';
 import type { Request } from '../events/request.ts';
+import { asExports } from '../home/dotenv.ts';
 import { formatVariables } from '../home/env-file.ts';
+import { withRunAddresses } from '../home/project-dotenv.ts';
 import { GRACE_MS, portsOf, processesOf, terminate, until } from '../process/processes.ts';
 import type { Shell } from '../process/shell.ts';
 import type { Supervisor } from '../process/supervisor.ts';
@@ -45,6 +48,7 @@ export function runCommand(
   const lines = [
     declarations,
     'source "$WARDEN_ENV_FILE"',
+    dotenvExports(environment),
     formatVariables(extra),
     `eval ${shellQuote(command)}${staysOpen ? ` <>${shellQuote(supervisor.silence)}` : ''}`,
   ];
@@ -100,4 +104,13 @@ export function runCommand(
       helpers?.close();
     },
   };
+}
+
+/** As a dotenv library does, it leaves alone what is set already. */
+function dotenvExports({ variables, dotenv, readdress }: JobEnvironment): string {
+  if (!switchSetting(variables, 'WARDEN_LOAD_ENV')) return '';
+  return asExports(
+    withRunAddresses(dotenv, variables).filter(({ name }) => variables[name] === undefined),
+    readdress,
+  );
 }

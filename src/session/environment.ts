@@ -1,14 +1,15 @@
-import { join } from 'node:path';
 import { EXIT, UserError } from '../base/errors.ts';
 import type { Variables } from '../base/settings.ts';
+import { listSome } from '../base/text.ts';
 import { Workspace } from '../base/workspace.ts';
 import { Analysis } from '../bash/parse/analyze.ts';
 import { Codebase } from '../bash/parse/codebase.ts';
 import { type Config, loadConfig } from '../home/config.ts';
-import { dotenvValues } from '../home/dotenv.ts';
+import { type Setting, valuesOf } from '../home/dotenv.ts';
 import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from '../home/env-file.ts';
 import { type Library, prepareLibrary, stockFiles } from '../home/library.ts';
 import type { Home } from '../home/locate.ts';
+import { envFilesOf, everyValue, readEnvFiles } from '../home/project-dotenv.ts';
 import { Masker } from '../secrets/masker.ts';
 import type { SecretRules } from '../secrets/rules.ts';
 import { recoverJournals } from '../trail/recover.ts';
@@ -28,6 +29,8 @@ export interface Environment extends Configured {
   envFile: EnvFile;
   /** What a plan has once it sources the env file. */
   variables: Variables;
+  /** What the project's dotenv files set. */
+  dotenv: Setting[];
   rules: SecretRules;
   masker: Masker;
   secrets: string[];
@@ -90,7 +93,8 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   const { config } = configured;
   const { rules } = config;
   const variables = { ...config.variables, ...envFile.variables };
-  const dotenv = dotenvValues(config.envFiles ?? [join(configured.home.root, '.env')], variables);
+  const { settings, problems } = readEnvFiles(envFilesOf(config, configured.home.root));
+  const dotenv = valuesOf(settings, variables);
   // Only files that the config names may say where a service is.
   const adopted = BUILT_IN_ADDRESSES.filter(
     (name) =>
@@ -103,7 +107,7 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
     ...rules.secretsIn(config.variables),
     ...config.secrets,
     ...envFile.secrets,
-    ...rules.secretsIn(dotenv),
+    ...[dotenv, ...everyValue(settings, variables)].flatMap((values) => rules.secretsIn(values)),
     ...Object.entries(variables).flatMap(([name, command = '']) =>
       SERVICE_COMMAND.test(name) ? rules.literalSecrets(new Analysis(command).assignments) : [],
     ),
@@ -114,12 +118,14 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   );
   const notices = [
     config.output,
+    config.envFiles && problems.length > 0 ? `ENV_FILES is not read whole. ${listSome(problems, 3)}` : '',
     overridden.length > 0 ? `The env file overrides ${overridden.join(', ')}, which you set in the environment.` : '',
   ];
   return {
     ...configured,
     envFile,
     variables,
+    dotenv: settings,
     rules,
     masker,
     secrets,

@@ -61,9 +61,10 @@ test.each([
   ["A='$HOME\nx'", '$HOME\nx'],
   ['B=1\nA=${B}-$B-${C:-2}#3 # note', '1-1-2#3'],
   ['A=a;b&c|"d`e', 'a;b&c|"d`e'],
-  ['app.name=x\nA: b', 'b'],
+  ['app.name=x\n2FA=x\nUID=7\nA: b', 'b'],
+  ['A=k$_!$RANDOM.$(v\u00a0x', 'k$_!$RANDOM.$(v\u00a0x'],
 ])('warden_load_env reads %j', async (text, value) => {
-  const { asserts } = await runPlan('source "$WARDEN_LIB/env.sh"; warden_load_env; warden_pass a "$A"', {
+  const { asserts } = await runPlan('set -eu; source "$WARDEN_LIB/env.sh"; warden_load_env; warden_pass a "$A"', {
     '../.env': text,
   });
   expect(asserts().map(({ detail }) => detail)).toEqual([value]);
