@@ -7,7 +7,8 @@ import type { ReadPlan } from './plans.ts';
 
 /** The first whose `wait` takes `--state attached` and `--state hidden`. */
 const OLDEST = '0.41.2';
-const FIX = 'npm install --save-dev agent-browser@latest';
+/** Below Node 24, npm picks an older one unless it is told which. This one warns there, and works. */
+export const INSTALL_BROWSER: string = `npm install --save-dev agent-browser@${OLDEST} && npx agent-browser install`;
 const TIMEOUT_MS = 10_000;
 
 /** Checks the agent-browser that lib/browser.sh would call. A missing one is for tools.ts to report. */
@@ -24,8 +25,18 @@ export async function checkBrowser(plans: readonly ReadPlan[], variables: Variab
   if (code === 'ENOENT') return [];
   const version = failed ? undefined : /\d+\.\d+\.\d+/.exec(stdout)?.[0];
   if (!version)
-    return [failure(`agent-browser --version gives no version: ${cell(stderr + stdout || (shortMessage ?? ''))}`, FIX)];
+    return [
+      failure(
+        `agent-browser --version gives no version: ${cell(stderr + stdout || (shortMessage ?? ''))}`,
+        INSTALL_BROWSER,
+      ),
+    ];
   return version.localeCompare(OLDEST, 'en', { numeric: true }) < 0
-    ? [failure(`agent-browser ${version} is too old for the browser helpers, which need ${OLDEST} or later`, FIX)]
+    ? [
+        failure(
+          `agent-browser ${version} is too old for the browser helpers, which need ${OLDEST} or later`,
+          INSTALL_BROWSER,
+        ),
+      ]
     : [ok(`agent-browser ${version} is new enough`)];
 }

@@ -3,6 +3,7 @@ import { delimiter, join } from 'node:path';
 import type { Variables } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import { HELPERS } from '../helpers/catalog.ts';
+import { INSTALL_BROWSER } from './browser.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
@@ -18,7 +19,7 @@ const TOOLS: Record<string, string> = {
   curl: 'apt install curl',
   jq: 'apt install jq, or brew install jq',
   hurl: 'install it from hurl.dev, or brew install hurl',
-  'agent-browser': 'npm install --save-dev agent-browser && npx agent-browser install',
+  'agent-browser': INSTALL_BROWSER,
 };
 
 export function checkTools(plans: readonly ReadPlan[], variables: Variables, root: string): Finding[] {

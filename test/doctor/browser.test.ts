@@ -22,7 +22,7 @@ testWith('agent-browser')('doctor accepts the agent-browser that the helpers are
 test("doctor judges the project's own agent-browser, where a plan needs its flags", async () => {
   for (const version of ['0.41.1', '0.9.4'])
     expect(await doctor(`echo agent-browser ${version}`)).toMatch(
-      /FAIL agent-browser .* too old.*0\.41\.2.*\n +Fix: npm/,
+      /FAIL agent-browser .* too old.*0\.41\.2.*\n +Fix: npm .*agent-browser@0\.41\.2/,
     );
   expect(await doctor('echo agent-browser 0.100.0')).toContain('0.100.0 is new enough');
   expect(await doctor('echo needs Node 24.0.0 >&2; exit 1')).toMatch(/FAIL .*no version: needs Node/);
