@@ -65,8 +65,8 @@ export function mergeShards(
 function readShards(folders: readonly string[]): { shards: ShardRun[]; absent: string[] } {
   const byRun = new Map<string, ShardRun>();
   const absent: string[] = [];
-  for (const name of folders) {
-    const runs = [join(name, '.warden', 'runs'), join(name, 'runs'), name].find(isDirectory);
+  for (const name of folders.flatMap(shardFolders)) {
+    const runs = [...runsIn(name), name].find(isDirectory);
     const id = runs && summarisedRuns(runs).findLast((run) => SHARD_ID.test(run));
     const record = runs && id ? readRun(runs, id) : undefined;
     if (runs && record?.shard) byRun.set(record.run, { name, runs, record, shard: record.shard });
@@ -74,6 +74,17 @@ function readShards(folders: readonly string[]): { shards: ShardRun[]; absent: s
   }
   if (byRun.size === 0) throw new UserError(`every shard is missing: ${absent.join('; ')}`, EXIT.failed);
   return { shards: [...byRun.values()].sort((a, b) => a.shard.index - b.shard.index), absent };
+}
+
+function runsIn(folder: string): string[] {
+  return [join(folder, '.warden', 'runs'), join(folder, 'runs')].filter(isDirectory);
+}
+
+/** A CI's download gives each of several shards a folder, and unpacks a single one flat. */
+function shardFolders(folder: string): string[] {
+  const inner = listDirectory(folder).map((name) => join(folder, name));
+  const shards = runsIn(folder).length > 0 ? [] : inner.filter((one) => runsIn(one).length > 0);
+  return shards.length > 0 ? shards : [folder];
 }
 
 function requireMatching(shards: readonly ShardRun[]): void {

@@ -36,6 +36,19 @@ test('shards become one run, with their state, and merging again adds nothing', 
   expect((await home.warden('report --json')).json()).toMatchObject({ ok: true, passed: 3 });
 });
 
+test('a download of shards merges, also one that is unpacked flat', async () => {
+  for (const shards of [['1/1'], ['1/2', '2/2']]) {
+    const home = await sharded({}, shards);
+    for (const at of shards.keys())
+      cpSync(
+        join(home.scratch, `s${at + 1}/.warden`),
+        join(home.root, 'shards', shards.length > 1 ? `shard-${at}` : ''),
+        { recursive: true },
+      );
+    expect([(await home.warden('merge shards')).status, home.results().length]).toEqual([0, 3]);
+  }
+});
+
 test('a failure fails the merge, and shows in JUnit, the page and --failed', async () => {
   const home = await sharded({ BREAK: '1' });
   expect((await home.warden('merge ../s1 ../s2 ../s3 --junit junit.xml')).status).toBe(1);
