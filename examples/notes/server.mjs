@@ -1,8 +1,9 @@
-// A small HTTP API for notes, on Postgres.
+// A small HTTP API for notes, on Postgres, with a queue in Redis and pictures on disk.
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { rowsOf, settings } from './database.mjs';
+import { enqueue } from './queue.mjs';
 
 const found = (rows) => (rows[0] ? [200, rows[0]] : [404, { error: 'not found' }]);
 
@@ -32,8 +33,11 @@ async function answer(request) {
     case 'PUT /pictures/:id':
       writeFileSync(`uploads/picture-${id}`, await buffer(request));
       return [201, { path: `uploads/picture-${id}` }];
-    case 'POST /exports':
-      return [202, (await rowsOf('insert into exports default values returning *'))[0]];
+    case 'POST /exports': {
+      const [made] = await rowsOf('insert into exports default values returning *');
+      await enqueue(made.id);
+      return [202, made];
+    }
     case 'GET /exports/:id':
       return found(await rowsOf('select * from exports where id = $1', id));
     default:

@@ -1,26 +1,15 @@
-import { cpSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect } from 'vitest';
-import { withPostgres } from '../sandbox/support.ts';
-import { freePort } from '../support/processes.ts';
-import { project, ROOT } from '../support/project.ts';
+import { exampleProject } from '../support/example.ts';
+import { testWith } from '../support/tools.ts';
 
-async function example(file = 'server.mjs', from = '', to = '') {
-  const home = project();
-  cpSync(join(ROOT, 'examples/notes'), home.root, { recursive: true, filter: (path) => !/\/(runs|logs)$/.test(path) });
-  symlinkSync(join(ROOT, 'node_modules'), join(home.root, 'node_modules'));
-  return home.write({
-    '../.env': home.read('../.env').replace('54329', await freePort()),
-    [`../${file}`]: home.read(`../${file}`).replace(from, to),
-  });
-}
+const withStores = testWith('postgres', 'redis-server', 'redis-cli', 'bwrap');
 
-withPostgres('the example project runs in parallel, and leaves its upload folder alone', async () => {
-  const home = await example();
+withStores('the example project runs in parallel, and leaves its upload folder alone', async () => {
+  const home = await exampleProject();
   const { status, stdout } = await home.warden('run --destructive --jobs 4');
   expect([status, stdout.match(/^PASS/gm)?.length, stdout]).toEqual([
     0,
-    14,
+    15,
     expect.not.stringMatching(/No sandbox|Stopped/),
   ]);
   expect([(await home.warden('check-tiers --strict')).status, home.list('../uploads')]).toEqual([0, ['.gitkeep']]);
@@ -42,7 +31,7 @@ for (const [bug, name, change, shown] of [
   [
     'a hung worker',
     '13',
-    ['worker.mjs', 'const notes', 'await sleep(1e6); const notes'],
+    ['worker.mjs', 'const notes', 'await new Promise(() => setInterval(Date, 1e6)); const notes'],
     /got 'queued'\n.*still so after 5 s[\s\S]*service worker.*\n.*export 1 started\n/,
   ],
   [
@@ -52,8 +41,8 @@ for (const [bug, name, change, shown] of [
     /the service worker .* has stopped, with status 9/,
   ],
 ])
-  withPostgres(`the console alone locates ${bug}`, async () => {
-    expect(await (await example(...change)).warden(`run ${name}`)).toMatchObject({
+  withStores(`the console alone locates ${bug}`, async () => {
+    expect(await (await exampleProject(...change)).warden(`run ${name}`)).toMatchObject({
       status: 1,
       stdout: expect.stringMatching(shown),
     });
