@@ -119,9 +119,15 @@ function defineStarting(program: Command, define: Define): void {
   });
 
   define(program, 'init', {
-    summary: 'make a .warden/ with a passing plan; overwrites nothing',
-    examples: ['warden init && warden run'],
+    summary: 'read the project, and make a .warden/ that can start it; overwrites nothing',
+    examples: ['warden init && warden run', 'warden init --skill'],
     load: async () => (await import('./commands/init.ts')).init,
+  }).option('--skill [dir]', 'also write instructions for coding agents (default: .agents/skills)');
+
+  define(program, 'adopt <dir>', {
+    summary: 'make a home, and copy in plans that count with their own pass, fail and skip',
+    examples: ['warden adopt uat'],
+    load: async () => (await import('./commands/adopt.ts')).adopt,
   });
 
   define(program, 'new <name>', {
@@ -153,7 +159,7 @@ function defineTrail(program: Command, define: Define): void {
 
   define(program, 'merge <dirs...>', {
     summary: "take the shards' runs/ folders into this home as one run, and give its verdict",
-    examples: ['warden merge shards/*/runs --junit junit.xml'],
+    examples: ['warden merge shards --junit junit.xml'],
     load: async () => (await import('./commands/merge.ts')).merge,
   }).option('--junit <file>', 'also write a JUnit report');
 

@@ -11,6 +11,8 @@ import type { Home } from './locate.ts';
 import { changedDeclarations, changedItems, changedScalars, sourceFiles } from './snapshot.ts';
 
 export const CONFIG_NAME = 'warden.config.sh';
+/** The package's plans that share one database: restore, measure, gate. */
+export const CITATION_CHAIN: readonly string[] = ['16-corpus-evals', '26-cr-25', '28-cr-24'];
 /** Linux starts no program whose environment has a larger value than 128 KB. */
 const LARGEST_EXPORT = 100_000;
 

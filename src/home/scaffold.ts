@@ -1,9 +1,10 @@
 import { cpSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { writing } from '../base/files.ts';
 import { PACKAGE_ROOT } from '../base/installation.ts';
 import type { Variables } from '../base/settings.ts';
 import { shellQuote } from '../base/text.ts';
-import { CONFIG_NAME } from './config.ts';
+import { CITATION_CHAIN, CONFIG_NAME } from './config.ts';
 import type { Home } from './locate.ts';
 
 const GIT_FILES = {
@@ -15,8 +16,8 @@ export function planText(frontMatter: string, title: string, code: string): stri
   return `${frontMatter}\n\n# ${title}\n\n\`\`\`bash\nset -uo pipefail\n${code}\n\`\`\`\n`;
 }
 
-/** Writes the files that a new home lacks, and returns their paths. */
-export function scaffoldHome(home: Home, hasPlans: boolean): string[] {
+/** Writes the files that a new home lacks, and returns their paths. `settings` go at the top of its config. */
+export function scaffoldHome(home: Home, hasPlans: boolean, settings: string): string[] {
   const project = basename(home.root).replace(/[^\w.-]+/g, '-') || 'project';
   const firstPlan = planText(
     '---\ntier: hermetic\nrequires: []\n---',
@@ -26,6 +27,9 @@ export function scaffoldHome(home: Home, hasPlans: boolean): string[] {
   return writeMissing(home.dir, {
     ...(hasPlans ? {} : { 'plans/01-smoke.md': firstPlan }),
     [CONFIG_NAME]: `# Bash, sourced once before each run. Everything it sets reaches the plans.
+
+${settings}# If you add the package's citation plans, they share one sandbox: restore, measure, gate.
+WARDEN_CHAINS=('${CITATION_CHAIN.join(' ')}')
 
 # This machine's secrets, outside the checkout.
 WARDEN_SECRETS_FILE="\${WARDEN_SECRETS_FILE:-$HOME/.config/${project}/warden-secrets.sh}"
@@ -62,7 +66,7 @@ WARDEN_EMBEDDED_DB="$WARDEN_DIR/db"
 WARDEN_SEED_DUMP="$WARDEN_DIR/fixtures/demo-corpus.sql"
 
 # Under --isolate, these plans share one database.
-WARDEN_CHAINS=('16-corpus-evals 26-cr-25 28-cr-24')
+WARDEN_CHAINS=('${CITATION_CHAIN.join(' ')}')
 
 # The judge runs on this machine, so no secret is read. 'lexical' is a token-overlap baseline.
 ${Object.entries(judge)
@@ -79,12 +83,14 @@ WARDEN_CR25_REBIND=1
   });
 }
 
-function writeMissing(dir: string, files: Record<string, string>): string[] {
+export function writeMissing(dir: string, files: Record<string, string>): string[] {
   return Object.entries(files).flatMap(([name, text]) => {
     const path = join(dir, name);
     if (existsSync(path)) return [];
-    mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text, { flag: 'wx' });
+    writing(path, () => {
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text, { flag: 'wx' });
+    });
     return [path];
   });
 }

@@ -1,12 +1,17 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { writing } from '../base/files.ts';
-import { isMeantAs } from './front-matter.ts';
+import { type FrontMatter, isMeantAs } from './front-matter.ts';
 import type { PlanSource } from './plan.ts';
 import { formatFrontMatter, type Tiering } from './tiers.ts';
 
-/** Writes a plan's front matter, with the file's own BOM and line ends. Every byte after it stays as it is. */
 export function writeFrontMatter({ path, frontMatter }: PlanSource, tiering: Tiering): void {
-  const [, bom = '', text = ''] = /^(\ufeff?)(.*)$/s.exec(readFileSync(path, 'utf8')) ?? [];
+  const fixed = withFrontMatter(readFileSync(path, 'utf8'), frontMatter, tiering);
+  writing(path, () => writeFileSync(path, fixed));
+}
+
+/** It keeps the file's own BOM and line ends. Every byte after the front matter stays as it is. */
+export function withFrontMatter(markdown: string, frontMatter: FrontMatter, tiering: Tiering): string {
+  const [, bom = '', text = ''] = /^(\ufeff?)(.*)$/s.exec(markdown) ?? [];
   const lines = text.split(/(?<=\n|\r(?!\n))/);
   const lineEnd = /\r\n|\r|\n/.exec(text)?.[0] ?? '\n';
   const old = lines.slice(1, Math.max(1, frontMatter.length - 1)).map((line) => line.trimEnd());
@@ -14,8 +19,7 @@ export function writeFrontMatter({ path, frontMatter }: PlanSource, tiering: Tie
     .split('\n')
     .toSpliced(-1, 0, ...remarksIn(old));
   const gap = frontMatter.length === 0 ? lineEnd : '';
-  const fixed = bom + block.join(lineEnd) + lineEnd + gap + lines.slice(frontMatter.length).join('');
-  writing(path, () => writeFileSync(path, fixed));
+  return bom + block.join(lineEnd) + lineEnd + gap + lines.slice(frontMatter.length).join('');
 }
 
 /** What the old block says beside its labels is kept as comments. */

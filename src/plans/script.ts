@@ -22,7 +22,7 @@ export interface Script {
 const OPENER = /^[ \t>]*(`{3,}|~{3,})(.*)$/;
 /** A fence that has lost the line break before it. */
 const RUN_ON_OPENER = /[^`\s]\s*`{3}bash\s*$/i;
-const OTHER_SHELLS = ['sh', 'shell', 'zsh'];
+export const OTHER_SHELLS: readonly string[] = ['sh', 'shell', 'zsh'];
 
 export function extractScript(markdown: string): Script {
   const source = markdown.split('\n');
@@ -46,7 +46,7 @@ export function extractScript(markdown: string): Script {
 }
 
 /** The language in lower case; nothing for a fence marked `no-run`. */
-function languageOf(info: string): string | undefined {
+export function languageOf(info: string): string | undefined {
   const attributes = info.replace(/"[^"]*"|'[^']*'/g, '').toLowerCase();
   return /(^|[\s,{.])no[-_]?run(?![\w-])/.test(attributes) ? undefined : /^\s*\{?\s*\.?([\w+-]+)/.exec(attributes)?.[1];
 }

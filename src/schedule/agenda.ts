@@ -7,6 +7,7 @@ import { switchSetting } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { duePlans } from '../history/due.ts';
+import { CITATION_CHAIN } from '../home/config.ts';
 import { declaresTier } from '../home/locate.ts';
 import { Catalog, describeOmissions, type Selection, selectPlans } from '../plans/select.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
@@ -137,7 +138,11 @@ function withEarlierLinks(due: readonly string[], chains: readonly string[][]): 
 }
 
 async function readChains(catalog: Catalog, entries: readonly string[][]): Promise<string[][]> {
-  const chains = await Promise.all(entries.map((selectors) => idsOf(catalog, selectors, 'WARDEN_CHAINS')));
+  // A new home chains the package's plans before it has them. Any other name that matches nothing is a slip.
+  const isAwaited = (selector: string): boolean =>
+    CITATION_CHAIN.includes(selector) && !catalog.files.some(({ name }) => name.startsWith(selector));
+  const present = entries.map((selectors) => selectors.filter((selector) => !isAwaited(selector)));
+  const chains = await Promise.all(present.map((selectors) => idsOf(catalog, selectors, 'WARDEN_CHAINS')));
   const twice = chains.flat().find((id, index, all) => all.indexOf(id) !== index);
   if (twice) throw new UserError(`WARDEN_CHAINS has ${twice} in two chains, and a plan can be in only one`);
   return chains;

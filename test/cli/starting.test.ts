@@ -20,7 +20,7 @@ test('every command has help with an example', async () => {
       (await Promise.all(commands.map((command) => check([...words, command])))).reduce((sum, count) => sum + count, 0)
     );
   };
-  expect(await check([])).toBe(25);
+  expect(await check([])).toBe(26);
   expect(await home.warden('rnu')).toMatchObject({ status: 2, stderr: expect.stringContaining('Did you mean run') });
 });
 

@@ -1,0 +1,134 @@
+import { readFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { isLoopbackHost } from '../../base/enclosure.ts';
+import { EXIT, messageOf, UserError } from '../../base/errors.ts';
+import { displayPath, isDirectory, isInside, readText } from '../../base/files.ts';
+import { groupBy } from '../../base/groups.ts';
+import { listSome, plural, printable } from '../../base/text.ts';
+import type { Home } from '../../home/locate.ts';
+import { writeMissing } from '../../home/scaffold.ts';
+import { differingNames, type FixedAddress, fixedAddresses, gaps, usageNotes } from '../../intake/plans/chores.ts';
+import { type Converted, convertPlan } from '../../intake/plans/convert.ts';
+import { Libraries } from '../../intake/plans/libraries.ts';
+import { filesUnder, isMarkdown, withoutExtension } from '../../plans/discover.ts';
+import type { Problem } from '../../plans/front-matter.ts';
+import { describeProblem } from '../../plans/plan.ts';
+import { storeAddresses } from '../../sandbox/stores/addresses.ts';
+import { targetOf } from '../../services/address.ts';
+import { isStore } from '../../services/graph.ts';
+import { type Address, isSameAddress } from '../../services/reach.ts';
+import { withServices } from '../../services/run-environment.ts';
+import { configure, type Environment, provision } from '../../session/environment.ts';
+import type { GlobalOptions } from '../define.ts';
+import { print } from '../output.ts';
+import { homeToMake, listed, makeHome } from './init.ts';
+
+/** The plans, by their paths from the old folder. */
+type Plans = Map<string, Converted>;
+
+export async function adopt(flags: GlobalOptions, given: string): Promise<number> {
+  const [home, folder] = [homeToMake(flags), resolve(given)];
+  if (!isDirectory(folder)) throw new UserError(`${given} is not a folder; name the one that holds the old plans`);
+  if (isInside(home.plans, folder))
+    throw new UserError(`${given} is in the home already; label its plans with: warden check-tiers --fix`);
+  const libraries = new Libraries(home.root, folder);
+  const { plans, passedOver, refused } = readPlans(folder, home, libraries);
+  if (plans.size === 0)
+    throw new UserError(
+      [`${given} has no markdown file with a bash block, so nothing was made`, ...refused].join('\n'),
+    );
+
+  const lines = await makeHome(home, true, likeliestPort(plans));
+  const copies = {
+    ...Object.fromEntries([...plans].map(([file, { text }]) => [`plans/${file}`, text])),
+    ...libraries.copies,
+  };
+  const made = new Set(writeMissing(home.dir, copies));
+  const kept = Object.keys(copies).filter((name) => readFileSync(join(home.dir, name), 'utf8') !== copies[name]);
+  for (const name of kept) plans.delete(name.replace(/^plans\//, ''));
+  const fresh = [...plans].filter(([file]) => made.has(join(home.plans, file)));
+  const tiers = [...groupBy(fresh, ([, { tiering }]) => tiering.tier)].map(([tier, all]) => `${all.length} ${tier}`);
+  const environment = provision(configure(home), 'optional');
+  lines.push(
+    ...Object.keys(libraries.copies).flatMap((name) =>
+      made.has(join(home.dir, name)) ? `Created ${displayPath(join(home.dir, name))}` : [],
+    ),
+    `Copied ${plural(fresh.length, 'plan')} to ${displayPath(home.plans)}${tiers.length > 0 ? `: ${tiers.join(', ')}` : ''}.`,
+    ...(passedOver.length > 0 ? [`Passed over, as no plans: ${listSome(passedOver, 10)}.`] : []),
+    '',
+    ...listed('Not copied:', [...refused, ...kept.map((name) => `the home has another ${name}, which stays`)]),
+    ...choresOf(plans, environment),
+    'Next: `warden doctor`, then `warden run`. A label comes only from what a plan visibly does, so add any that is missing.',
+  );
+  print(printable(environment.masker.mask(lines.join('\n'))));
+  return refused.length > 0 ? EXIT.failed : EXIT.passed;
+}
+
+function readPlans(
+  folder: string,
+  home: Home,
+  libraries: Libraries,
+): { plans: Plans; passedOver: string[]; refused: string[] } {
+  const [plans, passedOver, refused]: [Plans, string[], string[]] = [new Map(), [], []];
+  for (const file of filesUnder(folder).filter(isMarkdown).sort()) {
+    const path = join(folder, file);
+    if (isInside(home.plans, path) || /(^|\/)node_modules\//.test(file)) continue;
+    try {
+      const plan = /^readme\./i.test(basename(file)) ? undefined : convertPlan(readText(path), path, libraries);
+      if (plan) plans.set(file, plan);
+      else passedOver.push(file);
+    } catch (error) {
+      refused.push(messageOf(error));
+    }
+  }
+  return { plans, passedOver, refused };
+}
+
+function likeliestPort(plans: Plans): string | undefined {
+  const local = [...plans.values()]
+    .flatMap(fixedAddresses)
+    .filter(({ host, isHttp }) => isHttp && isLoopbackHost(host));
+  return [...groupBy(local, ({ port }) => String(port))].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+}
+
+function choresOf(plans: Plans, environment: Environment): string[] {
+  const answered = answeredAddresses(environment);
+  const unanswered = (address: FixedAddress): Problem | [] =>
+    answered.some((one) => isSameAddress(one, address))
+      ? []
+      : { line: address.line, message: `${address.host}:${address.port}` };
+  const section = (heading: string, find: (plan: Converted, file: string) => Problem[]): string[] =>
+    listed(heading, [
+      ...new Set(
+        [...plans].flatMap(([file, plan]) =>
+          find(plan, file).map((problem) => describeProblem(join(environment.home.plans, file), problem)),
+        ),
+      ),
+    ]);
+  const lines = [
+    ...section('These keep a plan from running, or a check from counting:', gaps),
+    ...section(
+      'These blocks look like usage notes, and would run. Mark each that is one as `bash no-run`:',
+      (plan, file) => usageNotes(plan, withoutExtension(basename(file))),
+    ),
+    ...section(
+      'No service answers these fixed addresses. Use $SERVER_URL, add a service, or list them in WARDEN_REACH:',
+      (plan) => fixedAddresses(plan).flatMap(unanswered),
+    ),
+    ...section(
+      'These checks pass and fail under different names, which breaks their history. Give the rest as a second argument:',
+      differingNames,
+    ),
+  ];
+  return lines.length > 0 ? ['Left to do by hand', '', ...lines] : ['Nothing is left to do by hand.'];
+}
+
+/** A sandbox starts the stores by itself. */
+function answeredAddresses(environment: Environment): Address[] {
+  const { graph, reach, variables } = withServices(environment);
+  const own = { ...variables, ...storeAddresses(graph, variables) };
+  return [
+    ...reach,
+    ...graph.flatMap((service) => ((service.start || isStore(service)) && targetOf(service, own)) || []),
+  ];
+}

@@ -1,0 +1,103 @@
+// What only a person can decide about an adopted plan.
+import { isLoopbackHost } from '../../base/enclosure.ts';
+import { cell, escapeRegExp } from '../../base/text.ts';
+import type { Call } from '../../bash/parse/analyze.ts';
+import { mentionsResults } from '../../bash/parse/reach.ts';
+import { ancestry } from '../../bash/parse/tree.ts';
+import type { Problem } from '../../plans/front-matter.ts';
+import { sectionAt } from '../../plans/script.ts';
+import type { Converted } from './convert.ts';
+import { isCounterCall, outcomeOf } from './counters.ts';
+
+export interface FixedAddress {
+  line: number;
+  host: string;
+  port: number;
+  isHttp: boolean;
+}
+
+const USAGE_HEADING = /\b(how to (run|use)|usage|to run|running (it|this)|run (it|this)|examples?)\b|^(running|run)$/i;
+/** A prompt, or a word for the reader to fill in. */
+const USAGE_LINE = /^\$ \S|^[^#'"\n]* <[a-z][\w-]*>(?: |$)/m;
+const ADDRESS =
+  /(?:\b(https?|wss?|postgres(?:ql)?|redis):\/\/(?:[^\s/@'"]*@)?([a-z\d][\w.-]*|\[::1\])(?::(\d+))?(?![\w.:$@-])|\b(localhost|127\.0\.0\.1)(?::|\b.* (?:-p|--port)[ =]?)(\d+))/gi;
+const USUAL_PORTS: Record<string, number> = { http: 80, ws: 80, https: 443, wss: 443, redis: 6379 };
+const CONNECTS = /\b(curl|wget|psql|redis-cli|agent-browser|hurl)\b|^\s*(export |local )?\w*(URL|BASE|API|HOST)\w*=/i;
+
+/** `name` is the plan's own, which a note on how to run it mentions. */
+export function usageNotes({ script, analysis }: Converted, name: string): Problem[] {
+  const runsItself = new RegExp(`^[^#\\n]*(\\b${escapeRegExp(name)}\\.md\\b|\\brun[\\w-]*\\.sh\\b)`, 'm');
+  return script.blocks.flatMap(({ first, last }) => {
+    const [from, to] = [analysis.startOfLine(first), analysis.startOfLine(last + 1)];
+    const [code, heading] = [analysis.code.slice(from, to), sectionAt(script, first)];
+    const isPartOfPlan = analysis.callsIn(from, to).some((call) => isCounterCall(call) || call.within);
+    const isNote = !isPartOfPlan && (USAGE_HEADING.test(heading) || USAGE_LINE.test(code) || runsItself.test(code));
+    return isNote ? { line: first - 1, message: cell(code.trim().split('\n', 1)[0] ?? '', 80) } : [];
+  });
+}
+
+/** Another machine's address counts only where it is plainly connected to, since many are only data. */
+export function fixedAddresses({ script }: Converted): FixedAddress[] {
+  return script.code.split('\n').flatMap((text, at) =>
+    [...(/^\s*#/.test(text) ? [] : text.matchAll(ADDRESS))].flatMap(
+      ([, scheme = '', named, given, local, localPort]) => {
+        const host = named ?? local ?? '';
+        const port = Number(given ?? localPort ?? USUAL_PORTS[scheme.toLowerCase()] ?? 5432);
+        return isLoopbackHost(host) || CONNECTS.test(text)
+          ? { line: at + 1, host, port, isHttp: /^http/i.test(scheme) }
+          : [];
+      },
+    ),
+  );
+}
+
+/** A `fail` is paired with each `pass` of the innermost `if`, `case` or `&& ||` that has one. */
+export function differingNames({ analysis }: Converted): Problem[] {
+  const isOf = (outcome: string) => (call: Call) => isCounterCall(call) && outcomeOf(call.program) === outcome;
+  return analysis.calls.filter(isOf('fail')).flatMap((failure) => {
+    const choice = [...ancestry(failure.site)].find(([, { node }]) => /^(If|AndOr|Case)$/.test(node.type))?.[1];
+    const passes = choice ? analysis.callsIn(choice.from, choice.to).filter(isOf('pass')) : [];
+    const [name, other] = [failure.args[0], passes[0]?.args[0]];
+    if (other === undefined || passes.some(({ args }) => args[0] === name)) return [];
+    return { line: analysis.lineOf(failure), message: `'${cell(other, 80)}' fails as '${cell(name ?? '', 80)}'` };
+  });
+}
+
+/** The ways in which a plan may not run, or a check of its may go unrecorded. */
+export function gaps({ script, analysis, wiring, idle }: Converted): Problem[] {
+  const calls = analysis.calls.filter(isCounterCall);
+  const outcomes = new Set([...wiring.counters, ...calls.map(({ program }) => program)].map(outcomeOf));
+  const at = (line: number | undefined, message: string): Problem => ({ line: line ?? 1, message });
+  const start = script.blocks[0]?.first;
+  const lacksFail = !outcomes.has('fail') && !mentionsResults(script.code);
+  return [
+    ...script.problems,
+    ...idle.map((line) => at(line, 'this block has checks and does not run; move it to the top level, as `bash`')),
+    ...(lacksFail ? [at(start, 'it has no function `fail`; have its checks call warden_pass and warden_fail')] : []),
+    ...wiring.unknown.map((line) =>
+      at(line, 'this file was not found; if it defines pass or fail, they record nothing'),
+    ),
+    ...calls.flatMap((call) =>
+      call.args.length > 0 ? [] : at(analysis.lineOf(call), `${call.program} needs the check's name`),
+    ),
+    ...script.code.split('\n').flatMap((line, index) => {
+      if (/^[^#]*(dirname "?\$0|BASH_SOURCE)/.test(line) && !/^\s*(source|\.) /.test(line))
+        return at(index + 1, "a plan does not run from its file's folder; start the path at $PROJECT_ROOT");
+      return countsByHand(line) && !isInCounter(analysis, index + 1)
+        ? at(index + 1, 'this counts a failure without `fail`, and so records none')
+        : [];
+    }),
+  ];
+}
+
+function countsByHand(line: string): boolean {
+  return /^[^#]*\b\w*fail\w*\s*(\+\+|\+=|\+ ?1\b)/i.test(line) && !/\bfail +\S/.test(line.replace(/fail +\+/gi, ''));
+}
+
+function isInCounter({ functions, code }: Converted['analysis'], line: number): boolean {
+  const lineOf = (position: number): number => code.slice(0, position).split('\n').length;
+  return [...functions].some(([name, body]) => {
+    const from = outcomeOf(name) ? code.indexOf(body) : -1;
+    return from >= 0 && lineOf(from) <= line && line <= lineOf(from + body.length);
+  });
+}

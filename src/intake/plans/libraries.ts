@@ -1,0 +1,89 @@
+// Old plans may share their counters in a file. That stays as it is, so the home gets a copy that records.
+import { dirname, join, relative, resolve } from 'node:path';
+import { isInside } from '../../base/files.ts';
+import { Analysis } from '../../bash/parse/analyze.ts';
+import { readScript } from '../../bash/parse/codebase.ts';
+import { isSource } from '../../bash/parse/reach.ts';
+import { siteOf } from '../../bash/parse/tree.ts';
+import { type Edit, edited, outcomeOf, recordingEdits } from './counters.ts';
+
+const COPIES = 'lib/adopted';
+const OWN_PATH = /\$\{?0|BASH_SOURCE/;
+
+/** What it takes for a script's counters to record. */
+export interface Wiring {
+  edits: Edit[];
+  /** The counters that it defines or sources. */
+  counters: string[];
+  /** The lines that source a file which was not found, and so may define more. */
+  unknown: number[];
+}
+
+export class Libraries {
+  /** By their paths from the home. */
+  readonly copies: Record<string, string> = {};
+  private readonly known = new Map<string, { counters: string[]; copy?: string }>();
+
+  /** `folder` is that of the old plans. */
+  constructor(
+    private readonly root: string,
+    private readonly folder: string,
+  ) {}
+
+  /** `path` is the file that the script was in. */
+  wire(analysis: Analysis, path: string, isPlan: boolean = true): Wiring {
+    const wiring: Wiring = {
+      edits: recordingEdits(analysis),
+      counters: [...analysis.functions.keys()].filter(outcomeOf),
+      unknown: [],
+    };
+    for (const call of analysis.calls.filter(isSource)) {
+      const word = call.site.node.args[0];
+      if (!word || call.site.offset === undefined || /WARDEN_|\.env\b/.test(word.text)) continue;
+      const file = this.locate(word.text, path);
+      if (!file) wiring.unknown.push(analysis.lineOf(call));
+      const { counters = [], copy } = file ? this.read(file) : {};
+      wiring.counters.push(...counters);
+      const { from, to } = siteOf(call.site, word);
+      if (copy) wiring.edits.push({ from, to, text: pathWord('WARDEN_DIR', copy) });
+      else if (file && isPlan && OWN_PATH.test(word.text))
+        wiring.edits.push({ from, to, text: pathWord('PROJECT_ROOT', relative(this.root, file)) });
+    }
+    return wiring;
+  }
+
+  /** Whatever stands before the last expansion is taken to be a folder of the project. */
+  private locate(word: string, from: string): string | undefined {
+    const written = word.replace(/["']/g, '');
+    const tail = written.replace(/^.*(?:[)}`]|\$\w+)\/?/, '');
+    const folders =
+      tail === written ? [this.root, dirname(from), this.folder] : [dirname(from), this.folder, this.root];
+    return folders.map((folder) => resolve(folder, tail)).find((path) => readScript(path) !== undefined);
+  }
+
+  /** A copy still finds what lies beside the original. */
+  private asIfAt(path: string, text: string): string {
+    const wordFor = (file: string): string => pathWord('PROJECT_ROOT', relative(this.root, file)).slice(1, -1);
+    return text.replace(/\$\{BASH_SOURCE(?:\[0\])?(%\/\*)?\}|\$BASH_SOURCE\b/g, (_, folder) =>
+      wordFor(folder ? dirname(path) : path),
+    );
+  }
+
+  private read(path: string): { counters: string[]; copy?: string } {
+    if (!this.known.has(path)) {
+      // A file may source itself.
+      this.known.set(path, { counters: [] });
+      const text = (readScript(path) ?? '').replaceAll('\r\n', '\n');
+      const { edits, counters } = this.wire(new Analysis(text), path, false);
+      const name = relative(isInside(this.folder, path) ? this.folder : this.root, path).replaceAll('../', '');
+      const copy = edits.length > 0 ? join(COPIES, name) : undefined;
+      if (copy) this.copies[copy] = this.asIfAt(path, edited(text, edits));
+      this.known.set(path, { counters, copy });
+    }
+    return this.known.get(path) as { counters: string[] };
+  }
+}
+
+function pathWord(variable: string, path: string): string {
+  return `"$${variable}/${path.replace(/["$`\\]/g, '\\$&')}"`;
+}

@@ -1,0 +1,165 @@
+// Reads a project, and says which settings would let warden start it.
+import { join, relative } from 'node:path';
+import { messageOf } from '../../base/errors.ts';
+import type { Variables } from '../../base/settings.ts';
+import { shellQuote } from '../../base/text.ts';
+import { valuesOf } from '../../home/dotenv.ts';
+import type { Home } from '../../home/locate.ts';
+import { readEnvFiles } from '../../home/project-dotenv.ts';
+import { obstacleToSealing } from '../../sandbox/box/sealing.ts';
+import { findPostgres } from '../../sandbox/stores/postgres-programs.ts';
+import { findRedis } from '../../sandbox/stores/redis.ts';
+import { settingName } from '../../services/graph.ts';
+import { derivedDatabase, derivedRedis, findPort, isOnThisMachine, usesSqlite } from './addresses.ts';
+import { type Command, findCommands } from './commands.ts';
+import { ProjectFiles } from './files.ts';
+
+/** A later one wins, as in Next.js and Vite. */
+const DOTENV_FILES = ['.env', '.env.development', '.env.local', '.env.development.local'];
+const STAND_INS = ['.env.test', '.env.example', '.env.sample'];
+const ADDRESSES_FILE = 'env/addresses';
+const TOOL_FOLDERS = { '.venv/bin': 'python3', 'venv/bin': 'python3' };
+
+export class Survey {
+  /** Each is what was found, its value, and where it was. */
+  readonly found: [string, string, string][] = [];
+  readonly lacking: string[] = [];
+  /** The home's other new files. */
+  readonly files: Record<string, string> = {};
+  private readonly paragraphs: string[] = [];
+  private readonly project: ProjectFiles;
+  private values: Variables = {};
+  private readonly stores = new Set<string>();
+
+  private constructor(private readonly home: Home) {
+    this.project = new ProjectFiles(home.root);
+  }
+
+  /** `likelyPort` is for a server whose project names none. */
+  static async of(home: Home, likelyPort?: string): Promise<Survey> {
+    const survey = new Survey(home);
+    survey.readDotenvFiles();
+    survey.readCommands(likelyPort);
+    await survey.readMachine();
+    survey.lacking.push(...new Set(survey.project.problems));
+    return survey;
+  }
+
+  get config(): string {
+    return this.paragraphs.join('');
+  }
+
+  private set(comment: string, ...lines: string[]): void {
+    this.paragraphs.push(`# ${comment}\n${lines.join('\n')}\n\n`);
+  }
+
+  private readDotenvFiles(): void {
+    const { project, home } = this;
+    const own = DOTENV_FILES.filter((name) => project.has(name));
+    const names = own.length > 0 ? own : STAND_INS.filter((name) => project.has(name)).slice(0, 1);
+    const { settings, problems } = readEnvFiles(names.map((name) => join(home.root, name)));
+    const values = valuesOf(settings, {});
+    this.values = values;
+    this.lacking.push(...problems);
+    if (names.length > 0) this.found.push(['dotenv files', names.join(', '), '']);
+    const derived: string[] = [];
+    for (const [title, name, scheme, derive] of [
+      ['PostgreSQL', 'DATABASE_URL', 'postgres', derivedDatabase],
+      ['Redis', 'REDIS_URL', 'redis', derivedRedis],
+    ] as const) {
+      const [url, made] = [values[name], values[name] ? undefined : derive(values, project)];
+      if (made) derived.push(`${name}="${made.template}"\n`);
+      if (!made && !url?.startsWith(scheme)) continue;
+      this.stores.add(title);
+      this.found.push([title, url?.replace(/\/\/.*@|\/\//, '//').replace(/\?.*/, '') ?? name, made?.from ?? name]);
+      if (url && !isOnThisMachine(url))
+        this.lacking.push(`${name} names another machine. Outside a sandbox, plans would change the data there`);
+    }
+    if (derived.length > 0) {
+      this.files[ADDRESSES_FILE] = `# The project's addresses, under the names that warden reads.\n${derived.join('')}`;
+      names.push(relative(home.root, join(home.dir, ADDRESSES_FILE)));
+    }
+    if (names.length > 0)
+      this.set(
+        'These give the addresses, and the commands below get their values.',
+        `ENV_FILES=(${names.map(shellQuote).join(' ')})`,
+        'WARDEN_LOAD_ENV=1',
+      );
+  }
+
+  private readCommands(likelyPort: string | undefined): void {
+    const { project, values } = this;
+    const { server, build, migrate, workers } = findCommands(project);
+    const assign = (title: string, name: string, ...commands: (Command | undefined)[]): string[] => {
+      const given = commands.filter((one) => one !== undefined);
+      if (given.length === 0) return [];
+      const text = given.map((one) => one.text).join(' && ');
+      this.found.push([title, text, given.map(({ from }) => from).join(', ')]);
+      return [`${name}=${shellQuote(text)}`];
+    };
+    const isInFile = usesSqlite(values, project);
+    const setUps = [
+      ...assign('set-up', 'WARDEN_SETUP', build, isInFile ? migrate : undefined),
+      ...assign('migration', 'WARDEN_POSTGRES_SETUP', isInFile ? undefined : migrate),
+    ];
+    const starts = [
+      ...assign('server', 'WARDEN_SERVER_START', server),
+      ...(workers.size > 0 ? [`WARDEN_SERVICES=(${[...workers.keys()].join(' ')})`] : []),
+      ...[...workers].flatMap(([name, command]) => assign(`service ${name}`, settingName(name, 'START'), command)),
+    ];
+    const folders = [
+      ...Object.entries(TOOL_FOLDERS).flatMap(([folder, tool]) => (project.has(`${folder}/${tool}`) ? folder : [])),
+      ...(server?.from.startsWith('Procfile') && project.has('package.json') ? ['node_modules/.bin'] : []),
+    ];
+    if (folders.length > 0)
+      this.set("The project's own tools.", `PATH=${folders.map((folder) => `$PROJECT_ROOT/${folder}:`).join('')}$PATH`);
+    if (setUps.length > 0) this.set('These run once, and every sandbox starts from what they leave.', ...setUps);
+    if (starts.length > 0)
+      this.set('These start for plans that carry needs-server.', ...this.serverAddress(server, likelyPort), ...starts);
+    if (!server) this.lacking.push('No command that starts a server. If there is one, set WARDEN_SERVER_START');
+    if (migrate && !isInFile && !this.stores.has('PostgreSQL'))
+      this.lacking.push('No address of PostgreSQL. Set DATABASE_URL to the one that the app uses');
+    if (!migrate && this.stores.has('PostgreSQL'))
+      this.lacking.push(
+        'No command that migrates. Until you set WARDEN_POSTGRES_SETUP, sandboxes copy your own database',
+      );
+  }
+
+  private serverAddress(server: Command | undefined, likelyPort: string | undefined): string[] {
+    const given = this.values.SERVER_URL;
+    if (!server || (given && isOnThisMachine(given))) return [];
+    const usual = likelyPort ?? (server.from === 'manage.py' ? '8000' : given && '3000');
+    const { port, from } = findPort(this.values, server, this.project) ?? { port: usual, from: 'a guess' };
+    if (!port) {
+      this.lacking.push('No port. warden picks one and passes it as $PORT; if the server has its own, set SERVER_URL');
+      return [];
+    }
+    this.found.push(['address', `http://localhost:${port}`, from]);
+    return [`SERVER_URL=\${SERVER_URL:-http://localhost:${port}}`];
+  }
+
+  private async readMachine(): Promise<void> {
+    const obstacle = await obstacleToSealing(process.env);
+    const lines = ['WARDEN_ISOLATE=1', 'WARDEN_REUSE=1'];
+    if (obstacle) {
+      this.set(
+        'Where bubblewrap works, these give plans files, stores and services of their own.',
+        `# ${lines.join('\n# ')}`,
+      );
+      this.lacking.push(`No sandboxes, since ${obstacle.why}. Plans use your own services and data. ${obstacle.mend}`);
+      return;
+    }
+    this.set('Plans get files, stores and services of their own, and hand them on to the next plan.', ...lines);
+    this.found.push(['sandboxes', 'sealed and reused', 'bubblewrap']);
+    for (const [store, find] of [
+      ['PostgreSQL', findPostgres],
+      ['Redis', findRedis],
+    ] as const) {
+      try {
+        if (this.stores.has(store)) await find(process.env);
+      } catch (error) {
+        this.lacking.push(`No ${store} programs: ${messageOf(error)}`);
+      }
+    }
+  }
+}
