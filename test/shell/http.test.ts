@@ -1,6 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import { startApp, TOKEN } from '../support/app.ts';
-import { runPlan } from '../support/project.ts';
+import { ROOT, runPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
 const test = testWith('curl', 'jq');
@@ -52,6 +54,17 @@ for (const strategy of ['cookie-session', 'jwt-bearer']) {
     expect(results()).toEqual(['pass refused nobody']);
   });
 }
+
+test("the manual's custom sign-in works", async () => {
+  const [custom] = /^_warden_signin_custom_impl[^`]*/m.exec(readFileSync(join(ROOT, 'docs/requests.md'), 'utf8'));
+  const app = await startApp();
+  const env = { ...app, SERVER_URL: app.URL, WARDEN_AUTH_STRATEGY: 'custom', WARDEN_AUTH_CUSTOM: 'custom.sh' };
+  const code = 'warden_signin ann "$GOOD"; who in; warden_signin ann wrong || warden_pass refused';
+  expect((await runPlan(API + code, { '../custom.sh': custom }, env)).results()).toEqual([
+    'pass in token',
+    'pass refused',
+  ]);
+});
 
 test('a slot signs in, and a named cookie jar is removed when the run ends', async () => {
   const code =

@@ -25,6 +25,7 @@ export async function startApp() {
       cookie: headers.cookie === `sid=${TOKEN}`,
       bearer: headers.authorization === `Bearer ${TOKEN}`,
       key: headers['x-api-key'] === TOKEN,
+      token: headers.authorization === `Token ${TOKEN}`,
       basic: headers.authorization === basic,
     };
     const by = Object.keys(accepted).findLast((way) => accepted[way]);
@@ -38,6 +39,7 @@ export async function startApp() {
       );
     } else if (url === '/me')
       send(by ? 200 : 401, { by: by ?? (headers.cookie || headers.authorization ? 'stale' : 'nobody'), admin: false });
+    else if (url === '/token') send(new URLSearchParams(body).get('password') === PASSWORD ? 200 : 401, TOKEN);
     else if (url === '/echo') send(201, { got: JSON.parse(body) });
     else if (url === '/login') send(200, LOGIN_PAGE);
     else if (url === '/welcome')
