@@ -43,6 +43,32 @@ export const CHECKS_SCALING = [
     (mb) => sealed(`warden_http GET /${mb}0000; warden_json_eq a ${mb}0000 length; warden_json_eq b 7 '.[7].id'`),
   ],
   [
+    'Sealed: a response, with a pattern',
+    'MB',
+    5,
+    (mb) => sealed(`warden_http GET /${mb}0000; warden_json_has a '{"id":${mb * 10_000 - 1},"text":"<~lorem>"}'`),
+  ],
+  [
+    'Sealed: a response, with a pattern that fails',
+    'MB',
+    5,
+    (mb) => sealed(`warden_http GET /${mb}0000; warden_json_has a '{"id":"<uuid>"}'`, { status: 1 }),
+  ],
+  [
+    'Sealed: `warden_stream`',
+    'MB',
+    2,
+    (mb) => sealed(`warden_stream /${mb}0000 '"id":${mb * 10_000 - 1},' && warden_pass a`),
+  ],
+  ['Sealed: `warden_json_like`', 'checks', 1000, loop(`warden_json_like "c$i" '{"id":"<integer>"}' '.[1]'`)],
+  ['Sealed: `warden_between`', 'checks', 1000, loop('warden_must warden_between "c$i" 0 - "$i"')],
+  [
+    'Sealed: `warden_as`',
+    'sessions',
+    100,
+    loop('warden_as "u$i"; warden_set_header X-User "$i"; warden_api_status_eq "c$i" 200 GET /1'),
+  ],
+  [
     'Sealed: a response, with a failed check',
     'MB',
     5,

@@ -1,7 +1,9 @@
 // npm run bench [-- targets | scaling | PATTERN]
+
 import { availableParallelism, cpus } from 'node:os';
 import { CHECKS_SCALING } from './checks.ts';
 import { interleave, time } from './harness.ts';
+import { INTAKE_SCALING } from './intake.ts';
 import { JUDGE_TARGETS } from './judging.ts';
 import { RESULTS_SCALING } from './results.ts';
 import { demo, SCALING } from './scaling.ts';
@@ -49,7 +51,7 @@ try {
     () => target(measure),
   ]);
   await table('targets', ['Work', 'warden', 'Against', 'Result', 'Target', 'Reached'], targets);
-  const scaling = [...SCALING, ...RESULTS_SCALING, ...CHECKS_SCALING].map(([name, ...rest]) => [
+  const scaling = [...SCALING, ...RESULTS_SCALING, ...CHECKS_SCALING, ...INTAKE_SCALING].map(([name, ...rest]) => [
     name,
     () => growth(...rest),
   ]);

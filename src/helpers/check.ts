@@ -3,7 +3,7 @@ import type { Request } from '../events/request.ts';
 import type { Result } from '../events/types.ts';
 import type { Caller } from './caller.ts';
 import type { Answer } from './replies.ts';
-import { Unanswerable } from './unanswerable.ts';
+import { isUnanswerable } from './unanswerable.ts';
 
 /** Nothing for a check that holds, or else what differs. */
 export type Finding = Partial<Pick<Result, 'detail' | 'expected' | 'actual'>> | undefined;
@@ -23,7 +23,7 @@ export async function check(
   try {
     finding = await find((evidence) => shown.push(evidence));
   } catch (error) {
-    if (!(error instanceof Unanswerable)) throw error;
+    if (!isUnanswerable(error)) throw error;
     finding = { detail: error.message, expected: request.optional('expected') };
   }
   return caller.record(

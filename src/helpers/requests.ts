@@ -10,7 +10,7 @@ import type { Answer } from './replies.ts';
 import * as sql from './sql/handlers.ts';
 import * as state from './state.ts';
 import * as surroundings from './surroundings.ts';
-import { Misuse, Unanswerable } from './unanswerable.ts';
+import { isUnanswerable, Misuse } from './unanswerable.ts';
 import * as values from './values.ts';
 
 const HANDLERS: ReadonlyMap<string, Handler> = new Map(
@@ -116,7 +116,7 @@ export function serve(request: Request, caller: Caller): void {
   const answer = (given: ReturnType<Handler>): void => caller.replies.send(request, (given ?? undefined) as Answer);
   const refuse = (error: unknown): void => {
     if (error instanceof Misuse) caller.parts.outlet.fault('_usage', error.message, request);
-    else if (!(error instanceof Unanswerable)) caller.parts.outlet.onError(error);
+    else if (!isUnanswerable(error)) caller.parts.outlet.onError(error);
     answer({ refusal: messageOf(error) });
   };
   if (caller.replies.resumes(request)) return;

@@ -73,7 +73,12 @@ function parse(text: string, file: string): Dotenv {
         problems.push(`${file}:${line}: ${problem}`);
         at = valueAt;
         const rest = take(REST_OF_LINE)?.[0].trim() ?? '';
-        if (name) settings.push({ name, parts: [rest.replace(/^["'`]|["'`]$/g, '')], isUnusable: true });
+        if (name)
+          settings.push({
+            name,
+            parts: [/^(["'`]?)(.*?)\1?(?:[ \t]+#.*)?$/.exec(rest)?.[2] ?? rest],
+            isUnusable: true,
+          });
       }
     }
     line += text.slice(start, at).split('\n').length - 1;
@@ -120,4 +125,9 @@ export function valuesOf(settings: readonly Setting[], variables: Variables): Va
   for (const { name, parts, isUnusable } of settings)
     values[name] = isUnusable ? undefined : parts.map(textOf).join('');
   return values;
+}
+
+/** What a value in double quotes would give. */
+export function expanded(value: string, variables: Variables): string {
+  return valuesOf([{ name: 'value', parts: partsOf(value, true) ?? [value] }], variables).value ?? '';
 }

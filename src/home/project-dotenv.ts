@@ -31,15 +31,14 @@ export function readEnvFiles(paths: readonly string[]): Dotenv {
 export function withRunAddresses(settings: readonly Setting[], run: Variables): Setting[] {
   const own = valuesOf(settings, run);
   const isTaken = (name: string): boolean => ADDRESS.test(name) && Boolean(run[name]);
-  const moved = Object.keys(own).filter(
-    (name) => isTaken(name) && own[name]?.includes('://') && own[name] !== run[name],
-  );
-  const move = (text: string): string =>
-    moved.reduce(
-      (sofar, name) =>
-        sofar.replace(new RegExp(`${escapeRegExp(own[name] ?? '')}(?![\\w.:-])`, 'g'), () => run[name] ?? ''),
-      text,
+  const withoutQuery = (url: string = ''): string => url.replace(/\?.*/s, '');
+  const moves = Object.keys(own)
+    .filter((name) => isTaken(name) && own[name]?.includes('://'))
+    .map(
+      (name) =>
+        [new RegExp(`${escapeRegExp(withoutQuery(own[name]))}(?![\\w.:-])`, 'g'), withoutQuery(run[name])] as const,
     );
+  const move = (text: string): string => moves.reduce((sofar, [from, to]) => sofar.replace(from, () => to), text);
   return settings.map(({ name, parts, isUnusable }) =>
     isTaken(name)
       ? { name, parts: [run[name] as string] }

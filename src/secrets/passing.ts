@@ -72,7 +72,8 @@ export class PassingSecrets {
   inCurlWords(words: readonly Bytes[]): void {
     for (const [at, word] of words.entries()) {
       const [, name, value = ''] = /^(?:-H)?([\w-]+): *(?!\/\/)(.*)$/.exec(word) ?? [];
-      if (/^(-u|--user)$/.test(words[at - 1] ?? '')) this.masker.add(fromBytes(word.slice(word.indexOf(':') + 1)));
+      if (/^(-[uU]|--(proxy-)?user|--oauth2-bearer)$/.test(words[at - 1] ?? ''))
+        this.masker.add(fromBytes(word.slice(word.indexOf(':') + 1)));
       else if (name) this.inHeaders([[name, value]]);
       else for (const find of [this.inUrl, this.inBody]) find.call(this, fromBytes(word));
     }

@@ -14,6 +14,7 @@ const test = testWith('curl');
 const SECRET = 'Zq81tk9fLmPw07vXb';
 const API = 'source "$WARDEN_LIB/api.sh"; source "$WARDEN_LIB/wait.sh"\n';
 const wire = [];
+const cut = new Set();
 
 async function answer(request, response) {
   const sent = Buffer.concat(await request.toArray()).toString('latin1');
@@ -21,6 +22,8 @@ async function answer(request, response) {
   const { pathname, searchParams } = new URL(url, 'http://shop');
   const [, route, value] = pathname.split('/');
   if (route === 'wire') wire.push({ method, url, headers, sent });
+  if (route === 'cut' && !cut.has(url) && cut.add(url))
+    return response.writeHead(500).write('a', () => request.socket.destroy());
   const user = route === 'signin' && JSON.parse(sent).email;
   const [status, body, more] = {
     n: [200, `{"n":${value},"none":null}`],
@@ -36,6 +39,7 @@ async function answer(request, response) {
     greek: [200, Buffer.from('"\xe1\xe2"', 'latin1'), { 'content-type': 'application/json; charset=windows-1253' }],
     bytes: [200, Buffer.from([0, 255, 10, 0]), { 'content-type': 'image/png; charset=ISO-8859-1' }],
     key: [200, JSON.stringify({ private_key: `-----BEGIN-----\n${SECRET}\n-----END-----` })],
+    deep: [200, `${'['.repeat(20_000)}1.0${']'.repeat(20_000)}`],
     invalid: [422, '{"password":"required"}'],
     oauth: [302, '', { location: `/back#access_token=${SECRET}` }],
   }[route] ?? [404, '{}'];
@@ -53,6 +57,7 @@ afterAll(() => servers.map((server) => server.close()));
 
 const FILES = {
   '../.curlrc': 'location\n',
+  '../custom.sh': '_warden_authed_curl_custom_impl() { curl -H Key:mine "$@"; }',
   '../note.txt': 'a b\r\nc&d\n',
   '../child.sh': `${API}warden_http GET /n/2\n`,
   '../jobs.sh': `${API}warden_http GET /n/1; warden_http GET /n/2 & wait; warden_json_eq a 1 .n\n`,
@@ -81,6 +86,12 @@ const CASES = [
   [`warden_set_header Content-Type a/b; warden_http POST /echo {}; warden_json_eq a a/b '.["content-type"]'`],
   ['warden_lacks a Traceback "$(warden_authed_curl -f "$SERVER_URL/none")"', 'fail _error', 'pass a'],
   ['warden_http POST /invalid; warden_json_eq "it is required" required .password', 'pass it is required'],
+  ['warden_http GET /n/1; warden_http GET "/cut/$EPOCHREALTIME" || warden_pass a'],
+  ['warden_http GET /deep; warden_json_eq a 1 .n; warden_pass b', 'fail a', 'pass b'],
+  ['warden_http GET "/to/302?url=$OTHER/echo" -- -L --oauth2-bearer mine; warden_json_eq a null .authorization'],
+  [
+    'export WARDEN_AUTH_STRATEGY=custom WARDEN_AUTH_CUSTOM=custom.sh; warden_http GET "/to/302?url=$OTHER/echo" -- -L; warden_json_eq a null .key',
+  ],
   ['warden_http POST /echo -- -d @missing', 'fail _error'],
   [`warden_http GET /echo -- -H $'A: b\\r\\nC: d'`, 'fail _error'],
 

@@ -13,7 +13,10 @@ const CHECKS = 'pass adds; fail totals "got 2"; skip refunds';
 test.each([
   ['its own counters', { 'a.md': `# Old\n\n${fenced(COUNTERS)}${fenced(`${CHECKS}\nexit "$FAIL"`)}` }],
   ['a BOM and CRLF', { 'a.md': `\ufeff${fenced(`${COUNTERS}\n${CHECKS}\n[ "$FAIL" = 0 ]`)}`.replaceAll('\n', '\r\n') }],
-  ['an indented fence and an sh one', { 'deep/a.md': fenced(COUNTERS).replace(/^/gm, '  ') + fenced(CHECKS, 'sh') }],
+  [
+    'an indented fence and an sh one',
+    { 'deep/a.md': fenced(COUNTERS).replace(/^/gm, '  ') + fenced(`true && { ${CHECKS}; }`, 'sh') },
+  ],
   ['other front matter', { 'a.md': `---\ntitle: Old\n---\n${fenced(`${COUNTERS}\n${CHECKS}`)}` }],
   [
     'counters of other shapes',
@@ -49,7 +52,9 @@ curl -s localhost:3000/a && pass "it answers" || fail "it answers" down
 curl -s http://127.0.0.1:4999/b
 if psql "$DATABASE_URL"; then pass "it is stored"
 else fail "it is missing"; fi
-true || FAIL=$((FAIL+1))`;
+true || FAIL=$((FAIL+1))
+bad() { echo "FAIL $1"; }
+echo "PASS: $PASS FAIL: $FAIL"`;
   const text = `## How to run\n\n${fenced('./run.sh a')}## Checks\n\n${fenced(code)}- ${fenced('pass nested').replace(/\n/g, '\n  ')}`;
   const home = project({ '../uat/a.md': text, '../package.json': '{"scripts":{"start":"x --port 3000"}}' });
   const { stdout } = await home.warden('adopt uat');
@@ -58,6 +63,7 @@ true || FAIL=$((FAIL+1))`;
   expect(Array.from(stdout.matchAll(/a\.md:(\d+): /g), ([, line]) => lines[line - 1])).toEqual([
     '- ```bash',
     'true || FAIL=$((FAIL+1))',
+    'bad() { echo "FAIL $1"; }',
     '```bash',
     'curl -s http://127.0.0.1:4999/b',
     'else fail "it is missing"; fi',

@@ -27,7 +27,7 @@ for (const [kind, files, dotenv] of [
   [
     'a Procfile',
     { '../Procfile': '\ufeffweb: node server.cjs\r\n\r\nrelease: node migrate.cjs\r\nmailer: exec sleep 999\r\n' },
-    `DB_NAME=shop\r\nDB_USER=ada\r\nDB_PASSWORD=${PASSWORD}\r\nDB_PORT=DB`,
+    `DB_NAME=shop\r\nDB_USER=ada\r\nDB_PASSWORD=@${PASSWORD}\r\nDB_PORT=DB`,
   ],
   [
     'Django',

@@ -11,7 +11,7 @@ for (const flag of ['--no-isolate', '--isolate']) {
 
   for (const line of ['DEBUG', 'A="open', 'A=$(date)', 'A=caf\xe9'])
     either(`the line ${line} costs a file neither its addresses nor its masking (${flag})`, async () => {
-      const text = `API_TOKEN=${TOKENS[0]}\n${line}\nSERVER_URL=http://127.0.0.1:9\nDB_PASSWORD='${TOKENS[1]}\n`;
+      const text = `API_TOKEN=${TOKENS[0]}\n${line}\nSERVER_URL=http://127.0.0.1:9\nDB_PASSWORD='${TOKENS[1]} # note\n`;
       const home = project({
         'warden.config.sh': 'ENV_FILES=(shop.env)',
         '../shop.env': Buffer.from(text, 'latin1'),
@@ -30,7 +30,7 @@ warden_eq a "${OWN} ${OWN}?direct ${OWN} 1" "$DATABASE_URL $DIRECT_URL $SAME $OT
 warden_load_env .env.test; warden_eq b ${TEST} "$DATABASE_URL"`;
       const files = {
         'warden.config.sh': config,
-        '../.env': `DATABASE_URL=${DEV}\nDIRECT_URL=${DEV}?direct\nSAME=$DATABASE_URL\nOTHER=1`,
+        '../.env': `DATABASE_URL=${DEV}?pooled\nDIRECT_URL=${DEV}?direct\nSAME=$DATABASE_URL\nOTHER=1`,
         '../.env.test': `DATABASE_URL=${TEST}`,
         'plans/a.md': plan(code),
       };

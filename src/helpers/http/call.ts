@@ -165,6 +165,7 @@ export class Call {
     const { session, secrets } = this;
     secrets.inUrl(hop.url.href);
     secrets.inHeaders(hop.headers);
+    secrets.inCurlWords(hop.forCurl);
     const sent = await this.route(hop, isEnough);
     const { headers, body } = sent.response;
     secrets.inResponse(sent.response, () => body.toString());
@@ -178,9 +179,9 @@ export class Call {
   private async route(hop: Hop, isEnough: Sending['isEnough']): Promise<{ response: Response; printed?: Buffer }> {
     const { request } = this;
     const byCurl = (): ReturnType<typeof sendByCurl> =>
-      sendByCurl(hop, this.curl, request, this.caller.replies, isEnough !== undefined);
+      sendByCurl(hop, hop.isTrusted ? this.curl : '_warden_curl', request, this.caller.replies, isEnough !== undefined);
     const needsCurl =
-      this.isCustom ||
+      (this.isCustom && hop.isTrusted) ||
       hop.forCurl.length > 0 ||
       hop.method === 'CONNECT' ||
       hop.headers.some(([name]) => CURLS_HEADERS.test(name)) ||

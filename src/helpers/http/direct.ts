@@ -86,7 +86,8 @@ export class Direct {
             reject(error);
           }
         },
-        onError: reject,
+        // Once an answer has begun, the server has had the request, and asking again would hide its crash.
+        onError: (error) => reject(head && !failure ? new Unanswerable(messageOf(error)) : error),
       };
       const path = url.href.slice(url.origin.length).replace(/#.*/s, '');
       this.agentFor(hop).dispatch(

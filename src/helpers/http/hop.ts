@@ -5,6 +5,8 @@ import type { Header, Options } from './options.ts';
 export interface Hop {
   method: string;
   url: URL;
+  /** Credentials may go there. */
+  isTrusted: boolean;
   headers: Header[];
   body?: Buffer;
   options: Options;

@@ -60,6 +60,7 @@ const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
 const VALUED: Record<string, (value: Bytes, options: Options) => Partial<Options>> = {
   header: (line, { headers }) => ({ headers: [...headers, line] }),
   'user-agent': (name, { headers }) => ({ headers: [...headers, `User-Agent: ${name}`] }),
+  'oauth2-bearer': (token, { headers }) => ({ headers: [...headers, `Authorization: Bearer ${token}`] }),
   referer: (url, { headers }) => ({ headers: [...headers, `Referer: ${url}`] }),
   cookie: (text, { cookies }) => ({ cookies: [...cookies, text] }),
   user: (user) => ({ user }),

@@ -49,7 +49,7 @@ async function oneRow(request: Request, caller: Caller, show: Show): Promise<str
 async function rowsOf(request: Request, caller: Caller, isLast: boolean = false): Promise<string[]> {
   const [sql, parameters] = [request.text('sql'), request.all('parameter')];
   if (!sql.trim()) throw new Unanswerable('there is no SQL; give it as an argument, such as "$(cat file.sql)"');
-  if (parameters.length === 0 && NEEDS_PSQL.test(sql)) return byPsql(request, caller);
+  if (parameters.length === 0 && NEEDS_PSQL.test(sql.replace(/'[^']*'/g, ''))) return byPsql(request, caller);
   const signal = caller.signalOf(request);
   const notices: string[] = [];
   try {
@@ -96,5 +96,6 @@ async function byPsql(request: Request, caller: Caller): Promise<string[]> {
   const command = `${given.join(' ')} ${words.map(shellQuote).join(' ')} >|${shellQuote(printed)} 2>|${shellQuote(said)}`;
   const status = await replies.errand(request, toBytes(command), caller.signalOf(request));
   if (status !== 0) throw new Unanswerable(readFileSync(said, 'utf8').trim() || `psql ended with status ${status}`);
-  return readFileSync(printed, 'utf8').replace(/\n$/, '').split(BETWEEN_ROWS);
+  const rows = readFileSync(printed, 'utf8');
+  return rows ? rows.replace(/\n$/, '').split(BETWEEN_ROWS) : [];
 }

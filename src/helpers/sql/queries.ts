@@ -78,7 +78,9 @@ export class Queries {
     const { Database } = await import('../../database/connect.ts');
     const database = new Database(urlIn(variables), variables, (path) => this.enclosure.pathOf(path));
     await database.connect(this.enclosure);
-    await applySettings(database, variables);
+    await applySettings(database, variables).catch((error: unknown) =>
+      database.close().then(() => Promise.reject(error)),
+    );
     return database;
   }
 }

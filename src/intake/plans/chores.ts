@@ -1,7 +1,7 @@
 // What only a person can decide about an adopted plan.
 import { isLoopbackHost } from '../../base/enclosure.ts';
 import { cell, escapeRegExp } from '../../base/text.ts';
-import type { Call } from '../../bash/parse/analyze.ts';
+import type { Analysis, Call } from '../../bash/parse/analyze.ts';
 import { mentionsResults } from '../../bash/parse/reach.ts';
 import { ancestry } from '../../bash/parse/tree.ts';
 import type { Problem } from '../../plans/front-matter.ts';
@@ -22,6 +22,10 @@ const USAGE_LINE = /^\$ \S|^[^#'"\n]* <[a-z][\w-]*>(?: |$)/m;
 const ADDRESS =
   /(?:\b(https?|wss?|postgres(?:ql)?|redis):\/\/(?:[^\s/@'"]*@)?([a-z\d][\w.-]*|\[::1\])(?::(\d+))?(?![\w.:$@-])|\b(localhost|127\.0\.0\.1)(?::|\b.* (?:-p|--port)[ =]?)(\d+))/gi;
 const USUAL_PORTS: Record<string, number> = { http: 80, ws: 80, https: 443, wss: 443, redis: 6379 };
+const OWN_FOLDER = /^(?!\s*(source|\.) )[^#]*(dirname "?\$0|BASH_SOURCE)/;
+/** It raises a count of failures, or prints one. A summary prints the count itself. */
+const LOOKS_LIKE_FAILURE =
+  /^[^#]*(?:\b\w*(?:fail|FAIL|err|ERR)\w*\s*(?:\+\+|\+=|\+ ?1\b)|\b(?:echo|printf) [^$]*?(?:\bFAIL\b|not ok|[✗✘❌])(?![:=]? *\$\{?\w*(?:FAIL|fail)))/;
 const CONNECTS = /\b(curl|wget|psql|redis-cli|agent-browser|hurl)\b|^\s*(export |local )?\w*(URL|BASE|API|HOST)\w*=/i;
 
 /** `name` is the plan's own, which a note on how to run it mentions. */
@@ -80,24 +84,29 @@ export function gaps({ script, analysis, wiring, idle }: Converted): Problem[] {
     ...calls.flatMap((call) =>
       call.args.length > 0 ? [] : at(analysis.lineOf(call), `${call.program} needs the check's name`),
     ),
-    ...script.code.split('\n').flatMap((line, index) => {
-      if (/^[^#]*(dirname "?\$0|BASH_SOURCE)/.test(line) && !/^\s*(source|\.) /.test(line))
-        return at(index + 1, "a plan does not run from its file's folder; start the path at $PROJECT_ROOT");
-      return countsByHand(line) && !isInCounter(analysis, index + 1)
-        ? at(index + 1, 'this counts a failure without `fail`, and so records none')
-        : [];
-    }),
+    ...script.code
+      .split('\n')
+      .flatMap((line, index) =>
+        OWN_FOLDER.test(line)
+          ? at(index + 1, "a plan does not run from its file's folder; start the path at $PROJECT_ROOT")
+          : [],
+      ),
+    ...uncountedFailures(analysis).map((line) =>
+      at(line, 'this looks like a failure, and without `fail` it records none'),
+    ),
   ];
 }
 
-function countsByHand(line: string): boolean {
-  return /^[^#]*\b\w*fail\w*\s*(\+\+|\+=|\+ ?1\b)/i.test(line) && !/\bfail +\S/.test(line.replace(/fail +\+/gi, ''));
-}
-
-function isInCounter({ functions, code }: Converted['analysis'], line: number): boolean {
-  const lineOf = (position: number): number => code.slice(0, position).split('\n').length;
-  return [...functions].some(([name, body]) => {
-    const from = outcomeOf(name) ? code.indexOf(body) : -1;
-    return from >= 0 && lineOf(from) <= line && line <= lineOf(from + body.length);
+function uncountedFailures(analysis: Analysis): number[] {
+  const { code, calls, functions } = analysis;
+  const inCounters = [...functions].flatMap(([name, body]) => {
+    const from = code.indexOf(body);
+    return outcomeOf(name) ? [[analysis.lineAt(from), analysis.lineAt(from + body.length)] as const] : [];
+  });
+  const failing = new Set(calls.flatMap((call) => (outcomeOf(call.program) === 'fail' ? analysis.lineOf(call) : [])));
+  return code.split('\n').flatMap((text, index) => {
+    const line = index + 1;
+    const isCounted = failing.has(line) || inCounters.some(([first, last]) => first <= line && line <= last);
+    return !isCounted && LOOKS_LIKE_FAILURE.test(text) ? line : [];
   });
 }

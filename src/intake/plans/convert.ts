@@ -6,7 +6,7 @@ import { readFrontMatter } from '../../plans/front-matter.ts';
 import { parseBlocks } from '../../plans/markdown.ts';
 import { extractScript, languageOf, OTHER_SHELLS, type Script } from '../../plans/script.ts';
 import { type Tiering, tieringOf } from '../../plans/tiers.ts';
-import { type Edit, edited, isCounterCall, MENTIONS_COUNTER, outcomeOf } from './counters.ts';
+import { type Edit, edited, isCounterCall, outcomeOf, usesCounter } from './counters.ts';
 import type { Libraries, Wiring } from './libraries.ts';
 
 export interface Converted {
@@ -45,11 +45,12 @@ function withBashFences(old: string): { markdown: string; idle: number[] } {
   const lines = old.split('\n');
   const idle: number[] = [];
   const fences = parseBlocks(old).filter(({ type }) => type === 'fence');
-  const hasBash = fences.some(({ info }) => languageOf(info) === 'bash');
+  const isAllShell =
+    fences.every(({ info }) => languageOf(info) !== 'bash') && fences.some(({ content }) => usesCounter(content));
   for (const { info, content, level, map } of fences) {
     const [language = info && 'other', at = 0] = [languageOf(info), map?.[0]];
-    const [isShell, counts] = [OTHER_SHELLS.includes(language), MENTIONS_COUNTER.test(content)];
-    if (level === 0 && isShell && (counts || (!hasBash && MENTIONS_COUNTER.test(old))))
+    const [isShell, counts] = [OTHER_SHELLS.includes(language), usesCounter(content)];
+    if (level === 0 && isShell && (counts || isAllShell))
       lines[at] = (lines[at] ?? '').replace(new RegExp(language, 'i'), 'bash');
     else if (counts && (language === '' || (level > 0 && (isShell || language === 'bash')))) idle.push(at + 1);
   }

@@ -1,6 +1,6 @@
 // The functions with which an old plan counts its results.
 import type { SyntaxNode } from 'unbash';
-import type { Analysis, Call } from '../../bash/parse/analyze.ts';
+import { Analysis, type Call } from '../../bash/parse/analyze.ts';
 import { mentionsResults } from '../../bash/parse/reach.ts';
 import { childrenOf } from '../../bash/parse/tree.ts';
 
@@ -15,7 +15,6 @@ export interface Edit {
 
 /** Not `expect_fail` or `check_pass`, which run something. */
 const COUNTER = /^(?:_|(?:log|record|mark|report|print)_)?(pass|fail|skip)$/i;
-export const MENTIONS_COUNTER: RegExp = /(?:^|&&|\|\||;|\bthen|\belse)[ \t]*(?:function +)?(?:pass|fail|skip) *[ ("']/m;
 
 export function outcomeOf(name: string): Outcome | undefined {
   return COUNTER.exec(name)?.[1]?.toLowerCase() as Outcome | undefined;
@@ -24,6 +23,11 @@ export function outcomeOf(name: string): Outcome | undefined {
 /** `command fail` and `/bin/skip` are programs. */
 export function isCounterCall({ site, program }: Call): boolean {
   return site.node.name?.value === program && outcomeOf(program) !== undefined;
+}
+
+export function usesCounter(code: string): boolean {
+  const { calls, functions } = new Analysis(code);
+  return calls.some(isCounterCall) || [...functions.keys()].some(outcomeOf);
 }
 
 /** Has each counter record its result first, since it may go on to shift or to exit. */

@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { isInside } from '../../base/files.ts';
 import { Analysis } from '../../bash/parse/analyze.ts';
 import { readScript } from '../../bash/parse/codebase.ts';
-import { isSource } from '../../bash/parse/reach.ts';
+import { isDotenv, isSource } from '../../bash/parse/reach.ts';
 import { siteOf } from '../../bash/parse/tree.ts';
 import { type Edit, edited, outcomeOf, recordingEdits } from './counters.ts';
 
@@ -39,7 +39,8 @@ export class Libraries {
     };
     for (const call of analysis.calls.filter(isSource)) {
       const word = call.site.node.args[0];
-      if (!word || call.site.offset === undefined || /WARDEN_|\.env\b/.test(word.text)) continue;
+      if (!word || call.site.offset === undefined || word.text.includes('WARDEN_') || isDotenv(call.args[0] ?? ''))
+        continue;
       const file = this.locate(word.text, path);
       if (!file) wiring.unknown.push(analysis.lineOf(call));
       const { counters = [], copy } = file ? this.read(file) : {};

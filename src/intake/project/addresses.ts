@@ -111,7 +111,12 @@ function fromDjango({ text, file: from }: { text: string; file: string }): Deriv
         value[3]?.matchAll(/['"]([^'"]*)['"]|(\d+)/g) ?? [],
         (word) => word[1] ?? word[2],
       );
-      const template = name ? `\${${name}${fallback ? `:-${fallback}` : ''}}` : (value[1] ?? value[2]);
+      const literal = value[1] ?? value[2] ?? '';
+      const template = name
+        ? `\${${name}${fallback ? `:-${fallback}` : ''}}`
+        : /^(USER|PASSWORD)$/.test(part)
+          ? encodeURIComponent(literal)
+          : literal;
       return template ? [[part, template]] : [];
     }),
   );

@@ -1,15 +1,18 @@
 // Reads a project, and says which settings would let warden start it.
-import { join, relative } from 'node:path';
+
+import { basename, join, relative } from 'node:path';
+import { findCheckout } from '../../base/checkout.ts';
 import { messageOf } from '../../base/errors.ts';
 import type { Variables } from '../../base/settings.ts';
 import { shellQuote } from '../../base/text.ts';
-import { valuesOf } from '../../home/dotenv.ts';
+import { expanded, valuesOf } from '../../home/dotenv.ts';
 import type { Home } from '../../home/locate.ts';
 import { readEnvFiles } from '../../home/project-dotenv.ts';
 import { obstacleToSealing } from '../../sandbox/box/sealing.ts';
 import { findPostgres } from '../../sandbox/stores/postgres-programs.ts';
 import { findRedis } from '../../sandbox/stores/redis.ts';
 import { settingName } from '../../services/graph.ts';
+import { isIgnored } from '../../session/revision.ts';
 import { derivedDatabase, derivedRedis, findPort, isOnThisMachine, usesSqlite } from './addresses.ts';
 import { type Command, findCommands } from './commands.ts';
 import { ProjectFiles } from './files.ts';
@@ -29,6 +32,7 @@ export class Survey {
   private readonly paragraphs: string[] = [];
   private readonly project: ProjectFiles;
   private values: Variables = {};
+  private readonly copiedFrom: string[] = [];
   private readonly stores = new Set<string>();
 
   private constructor(private readonly home: Home) {
@@ -41,6 +45,7 @@ export class Survey {
     survey.readDotenvFiles();
     survey.readCommands(likelyPort);
     await survey.readMachine();
+    await survey.ignoreCopies();
     survey.lacking.push(...new Set(survey.project.problems));
     return survey;
   }
@@ -67,12 +72,15 @@ export class Survey {
       ['PostgreSQL', 'DATABASE_URL', 'postgres', derivedDatabase],
       ['Redis', 'REDIS_URL', 'redis', derivedRedis],
     ] as const) {
-      const [url, made] = [values[name], values[name] ? undefined : derive(values, project)];
-      if (made) derived.push(`${name}="${made.template}"\n`);
-      if (!made && !url?.startsWith(scheme)) continue;
+      const made = values[name] ? undefined : derive(values, project);
+      const template = made && this.withUsablePassword(made.template);
+      const url = template ? expanded(template, values) : values[name];
+      if (!url?.startsWith(scheme)) continue;
+      if (template) derived.push(`${name}="${template}"\n`);
+      if (made && project.has(made.from)) this.copiedFrom.push(made.from);
       this.stores.add(title);
-      this.found.push([title, url?.replace(/\/\/.*@|\/\//, '//').replace(/\?.*/, '') ?? name, made?.from ?? name]);
-      if (url && !isOnThisMachine(url))
+      this.found.push([title, url.replace(/\/\/.*@/, '//').replace(/\?.*/, ''), made?.from ?? name]);
+      if (!isOnThisMachine(url))
         this.lacking.push(`${name} names another machine. Outside a sandbox, plans would change the data there`);
     }
     if (derived.length > 0) {
@@ -85,6 +93,23 @@ export class Survey {
         `ENV_FILES=(${names.map(shellQuote).join(' ')})`,
         'WARDEN_LOAD_ENV=1',
       );
+  }
+
+  /** In a sealed sandbox, a role whose URL has no password takes any. */
+  private withUsablePassword(template: string): string {
+    const [password = ''] = /:\$\{[^}]*\}(?=@)/.exec(template) ?? [];
+    if (!/[@/%]/.test(expanded(password, this.values))) return template;
+    this.lacking.push(
+      `The password in ${password.slice(1)} cannot stand in a URL as it is. To run without sandboxes, export DATABASE_URL or REDIS_URL`,
+    );
+    return template.replace(password, '');
+  }
+
+  /** What git keeps out of the project stays out of it. */
+  private async ignoreCopies(): Promise<void> {
+    for (const file of this.copiedFrom)
+      if (findCheckout(this.home.root) && (await isIgnored(this.home, join(this.home.root, file))))
+        this.files['env/.gitignore'] = `${basename(ADDRESSES_FILE)}\n`;
   }
 
   private readCommands(likelyPort: string | undefined): void {

@@ -18,11 +18,15 @@ const INLINE_TAGS =
 /** Any other word in angle brackets is text, such as `<name>`. */
 const TAG = new RegExp(`^</?(?:${BLOCK_TAGS}|${INLINE_TAGS})\\b`, 'i');
 const HIDDEN = /^(?:del|s|strike|ref|script|style)$/i;
-const FOOTNOTE_MARK = / ?\[(?:\^[^\]\s]{1,40}|\d{1,3}(?:[,–-] ?\d{1,3})*|citation needed|edit|![A-Z]+)\](?!:)/g;
+const FOOTNOTE_MARK = / ?\[(?:\^[^\]\s]{1,40}|citation needed|edit|![A-Z]+)\](?!:)/g;
+/** Between two words, such a number may be a range or an index. */
+const SOURCE_MARK = /(?:(?<![^.,;:!?] )| (?=\S+(?:[.,;]|$)))\[\d{1,3}(?:[,–-] ?\d{1,3})*\](?!:)/g;
 const WIKI_LINK = /\[\[(?:[^[\]|]{1,200}\|)?([^[\]|]{1,200})\]\]/g;
 const ADDRESS_IN_BRACKETS = / ?\(https?:\/\/[^\s()]+\)/g;
 /** A line that starts like this is no continuation of the one before. */
 const LABELLED = /\v(?=\p{Lu}[\p{L} ]{0,30}: |\[\^|[—–] ?\p{Lu})/gu;
+
+const SPARE_COLUMNS = 20;
 
 /** An HTML block as markdown. */
 const FROM_HTML: [RegExp, string | ((...found: string[]) => string)][] = [
@@ -31,7 +35,9 @@ const FROM_HTML: [RegExp, string | ((...found: string[]) => string)][] = [
   [/(?<!\s)\s*<t[dh]\b[^<>]*>\s*/gi, '|'],
   [
     /<table\b[^<>]*>\s*<tr\b[^<>]*>([^\n]{1,2000}?)\s{0,99}<\/tr>/gi,
-    (_, row = '') => `\n\n${row}\n${row.replace(/[^|]+/g, '-')}`,
+    // Markdown cuts each row to its header, whose cells may span several columns.
+    (_, row = '') =>
+      `\n\n${row}${'| '.repeat(SPARE_COLUMNS)}|\n${'|-'.repeat(row.split('|').length - 1 + SPARE_COLUMNS)}|`,
   ],
   [/(?<!\s)\s*<tr\b[^<>]*>/gi, '\n'],
   [/(?<!\s)\s*<\/t[dhr]>/gi, ''],
@@ -109,7 +115,8 @@ function textOf({ children }: Token): string {
     const [, slash, tag = ''] = (type === 'html_inline' && /^<(\/?)(\w+)/.exec(content)) || [];
     if (type === 's_open' || (HIDDEN.test(tag) && !slash)) hiddenFrom.push(pieces.length);
     else if (type === 's_close' || HIDDEN.test(tag)) pieces.length = hiddenFrom.pop() ?? pieces.length;
-    else if (type === 'text') pieces.push(content.replace(WIKI_LINK, '$1').replace(FOOTNOTE_MARK, ''));
+    else if (type === 'text')
+      pieces.push(content.replace(WIKI_LINK, '$1').replace(FOOTNOTE_MARK, '').replace(SOURCE_MARK, ''));
     else if (type === 'softbreak') pieces.push('\v');
     else if (type === 'hardbreak' || /^br$/i.test(tag)) pieces.push('\n');
     else if (type === 'code_inline' || (tag && !TAG.test(content))) pieces.push(content);

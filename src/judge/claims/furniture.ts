@@ -5,10 +5,12 @@ const SIGNPOST =
 const POINTER =
   /^\W*(?:for (?:more|details|further)\b[^,]{0,40},? (?:see|read|visit)\b|see (?:also\b|.{1,80} for (?:more|details))|edit this page|back to top)/i;
 /** A footnote, a trail of pages, a template, or the key to a table's marks. */
-const APPARATUS = /^\[\^[^\]]+\]: |^[^.]{1,60} [›»] |^\{\{[^{}]*\}\}$|^key: \S+ = /i;
+const APPARATUS = /^\[\^[^\]]+\]: |^[^.]{1,60} [›»] [^.]*$|^\{\{[^{}]*\}\}$|^key: \S+ = /i;
 const SIGNS_OF_A_CLAIM = [
   /^(?!(?:what|who|why|how|when|where)\b).* (?:is|are|was|were|has|have|had|will|can|cannot|must) /i,
   /(?:ed|ilt|old) (?:in|by|on) [\p{Lu}\d]/u,
+  /^\p{Lu}\S*(?: \p{Lu}\S*)? [a-z]+(?:s|ed) (?:an? |the |\p{Lu}|\p{Sc})/u,
+  /^\[\^.*: .*\w [a-z]+ed [a-z]/,
   /, (?:which|who|where) /,
   /, [a-z]+ of .*\d{4}/,
 ];

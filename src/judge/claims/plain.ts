@@ -50,13 +50,16 @@ class Writer {
       // With no lead-in, what is no sentence takes its sense from the text before it.
       const title = start || ('text' in (blocks[at - 1] ?? {}) ? this.before : this.heading);
       const isNavigation = !this.isSource && isSignpost(intro || title);
+      const [pending, count] = [intro, this.written.length];
       intro = '';
       if (block.kind === 'table') for (const row of sentencesOfRows(block.rows)) this.add(row, title);
       else if (block.kind !== 'list') intro = this.writeText(block, isNavigation ? '' : start, blocks[at + 1]);
       else
         for (const item of block.items)
           if (isSentence(item)) this.write(this.marked(item), isNavigation ? '' : start);
-          else if (!isNavigation) this.write(this.marked(item), title);
+          else if (!isNavigation || mayClaim(textOf(item))) this.write(this.marked(item), isNavigation ? '' : title);
+      // Nothing has gone on with it, so it is a claim by itself.
+      if (pending && this.written.length === count && !isFurniture(pending)) this.add(pending, lead);
     }
   }
 
@@ -110,8 +113,12 @@ class Writer {
   }
 }
 
-function isSentence({ blocks: [first] }: Item): boolean {
-  return first !== undefined && 'text' in first && IS_WHOLE.test(first.text) && /^\P{Ll}\S* \S+ /u.test(first.text);
+function textOf({ blocks: [first] }: Item): string {
+  return first && 'text' in first ? first.text : '';
+}
+
+function isSentence(item: Item): boolean {
+  return IS_WHOLE.test(textOf(item)) && /^\P{Ll}\S* \S+ /u.test(textOf(item));
 }
 
 function joined(lead: string, text: string): string {

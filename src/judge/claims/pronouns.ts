@@ -34,7 +34,10 @@ export function readingsOf(sentence: string, before: string): string[] | undefin
   const [start, opener = '', personal] = PERSONAL.exec(sentence) ?? [];
   const [subject] = SUBJECTS.flatMap((pattern) => pattern.exec(before)?.[0] ?? []).filter((one) => !pointsBack(one));
   if (!start || !subject || EMPTY_IT.test(sentence)) return undefined;
-  const things = [subject, ...(before.slice(subject.length, -1).match(NOUN_PHRASE) ?? [])].slice(0, MOST_READINGS);
+  const things = [subject, ...(before.slice(subject.length).replace(/\.$/, '').match(NOUN_PHRASE) ?? [])].slice(
+    0,
+    MOST_READINGS,
+  );
   return things.map((thing) => {
     const cased = opener
       ? thing.replace(/^(The|An?) /, (word) => word.toLowerCase())

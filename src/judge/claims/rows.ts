@@ -12,7 +12,7 @@ export function sentencesOfRows([header = [], ...rows]: readonly string[][]): st
   return (rows.length > 0 ? rows : [header]).flatMap((cells) => {
     const [subject, ...facts] = cells.flatMap((cell, at) => {
       const value = MARKS.reduce((text, [mark, word]) => text.replace(mark, word), cell);
-      return /[\p{L}\p{N}]/u.test(value) ? `${starts[at] ?? ''}${value}` : [];
+      return /[^\s–—-]/.test(value) ? `${starts[at] ?? ''}${value}` : [];
     });
     return facts.length > 0 ? `${subject}: ${facts.join(', ')}` : (subject ?? []);
   });

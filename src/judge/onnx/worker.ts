@@ -19,11 +19,11 @@ export type Message = { failure: string } | { answer?: Answer };
 /** More would take hours. */
 const MOST_PASSES = 20_000;
 
-const library: Library = createRequire(__filename)(libraryPath());
 const send = (message: Message): void => void process.send?.(message, undefined, {}, () => {});
 let judge: (pair: Pair) => Promise<Answer>;
 
 async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Promise<void> {
+  const library: Library = createRequire(__filename)(libraryPath());
   library.env.allowRemoteModels = false;
   const tokenizer = await library.AutoTokenizer.from_pretrained(folder);
   const classify = await library.AutoModelForSequenceClassification.from_pretrained(folder, {
