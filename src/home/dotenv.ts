@@ -6,7 +6,7 @@ import { displayPath, readText } from '../base/files.ts';
 import type { Variables } from '../base/settings.ts';
 
 /** A value is text, and the variables that stand in it. `otherwise` is for one that is not set. */
-export type Part = string | { name: string; otherwise: string; alsoIfEmpty?: boolean };
+export type Part = string | { name: string; otherwise: string; alsoIfEmpty?: boolean; isInUrl?: boolean };
 
 export interface Setting {
   name: string;
@@ -61,7 +61,7 @@ function parse(text: string, file: string): Dotenv {
     const value = quote ? written.slice(1, -1) : written.replace(/^#.*/, '');
     const parts = quote === "'" || quote === '`' ? [value] : partsOf(value, quote !== undefined);
     if (!parts)
-      return `the value of ${name} holds bash, which is not run here; put it in single quotes, or use \`source\``;
+      return `the value of ${name} holds bash or a nested \${…}, which is not run here; if it is text, put it in single quotes, or else use \`source\``;
     settings.push({ name, parts, isUnusable: !/^[A-Za-z_]\w*$/.test(name) });
     return undefined;
   };
@@ -89,12 +89,13 @@ function parse(text: string, file: string): Dotenv {
 /** Undefined for a command substitution, or an expansion that only bash has. */
 function partsOf(value: string, isQuoted: boolean): Part[] | undefined {
   const parts: Part[] = [];
-  for (const [whole, escaped, braced, colon, fallback, bare, bash] of value.matchAll(
-    /\\(.)|\$\{([A-Za-z_]\w*)(?:(:?)-([^${}]*))?\}|\$([A-Za-z_]\w*)|\$(\(.*?\)|\{.*?\})|[^\\$]+|./gs,
+  for (const [whole, escaped, braced, forUrl, colon, fallback, bare, bash] of value.matchAll(
+    /\\(.)|\$\{([A-Za-z_]\w*)(@url)?(?:(:?)-([^${}]*))?\}|\$([A-Za-z_]\w*)|\$(\(.*?\)|\{.*?\})|[^\\$]+|./gs,
   )) {
     if (bash) return undefined;
     if (escaped !== undefined) parts.push(((isQuoted || escaped === '$') && ESCAPES[escaped]) || whole);
-    else if (braced) parts.push({ name: braced, otherwise: fallback ?? '', alsoIfEmpty: colon === ':' });
+    else if (braced)
+      parts.push({ name: braced, otherwise: fallback ?? '', alsoIfEmpty: colon === ':', isInUrl: Boolean(forUrl) });
     // Passwords hold dollar signs, so one stays unless a variable of that name is set.
     else parts.push(bare && !BASHS_OWN.test(bare) ? { name: bare, otherwise: whole } : whole);
   }
@@ -120,7 +121,8 @@ export function valuesOf(settings: readonly Setting[], variables: Variables): Va
   const textOf = (part: Part): string => {
     if (typeof part === 'string') return part;
     const value = values[part.name] ?? variables[part.name];
-    return value === undefined || (part.alsoIfEmpty && !value) ? part.otherwise : value;
+    const text = value === undefined || (part.alsoIfEmpty && !value) ? part.otherwise : value;
+    return part.isInUrl ? encodeURIComponent(text) : text;
   };
   for (const { name, parts, isUnusable } of settings)
     values[name] = isUnusable ? undefined : parts.map(textOf).join('');

@@ -18,6 +18,9 @@ const OWN_SETTING = /^WARDEN_(NLI_|CR2[45]_|AUTH_|SEED_|SERVER_LOG|TIMEOUT|SECRE
 const OWN_SECRET = /^WARDEN_(NLI_API_KEY|AUTH_(TOKEN|BASIC|PASSWORD))$/;
 /** Looser than the masker's pattern for any text, since a variable's password may hold a raw `/` or `#`. */
 const URL_WITH_PASSWORD = /:\/\/([^\s/:@]*):(?!\d+[/?#])(\S+)@/;
+/** Secrets that their `NAME=value` gives away: a Stripe key, a `_PW`, the key in a DSN, and the end of a webhook's address. */
+const KNOWN_SECRET =
+  /^\w+=([sr]k_(?:live|test)_\w+)$|^\w+_PW=(.+)|^\w*DSN=https?:\/\/([^@/:]+)@|^\w*WEBHOOK\w*=https:\/\/.*\/([\w-]{20,})$/;
 /** Apart from its password, such a URL only says where a service is. */
 const SERVICE_URL = /^(postgres(ql)?|mysql|rediss?|mongodb|amqps?)(\+\w+)?:\/\/[^?]*$/;
 
@@ -65,6 +68,7 @@ export class SecretRules {
       // A password that repeats the user's name is as weak as a common word.
       if (password !== user) found.push(password, percentDecoded(password));
     }
+    if (!this.exempt.test(name)) found.push(...(KNOWN_SECRET.exec(`${name}=${value}`)?.slice(1).filter(Boolean) ?? []));
     const isSetting = OWN_SETTING.test(name) || this.exempt.test(name) || (password && SERVICE_URL.test(value));
     if (this.isSecretName(name) || (fromSecretsFile && !isSetting)) found.push(value);
     return found;

@@ -13,10 +13,7 @@ const CHECKS = 'pass adds; fail totals "got 2"; skip refunds';
 test.each([
   ['its own counters', { 'a.md': `# Old\n\n${fenced(COUNTERS)}${fenced(`${CHECKS}\nexit "$FAIL"`)}` }],
   ['a BOM and CRLF', { 'a.md': `\ufeff${fenced(`${COUNTERS}\n${CHECKS}\n[ "$FAIL" = 0 ]`)}`.replaceAll('\n', '\r\n') }],
-  [
-    'an indented fence and an sh one',
-    { 'deep/a.md': fenced(COUNTERS).replace(/^/gm, '  ') + fenced(`true && { ${CHECKS}; }`, 'sh') },
-  ],
+  ['an indented fence', { 'deep/a.md': fenced(COUNTERS).replace(/^/gm, '  ') + fenced(CHECKS) }],
   ['other front matter', { 'a.md': `---\ntitle: Old\n---\n${fenced(`${COUNTERS}\n${CHECKS}`)}` }],
   [
     'counters of other shapes',
@@ -62,12 +59,30 @@ echo "PASS: $PASS FAIL: $FAIL"`;
   expect(lines.slice(0, 4)).toEqual(['---', 'tier: needs-server', 'requires: [needs-postgres]', '---']);
   expect(Array.from(stdout.matchAll(/a\.md:(\d+): /g), ([, line]) => lines[line - 1])).toEqual([
     '- ```bash',
-    'true || FAIL=$((FAIL+1))',
+    expect.stringMatching(/^true \|\| /),
     'bad() { echo "FAIL $1"; }',
     '```bash',
     'curl -s http://127.0.0.1:4999/b',
     'else fail "it is missing"; fi',
   ]);
+});
+
+test('no failure goes unrecorded, no illustration runs, and a shared file gives labels', async () => {
+  const home = project({
+    '../uat/a.md':
+      fenced(
+        `fail() { echo "$? $1" >seen; ((++BAD)); }; pass() { :; }\npass a; (exit 7) || fail b; false || BAD=$((BAD + 1))`,
+      ) + fenced('touch ran || { fail c; }', 'sh'),
+    '../uat/b.md': fenced('pass d || fail d', 'shell'),
+    '../uat/c.md': fenced('source uat/lib.sh; get && pass e || fail e'),
+    '../uat/lib.sh': 'BASE=http://localhost:9\nget() { curl "$BASE"; }\nwipe() { dropdb a; }',
+  });
+  const { stdout } = await home.warden('adopt uat');
+  expect(stdout).toMatch(/a\.md:11: this block has checks and does not run[\s\S]*b\.md:6: this block is now tagged/);
+  expect(home.read('plans/c.md')).toContain('tier: needs-server');
+  await home.warden('run a b --no-isolate');
+  expect(home.results()).toEqual(['pass a', 'fail b', 'fail counted in BAD', 'pass d']);
+  expect([home.read('../seen'), home.exists('../ran')]).toEqual(['7 b\n', false]);
 });
 
 test('adopt overwrites nothing, and names what it cannot take', async () => {

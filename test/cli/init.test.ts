@@ -27,13 +27,13 @@ for (const [kind, files, dotenv] of [
   [
     'a Procfile',
     { '../Procfile': '\ufeffweb: node server.cjs\r\n\r\nrelease: node migrate.cjs\r\nmailer: exec sleep 999\r\n' },
-    `DB_NAME=shop\r\nDB_USER=ada\r\nDB_PASSWORD=@${PASSWORD}\r\nDB_PORT=DB`,
+    `DB_NAME=shop\r\nDB_USER=ada\r\nDB_PASSWORD=@/%41${PASSWORD}\r\nDB_PORT=DB`,
   ],
   [
     'Django',
     {
       '../manage.py': MANAGE,
-      '../shop/settings.py': `DATABASES = {\n  "default": {"ENGINE": "django.db.backends.postgresql", "NAME": os.getenv("STORE", "shop"),
+      '../shop/settings.py': `DATABASES = {"default": {"ENGINE": "sqlite3"}}\nDATABASES = {\n  "default": {"ENGINE": "django.db.backends.postgresql", "NAME": os.getenv("STORE", "shop"),
     'USER': 'ada', "PASSWORD": os.environ["STORE_PASS"], "PORT": env("STORE_PORT", default=5432)}\n}\nNAME = 1`,
     },
     `STORE_PASS=${PASSWORD}\nSTORE_PORT=DB`,
@@ -80,6 +80,15 @@ test.each([
   await home.warden('init');
   expect(home.read('warden.config.sh')).toMatch(line);
   expect([(await home.warden('run --dry-run')).status, home.exists('../ran')]).toEqual([0, false]);
+});
+
+test("init finds Celery's broker in the settings, and prints no secret of a command", async () => {
+  const home = project({
+    '../manage.py': MANAGE,
+    '../shop/settings.py': "CELERY_BROKER_URL = 'redis://localhost:9/0'",
+    '../Procfile': `worker: ADMIN_TOKEN=${PASSWORD} celery worker`,
+  });
+  expect((await home.warden('init')).stdout).toMatch(/Redis +redis:\/\/localhost:9\/0[\s\S]*ADMIN_TOKEN=\*\*\* celery/);
 });
 
 test('init says what it could not read or find, and seals only where it can', async () => {

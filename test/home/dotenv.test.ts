@@ -49,3 +49,13 @@ test("WARDEN_LOAD_ENV gives the config's commands what is not set already, and p
   await home.warden('run');
   expect(home.results()).toEqual(['pass a']);
 });
+
+test('a key, a DSN and a webhook are masked under the names that people give them', async () => {
+  const secrets = ['sk_live_a1b2c3', 'mail-words-9', 'f00dfeed1234', 'Xy7'.repeat(8)];
+  const home = project({
+    '../.env': `STRIPE_SK=${secrets[0]}\nSMTP_PW=${secrets[1]}\nSENTRY_DSN=https://${secrets[2]}@a.test/1\nSLACK_WEBHOOK_URL=https://a.test/b/${secrets[3]}`,
+    'plans/a.md': plan('warden_fail a "$(cut -d= -f2 .env)"'),
+  });
+  await home.warden('run');
+  expect(home.asserts()[0].detail).toBe('***\n***\nhttps://***@a.test/1\nhttps://a.test/b/***');
+});

@@ -101,12 +101,14 @@ function choresOf(plans: Plans, environment: Environment): string[] {
     listed(heading, [
       ...new Set(
         [...plans].flatMap(([file, plan]) =>
-          find(plan, file).map((problem) => describeProblem(join(environment.home.plans, file), problem)),
+          find(plan, file).map(({ line, message }) =>
+            describeProblem(join(environment.home.plans, file), { line: line + plan.shift, message }),
+          ),
         ),
       ),
     ]);
   const lines = [
-    ...section('These keep a plan from running, or a check from counting:', gaps),
+    ...section('These decide what runs, and what counts:', gaps),
     ...section(
       'These blocks look like usage notes, and would run. Mark each that is one as `bash no-run`:',
       (plan, file) => usageNotes(plan, withoutExtension(basename(file))),

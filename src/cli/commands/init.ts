@@ -4,12 +4,14 @@ import { EXIT } from '../../base/errors.ts';
 import { displayPath, isDirectory } from '../../base/files.ts';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
 import { alignColumns, printable } from '../../base/text.ts';
+import { Analysis } from '../../bash/parse/analyze.ts';
 import { CONFIG_NAME } from '../../home/config.ts';
 import { findHome, HOME_NAME, type Home, homeAt } from '../../home/locate.ts';
 import { scaffoldHome, writeMissing } from '../../home/scaffold.ts';
 import { Survey } from '../../intake/project/survey.ts';
 import { discoverPlans } from '../../plans/discover.ts';
 import { Masker } from '../../secrets/masker.ts';
+import { SecretRules } from '../../secrets/rules.ts';
 import type { GlobalOptions } from '../define.ts';
 import { print } from '../output.ts';
 
@@ -42,7 +44,8 @@ export async function makeHome(home: Home, hasPlans: boolean, likelyPort?: strin
   const survey = existsSync(join(home.dir, CONFIG_NAME)) ? undefined : await Survey.of(home, likelyPort);
   const made = [...scaffoldHome(home, hasPlans, survey?.config ?? ''), ...writeMissing(home.dir, survey?.files ?? {})];
   const rows = survey?.found.map(([what, value, from]) => [what, from ? `${value}  (${from})` : value]) ?? [];
-  const masker = new Masker([]);
+  const inCommands = (survey?.found ?? []).flatMap(([, value]) => new Analysis(value).assignments);
+  const masker = new Masker(new SecretRules().literalSecrets(inCommands));
   return [
     ...listed('Found, and did not run:', alignColumns(rows)),
     ...listed('Not found, or to look at:', survey?.lacking.map((line) => `${line}.`) ?? []),

@@ -68,16 +68,25 @@ export function differingNames({ analysis }: Converted): Problem[] {
 }
 
 /** The ways in which a plan may not run, or a check of its may go unrecorded. */
-export function gaps({ script, analysis, wiring, idle }: Converted): Problem[] {
+export function gaps({ script, analysis, wiring, idle, retagged }: Converted): Problem[] {
   const calls = analysis.calls.filter(isCounterCall);
-  const outcomes = new Set([...wiring.counters, ...calls.map(({ program }) => program)].map(outcomeOf));
+  const outcomes = new Set(
+    [analysis, ...wiring.sourced]
+      .flatMap((one) => one.calls.filter(isCounterCall))
+      .map(({ program }) => outcomeOf(program)),
+  );
   const at = (line: number | undefined, message: string): Problem => ({ line: line ?? 1, message });
   const start = script.blocks[0]?.first;
-  const lacksFail = !outcomes.has('fail') && !mentionsResults(script.code);
+  const uncalled = mentionsResults(script.code)
+    ? []
+    : (['pass', 'fail'] as const).filter((name) => !outcomes.has(name));
   return [
     ...script.problems,
-    ...idle.map((line) => at(line, 'this block has checks and does not run; move it to the top level, as `bash`')),
-    ...(lacksFail ? [at(start, 'it has no function `fail`; have its checks call warden_pass and warden_fail')] : []),
+    ...idle.map((line) =>
+      at(line, 'this block has checks and does not run; if it should, make it a top-level `bash` block'),
+    ),
+    ...uncalled.map((name) => at(start, `it never calls \`${name}\`; have its checks call warden_${name}`)),
+    ...retagged.map((line) => at(line, 'this block is now tagged `bash`, and runs; if it should not, add `no-run`')),
     ...wiring.unknown.map((line) =>
       at(line, 'this file was not found; if it defines pass or fail, they record nothing'),
     ),
@@ -92,7 +101,7 @@ export function gaps({ script, analysis, wiring, idle }: Converted): Problem[] {
           : [],
       ),
     ...uncountedFailures(analysis).map((line) =>
-      at(line, 'this looks like a failure, and without `fail` it records none'),
+      at(line, 'this looks like a failure; report it with `fail` and a name'),
     ),
   ];
 }

@@ -15,6 +15,7 @@ export interface Edit {
 
 /** Not `expect_fail` or `check_pass`, which run something. */
 const COUNTER = /^(?:_|(?:log|record|mark|report|print)_)?(pass|fail|skip)$/i;
+const RAISING = /\b([A-Za-z_]\w*)\}? ?(?:\+\+|\+=? ?1\b)|\+\+([A-Za-z_]\w*)/g;
 
 export function outcomeOf(name: string): Outcome | undefined {
   return COUNTER.exec(name)?.[1]?.toLowerCase() as Outcome | undefined;
@@ -30,28 +31,53 @@ export function usesCounter(code: string): boolean {
   return calls.some(isCounterCall) || [...functions.keys()].some(outcomeOf);
 }
 
-/** Has each counter record its result first, since it may go on to shift or to exit. */
-export function recordingEdits(analysis: Analysis): Edit[] {
-  const edits: Edit[] = [];
-  const visit = (node: SyntaxNode): void => {
-    if (node.type === 'Script' && node.source !== undefined) return;
-    for (const child of childrenOf(node)) visit(child);
+/** `sourced` are the files that the script sources. */
+export function recordingEdits(analysis: Analysis, sourced: readonly Analysis[]): Edit[] {
+  const tallies = talliesOfFailures([analysis, ...sourced]);
+  const editsIn = (node: SyntaxNode): Edit[] => {
+    if (node.type === 'Script' && node.source !== undefined) return [];
     const outcome = node.type === 'Function' && outcomeOf(node.name.value);
-    if (!outcome) return;
-    const { pos, end, type } = node.body;
-    const body = analysis.code.slice(pos, end);
-    const handsOn = analysis
-      .callsIn(pos, end)
-      .some((call) => isCounterCall(call) && outcomeOf(call.program) === outcome);
-    if (handsOn || mentionsResults(body)) return;
-    // One that prints all its words as one may be called without quotes.
-    const record = `warden_${outcome} "${/\$\{?[*@]/.test(body) && !/\$\{?1/.test(body) ? '$*' : '$@'}"`;
-    if (type === 'BraceGroup')
-      edits.push({ from: pos + 1, to: pos + 1, text: ` ${record}${body[1] === '\n' ? '' : ';'}` });
-    else edits.push({ from: pos, to: pos, text: `{ ${record}; ` }, { from: end, to: end, text: '; }' });
+    if (outcome) return recordingIn(node.body, outcome, analysis);
+    // A plan may also raise its count of failures without the function.
+    const isCommand = node.type === 'Command' || node.type === 'ArithmeticCommand';
+    const [raised] = isCommand ? raisedIn(analysis.code.slice(node.pos, node.end), /^(?:let |: |\(\(|\w+\+?=)/) : [];
+    if (raised && tallies.has(raised)) return around(node, `warden_fail 'counted in ${raised}'`);
+    return childrenOf(node).flatMap(editsIn);
   };
-  visit(analysis.tree);
-  return edits;
+  return editsIn(analysis.tree);
+}
+
+/** A counter records first, since it may go on to shift or to exit. */
+function recordingIn(body: SyntaxNode, outcome: Outcome, analysis: Analysis): Edit[] {
+  const text = analysis.code.slice(body.pos, body.end);
+  const calls = analysis.callsIn(body.pos, body.end);
+  if (mentionsResults(text) || calls.some((call) => isCounterCall(call) && outcomeOf(call.program) === outcome))
+    return [];
+  // One that prints all its words as one may be called without quotes.
+  const plain = `warden_${outcome} "${/\$\{?[*@]/.test(text) && !/\$\{?1/.test(text) ? '$*' : '$@'}"`;
+  const record = text.includes('$?') ? `local status_before=$?; ${plain}; (exit "$status_before") && :` : plain;
+  if (body.type !== 'BraceGroup') return around(body, record);
+  return [{ from: body.pos + 1, to: body.pos + 1, text: ` ${record}${text[1] === '\n' ? '' : ';'}` }];
+}
+
+function around({ pos, end }: SyntaxNode, first: string): Edit[] {
+  return [
+    { from: pos, to: pos, text: `{ ${first}; ` },
+    { from: end, to: end, text: '; }' },
+  ];
+}
+
+/** The variables that `fail` raises by one, and that `pass` and `skip` do not. */
+function talliesOfFailures(scripts: readonly Analysis[]): Set<string> {
+  const functions = scripts.flatMap((script) => [...script.functions]);
+  const raisedBy = (...outcomes: unknown[]): string[] =>
+    functions.flatMap(([name, body]) => (outcomes.includes(outcomeOf(name)) ? raisedIn(body) : []));
+  const others = raisedBy('pass', 'skip');
+  return new Set(raisedBy('fail').filter((name) => !others.includes(name)));
+}
+
+function raisedIn(code: string, start: RegExp = /^/): string[] {
+  return start.test(code) ? Array.from(code.matchAll(RAISING), ([, after, before]) => after ?? before ?? '') : [];
 }
 
 export function edited(text: string, edits: readonly Edit[]): string {

@@ -5,7 +5,7 @@ import { Analysis } from '../../bash/parse/analyze.ts';
 import { readScript } from '../../bash/parse/codebase.ts';
 import { isDotenv, isSource } from '../../bash/parse/reach.ts';
 import { siteOf } from '../../bash/parse/tree.ts';
-import { type Edit, edited, outcomeOf, recordingEdits } from './counters.ts';
+import { type Edit, edited, recordingEdits } from './counters.ts';
 
 const COPIES = 'lib/adopted';
 const OWN_PATH = /\$\{?0|BASH_SOURCE/;
@@ -13,16 +13,21 @@ const OWN_PATH = /\$\{?0|BASH_SOURCE/;
 /** What it takes for a script's counters to record. */
 export interface Wiring {
   edits: Edit[];
-  /** The counters that it defines or sources. */
-  counters: string[];
+  /** The files that it sources, and those that they do. */
+  sourced: Analysis[];
   /** The lines that source a file which was not found, and so may define more. */
   unknown: number[];
+}
+
+interface Library {
+  scripts: Analysis[];
+  copy?: string;
 }
 
 export class Libraries {
   /** By their paths from the home. */
   readonly copies: Record<string, string> = {};
-  private readonly known = new Map<string, { counters: string[]; copy?: string }>();
+  private readonly known = new Map<string, Library>();
 
   /** `folder` is that of the old plans. */
   constructor(
@@ -32,24 +37,21 @@ export class Libraries {
 
   /** `path` is the file that the script was in. */
   wire(analysis: Analysis, path: string, isPlan: boolean = true): Wiring {
-    const wiring: Wiring = {
-      edits: recordingEdits(analysis),
-      counters: [...analysis.functions.keys()].filter(outcomeOf),
-      unknown: [],
-    };
+    const wiring: Wiring = { edits: [], sourced: [], unknown: [] };
     for (const call of analysis.calls.filter(isSource)) {
       const word = call.site.node.args[0];
       if (!word || call.site.offset === undefined || word.text.includes('WARDEN_') || isDotenv(call.args[0] ?? ''))
         continue;
       const file = this.locate(word.text, path);
       if (!file) wiring.unknown.push(analysis.lineOf(call));
-      const { counters = [], copy } = file ? this.read(file) : {};
-      wiring.counters.push(...counters);
+      const { scripts = [], copy } = file ? this.read(file) : {};
+      wiring.sourced.push(...scripts);
       const { from, to } = siteOf(call.site, word);
       if (copy) wiring.edits.push({ from, to, text: pathWord('WARDEN_DIR', copy) });
       else if (file && isPlan && OWN_PATH.test(word.text))
         wiring.edits.push({ from, to, text: pathWord('PROJECT_ROOT', relative(this.root, file)) });
     }
+    wiring.edits.push(...recordingEdits(analysis, wiring.sourced));
     return wiring;
   }
 
@@ -70,18 +72,19 @@ export class Libraries {
     );
   }
 
-  private read(path: string): { counters: string[]; copy?: string } {
+  private read(path: string): Library {
     if (!this.known.has(path)) {
       // A file may source itself.
-      this.known.set(path, { counters: [] });
+      this.known.set(path, { scripts: [] });
       const text = (readScript(path) ?? '').replaceAll('\r\n', '\n');
-      const { edits, counters } = this.wire(new Analysis(text), path, false);
+      const analysis = new Analysis(text);
+      const { edits, sourced } = this.wire(analysis, path, false);
       const name = relative(isInside(this.folder, path) ? this.folder : this.root, path).replaceAll('../', '');
       const copy = edits.length > 0 ? join(COPIES, name) : undefined;
       if (copy) this.copies[copy] = this.asIfAt(path, edited(text, edits));
-      this.known.set(path, { counters, copy });
+      this.known.set(path, { scripts: [...new Set([analysis, ...sourced])], copy });
     }
-    return this.known.get(path) as { counters: string[] };
+    return this.known.get(path) as Library;
   }
 }
 

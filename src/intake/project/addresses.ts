@@ -40,11 +40,14 @@ export function derivedDatabase(values: Variables, files: ProjectFiles): Derived
   return undefined;
 }
 
-export function derivedRedis(values: Variables): Derived | undefined {
+export function derivedRedis(values: Variables, files: ProjectFiles): Derived | undefined {
   const url = nameWith(values, /^rediss?:\/\//);
   if (url) return { template: `\${${url}}`, from: url };
-  if (!values.REDIS_HOST && !values.REDIS_PORT) return undefined;
-  const password = values.REDIS_PASSWORD ? `:\${REDIS_PASSWORD}@` : '';
+  if (!values.REDIS_HOST && !values.REDIS_PORT) {
+    const found = inDjangoSettings(files, /(?<=['"])rediss?:\/\/[^'"{}]+(?=['"])/g);
+    return found && { template: found.text, from: found.file };
+  }
+  const password = values.REDIS_PASSWORD ? `:\${REDIS_PASSWORD@url}@` : '';
   return { template: `redis://${password}\${REDIS_HOST:-localhost}:\${REDIS_PORT:-6379}`, from: 'REDIS_*' };
 }
 
@@ -87,15 +90,25 @@ function nameWith(values: Variables, value: RegExp, name: RegExp = /^(?!.*(TEST|
 }
 
 function urlOf({ NAME, USER = 'postgres', PASSWORD, HOST = 'localhost', PORT = '5432' }: Parts): string {
-  return `postgres://${USER}${PASSWORD ? `:${PASSWORD}` : ''}@${HOST}:${PORT}/${NAME}`;
+  const encoded = (part: string): string =>
+    part.startsWith('${') ? part.replace(/^\$\{\w+/, '$&@url') : encodeURIComponent(part);
+  return `postgres://${encoded(USER)}${PASSWORD ? `:${encoded(PASSWORD)}` : ''}@${HOST}:${PORT}/${NAME}`;
 }
 
-/** The text of `DATABASES` in Django's settings. */
-function djangoDatabase(files: ProjectFiles): { text: string; file: string } | undefined {
+function djangoDatabase(files: ProjectFiles): ReturnType<typeof inDjangoSettings> {
+  return inDjangoSettings(files, /^DATABASES\s*=.*(?:\n(?!\w).*)*/gm);
+}
+
+/** The last match, since a later setting replaces an earlier one. */
+function inDjangoSettings(files: ProjectFiles, pattern: RegExp): { text: string; file: string } | undefined {
   const path = settingsModuleOf(files)?.replaceAll('.', '/');
   const places = path ? [`${path}.py`, `${path}/base.py`, path.replace(/\w+$/, 'base.py')] : [];
   return places.flatMap((file) => {
-    const text = /^DATABASES\s*=.*(?:\n(?!\w).*)*/m.exec(files.text(file).replace(/^\s*#.*/gm, ''))?.[0];
+    const text = files
+      .text(file)
+      .replace(/^\s*#.*/gm, '')
+      .match(pattern)
+      ?.at(-1);
     return text ? { text, file } : [];
   })[0];
 }
@@ -111,12 +124,7 @@ function fromDjango({ text, file: from }: { text: string; file: string }): Deriv
         value[3]?.matchAll(/['"]([^'"]*)['"]|(\d+)/g) ?? [],
         (word) => word[1] ?? word[2],
       );
-      const literal = value[1] ?? value[2] ?? '';
-      const template = name
-        ? `\${${name}${fallback ? `:-${fallback}` : ''}}`
-        : /^(USER|PASSWORD)$/.test(part)
-          ? encodeURIComponent(literal)
-          : literal;
+      const template = name ? `\${${name}${fallback ? `:-${fallback}` : ''}}` : (value[1] ?? value[2]);
       return template ? [[part, template]] : [];
     }),
   );

@@ -73,7 +73,7 @@ export class Survey {
       ['Redis', 'REDIS_URL', 'redis', derivedRedis],
     ] as const) {
       const made = values[name] ? undefined : derive(values, project);
-      const template = made && this.withUsablePassword(made.template);
+      const template = made?.template;
       const url = template ? expanded(template, values) : values[name];
       if (!url?.startsWith(scheme)) continue;
       if (template) derived.push(`${name}="${template}"\n`);
@@ -93,16 +93,6 @@ export class Survey {
         `ENV_FILES=(${names.map(shellQuote).join(' ')})`,
         'WARDEN_LOAD_ENV=1',
       );
-  }
-
-  /** In a sealed sandbox, a role whose URL has no password takes any. */
-  private withUsablePassword(template: string): string {
-    const [password = ''] = /:\$\{[^}]*\}(?=@)/.exec(template) ?? [];
-    if (!/[@/%]/.test(expanded(password, this.values))) return template;
-    this.lacking.push(
-      `The password in ${password.slice(1)} cannot stand in a URL as it is. To run without sandboxes, export DATABASE_URL or REDIS_URL`,
-    );
-    return template.replace(password, '');
   }
 
   /** What git keeps out of the project stays out of it. */
@@ -141,6 +131,8 @@ export class Survey {
     if (setUps.length > 0) this.set('These run once, and every sandbox starts from what they leave.', ...setUps);
     if (starts.length > 0)
       this.set('These start for plans that carry needs-server.', ...this.serverAddress(server, likelyPort), ...starts);
+    if (workers.size > 0 && !this.stores.has('Redis'))
+      this.lacking.push("No address of Redis. If the worker's queue is there, set REDIS_URL");
     if (!server) this.lacking.push('No command that starts a server. If there is one, set WARDEN_SERVER_START');
     if (migrate && !isInFile && !this.stores.has('PostgreSQL'))
       this.lacking.push('No address of PostgreSQL. Set DATABASE_URL to the one that the app uses');
