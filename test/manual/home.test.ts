@@ -1,0 +1,110 @@
+import { expect } from 'vitest';
+import { plan } from '../support/files.ts';
+import { eitherWay, expectCases } from './support.ts';
+
+const SECRETS = {
+  'env/secrets.local.example.sh': 'PLAIN=\nCLASH=',
+  'env/ci-env.template.sh': 'export CLASH=template SIZE=${#PLAIN}',
+  '../../.config/robin/warden-secrets.sh': 'PLAIN=leak-from-file\nCLASH=leak-that-wins',
+};
+
+/** Each shows a secret as `$value`. */
+const LEAKS = [
+  'source "$WARDEN_ENV_FILE"; value=$PLAIN',
+  'value=$CI_TOKEN',
+  'value=$(cut -d= -f2 .env)',
+  'token=$(made); value=$token',
+  'value=$(made); warden_secret "$value"',
+  'file=$(mktemp); echo "DB_PASS=$(made)" >"$file"; source "$file"; value=$DB_PASS',
+  'echo "apiKey=$(made)" >written.sh; source written.sh; value=$apiKey',
+  'echo "MY_SECRET=$(made)" >written.env; source "$WARDEN_LIB/env.sh"; warden_load_env written.env; value=$MY_SECRET',
+  'value=https://ada:$(made)@shop.test',
+];
+
+eitherWay(({ test, make }) => {
+  test('the env file has the secrets, which win, and is gone after the run', async () => {
+    const home = make(SECRETS);
+    await expectCases(home, {
+      values: ['source "$WARDEN_ENV_FILE"; warden_eq a "14 wins" "$SIZE ${CLASH##*-}"'],
+      'outside the checkout': ['warden_lacks a "$PROJECT_ROOT" "$WARDEN_ENV_FILE"'],
+      'only once it is sourced': ['warden_eq a "" "${PLAIN-}"'],
+    });
+    expect(home.list('../../tmp')).toEqual([]);
+  });
+
+  test('a missing secret exits 3', async () => {
+    const home = make({ 'env/secrets.local.example.sh': 'A_KEY=', 'plans/a.md': plan('warden_pass a') });
+    expect([(await home.warden('run')).status, home.results()]).toEqual([3, []]);
+  });
+
+  test('no secret reaches the console, a log, an attachment, the state or a report', async () => {
+    const shown =
+      'echo "$value" | tee note.txt; warden_attach note.txt; warden_save_state k "$value"; warden_fail a "$value"';
+    const home = make(
+      { ...SECRETS, 'warden.config.sh': 'ENV_FILES=(.env)', '../.env': 'STRIPE_KEY=leak-from-dotenv' },
+      { CI_TOKEN: 'leak-from-env' },
+    );
+    const { output } = await expectCases(
+      home,
+      Object.fromEntries(LEAKS.map((code) => [code, [`${code}\n${shown}`, 'fail a']])),
+      {
+        first: 'made() { printf "%s-made-%s-x" leak "$WARDEN_PLAN_NAME"; }\n',
+        flags: '-v --junit .warden/logs/junit.xml',
+      },
+    );
+    await home.warden('report --html .warden/logs/page.html');
+    expect(output + home.contents('runs', 'logs')).not.toContain('leak-');
+    expect(home.asserts().filter(({ detail }) => detail.includes('***'))).toHaveLength(LEAKS.length);
+    expect(home.list('logs').filter((name) => name.includes('.attached-'))).toHaveLength(LEAKS.length);
+  });
+
+  test("a secret in state lasts for the run, one plan's secret is masked in the next, and weak values are not", async () => {
+    const home = make({}, { A_TOKEN: 'abc', B_TOKEN: '12345', C_PASSWORD: 'postgres', TOKEN_URL: 'where-it-is' });
+    await expectCases(home, {
+      saves: ['token=$(echo leak)-67890; warden_save_state k "$token"; warden_pass a'],
+      reads: ['v=$(warden_get_state k); warden_pass "${#v} $v"', 'pass 10 ***'],
+      weak: ['warden_pass "$A_TOKEN $B_TOKEN $C_PASSWORD $TOKEN_URL"', 'pass abc 12345 postgres where-it-is'],
+    });
+    expect(home.state()).toEqual({});
+  });
+
+  test("a service's log is masked, and its errors are shown without the frames of libraries", async () => {
+    const home = make(
+      {
+        'warden.config.sh': "WARDEN_SERVER_START='node server.cjs'",
+        '../node_modules/router/index.js': 'module.exports = function inLibrary(handle) { handle() }',
+        '../server.cjs': `require('http').createServer(({ url }, reply) => require('router')(function inApp() {
+  if (url === '/bad') console.error(new Error('no ' + process.env.A_TOKEN));
+  reply.end();
+})).listen(process.env.PORT, '127.0.0.1');`,
+        'plans/a.md': plan('source "$WARDEN_LIB/api.sh"; warden_api_status_eq a 201 GET /bad', 'needs-server'),
+      },
+      { A_TOKEN: 'leak-12345' },
+    );
+    const { stdout } = await home.warden('run');
+    expect(stdout).toMatch(/Error: no \*\*\*\n.*at inApp/);
+    expect([stdout.includes('inLibrary'), home.contents('logs').includes('leak-')]).toEqual([false, false]);
+  });
+
+  test('a secret is masked as JSON, HTML and a URL write it', async () => {
+    const written = (text) => [`warden_pass "$(cat <<'END'\n${text}\nEND\n)"`, 'pass ***'];
+    const A_PASSWORD = 'a"b<c>&d/e f';
+    await expectCases(make({}, { A_PASSWORD }), {
+      json: written(JSON.stringify(A_PASSWORD).slice(1, -1)),
+      html: written('a&quot;b&lt;c&gt;&amp;d/e f'),
+      url: written(encodeURIComponent(A_PASSWORD)),
+    });
+  });
+
+  test('WARDEN_LOAD_ENV gives services the dotenv values, and a plan gets them by loading', async () => {
+    const home = make({
+      'warden.config.sh': `ENV_FILES=(.env .env.local); WARDEN_LOAD_ENV=1; WARDEN_SERVICES=(worker); WARDEN_WORKER_FOR=volatile
+WARDEN_WORKER_START='echo "$SHOP" >seen; exec sleep 1000'; WARDEN_WORKER_READY='test -s seen'`,
+      '../.env': 'SHOP=tea',
+      '../.env.local': 'SHOP=${SHOP}-jam',
+    });
+    const code =
+      'warden_eq a "tea-jam " "$(<seen) ${SHOP-}"; source "$WARDEN_LIB/env.sh"; warden_load_env; warden_eq b tea-jam "$SHOP"';
+    await expectCases(home, { values: [code, 'pass a', 'pass b'] }, { labels: ['volatile'] });
+  });
+});

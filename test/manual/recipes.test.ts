@@ -1,0 +1,127 @@
+import { readFileSync } from 'node:fs';
+import { expect, test as plainTest } from 'vitest';
+import { startApp } from '../support/app.ts';
+import { QUIET_CHROMIUM } from '../support/chromium.ts';
+import { plan } from '../support/files.ts';
+import { project } from '../support/project.ts';
+import { which } from '../support/tools.ts';
+import { eitherWay, expectCases, reaching } from './support.ts';
+
+const REPORTS = {
+  '../good': '<testsuite tests="1"><testcase name="a"/></testsuite>',
+  '../old.xml': '<testsuite tests="1"><testcase name="a"/></testsuite>',
+  '../cart.test.cjs': `const { describe, it } = require('node:test');
+describe('cart', () => { it('adds', () => {}); it('rounds', () => { throw new Error('off') }); it.todo('later'); });`,
+};
+
+const RUNNERS = {
+  'a report in the checkout': ['warden_junit out.xml -- cp good out.xml'],
+  'a report in a temporary folder': ['f=$(mktemp -d)/out.xml; warden_junit "$f" -- cp good "$f"'],
+  'a glob': ["warden_junit 'out-*.xml' -- cp good out-1.xml"],
+  'a report that is written anew': ['cp good again.xml; warden_junit again.xml -- cp good again.xml'],
+  'an old report': ['warden_junit old.xml -- true', 'fail _report'],
+  'a missing report': ['warden_junit none.xml -- true', 'fail _report'],
+  'a runner that fails': ["warden_junit r.xml -- sh -c 'cp good r.xml; exit 2'", 'pass a', 'fail _report'],
+  'TAP from stdin': ["printf '1..1\\nok 1 a\\n' | warden_tap"],
+  'node --test': [
+    'warden_tap -- node --test --test-reporter=tap cart.test.cjs',
+    ...['pass cart > adds', 'fail cart > rounds', 'skip cart > later'],
+  ],
+};
+
+eitherWay(({ test, make, isSealed }) => {
+  if (isSealed)
+    test("another runner's tests become assertions", async () => {
+      await expectCases(make(REPORTS), RUNNERS, { first: 'source "$WARDEN_LIB/results.sh"\n' });
+    });
+
+  test("the browser's session lasts as long as its sandbox, and a failed step attaches a screenshot", async () => {
+    const app = await startApp();
+    const home = make(
+      { 'warden.config.sh': `${reaching(app.URL)}WARDEN_CHAINS=('0 1')` },
+      {
+        ...app,
+        AGENT_BROWSER_EXECUTABLE_PATH: which('chromium'),
+        AGENT_BROWSER_ARGS: QUIET_CHROMIUM.join(','),
+        AGENT_BROWSER_NO_VERSION_CHECK: '1',
+      },
+    );
+    const cases = {
+      'signs in': ['warden_check a warden_browser_login "$URL/login" ann@example.com "$GOOD" 60000'],
+      'goes on': [
+        `trap 'agent-browser close' EXIT; warden_check a warden_browser_text_exists Ann; warden_browser_wait '#no' 1; true`,
+        ...['pass a', 'fail _error'],
+      ],
+    };
+    await expectCases(home, cases, { first: 'source "$WARDEN_LIB/browser.sh"\n' });
+    const pictures = home.list('logs').filter((name) => name.endsWith('.png'));
+    expect(pictures.map((name) => readFileSync(home.path(`logs/${name}`), 'latin1').slice(1, 4))).toEqual(['PNG']);
+  }, ['agent-browser', 'chromium']);
+
+  test('hurl and the waiting helpers reach the server, and an upload goes with the sandbox', async () => {
+    const home = make({
+      'warden.config.sh': "WARDEN_SERVER_START='node server.cjs'",
+      '../server.cjs': `require('http').createServer(async (request, reply) => {
+  if (request.method === 'PUT') require('fs').writeFileSync('stored', Buffer.concat(await request.toArray()));
+  reply.end();
+}).listen(process.env.PORT, '127.0.0.1');`,
+      '../cat.png': Buffer.from([137, 0, 255, 10]),
+    });
+    const cases = {
+      hurl: [`printf 'GET %s\\nHTTP 200\\n' "$SERVER_URL" >a.hurl; warden_hurl_test a.hurl`],
+      'a hurl file with no request': [': >b.hurl; warden_hurl_test b.hurl', 'fail b'],
+      waiting: ['warden_wait_port 127.0.0.1 "${SERVER_URL##*:}" && warden_wait_http "$SERVER_URL" && warden_pass a'],
+      upload: ['warden_http PUT /pictures -- --data-binary @cat.png; warden_check a cmp cat.png stored'],
+    };
+    const first = 'source "$WARDEN_LIB/hurl.sh"; source "$WARDEN_LIB/wait.sh"; source "$WARDEN_LIB/api.sh"\n';
+    await expectCases(home, cases, { first, labels: ['needs-server'] });
+    expect(home.exists('../stored')).toBe(!isSealed);
+  }, ['hurl']);
+
+  test('warden_halt shows the WARDEN_SERVER_LOG that the plan sees', async () => {
+    const home = make({
+      'warden.config.sh': 'WARDEN_SERVER_LOG=app.log',
+      'plans/a.md': plan('echo "out of $((1 + 1)) disks" >app.log; warden_halt down'),
+    });
+    expect((await home.warden('run')).stdout).toContain('out of 2 disks');
+  });
+
+  if (!isSealed) return;
+
+  test('a bound is bound once, holds, and moves only by --rebind', async () => {
+    const home = make({ 'plans/a.md': plan('warden_floor accuracy "$N" 1; warden_ceiling bytes "$N" 5%') });
+    const run = async (N, flags = '') => (await home.warden(`run${flags}`, { env: { N } })).status;
+    expect([await run('10'), await run('8'), home.state()]).toEqual([
+      0,
+      1,
+      { accuracy_floor: '10', bytes_ceiling: '10' },
+    ]);
+    expect([await run('8', ' --rebind accuracy'), home.state()]).toEqual([
+      0,
+      { accuracy_floor: '8', bytes_ceiling: '10' },
+    ]);
+  });
+
+  test('attachments outlast the sandbox, and reach every report', async () => {
+    const code = `for folder in . /tmp ~ /dev/shm; do echo "in $folder" >"$folder/note.txt"; warden_attach "$folder/note.txt" 'the note'; done
+warden_fail a`;
+    const home = make({ 'plans/a.md': plan(code) });
+    const { stdout, stderr } = await home.warden('run --reporter json --junit junit.xml');
+    await home.warden('report --html page.html');
+    for (const report of [stdout, stderr, home.read('../junit.xml'), home.read('../page.html')])
+      expect(report).toContain('the note');
+    const attached = home.list('logs').filter((name) => name.includes('.attached-'));
+    expect(attached.map((name) => home.read(`logs/${name}`))).toEqual(
+      ['.', '/tmp', home.scratch, '/dev/shm'].map((folder) => `in ${folder}\n`),
+    );
+  });
+});
+
+plainTest('outside a plan, warden results records a report as a run of its own', async () => {
+  const home = project({ ...REPORTS, 'plans/.keep': '' });
+  expect([(await home.warden('results junit good')).status, home.results()]).toEqual([0, ['pass a']]);
+  expect(home.record()).toMatchObject({ ok: true, command: expect.stringContaining('results') });
+  await home.shell('touch -t 200101010000 old.xml');
+  for (const args of ['good --status 2', 'old.xml --since good'])
+    expect([(await home.warden(`results junit ${args}`)).status, home.results().at(-1)]).toEqual([1, 'fail _report']);
+});
