@@ -1,7 +1,7 @@
 /** The failures that warden itself records. Their names start with an underscore, which sets them apart from a plan's. */
 export const OWN_FAILURES = {
   _exit: 'Its status was not 0, or it ended early',
-  _syntax: 'It has a syntax error, or bash passed over some of it',
+  _syntax: 'It has a syntax error, or bash passed over some of it, as after a failed redirection',
   _error: 'An error was not handled',
   _unknown_helper: 'It called a helper that does not exist, or whose file it had not sourced',
   _usage: 'A helper was used wrongly',

@@ -132,6 +132,7 @@ _warden_halt() {
     _warden_report note "text=The end of $_warden_log:"$'\n'"$(command -p tail -n 50 "$_warden_log")"
   fi
   _warden_ask halt "pid=$BASHPID"
+  _warden_unfinished=''
   builtin exit 1
 }
 

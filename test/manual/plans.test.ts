@@ -52,6 +52,8 @@ const VERDICTS = {
   'an early end after a skip': ['warden_skip a; [[ -e plain ]] && exit 0\nwarden_pass b', 'skip a'],
   'a kill': ['warden_pass a; kill -9 $$', 'pass a', 'fail _exit'],
   'a halt': ['warden_halt why; warden_pass a', 'fail _halt'],
+  'a halt in a subshell': ['(warden_halt why)\nwarden_pass a', 'fail _halt'],
+  'a halt in a substitution': ['x=$(warden_halt why)\nwarden_pass a', 'fail _halt'],
   'a try that hangs': ['warden_eventually 0.2 sleep 1000; warden_pass a', 'fail _eventually', 'pass a'],
   'a known failure': ['warden_xfail a why warden_eq b 1 2', 'skip a'],
 };
