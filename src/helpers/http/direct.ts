@@ -12,6 +12,7 @@ import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
 /** Shorter than any server waits, and short enough not to hold up one that serves a single connection. */
 const IDLE_MS = 100;
 const LARGEST_HEAD = 1024 * 1024;
+const QUICK_MS = 1;
 const CUT = new Error('enough has been read');
 
 /** Node does not trust the server's certificate. Nothing has been sent. */
@@ -55,11 +56,15 @@ export class Direct {
         reject(error);
         stop?.(error);
       };
-      const look = (): boolean => {
-        const soFar = isEnough && new Response(head, Buffer.concat(chunks), true);
-        if (soFar && isEnough(soFar)) [resolve(soFar), stop?.(CUT)];
-        return true;
+      const lookNow = (): void => {
+        try {
+          const soFar = isEnough && new Response(head, Buffer.concat(chunks), true);
+          if (soFar && isEnough(soFar)) [resolve(soFar), stop?.(CUT)];
+        } catch (error) {
+          fail(error as Error);
+        }
       };
+      const look = sparingly(lookNow);
       abandon = () => fail(new Unanswerable('it was cut short'));
       signal.addEventListener('abort', abandon);
       if (Number.isFinite(deadline))
@@ -71,13 +76,15 @@ export class Direct {
         },
         onHeaders(status, raw, _resume, reason) {
           head = headOf(status, reason, raw);
-          return status < 200 || look();
+          if (status >= 200) look();
+          return true;
         },
         onData(chunk) {
           size += chunk.length;
           if (size > LARGEST_BODY_MB * 1e6) throw tooLarge();
           chunks.push(chunk);
-          return look();
+          look();
+          return true;
         },
         onComplete() {
           try {
@@ -86,8 +93,13 @@ export class Direct {
             reject(error);
           }
         },
-        // Once an answer has begun, the server has had the request, and asking again would hide its crash.
-        onError: (error) => reject(head && !failure ? new Unanswerable(messageOf(error)) : error),
+        onError(error) {
+          if (!head || failure || error === CUT) return reject(error);
+          stop = undefined;
+          lookNow();
+          // The server has had the request, and asking again would hide its crash.
+          reject(new Unanswerable(messageOf(error)));
+        },
       };
       const path = url.href.slice(url.origin.length).replace(/#.*/s, '');
       this.agentFor(hop).dispatch(
@@ -136,4 +148,23 @@ export class Direct {
 function headOf(status: number, reason: string, raw: readonly Buffer[]): Bytes {
   const lines = raw.map((part, at) => part.toString('latin1') + (at % 2 ? '\r\n' : ': '));
   return `HTTP/1.1 ${status} ${reason}\r\n${lines.join('')}\r\n`;
+}
+
+/** Each look reads all that has come. After a slow one the next waits, or a long stream would take its length squared. */
+function sparingly(look: () => void): () => void {
+  let [readyAt, isPending] = [0, false];
+  const lookNow = (): void => {
+    const start = performance.now();
+    isPending = false;
+    look();
+    const took = performance.now() - start;
+    readyAt = took < QUICK_MS ? 0 : performance.now() + 4 * took;
+  };
+  return () => {
+    const wait = readyAt - performance.now();
+    if (isPending) return;
+    if (wait <= 0) return lookNow();
+    isPending = true;
+    setTimeout(lookNow, wait).unref();
+  };
 }
