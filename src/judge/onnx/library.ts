@@ -14,7 +14,7 @@ export interface Tokenizer {
   decode(ids: number[]): string;
 }
 
-export type Classifier = (inputs: object) => Promise<{ logits: { data: Float32Array } }>;
+export type Classifier = (inputs: object) => Promise<{ logits?: { data: Float32Array } }>;
 
 interface Loader<T> {
   from_pretrained(source: string, options?: object): Promise<T>;

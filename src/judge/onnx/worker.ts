@@ -44,6 +44,7 @@ async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Pr
   // One pair to a pass: a batch would need padding, which moves the scores.
   const entails = async (window: string, part: string): Promise<boolean> => {
     const { logits } = await classify(tokenizer(window, { text_pair: part, return_token_type_ids: true }));
+    if (!logits) throw new Error('it gives no logits, so it is no classifier');
     const own = logits.data[entailment] ?? Number.NaN;
     const chance = 1 / logits.data.reduce((sum, logit) => sum + Math.exp(logit - own), 0);
     if (Number.isNaN(chance)) throw new Error('the model gave no score for entailment');
