@@ -24,7 +24,7 @@ export const dotenv: Handler = (request, { parts: { environment } }) => {
     const { settings, problems } = readDotenv(path, enclosure.pathOf(path));
     if (problems[0]) return { refusal: problems[0] };
     const isProjects = envFilesOf(config, home.root).some((file) => realPath(file) === realPath(path));
-    return toBytes(asExports(isProjects ? withRunAddresses(settings, variables) : settings, readdress));
+    return toBytes(asExports(isProjects ? withRunAddresses(settings, variables) : settings, variables, readdress));
   } catch (error) {
     throw new Unanswerable(messageOf(error));
   }

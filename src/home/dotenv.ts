@@ -103,14 +103,25 @@ function partsOf(value: string, isQuoted: boolean): Part[] | undefined {
 }
 
 /** Bash that exports the settings, but for read-only variables such as `UID`. */
-export function asExports(settings: readonly Setting[], change: (text: string) => string = String): string {
+export function asExports(
+  settings: readonly Setting[],
+  variables: Variables,
+  change: (text: string) => string,
+): string {
+  const values = valuesOf(settings, variables);
   const quoted = (text: string): string => `"${text.replace(/["$`\\]/g, '\\$&')}"`;
   const wordOf = (part: Part): string =>
     typeof part === 'string'
       ? quoted(change(part))
       : `"\${${part.name}${part.alsoIfEmpty ? ':' : ''}-${quoted(change(part.otherwise))}}"`;
+  // Bash cannot percent-encode, so such a value is worked out here.
+  const forBash = ({ name, parts }: Setting): Setting =>
+    parts.some((part) => typeof part !== 'string' && part.isInUrl)
+      ? { name, parts: [values[name] ?? ''] }
+      : { name, parts };
   return settings
     .filter(({ isUnusable }) => !isUnusable)
+    .map(forBash)
     .map(({ name, parts }) => `[[ \${${name}@a} == *r* ]] || export ${name}=${parts.map(wordOf).join('')}\n`)
     .join('');
 }

@@ -111,6 +111,7 @@ function dotenvExports({ variables, dotenv, readdress }: JobEnvironment): string
   if (!switchSetting(variables, 'WARDEN_LOAD_ENV')) return '';
   return asExports(
     withRunAddresses(dotenv, variables).filter(({ name }) => variables[name] === undefined),
+    variables,
     readdress,
   );
 }

@@ -60,6 +60,7 @@ test.each([
   ['\ufeffexport A = "one\\ntwo" # note\r\n\r\n', 'one\ntwo'],
   ["A='$HOME\nx'", '$HOME\nx'],
   ['B=1\nA=${B}-$B-${C:-2}#3 # note', '1-1-2#3'],
+  ['B=a/b\nA=x:${B@url}', 'x:a%2Fb'],
   ['A=a;b&c|"d`e', 'a;b&c|"d`e'],
   ['app.name=x\n2FA=x\nUID=7\nA: b', 'b'],
   ['A=k$_!$RANDOM.$(v\u00a0x', 'k$_!$RANDOM.$(v\u00a0x'],

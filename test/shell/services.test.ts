@@ -60,7 +60,7 @@ warden_browser_open "$URL/login" form && warden_pass opened
 warden_browser_fill 'input[type=password]' 'a "b"' && warden_browser_eval_true 'document.querySelector("input[type=password]").value.length === 5' &&
   warden_browser_click 'input[type=password]' && warden_browser_query_exists 'input[type=password]:focus' || warden_fail 'filled and clicked'
 warden_browser_login "$URL/login" ann@example.com wrong 500 || warden_pass rejected
-warden_browser_login "$URL/login" ann@example.com "$GOOD" && warden_pass "logged in"`,
+warden_browser_login "$URL/login-by-name" ann "$GOOD" && warden_pass "logged in"`,
     {
       'plans/b.md': plan(`source "$WARDEN_LIB/browser.sh"
 trap 'agent-browser close' EXIT

@@ -42,6 +42,7 @@ export async function startApp() {
     else if (url === '/token') send(new URLSearchParams(body).get('password') === PASSWORD ? 200 : 401, TOKEN);
     else if (url === '/echo') send(201, { got: JSON.parse(body) });
     else if (url === '/login') send(200, LOGIN_PAGE);
+    else if (url === '/login-by-name') send(200, LOGIN_PAGE.replace('type="email" name="email"', 'name="username"'));
     else if (url === '/welcome')
       send(200, new URLSearchParams(body).get('password') === PASSWORD ? `<h1 id="hi">It's "Ann"</h1>` : LOGIN_PAGE);
     else if (url !== '/hang') send(404, {});
