@@ -184,7 +184,10 @@ export class Supervisor {
     };
     this.running.set(shell, (name) => end('interrupt', name));
     const timer = timeoutMs > 0 ? setTimeout(() => end('timeout', 'SIGTERM'), timeoutMs) : undefined;
-    const status = await exited.finally(() => clearTimeout(timer));
+    // An early start fails if the plan before has moved the project's root just then.
+    const status = await exited
+      .catch((error: unknown) => (isEarly ? undefined : Promise.reject(error)))
+      .finally(() => clearTimeout(timer));
     if (launcher.isAlive) this.idle.push(launcher);
     // An earlier plan can kill a shell that waits for its turn, or a launcher that is idle.
     const wasIdle = isEarly || (launch.pid === undefined && launcher.hasServed);
