@@ -30,7 +30,7 @@ const MAY_IMPORT = {
   run: 'events trail home secrets session plans history bash process services schedule sandbox helpers database',
   citations: 'events trail judge stats database',
   doctor: 'trail home session plans bash helpers/catalog.ts history judge database services sandbox',
-  intake: 'home session plans bash/parse services sandbox database',
+  intake: 'home session plans bash/parse bash/instrument/insertions.ts services sandbox',
   cli: '*',
 };
 

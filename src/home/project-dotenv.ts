@@ -47,7 +47,6 @@ export function withRunAddresses(settings: readonly Setting[], run: Variables): 
 }
 
 /** Every value that the files give a name, also one that a later line replaces or that cannot be used. */
-export function everyValue(settings: readonly Setting[], variables: Variables): Variables[] {
-  const known = { ...variables, ...valuesOf(settings, variables) };
+export function everyValue(settings: readonly Setting[], known: Variables): Variables[] {
   return settings.map(({ name, parts }) => ({ [name.replace(/\W/g, '_')]: valuesOf([{ name, parts }], known)[name] }));
 }

@@ -107,7 +107,7 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
     ...rules.secretsIn(config.variables),
     ...config.secrets,
     ...envFile.secrets,
-    ...[dotenv, ...everyValue(settings, variables)].flatMap((values) => rules.secretsIn(values)),
+    ...[dotenv, ...everyValue(settings, { ...variables, ...dotenv })].flatMap((values) => rules.secretsIn(values)),
     ...Object.entries(variables).flatMap(([name, command = '']) =>
       SERVICE_COMMAND.test(name) ? rules.literalSecrets(new Analysis(command).assignments) : [],
     ),

@@ -44,7 +44,9 @@ export async function adopt(flags: GlobalOptions, given: string): Promise<number
     ...libraries.copies,
   };
   const made = new Set(writeMissing(home.dir, copies));
-  const kept = Object.keys(copies).filter((name) => readFileSync(join(home.dir, name), 'utf8') !== copies[name]);
+  const kept = Object.keys(copies).filter(
+    (name) => !made.has(join(home.dir, name)) && readFileSync(join(home.dir, name), 'utf8') !== copies[name],
+  );
   for (const name of kept) plans.delete(name.replace(/^plans\//, ''));
   const fresh = [...plans].filter(([file]) => made.has(join(home.plans, file)));
   const tiers = [...groupBy(fresh, ([, { tiering }]) => tiering.tier)].map(([tier, all]) => `${all.length} ${tier}`);

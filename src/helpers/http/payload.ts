@@ -5,7 +5,7 @@ import type { Bytes } from '../../base/text.ts';
 import type { Part } from './options.ts';
 import type { PlanFiles } from './plan-files.ts';
 
-export const FORM_TYPE = 'application/x-www-form-urlencoded';
+const FORM_TYPE = 'application/x-www-form-urlencoded';
 const TYPES: Record<string, string> = {
   ...{ '.gif': 'image/gif', '.jpg': 'image/jpeg', '.jpeg': 'image/jpeg', '.png': 'image/png', '.svg': 'image/svg+xml' },
   ...{

@@ -71,7 +71,7 @@ export function strategyOf(request: Request): string {
   return request.text('strategy') || 'cookie-session';
 }
 
-export function usesCookies(strategy: string): boolean {
+function usesCookies(strategy: string): boolean {
   return /^(cookie-session|jwt-cookie|form)$/.test(strategy);
 }
 

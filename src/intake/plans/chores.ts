@@ -55,7 +55,7 @@ export function fixedAddresses({ script }: Converted): FixedAddress[] {
   );
 }
 
-/** A `fail` is paired with each `pass` of the innermost `if`, `case` or `&& ||` that has one. */
+/** A `fail` is paired with each `pass` of the innermost `if`, `case` or `&& ||` around it. */
 export function differingNames({ analysis }: Converted): Problem[] {
   const isOf = (outcome: string) => (call: Call) => isCounterCall(call) && outcomeOf(call.program) === outcome;
   return analysis.calls.filter(isOf('fail')).flatMap((failure) => {

@@ -1,5 +1,7 @@
 // The functions with which an old plan counts its results.
+
 import type { SyntaxNode } from 'unbash';
+import { Insertions, type Span } from '../../bash/instrument/insertions.ts';
 import { Analysis, type Call } from '../../bash/parse/analyze.ts';
 import { mentionsResults } from '../../bash/parse/reach.ts';
 import { childrenOf } from '../../bash/parse/tree.ts';
@@ -7,9 +9,7 @@ import { childrenOf } from '../../bash/parse/tree.ts';
 export type Outcome = 'pass' | 'fail' | 'skip';
 
 /** Text that takes the place of a stretch of a script. */
-export interface Edit {
-  from: number;
-  to: number;
+export interface Edit extends Span {
   text: string;
 }
 
@@ -81,13 +81,7 @@ function raisedIn(code: string, start: RegExp = /^/): string[] {
 }
 
 export function edited(text: string, edits: readonly Edit[]): string {
-  let done = 0;
-  const pieces = edits
-    .toSorted((a, b) => a.from - b.from)
-    .map(({ from, to, text: added }) => {
-      const kept = text.slice(done, from);
-      done = to;
-      return kept + added;
-    });
-  return pieces.join('') + text.slice(done);
+  const insertions = new Insertions();
+  for (const edit of edits) insertions.replace(edit, edit.text);
+  return insertions.applyTo(text);
 }

@@ -30,7 +30,7 @@ const MIGRATE_SCRIPTS = [
   /^(\w+[:_-])?migrat(e|ions?)([:_-](db|dev))?$/,
   /^db[:_-](push|setup)$/,
 ];
-const WORKER_SCRIPT = /^(?:start[:_-])?((?:\w+[:_-])??(?:workers?|queue|jobs))(?:[:_-](start|dev|\w+))?$/;
+const WORKER_SCRIPT = /^(start[:_-])?(\w+[:_-])?(workers?|queue|jobs)([:_-]\w+)?$/;
 const NO_WORKER = /\b(test|build|lint|check|stop|clear|flush|watch|deploy|types?)\b/;
 const USES_BUILD = /\b(dist|build|out|lib|\.output)\/|\b(next|nuxt|remix-serve|vite) (start|preview)|\b(dist|build)$/;
 

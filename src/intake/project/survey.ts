@@ -21,7 +21,7 @@ import { ProjectFiles } from './files.ts';
 const DOTENV_FILES = ['.env', '.env.development', '.env.local', '.env.development.local'];
 const STAND_INS = ['.env.test', '.env.example', '.env.sample'];
 const ADDRESSES_FILE = 'env/addresses';
-const TOOL_FOLDERS = { '.venv/bin': 'python3', 'venv/bin': 'python3' };
+const PYTHON_FOLDERS = ['.venv/bin', 'venv/bin'];
 
 export class Survey {
   /** Each is what was found, its value, and where it was. */
@@ -73,10 +73,9 @@ export class Survey {
       ['Redis', 'REDIS_URL', 'redis', derivedRedis],
     ] as const) {
       const made = values[name] ? undefined : derive(values, project);
-      const template = made?.template;
-      const url = template ? expanded(template, values) : values[name];
+      const url = made ? expanded(made.template, values) : values[name];
       if (!url?.startsWith(scheme)) continue;
-      if (template) derived.push(`${name}="${template}"\n`);
+      if (made) derived.push(`${name}="${made.template}"\n`);
       if (made && project.has(made.from)) this.copiedFrom.push(made.from);
       this.stores.add(title);
       this.found.push([title, url.replace(/\/\/.*@/, '//').replace(/\?.*/, ''), made?.from ?? name]);
@@ -123,7 +122,7 @@ export class Survey {
       ...[...workers].flatMap(([name, command]) => assign(`service ${name}`, settingName(name, 'START'), command)),
     ];
     const folders = [
-      ...Object.entries(TOOL_FOLDERS).flatMap(([folder, tool]) => (project.has(`${folder}/${tool}`) ? folder : [])),
+      ...PYTHON_FOLDERS.filter((folder) => project.has(`${folder}/python3`)),
       ...(server?.from.startsWith('Procfile') && project.has('package.json') ? ['node_modules/.bin'] : []),
     ];
     if (folders.length > 0)
