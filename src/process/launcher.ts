@@ -33,6 +33,7 @@ export class Launcher {
   private readonly input: LauncherInput;
   private current?: { launch: Launch; onStart(): void; onExit(status?: number): void; onFailure(error: Error): void };
   private failure?: Error;
+  private onClosed?: () => void;
 
   constructor(
     readonly enclosure: Enclosure,
@@ -70,9 +71,10 @@ export class Launcher {
     this.input.write('\n');
   }
 
-  /** A script that waits for its turn ends too. */
-  end(): void {
+  /** Resolves once it has ended. A script that waits for its turn ends too. */
+  async end(): Promise<void> {
     this.input.end();
+    if (this.isAlive) await new Promise<void>((resolve) => (this.onClosed = resolve));
   }
 
   private hear(line: string): void {
@@ -93,6 +95,7 @@ export class Launcher {
   private close(failure?: Error): void {
     this.isAlive = false;
     this.failure ??= failure;
+    this.onClosed?.();
     this.current?.onStart();
     if (this.failure) this.current?.onFailure(this.failure);
     else this.current?.onExit();

@@ -120,16 +120,16 @@ export class Supervisor {
     for (const shell of shells) this.shells.delete(basename(shell.channel));
   }
 
-  close(): void {
+  async close(): Promise<void> {
     clearInterval(this.sweeper);
-    for (const launcher of this.idle.splice(0)) launcher.end();
-    for (const { launcher, ends } of this.early.values()) {
-      launcher.end();
-      for (const end of Object.values(ends)) closeSync(end);
-    }
+    const early = [...this.early.values()];
+    const launchers = [...this.idle.splice(0), ...early.map(({ launcher }) => launcher)];
+    const ended = Promise.all(launchers.map((launcher) => launcher.end()));
+    for (const { ends } of early) for (const end of Object.values(ends)) closeSync(end);
     this.early.clear();
     this.late.release();
     this.late.close();
+    await within(GRACE_MS, ended);
   }
 
   private makeFifos(count: number, others: string[] = []): void {

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
+import { chmodSync } from 'node:fs';
 import { expect, onTestFinished, test } from 'vitest';
 import { plan } from '../support/files.ts';
 import { isAlive } from '../support/processes.ts';
 import { CLI, project, runPlan } from '../support/project.ts';
-import { testWith } from '../support/tools.ts';
+import { testWith, which } from '../support/tools.ts';
 
 const WAITS = plan(`trap 'warden_pass trapped' EXIT
 sleep 1000 & echo $! >child
@@ -188,4 +189,16 @@ test("a plan starts in the project's root, even if an earlier one has replaced t
   });
   await home.warden('run');
   expect(home.exists('../../seen')).toBe(true);
+});
+
+test('warden waits for the shells of its own, however slowly they end', async () => {
+  const home = project({
+    'plans/a.md': plan('warden_pass a'),
+    '../../bin/bash': `#!${which('bash')}
+[[ $1 == */launcher.sh ]] || exec "$BASH" "$@"
+"$BASH" "$@"; sleep 0.3; touch "$HOME/ended"`,
+  });
+  chmodSync(`${home.scratch}/bin/bash`, 0o755);
+  const { status } = await home.warden('run', { env: { PATH: `${home.scratch}/bin:${home.env.PATH}` } });
+  expect([status, home.exists('../../ended')]).toEqual([0, true]);
 });

@@ -8,9 +8,11 @@ import type { Enclosure, LauncherInput, LauncherListener, LauncherStart, Target 
 import { ifPresent } from '../../base/files.ts';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
 import { routeOf } from '../../base/links.ts';
+import { isRunning } from '../../base/liveness.ts';
 import { type ShellProcess, startBox } from '../../base/programs.ts';
 import type { Variables } from '../../base/settings.ts';
 import { cell } from '../../base/text.ts';
+import { GRACE_MS, until } from '../../process/processes.ts';
 import type { Order, Report } from './agent.ts';
 import { type BoxPlan, bwrapArguments } from './bubblewrap.ts';
 
@@ -23,7 +25,8 @@ export class Box implements Enclosure {
   private readonly ended: Promise<unknown>;
   private readonly waiting = new Map<number, (report: Report, handle?: unknown) => void>();
   private orders = 0;
-  private root = '';
+  /** Its first process, as this machine numbers it. */
+  private pid?: number;
 
   /** With `isInteractive`, it gets warden's own terminal. */
   constructor(plan: BoxPlan, { path, isInteractive }: { path?: string; isInteractive?: boolean }) {
@@ -49,7 +52,11 @@ export class Box implements Enclosure {
       Promise.race([once(info as Readable, 'readable'), this.ended]),
     ]);
     if (error) throw new Error(`bubblewrap could not make it: ${cell(await said)}`);
-    this.root = `/proc/${/"child-pid": (\d+)/.exec(String(info?.read()))?.[1]}/root`;
+    this.pid = Number(/"child-pid": (\d+)/.exec(String(info?.read()))?.[1]);
+  }
+
+  private get root(): string {
+    return `/proc/${this.pid}/root`;
   }
 
   get proc(): string {
@@ -116,6 +123,8 @@ export class Box implements Enclosure {
   async close(): Promise<void> {
     if (this.process.connected) this.process.disconnect();
     await this.ended;
+    // bwrap does not wait for the kernel to end the box's processes. The first one goes last.
+    await until(() => !(this.pid && isRunning(this.pid)), GRACE_MS);
   }
 
   private order(order: Order): Promise<Report & { handle: unknown }> {
