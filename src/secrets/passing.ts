@@ -8,6 +8,10 @@ import { HINT_OF_SECRET, type SecretRules } from './rules.ts';
 const SHORTEST_COOKIE = 8;
 /** In any text that has JSON in it, such as a stream of events. */
 const JSON_FIELD = /"([\w.[\]-]{1,64})"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
+const JSON_GROUP = /"([\w.[\]-]{1,64})"\s*:\s*(?=[[{])/g;
+const GROUP = /\[[^\]]{0,16384}|\{[^}]{0,16384}/y;
+/** A list or an object of secrets also has ids, labels and dates. */
+const TOKEN_IN_GROUP = /(?<!(?:[_"]id|Id)"\s*:\s*)"(?=[^"]*\d)(?=[^"]*[A-Za-z])([\w.~+/=-]{8,})"(?!\s*:)/g;
 const PART = /; name="([^"\r\n]{1,64})"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n(.{1,16384}?)\r\n--/gs;
 const FORM_FIELD = /(?:^|[?&#])([\w.%[\]-]{1,64})=([^&#]*)/g;
 const WORDS = /^"[A-Za-z][a-z']{0,13}(,? ([a-z']{1,14}|\d{1,3}))*\.?"$/;
@@ -65,6 +69,11 @@ export class PassingSecrets {
       } catch {
         // It only looked like JSON.
       }
+    }
+    for (const { 0: start, 1: name = '', index } of text.matchAll(JSON_GROUP)) {
+      if (!this.isSecretField(name.replace(/(?<!s)s$/, ''))) continue;
+      GROUP.lastIndex = index + start.length;
+      for (const [, token = ''] of GROUP.exec(text)?.[0].matchAll(TOKEN_IN_GROUP) ?? []) this.masker.add(token);
     }
   }
 
