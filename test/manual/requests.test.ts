@@ -6,6 +6,12 @@ import { eitherWay, expectCases, reaching } from './support.ts';
 
 const SECRET = 'Zq81tk9fLmPw07vXb';
 
+const GROUPS = [
+  { api_keys: [{ id: 'row-1234-a', label: 'staging', value: `${SECRET}0` }] },
+  { tokens: { access: `${SECRET}1`, expires: '2027-01-02T10:00:00Z' } },
+  { password: ['This field is required.'], token: [`${SECRET}2`] },
+].map((group) => JSON.stringify(group));
+
 const server = createServer(async (request, reply) => {
   const sent = Buffer.concat(await request.toArray()).toString();
   const { method, url, headers } = request;
@@ -14,6 +20,7 @@ const server = createServer(async (request, reply) => {
   if (route === 'to') reply.writeHead(Number(value), { location: '/echo' }).end();
   else if (route === 'deflate') reply.writeHead(200, { 'content-encoding': 'deflate' }).end(deflateSync('{"n":1}'));
   else if (route === 'lines') reply.writeHead(200, { 'content-type': 'application/jsonl' }).write('1\n2\n');
+  else if (route === 'group') reply.end(GROUPS[value]);
   else if (route === 'issue') reply.end(JSON.stringify({ access_token: SECRET }));
   else if (route === 'signin') {
     const { login, word, email } = JSON.parse(sent);
@@ -75,6 +82,16 @@ warden_signin ada pw; ${sends('k1', '.["x-mine"]')}`,
     `WARDEN_AUTH_STRATEGY=custom WARDEN_AUTH_CUSTOM=custom.sh; warden_signin ada pw; ${sends('Token ada', '.authorization')}`,
   ],
   "a stream's ^ and $ match at each line": ["warden_stream /lines '^2$'; warden_json_eq a '[1,2]' ."],
+  // Its time is longer than that of the test.
+  'a stream through curl ends at its match': [
+    `set -e; WARDEN_AUTH_STRATEGY=custom WARDEN_AUTH_CUSTOM=custom.sh; warden_signin ada pw
+warden_stream /lines '^2$' 1000; warden_json_eq a '[1,2]' .; warden_stream /lines 3 0.2 || warden_pass b`,
+    ...['pass a', 'pass b'],
+  ],
+  'secrets in a list or an object': [
+    'for n in 0 1 2; do warden_pass "$n" "$(warden_api_get /group/$n)"; done',
+    ...['pass 0', 'pass 1', 'pass 2'],
+  ],
   'placeholders that fit': [
     fits(
       '["<uuid>","<boolean>","<number>","<string>","<~^jam->"]',
@@ -102,5 +119,8 @@ _warden_authed_curl_custom_impl() { curl -sS -H "Authorization: Token $WARDEN_AU
     await home.shell('chmod +x bin/curl');
     await expectCases(home, CASES, { first: 'source "$WARDEN_LIB/api.sh"\n', labels: ['needs-server'] });
     expect(home.contents('runs', 'logs')).not.toContain(SECRET);
+    expect(home.asserts().map(({ detail }) => detail)).toEqual(
+      expect.arrayContaining(GROUPS.map((group) => group.replace(new RegExp(`${SECRET}\\d`), '***'))),
+    );
   }, ['curl']);
 });

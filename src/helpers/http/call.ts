@@ -179,7 +179,7 @@ export class Call {
   private async route(hop: Hop, isEnough: Sending['isEnough']): Promise<{ response: Response; printed?: Buffer }> {
     const { request } = this;
     const byCurl = (): ReturnType<typeof sendByCurl> =>
-      sendByCurl(hop, hop.isTrusted ? this.curl : '_warden_curl', request, this.caller.replies, isEnough !== undefined);
+      sendByCurl(hop, hop.isTrusted ? this.curl : '_warden_curl', request, this.caller, isEnough);
     const needsCurl =
       (this.isCustom && hop.isTrusted) ||
       hop.forCurl.length > 0 ||

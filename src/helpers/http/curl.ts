@@ -1,15 +1,19 @@
 // The other route of a request: the real curl, which the sender runs.
+
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { ifPresent } from '../../base/files.ts';
 import { type Bytes, fromBytes, shellQuote, toBytes } from '../../base/text.ts';
 import type { Request } from '../../events/request.ts';
-import type { Replies } from '../replies.ts';
+import { processesOf, signal } from '../../process/processes.ts';
+import type { Caller } from '../caller.ts';
 import { Unanswerable } from '../unanswerable.ts';
 import type { Hop } from './hop.ts';
 import { type Header, headerIn } from './options.ts';
 import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
+import { sparingly } from './sparingly.ts';
 
 const TIMED_OUT = 28;
+const LOOK_MS = 10;
 /** curl would add these by itself. */
 const DEFAULTS = ['User-Agent', 'Accept'];
 
@@ -18,8 +22,8 @@ export async function sendByCurl(
   hop: Hop,
   command: string,
   request: Request,
-  replies: Replies,
-  isStream: boolean,
+  { replies, parts }: Caller,
+  isEnough?: (soFar: Response) => boolean,
 ): Promise<{ response: Response; printed: Buffer }> {
   const { method, url, headers, body, forCurl, deadline } = hop;
   const lacking = [...DEFAULTS, ...(body ? ['Content-Type'] : [])].filter(
@@ -39,15 +43,27 @@ export async function sendByCurl(
     ...(body ? ['--data-binary', `@${toBytes(files.sent)}`] : []),
     ...(hop.options.isInsecure ? ['-k'] : []),
     ...(Number.isFinite(deadline) ? ['--max-time', String(Math.max(1, deadline - Date.now()) / 1000)] : []),
+    ...(isEnough ? ['--no-buffer'] : []),
     ...forCurl,
     ...['-o', toBytes(files.body), '-D', toBytes(files.head), '--url', url.href],
   ];
   const into = toBytes(`>|${shellQuote(files.printed)} 2>|${shellQuote(files.said)}`);
+  let hasEnough = false;
+  const look = (): void => {
+    const head = read(files.head).toString('latin1');
+    try {
+      hasEnough ||= /\n\r?\n$/.test(head) && isEnough?.(new Response(head, read(files.body), true)) === true;
+    } catch {
+      // A body that cannot be read is reported once curl has ended.
+    }
+    if (hasEnough)
+      for (const found of processesOf([parts.shell])) if (found.words.includes(files.body)) signal(found, 'SIGTERM');
+  };
+  const looking = isEnough && setInterval(sparingly(look), LOOK_MS);
   try {
     const status = await replies.errand(request, `${command} ${words.map(shellQuote).join(' ')} ${into}`, hop.signal);
     const head = read(files.head).toString('latin1');
-    // curl cannot be stopped at a match, so a stream is read until its time is over.
-    const isCut = isStream && status === TIMED_OUT;
+    const isCut = status !== 0 && (hasEnough || (isEnough !== undefined && status === TIMED_OUT));
     if ((status !== 0 && !isCut) || !head) {
       const said = fromBytes(read(files.said).toString('latin1')).trim().split('\n');
       throw new Unanswerable(said.findLast((line) => !line.includes('--help')) || `curl status ${status}`);
@@ -58,6 +74,7 @@ export async function sendByCurl(
       printed: read(files.printed),
     };
   } finally {
+    clearInterval(looking);
     for (const path of Object.values(files)) rmSync(path, { force: true });
   }
 }

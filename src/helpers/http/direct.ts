@@ -1,4 +1,5 @@
 // The usual route of a request: undici, over connections that are opened inside the plan's sandbox.
+
 import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { Agent, type Dispatcher } from 'undici';
@@ -8,11 +9,11 @@ import type { Bytes } from '../../base/text.ts';
 import { Unanswerable } from '../unanswerable.ts';
 import type { Hop } from './hop.ts';
 import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
+import { sparingly } from './sparingly.ts';
 
 /** Shorter than any server waits, and short enough not to hold up one that serves a single connection. */
 const IDLE_MS = 100;
 const LARGEST_HEAD = 1024 * 1024;
-const QUICK_MS = 1;
 const CUT = new Error('enough has been read');
 
 /** Node does not trust the server's certificate. Nothing has been sent. */
@@ -148,23 +149,4 @@ export class Direct {
 function headOf(status: number, reason: string, raw: readonly Buffer[]): Bytes {
   const lines = raw.map((part, at) => part.toString('latin1') + (at % 2 ? '\r\n' : ': '));
   return `HTTP/1.1 ${status} ${reason}\r\n${lines.join('')}\r\n`;
-}
-
-/** Each look reads all that has come. After a slow one the next waits, or a long stream would take its length squared. */
-function sparingly(look: () => void): () => void {
-  let [readyAt, isPending] = [0, false];
-  const lookNow = (): void => {
-    const start = performance.now();
-    isPending = false;
-    look();
-    const took = performance.now() - start;
-    readyAt = took < QUICK_MS ? 0 : performance.now() + 4 * took;
-  };
-  return () => {
-    const wait = readyAt - performance.now();
-    if (isPending) return;
-    if (wait <= 0) return lookNow();
-    isPending = true;
-    setTimeout(lookNow, wait).unref();
-  };
 }

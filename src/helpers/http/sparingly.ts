@@ -1,0 +1,20 @@
+const QUICK_MS = 1;
+
+/** Each look at a stream reads all that has come. After a slow one the next waits, or a long stream would take its length squared. */
+export function sparingly(look: () => void): () => void {
+  let [readyAt, isPending] = [0, false];
+  const lookNow = (): void => {
+    const start = performance.now();
+    isPending = false;
+    look();
+    const took = performance.now() - start;
+    readyAt = took < QUICK_MS ? 0 : performance.now() + 4 * took;
+  };
+  return () => {
+    const wait = readyAt - performance.now();
+    if (isPending) return;
+    if (wait <= 0) return lookNow();
+    isPending = true;
+    setTimeout(lookNow, wait).unref();
+  };
+}
