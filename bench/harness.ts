@@ -9,7 +9,7 @@ export const SCRATCH = mkdtempSync(join(tmpdir(), 'warden-bench-'));
 process.on('exit', () => rmSync(SCRATCH, { recursive: true, force: true }));
 
 /** The one environment of every command. An inherited NODE_EXTRA_CA_CERTS alone doubles Node's start. */
-const ENV = { PATH: dirname(process.execPath) + delimiter + process.env.PATH, HOME: SCRATCH, LANG: 'C.UTF-8' };
+export const ENV = { PATH: dirname(process.execPath) + delimiter + process.env.PATH, HOME: SCRATCH, LANG: 'C.UTF-8' };
 const PEAK_FILE = join(SCRATCH, 'peak');
 const PEAK_HOOK = join(SCRATCH, 'peak.cjs');
 writeFileSync(
@@ -17,8 +17,10 @@ writeFileSync(
   `process.on('exit', () => require('fs').writeFileSync(${JSON.stringify(PEAK_FILE)}, String(process.resourceUsage().maxRSS)))`,
 );
 
-export function isInstalled(tool) {
-  return ENV.PATH.split(delimiter).some((folder) => existsSync(join(folder, tool)));
+export function pathOf(tool) {
+  return ENV.PATH.split(delimiter)
+    .map((folder) => join(folder, tool))
+    .find(existsSync);
 }
 
 /** A new folder with these files. */

@@ -1,6 +1,8 @@
 // Every input comes from a fixed seed.
+import { execFileSync } from 'node:child_process';
 import { seededRandom } from '../src/stats/random.ts';
 import { jsonLines, plan } from '../test/support/files.ts';
+import { folder } from './harness.ts';
 
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const padded = (number) => String(number).padStart(5, '0');
@@ -104,4 +106,20 @@ export function declarations(count, perWiki = 8) {
       sources: times(1 + Math.floor(random() * 6), source),
     };
   });
+}
+
+/** A git checkout of this many files. */
+export function checkout(size, more) {
+  const files = times(size, (n) => [`src/${n % 1000}/${n}.js`, `export default ${n}\n`]);
+  const cwd = folder({
+    ...Object.fromEntries(files),
+    'package.json': '{"scripts":{"start":"node src/0/0.js"}}',
+    ...more,
+  });
+  execFileSync(
+    'sh',
+    ['-c', 'git init -q && git add . && git -c gc.auto=0 -c user.name=a -c user.email=a@a.test commit -qm a'],
+    { cwd },
+  );
+  return cwd;
 }

@@ -1,11 +1,12 @@
 // Cases in the shape of SCALING, for taking in a project.
-import { execFileSync } from 'node:child_process';
+
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { seededRandom } from '../src/stats/random.ts';
 import { plan } from '../test/support/files.ts';
 import { folder, warden } from './harness.ts';
-import { times, words } from './inputs.ts';
+import { checkout, times, words } from './inputs.ts';
+import { inEachWay } from './ways.ts';
 
 const COUNTERS = `#!/usr/bin/env bash
 set -u; PASS=0; FAIL=0; work=$(mktemp -d); trap 'rm -r "$work"' EXIT
@@ -24,21 +25,6 @@ if grep -q '${name}' "$work/${n}"; then pass "${n} is written"; else fail "${n} 
   return folder(Object.fromEntries(times(count, (n) => [`uat/${n}.md`, text()])));
 }
 
-function checkout(size, more) {
-  const files = times(size, (n) => [`src/${n % 1000}/${n}.js`, `export default ${n}\n`]);
-  const cwd = folder({
-    ...Object.fromEntries(files),
-    'package.json': '{"scripts":{"start":"node src/0/0.js"}}',
-    ...more,
-  });
-  execFileSync(
-    'sh',
-    ['-c', 'git init -q && git add . && git -c gc.auto=0 -c user.name=a -c user.email=a@a.test commit -qm a'],
-    { cwd },
-  );
-  return cwd;
-}
-
 const anew = (args, cwd, gives) =>
   warden(args, { cwd, gives, before: () => rmSync(join(cwd, '.warden'), { recursive: true, force: true }) });
 
@@ -54,26 +40,32 @@ export const INTAKE_SCALING = [
     },
   ],
   ['Intake: `adopt`', 'plans', 50, (size) => anew('adopt uat', oldPlans(size), new RegExp(`Copied ${size} plans`))],
-  [
-    'Intake: `run --jobs 2` of adopted plans',
-    'plans',
-    50,
-    async (size) => {
-      const cwd = oldPlans(size);
-      await warden('adopt uat', { cwd })();
-      return warden('run --jobs 2', { cwd, gives: new RegExp(`Total: ${size * 20} passed, 0 failed`) });
-    },
-  ],
-  [
-    'Intake: `warden_load_env`',
-    'lines',
-    200,
-    (size) => {
-      const cwd = folder({
-        '.env': times(size, (n) => `NAME_${n}${n % 10 ? '' : '_KEY'}="value ${n} of \${HOME}"\n`).join(''),
-        'plans/a.md': plan('source "$WARDEN_LIB/env.sh"; warden_load_env; warden_contains a value "$NAME_7"'),
-      });
-      return warden('run', { cwd, gives: /1 passed, 0 failed/ });
-    },
-  ],
+  ...inEachWay([
+    [
+      '`run --jobs 2` of adopted plans',
+      'plans',
+      50,
+      async (size, way) => {
+        const cwd = oldPlans(size);
+        await warden('adopt uat', { cwd })();
+        return warden(`run --jobs 2 ${way.WARDEN_ISOLATE ? '--isolate' : '--no-isolate'}`, {
+          cwd,
+          env: way,
+          gives: new RegExp(`Total: ${size * 20} passed, 0 failed`),
+        });
+      },
+    ],
+    [
+      '`warden_load_env`',
+      'lines',
+      200,
+      (size, env) => {
+        const cwd = folder({
+          '.env': times(size, (n) => `NAME_${n}${n % 10 ? '' : '_KEY'}="value ${n} of \${HOME}"\n`).join(''),
+          'plans/a.md': plan('source "$WARDEN_LIB/env.sh"; warden_load_env; warden_contains a value "$NAME_7"'),
+        });
+        return warden('run', { cwd, env, gives: /1 passed, 0 failed/ });
+      },
+    ],
+  ]),
 ];

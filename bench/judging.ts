@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { messagesFor } from '../src/judge/prompt.ts';
 import { jsonLines } from '../test/support/files.ts';
 import { overlapVerdict } from '../test/support/judge-server.ts';
-import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
+import { command, folder, interleave, pathOf, time, warden } from './harness.ts';
 import { declarations } from './inputs.ts';
 import { judgeThat, Missing, measuring } from './services.ts';
 
@@ -66,7 +66,7 @@ function askingAll(judge, run) {
 }
 
 async function against(peer, latencyMs, factor) {
-  if (!isInstalled(peer)) throw new Missing(peer);
+  if (!pathOf(peer)) throw new Missing(peer);
   const judge = await judgeThat(latencyMs ? () => sleep(latencyMs) : undefined);
   const ours = warden('judge', {
     cwd: folder({ 'pairs.jsonl': jsonLines(PAIRS) }),

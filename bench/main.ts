@@ -2,6 +2,7 @@
 
 import { availableParallelism, cpus } from 'node:os';
 import { CHECKS_SCALING } from './checks.ts';
+import { DEBUGGING_SCALING } from './debugging.ts';
 import { interleave, time } from './harness.ts';
 import { INTAKE_SCALING } from './intake.ts';
 import { JUDGE_TARGETS } from './judging.ts';
@@ -51,10 +52,9 @@ try {
     () => target(measure),
   ]);
   await table('targets', ['Work', 'warden', 'Against', 'Result', 'Target', 'Reached'], targets);
-  const scaling = [...SCALING, ...RESULTS_SCALING, ...CHECKS_SCALING, ...INTAKE_SCALING].map(([name, ...rest]) => [
-    name,
-    () => growth(...rest),
-  ]);
+  const scaling = [...SCALING, ...RESULTS_SCALING, ...CHECKS_SCALING, ...DEBUGGING_SCALING, ...INTAKE_SCALING].map(
+    ([name, ...rest]) => [name, () => growth(...rest)],
+  );
   scaling.push(['`demo`', async () => ['', time((await interleave(3, demo()))[0]), '', '', '']]);
   await table('scaling', ['Work', 'Size', 'Time', 'At ten times the size', 'Growth', 'Peak memory there'], scaling);
 } finally {

@@ -7,7 +7,7 @@ import { plan } from '../test/support/files.ts';
 import { freePort } from '../test/support/processes.ts';
 import * as desk from './desk/scenario.ts';
 import { inBash, inHurl, inPlaywright, withHelpers } from './dialects.ts';
-import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
+import { command, folder, interleave, pathOf, time, warden } from './harness.ts';
 import { databaseWith, stopServices } from './services.ts';
 import { PLANS, RESET, SCHEMA } from './shop/scenario.ts';
 
@@ -112,7 +112,7 @@ try {
   await serving(APP, async () => {
     await table('40 plans, server up', 7, {
       ...peers(quick),
-      'hurl, without the queries': isInstalled('hurl') && hurl(quick),
+      'hurl, without the queries': pathOf('hurl') && hurl(quick),
     });
     await table('One plan, server up', 7, {
       ...peers(quick.slice(0, 1)),

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { plan } from '../test/support/files.ts';
-import { command, folder, interleave, isInstalled, time, warden } from './harness.ts';
+import { command, folder, interleave, pathOf, time, warden } from './harness.ts';
 import { batsFiles, cramFiles, declarations, planFiles, times, trailFiles } from './inputs.ts';
 import { judgeThat, Missing, measuring } from './services.ts';
 import { slowBootSuite, teamSuite } from './suite.ts';
@@ -12,7 +12,7 @@ const ROUNDS = 21;
 const BASH_PLAN = process.env.BENCH_BASH_PLAN ?? '../shared/reference/26-cr-25-bash.md';
 
 function need(...tools) {
-  for (const tool of tools) if (!isInstalled(tool)) throw new Missing(tool);
+  for (const tool of tools) if (!pathOf(tool)) throw new Missing(tool);
 }
 
 const atMost = (limit, [ours, other]) => [
