@@ -1,8 +1,8 @@
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
 import { codeOf, UserError } from '../base/errors.ts';
-import { displayPath, ifPresent } from '../base/files.ts';
+import { displayPath, ifPresent, isDirectory, listDirectory, writing } from '../base/files.ts';
 import { isRunning } from '../base/liveness.ts';
 import type { Variables } from '../base/settings.ts';
 import type { Workspace } from '../base/workspace.ts';
@@ -22,6 +22,7 @@ export async function withDatabase<T>(
   const embedded = embeddedFolder(variables);
   if (!embedded) return work(variables.DATABASE_URL || undefined);
   const folder = resolve(root, embedded);
+  prepare(folder);
   const unlock = lock(folder);
   try {
     const db = await open(folder);
@@ -48,6 +49,18 @@ export function embeddedFolder({ DATABASE_URL, WARDEN_EMBEDDED_DB }: Variables):
 
 export function isEmbedded(url: string): boolean {
   return url.endsWith(`application_name=${APPLICATION}`);
+}
+
+/** PGlite would put its files among whatever a folder holds. */
+function prepare(folder: string): void {
+  const isUsable = isDirectory(folder)
+    ? existsSync(join(folder, 'PG_VERSION')) || listDirectory(folder).length === 0
+    : !existsSync(folder);
+  if (!isUsable)
+    throw new UserError(
+      `WARDEN_EMBEDDED_DB names ${displayPath(folder)}, which is neither a database nor an empty folder; name a new folder`,
+    );
+  writing(folder, () => mkdirSync(dirname(folder), { recursive: true }));
 }
 
 async function open(folder: string): Promise<PGlite> {

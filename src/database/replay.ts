@@ -10,6 +10,7 @@ import { NAME, starting, unquote } from './names.ts';
 import type { Runnable } from './screen.ts';
 
 const CREATE_EXTENSION = starting('create extension (?!if not exists )');
+const SCHEMA_OWNER = starting(String.raw`(create schema (?:if not exists )?${NAME}) authorization ${NAME}\s*$`);
 const DROP_SCHEMA = starting(String.raw`drop schema (?:if exists )?(${NAME})(?: cascade)?\s*$`);
 const BATCH_LENGTH = 500_000;
 
@@ -47,7 +48,7 @@ export class Replay {
     await this.sendInserts();
     // Dropping and making such a schema again would lose its grants.
     if (this.schemas.has(schemaCreatedBy(sql) ?? unquote(DROP_SCHEMA.exec(sql)?.[1] ?? ''))) return;
-    await this.send(sql.replace(CREATE_EXTENSION, 'create extension if not exists '), line);
+    await this.send(sql.replace(CREATE_EXTENSION, 'create extension if not exists ').replace(SCHEMA_OWNER, '$1'), line);
   }
 
   private async sendInserts(): Promise<void> {
