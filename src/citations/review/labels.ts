@@ -4,6 +4,8 @@ import { type HumanLabel, type LabelRecord, readLabelRecords } from '../../trail
 import type { OnDamage } from '../../trail/scan.ts';
 import { type Frame, type Item, slotOf } from './frame.ts';
 
+type Stored = LabelRecord & { measurement: string };
+
 export interface Labels {
   /** By item id. */
   byItem: Map<string, HumanLabel>;
@@ -21,7 +23,7 @@ export function keyOf(pair: Pick<Item, 'premise_sha256' | 'hypothesis_sha256'>):
  */
 export function labelsOf(runs: string, frame: Frame, onDamage?: OnDamage): Labels {
   const labels: Labels = { byItem: new Map(), carried: new Set() };
-  const [bySlot, byPair] = [new Map<string, LabelRecord>(), new Map<string, LabelRecord>()];
+  const [bySlot, byPair] = [new Map<string, Stored>(), new Map<string, Stored>()];
   const [skipped, fromOtherRuns] = [new Set<string>(), new Set<string>()];
   for (const record of readLabelRecords(runs, frame.id, onDamage)) {
     if (record.label === 'SKIPPED') skipped.add(record.id);
@@ -32,6 +34,11 @@ export function labelsOf(runs: string, frame: Frame, onDamage?: OnDamage): Label
     }
   }
   if (bySlot.size + skipped.size === 0) return labels;
+  // Two rows of one sample may share a pair and keep a label each, but a later run's label replaces both.
+  for (const [slot, record] of bySlot) {
+    const latest = byPair.get(keyOf(record)) ?? record;
+    if (latest.measurement !== record.measurement) bySlot.set(slot, latest);
+  }
   const give = (item: Item, record: LabelRecord | undefined): void => {
     if (!record) return;
     labels.byItem.set(item.id, record.label);
