@@ -32,6 +32,10 @@ export type JudgmentRecord = z.infer<typeof JUDGMENT>;
 const UNRESOLVED_PLACE = z.object({ wiki: z.string(), anchor: z.string(), sources: z.number() });
 export type UnresolvedPlace = z.infer<typeof UNRESOLVED_PLACE>;
 
+/** How often a gate's judge flipped. `corpus` is the digest of the candidate's texts. */
+const CONTROL = z.object({ corpus: z.string(), pairs: z.number(), flips: z.number() });
+export type ControlRecord = z.infer<typeof CONTROL>;
+
 /** What the judgments alone do not say of a measurement. The bash plan wrote none. */
 const INFO = z.object({
   complete: z.boolean(),
@@ -51,9 +55,10 @@ const INFO = z.object({
   judge_fault: z.optional(z.string()),
   /** The declarations that could not be judged, and so have no judgments. */
   unresolved: z.optional(z.array(UNRESOLVED_PLACE)),
+  control: z.optional(CONTROL),
 });
 export type MeasurementInfo = z.infer<typeof INFO>;
-type Ending = Pick<MeasurementInfo, 'complete' | 'judge_fault' | 'unresolved'>;
+type Ending = Pick<MeasurementInfo, 'complete' | 'judge_fault' | 'unresolved' | 'control'>;
 
 /** The measurements of one criterion in `runs/`. An id is its run's, plus `-2` for the run's second. */
 export class Measurements {

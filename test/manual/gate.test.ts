@@ -153,3 +153,18 @@ eitherWay(({ test, make }) => {
 withPostgres('a retry keeps no verdict of a judge that was at fault', async () => {
   expect(await retried(project, 1, () => true)).toEqual(STILL_BROKEN);
 });
+
+withPostgres("a flip in a retry's control excuses no drop", async () => {
+  const lines = sections(60);
+  const home = await boundOn(lines);
+  home.write({ ...shippedPlan('28-cr-24-render-fidelity'), ...corpusFile(lines.with(0, broken(lines[0]))) });
+  const [before, flipOne] = [home.judge.probes.length, turning({ NOT_SUPPORTED: 1 })];
+  let flipped = false;
+  home.judge.play = (call) => {
+    const reply = home.judge.probes.length === before + 2 && flipOne(call);
+    flipped ||= Boolean(reply);
+    return reply;
+  };
+  const { status, stdout } = await home.warden('run 28 --retries 1', { env: { WARDEN_CR24_RENDERS: 'corpus.jsonl' } });
+  expect([status, flipped, stdout]).toEqual([1, true, expect.stringContaining('the judge is steady')]);
+});

@@ -6,7 +6,7 @@ import { duration } from '../../base/text.ts';
 import { Answers, asRecorded, type KnownVerdicts } from '../../judge/answers.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Answer, Judge, Pair, Usage, Verdict } from '../../judge/types.ts';
-import type { JudgmentRecord, JudgmentWriter } from '../../trail/judgments.ts';
+import type { ControlRecord, JudgmentRecord, JudgmentWriter } from '../../trail/judgments.ts';
 import { type Corpus, type Declaration, placeOf } from '../corpus/types.ts';
 import { type Caps, firstDeclarations } from './caps.ts';
 import { type Question, Questions } from './questions.ts';
@@ -26,6 +26,8 @@ export type Reask = (pair: () => Pair) => Promise<Verdict | undefined>;
 export interface Examiner {
   /** Hears of each distinct pair that got a verdict. */
   see?(question: Question, verdict: Verdict): void;
+  /** What it has found, for the trail. */
+  readonly record?: ControlRecord;
   /** What is wrong with the judge, if anything. */
   examine(measurement: Pick<Measurement, 'answers' | 'tally'>, reask: Reask): Promise<string | undefined>;
 }
@@ -141,7 +143,7 @@ export async function runMeasurement({
   const { stopped, usage, adapted } = judge;
   const judgeFault = stopped ? undefined : finding;
   const unresolved = tally.unresolvedPlaces.length > 0 ? tally.unresolvedPlaces : undefined;
-  if (!stopped) writer.finish({ complete: isUsable, judge_fault: judgeFault, unresolved });
+  if (!stopped) writer.finish({ complete: isUsable, judge_fault: judgeFault, unresolved, control: examiner?.record });
   return { tally, answers, usage, adapted, failed, stopped, judgeFault, isComplete: !stopped && answers.errors === 0 };
 }
 

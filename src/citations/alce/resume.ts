@@ -5,7 +5,7 @@ import { AnswerPool } from '../../judge/answers.ts';
 import { judgeChange, recordOfJudge } from '../../judge/identity.ts';
 import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Answer } from '../../judge/types.ts';
-import type { MeasurementInfo, Measurements } from '../../trail/judgments.ts';
+import type { ControlRecord, MeasurementInfo, Measurements } from '../../trail/judgments.ts';
 
 export interface Resumption {
   /** The unfinished measurement whose verdicts are reused, if there is one. */
@@ -13,6 +13,8 @@ export interface Resumption {
   /** The measurement that was meant, reusable or not, whose caps and corpus file carry over. */
   like?: MeasurementInfo;
   verdicts: Map<string, Answer>;
+  /** Those of the gates that gave the verdicts, oldest first. */
+  controls?: ControlRecord[];
   /** What to tell the user. */
   note: string;
 }
@@ -41,7 +43,7 @@ export function resume(
     throw new UserError(`there is no measurement ${wanted} to resume.${didYouMean(wanted, infos.keys())}`);
 
   // A measurement is no longer open once another has resumed it, or a later one with the same settings has finished.
-  const kindOf = ({ complete, resumed_from, judge_fault, unresolved, ...kind }: MeasurementInfo): string =>
+  const kindOf = ({ complete, resumed_from, judge_fault, unresolved, control, ...kind }: MeasurementInfo): string =>
     JSON.stringify(kind);
   const lastFinished = new Map(
     [...infos].flatMap(([id, info]) => (info?.complete ? [[kindOf(info), id] as const] : [])),
@@ -70,21 +72,22 @@ export function resume(
   return { from: id, like: info, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
 }
 
-/** The verdicts of a finished measurement of this run and corpus file. Asked anew, a retry could pass by luck. */
+/** What the finished gates of this run and corpus file were told. Asked anew, a retry could pass by luck. */
 export function fromEarlierAttempt(
   measurements: Measurements,
   settings: JudgeSettings,
   run: string,
   corpus: string | undefined,
 ): Resumption | undefined {
-  const id = measurements.ids().find((other) => {
-    const info = other.startsWith(run) ? measurements.info(other) : undefined;
+  const ids = measurements.ids().filter((id) => {
+    const info = id.startsWith(run) ? measurements.info(id) : undefined;
     return info?.complete && !info.judge_fault && info.corpus === corpus && !changeSince(info, settings);
   });
-  if (id === undefined) return undefined;
+  if (ids.length === 0) return undefined;
   const [verdicts, pool] = [new Map<string, Answer>(), new AnswerPool()];
-  measurements.scan(id, (record) => pool.restore(record, verdicts));
-  return { verdicts, note: `Keeping the verdicts of ${id}, from earlier in this run.` };
+  for (const id of ids) measurements.scan(id, (record) => pool.restore(record, verdicts));
+  const controls = ids.flatMap((id) => measurements.info(id)?.control ?? []);
+  return { verdicts, controls, note: `Keeping the verdicts of ${ids.join(', ')}, from earlier in this run.` };
 }
 
 /** Verdicts from several models cannot bind, so only those of the required one, or else the commonest, stay. */

@@ -1,7 +1,9 @@
 // Asks a sample of pairs again, to learn how often the judge flips and whether it has drifted since the floor.
+
 import { compareText } from '../../base/text.ts';
 import { type Answer, opposite, type Verdict } from '../../judge/types.ts';
 import { chanceOfSplit } from '../../stats/binomial.ts';
+import type { ControlRecord } from '../../trail/judgments.ts';
 import { NO_CAPS } from '../alce/caps.ts';
 import type { Examiner, Measurement, Reask } from '../alce/measurement.ts';
 import { type Question, Questions } from '../alce/questions.ts';
@@ -36,6 +38,7 @@ export class Control implements Examiner {
   flips = 0;
   /** Of those pairs, the ones whose first verdict is the floor's. Only they can show drift. */
   floorPairs = 0;
+  record?: ControlRecord;
   readonly flippedTo: VerdictCounts = { SUPPORTED: 0, NOT_SUPPORTED: 0 };
   private readonly today: VerdictCounts = { SUPPORTED: 0, NOT_SUPPORTED: 0 };
   private readonly ofFloor = new SeededSample();
@@ -59,7 +62,7 @@ export class Control implements Examiner {
     }
   }
 
-  async examine({ answers }: Pick<Measurement, 'answers'>, reask: Reask): Promise<string | undefined> {
+  async examine({ answers, tally }: Pick<Measurement, 'answers' | 'tally'>, reask: Reask): Promise<string | undefined> {
     const newVerdicts = answers.pairs - answers.kept;
     const fifth = Math.floor(answers.pairs / 5) - OTHER_CALLS;
     const size = Math.min(this.mostPairs, Math.max(fifth, Math.min(ENOUGH_PAIRS, newVerdicts), 1)) - this.pairs;
@@ -73,6 +76,7 @@ export class Control implements Examiner {
       if (!again) return undefined;
       this.count(verdict, again, at < floors.length);
     }
+    this.record = { corpus: tally.digest(), pairs: this.pairs, flips: this.flips };
     const drift = this.findShift(newVerdicts > 0) ?? (await this.findUniformity(reask, newVerdicts > 0));
     return drift && `the judge has drifted: ${drift}. Use the floor's judge, or bind the floor again with this one`;
   }

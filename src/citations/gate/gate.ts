@@ -67,9 +67,12 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
     describeMixedModels(measured) ??
     measured.judgeFault ??
     (measured.tally.totals.judged === 0 ? 'none of its sections could be judged' : undefined);
+  const digest = measured.tally.digest();
+  // A retry that saw more flips would excuse what the first attempt did not.
+  const { pairs, flips } = request.resumption?.controls?.find(({ corpus }) => corpus === digest) ?? control;
   const assessment = problem
     ? undefined
-    : assess(baseline, readSections(measurements, measured.id), measured.tally.digest(), { control, margin, fresh });
+    : assess(baseline, readSections(measurements, measured.id), digest, { control: { pairs, flips }, margin, fresh });
   const summary = {
     request,
     corpus,
@@ -86,8 +89,8 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
   sink.note(describeSummary(summary));
   const document = {
     control: {
-      pairs: control.pairs,
-      flips: control.flips,
+      pairs,
+      flips,
       floor_pairs: control.floorPairs,
       drifted: Boolean(measured.judgeFault),
     },
@@ -103,7 +106,7 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
   const caveats = [...describeCounting(assessment), ...unchecked];
   for (const caveat of caveats) sink.note(`Note: ${caveat}.`);
   const size = `${plural(distinct, 'section')} where the floor has ${floor.provenance.n_decl}`;
-  const steadiness = `${control.flips} of ${plural(control.pairs, 'repeated pair')} flipped`;
+  const steadiness = `${flips} of ${plural(pairs, 'repeated pair')} flipped`;
   sink.result(
     'pass',
     MEASURED,
