@@ -1,0 +1,123 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { plan } from '../support/files.ts';
+import { checkout } from '../support/git.ts';
+import { ROOT } from '../support/project.ts';
+import { testWith } from '../support/tools.ts';
+
+/** It only ends a hang. An install may have to fetch every dependency. */
+const LIMIT = 600_000;
+const read = (name) => readFileSync(join(ROOT, name), 'utf8');
+/** Named one by one, so that no private file of this checkout is copied. */
+const SOURCE = [
+  ...JSON.parse(read('package.json')).files.filter((name) => name !== 'dist'),
+  ...'src scripts package.json package-lock.json tsconfig.json .npmrc .gitignore .pre-commit-hooks.yaml'.split(' '),
+];
+
+/** The caller's registry and cache, and the way there. These hold no token. */
+function npmSettings() {
+  const names = ['registry', 'cache', 'cafile', 'strict-ssl', 'proxy', 'https-proxy'];
+  const text = execFileSync('npm', ['config', 'get', ...names], { cwd: ROOT, encoding: 'utf8' });
+  const own = text.split('\n').filter((line) => !/=(null|undefined)?$/.test(line));
+  return [...own, 'prefer-offline=true', 'audit=false', 'fund=false', 'update-notifier=false', ''].join('\n');
+}
+
+/** A project, and beside it a repository `../warden`. That is a copy, since `prepare` rebuilds dist/. */
+async function besideWarden(files) {
+  const home = await checkout({
+    '../../.npmrc': npmSettings(),
+    '../package.json': '{"name":"shop"}',
+    '../.gitignore': 'node_modules/',
+    ...files,
+  });
+  const copy = join(home.scratch, 'warden');
+  for (const name of SOURCE) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
+  home.env.NODE_EXTRA_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS;
+  const sh = async (script) => {
+    const { status, stdout, output } = await home.shell(`set -e\n${script}`);
+    expect(status, output).toBe(0);
+    return stdout;
+  };
+  await sh('cd ../warden; git init -q; git add .; git commit -qm first; git tag pinned');
+  return { ...home, sh, url: `git+file://${copy}` };
+}
+
+/** This needs what is not bundled: the shell's libraries, jq and the skill. */
+async function expectToWork(home) {
+  await home.sh('npx --no warden init --skill');
+  home.write({ 'plans/json.md': plan(`source "$WARDEN_LIB/api.sh"; warden_json_eq jq 3 add '[1,2]'`) });
+  await home.sh('npx --no warden run');
+  expect(home.results()).toEqual(['pass starts in the project root', 'pass jq']);
+  expect(home.read('../.agents/skills/warden/SKILL.md')).toBe(read('skills/warden/SKILL.md'));
+}
+
+testWith('npm', 'git')(
+  'a tarball installs with no flag, and runs',
+  async () => {
+    const home = await besideWarden();
+    symlinkSync(join(ROOT, 'node_modules'), join(home.scratch, 'warden/node_modules'));
+    await home.sh(
+      'name=$(cd ../warden && npm pack); rm -r ../warden/{src,dist}; npm install --save-dev "../warden/$name"',
+    );
+    await expectToWork(home);
+    expect(await home.sh('npx --no warden demo ../demo')).toContain('Unsupported sections');
+  },
+  LIMIT,
+);
+
+testWith('npm', 'git')(
+  'a git URL installs the version that its tag pins, and runs',
+  async () => {
+    const home = await besideWarden();
+    await home.sh('cd ../warden; git rm -rq src; git commit -qm later');
+    const [command] = /^npm install .*? URL/m.exec(read('docs/home.md'));
+    await home.sh(command.replace('URL', `'${home.url}#pinned'`));
+    await expectToWork(home);
+  },
+  LIMIT,
+);
+
+testWith('npm', 'git')(
+  'a global install from git says that it needs --install-links, and works with it',
+  async () => {
+    const home = await besideWarden();
+    const install = `npm install --global --prefix ../global --allow-git=all '${home.url}'`;
+    expect(await home.shell(install)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('add --install-links'),
+    });
+    await home.sh(`${install} --install-links; ../global/bin/warden init; ../global/bin/warden run`);
+    expect(home.results()).toEqual(['pass starts in the project root']);
+  },
+  LIMIT,
+);
+
+testWith('npm', 'git', 'pre-commit')(
+  "the manual's hook checks the staged plans under pre-commit",
+  async () => {
+    const home = await besideWarden({ 'plans/unstaged.md': plan('psql "$DATABASE_URL"') });
+    const [, hook] = /```yaml\n(repos:[\s\S]*?)```/.exec(read('docs/ci.md'));
+    // Otherwise pre-commit may download a Node.
+    const config = `default_language_version: {node: system}\n${hook}`
+      .replace('URL-OF-THIS-REPOSITORY', '../warden')
+      .replace('A-TAG-OR-COMMIT', 'pinned');
+    const commit = async (files) => {
+      const paths = Object.keys(files).map((name) => `.warden/${name}`);
+      return home.write(files).shell(`git add ${paths.join(' ')} && git commit -qm change`);
+    };
+    await home.sh('pre-commit install');
+    const unlabelled = { 'plans/a.md': plan('psql "$DATABASE_URL"') };
+    const refused = await commit({ '../.pre-commit-config.yaml': config, '../README.md': '# Shop', ...unlabelled });
+    expect([refused.status, refused.output]).toEqual([1, expect.stringMatching(/a\.md.*needs-postgres[\s\S]*1 plan:/)]);
+
+    await commit({ '../.pre-commit-config.yaml': config.replace('--strict', '--strict, --fix') });
+    expect([home.read('plans/a.md'), home.read('../TIERS.md')]).toEqual([
+      expect.stringContaining('tier: needs-postgres'),
+      expect.stringMatching(/\| a \| needs-postgres [\s\S]*\| unstaged \| hermetic /),
+    ]);
+    expect(await home.sh('git add .; git commit -qm change 2>&1')).toMatch(/warden check-tiers\.+Passed/);
+  },
+  LIMIT,
+);
