@@ -66,12 +66,17 @@ export async function makeCluster(request: ClusterRequest): Promise<string | und
 }
 
 /** The options of initdb that give this locale, and then those for the nearest ones, each with its name. */
-function localeOptions({ collate, ctype, provider, name }: Locale): [string | undefined, string[]][] {
+function localeOptions({ encoding, collate, ctype, provider, name }: Locale): [string | undefined, string[]][] {
   const system = ['--locale=C', `--lc-collate=${collate}`, `--lc-ctype=${ctype}`];
   const library = { i: 'icu', b: 'builtin' }[provider ?? ''];
   const fromLibrary = library ? [`--locale-provider=${library}`, `--${library}-locale=${name}`] : [];
   const language = provider === 'i' ? name : /^[a-z]{2,3}_[A-Z]{2}/.exec(collate)?.[0];
-  const icu = ['--locale=C.UTF-8', '--locale-provider=icu', `--icu-locale=${language}`];
+  // initdb refuses C.UTF-8 with another encoding.
+  const icu = [
+    encoding === 'UTF8' ? '--locale=C.UTF-8' : '--locale=C',
+    '--locale-provider=icu',
+    `--icu-locale=${language}`,
+  ];
   return [
     [undefined, [...system, ...fromLibrary]],
     ...(language ? [[`ICU's ${language}`, icu] as [string, string[]]] : []),
