@@ -25,6 +25,14 @@ testWith(
   expect(stdout).toMatch(
     /The run failed, as it should[\s\S]*Regressions \(1\)[\s\S]*last green at \w+, first red at \w+/,
   );
+  const [broken, after] = stdout.split('The run failed, as it should');
+  expect(broken).toContain('[{"who":"Grace"}]');
+  expect(
+    after
+      .split(/^Total: /m)
+      .find((run) => /^PASS /m.test(run))
+      .match(/^(PASS|FAIL) \S+/gm),
+  ).toEqual(['PASS 03-list']);
   expect(stdout).toMatch(/Merged 2 shards\.\nTotal: 4 passed, 0 failed, 0 skipped/);
 });
 
