@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { numbered, sealed, withBox } from '../sandbox/support.ts';
 import { plan } from '../support/files.ts';
 import { eitherWay, expectCases } from './support.ts';
 
@@ -107,4 +108,53 @@ WARDEN_WORKER_START='echo "$SHOP" >seen; exec sleep 1000'; WARDEN_WORKER_READY='
       'warden_eq a "tea-jam " "$(<seen) ${SHOP-}"; source "$WARDEN_LIB/env.sh"; warden_load_env; warden_eq b tea-jam "$SHOP"';
     await expectCases(home, { values: [code, 'pass a', 'pass b'] }, { labels: ['volatile'] });
   });
+
+  test("the config is sourced in the project's root, and its options, traps and cd reach no plan", async () => {
+    const home = make({
+      'warden.config.sh': "FROM=$PWD; set -fu -o pipefail; shopt -s nullglob; trap 'echo caught' USR1; cd /",
+      'plans/a.md': plan(`warden_eq a "$PROJECT_ROOT $PROJECT_ROOT" "$FROM $PWD"
+warden_eq b '' "$(trap -p USR1)"; [[ -o noglob || -o nounset || -o pipefail ]] || shopt -q nullglob || warden_pass c`),
+    });
+    const { output } = await home.warden('run', { cwd: home.path('plans') });
+    expect(home.results(), output).toEqual(['pass a', 'pass b', 'pass c']);
+  });
+
+  test('the config and the secrets are evaluated for the run, and not for each plan', async () => {
+    const home = make({
+      'warden.config.sh': 'A=$RANDOM$RANDOM',
+      'env/ci-env.template.sh': 'export B=$RANDOM$RANDOM',
+      ...numbered(2, plan('source "$WARDEN_ENV_FILE"; warden_pass "$A $B"')),
+    });
+    await home.warden('run');
+    expect(home.results()).toEqual([expect.stringMatching(/^pass \d+ \d+$/), home.results()[0]]);
+  });
+
+  test('dotenv files give only the addresses that nothing else sets, and the last one wins', async () => {
+    const at = (name, word) => `${name}=${name === 'REDIS_URL' ? 'redis' : 'http'}://127.0.0.1:9/${word}\n`;
+    const file = (word) => ['SERVER_URL', 'APP_URL', 'REDIS_URL'].map((name) => at(name, word)).join('');
+    const home = make(
+      {
+        'warden.config.sh': `ENV_FILES=(.env .env.local); ${at('APP_URL', 'config')}`,
+        '../.env': `${file('first')}SHOP=tea`,
+        '../.env.local': file('last'),
+      },
+      { SERVER_URL: 'http://127.0.0.1:9/caller' },
+    );
+    const code = 'warden_pass "${SERVER_URL##*/} ${APP_URL##*/} ${REDIS_URL##*/} ${SHOP-unset}"';
+    await expectCases(home, { addresses: [code, 'pass caller config last unset'] });
+  });
+
+  test('four or five letters stay readable, and six are masked', async () => {
+    const home = make({}, { A_TOKEN: 'qzjx', B_TOKEN: 'qwxjz', C_TOKEN: 'zqxjkv', D_TOKEN: '918273' });
+    await expectCases(home, { a: ['warden_pass "$A_TOKEN $B_TOKEN $C_TOKEN $D_TOKEN"', 'pass qzjx qwxjz *** ***'] });
+  });
+});
+
+withBox('a set-up gets the other dotenv values only with WARDEN_LOAD_ENV', async () => {
+  const home = sealed(`ENV_FILES=(.env); WARDEN_SETUP='echo "\${SHOP-unset}" >seen'`, {
+    '../.env': 'SHOP=tea',
+    'plans/a.md': plan('warden_pass "$(<seen)"'),
+  });
+  for (const WARDEN_LOAD_ENV of ['0', '1']) await home.warden('run', { env: { WARDEN_LOAD_ENV } });
+  expect(home.results()).toEqual(['pass unset', 'pass tea']);
 });

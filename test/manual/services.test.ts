@@ -1,6 +1,18 @@
+import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
-import { expect } from 'vitest';
-import { elsewhere, isolated, openKept, sealed, usesPostgres, withBox, withPostgres } from '../sandbox/support.ts';
+import { expect, test as plainTest } from 'vitest';
+import {
+  elsewhere,
+  isolated,
+  numbered,
+  openKept,
+  processesIn,
+  sealed,
+  usesPostgres,
+  withBox,
+  withoutSealing,
+  withPostgres,
+} from '../sandbox/support.ts';
 import { plan } from '../support/files.ts';
 import { freePort } from '../support/processes.ts';
 import { testWith } from '../support/tools.ts';
@@ -29,6 +41,61 @@ WARDEN_PAY_START='touch paying'; WARDEN_PAY_READY='test -e paying'; WARDEN_PAY_S
     await expectCases(home, { a: ['warden_check a test -e paying'] }, { labels: ['volatile'] });
     expect([home.read('logs/stopped'), home.contents('logs')]).toEqual(['\n', expect.stringContaining('Traceback')]);
   });
+
+  test("a start command runs in the project's root, and one that fails is not tried again", async () => {
+    const home = make({
+      'warden.config.sh': `WARDEN_SERVER_START='pwd >>"$WARDEN_DIR/logs/boots"; exit 1'`,
+      ...numbered(2, plan('warden_pass a', 'needs-server')),
+    });
+    await home.warden('run', { cwd: home.path('plans') });
+    expect([home.results(), home.read('logs/boots')]).toEqual([['fail _service', 'fail _service'], `${home.root}\n`]);
+  });
+
+  test('a stop command runs after SIGTERM, and not after kill -9', async () => {
+    for (const [signal, isStopped] of [
+      ['SIGTERM', true],
+      ['SIGKILL', false],
+    ]) {
+      const home = make({
+        'warden.config.sh': `WARDEN_SERVICES=(pay); WARDEN_PAY_FOR=volatile
+WARDEN_PAY_START='touch paying'; WARDEN_PAY_READY='test -e paying'; WARDEN_PAY_STOP='touch .warden/logs/stopped'`,
+        'plans/a.md': plan('echo waiting; sleep 1000', 'volatile'),
+      });
+      const run = home.start('run --verbose');
+      await run.until(/waiting/);
+      run.child.kill(signal);
+      await run.done;
+      // The janitor outlives warden, and its arguments name the project's temporary folder.
+      const hasJanitor = () => execFileSync('ps', ['-eww', '-o', 'args='], { encoding: 'utf8' }).includes(home.scratch);
+      await expect.poll(() => [processesIn(home), hasJanitor()], { timeout: 60_000 }).toEqual([[], false]);
+      expect(home.exists('logs/stopped'), signal).toBe(isStopped);
+    }
+  });
+});
+
+plainTest('without bubblewrap, each plan has an app of its own, and writes to the checkout', async () => {
+  const code = 'source "$WARDEN_LIB/api.sh"; warden_api_status_eq a 200 GET "$APP_URL"; echo "$APP_URL" >>seen';
+  const own = `http://127.0.0.1:${await freePort()}`;
+  const home = sealed(
+    "WARDEN_SERVER_START='node server.cjs'; WARDEN_APP_START='node server.cjs'",
+    numbered(2, plan(code, 'needs-server')),
+    { APP_URL: own },
+  );
+  const { output } = await withoutSealing(home).warden('run --jobs 2');
+  expect(home.results(), output).toEqual(['pass a', 'pass a']);
+  expect(new Set([own, ...home.read('../seen').trim().split('\n')]).size).toBe(3);
+});
+
+withBox("a worktree's git folder is copy-on-write, although it lies elsewhere", async () => {
+  const git = 'git -c user.name=a -c user.email=a@example.org';
+  const [home, main] = [sealed(''), elsewhere()];
+  await home.shell(
+    `cd ${main}; git init -q; ${git} commit -q --allow-empty -m first; git worktree add -q tree; mv tree/.git ${home.root}`,
+  );
+  await expectCases(home, {
+    commits: [`${git} commit --allow-empty -m more; warden_eq a 2 "$(git rev-list --count HEAD)"`],
+  });
+  expect((await home.shell('git rev-list --count HEAD')).stdout).toBe('1\n');
 });
 
 withBox("a sandbox's runtime folder, old folders and writable paths", async () => {
