@@ -78,8 +78,9 @@ testWith('git')('of the home, only logs/ stays out of git, and --skill takes a f
 });
 
 test("records reach runs/ when the run ends, and a plan cannot capture a helper's result", async () => {
+  // A plan that names runs/ would have the records moved there before it.
   const { results } = await runPlan(
-    'warden_eq b "" "$(warden_pass a)"; warden_eq c "" "$(find . -name "*.jsonl" -size +0)"',
+    'warden_eq b "" "$(warden_pass a)"; warden_eq c "" "$(find . -path "*/r?ns/*" -type f)"',
   );
   expect(results()).toEqual(['pass a', 'pass b', 'pass c']);
 });
