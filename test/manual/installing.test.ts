@@ -1,10 +1,10 @@
-import { execFileSync } from 'node:child_process';
 import { cpSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { plan } from '../support/files.ts';
 import { checkout } from '../support/git.ts';
 import { ROOT } from '../support/project.ts';
+import { registryVariables } from '../support/registry.ts';
 import { testWith } from '../support/tools.ts';
 
 /** It only ends a hang. An install may have to fetch every dependency. */
@@ -16,25 +16,17 @@ const SOURCE = [
   ...'src scripts package.json package-lock.json tsconfig.json .npmrc .gitignore .pre-commit-hooks.yaml'.split(' '),
 ];
 
-/** The caller's registry and cache, and the way there. These hold no token. */
-function npmSettings() {
-  const names = ['registry', 'cache', 'cafile', 'strict-ssl', 'proxy', 'https-proxy'];
-  const text = execFileSync('npm', ['config', 'get', ...names], { cwd: ROOT, encoding: 'utf8' });
-  const own = text.split('\n').filter((line) => !/=(null|undefined)?$/.test(line));
-  return [...own, 'prefer-offline=true', 'audit=false', 'fund=false', 'update-notifier=false', ''].join('\n');
-}
-
 /** A project, and beside it a repository `../warden`. That is a copy, since `prepare` rebuilds dist/. */
 async function besideWarden(files) {
   const home = await checkout({
-    '../../.npmrc': npmSettings(),
+    '../../.npmrc': 'prefer-offline=true\naudit=false\nfund=false\nupdate-notifier=false\n',
     '../package.json': '{"name":"shop"}',
     '../.gitignore': 'node_modules/',
     ...files,
   });
   const copy = join(home.scratch, 'warden');
   for (const name of SOURCE) cpSync(join(ROOT, name), join(copy, name), { recursive: true });
-  home.env.NODE_EXTRA_CA_CERTS = process.env.NODE_EXTRA_CA_CERTS;
+  Object.assign(home.env, registryVariables());
   const sh = async (script) => {
     const { status, stdout, output } = await home.shell(`set -e\n${script}`);
     expect(status, output).toBe(0);
@@ -53,7 +45,7 @@ async function expectToWork(home) {
   expect(home.read('../.agents/skills/warden/SKILL.md')).toBe(read('skills/warden/SKILL.md'));
 }
 
-testWith('npm', 'git')(
+testWith('registry', 'git')(
   'a tarball installs with no flag, and runs',
   async () => {
     const home = await besideWarden();
@@ -66,7 +58,7 @@ testWith('npm', 'git')(
   LIMIT,
 );
 
-testWith('npm', 'git')(
+testWith('registry', 'git')(
   'a git URL installs the version that its tag pins, and runs',
   async () => {
     const home = await besideWarden();
@@ -78,7 +70,7 @@ testWith('npm', 'git')(
   LIMIT,
 );
 
-testWith('npm', 'git')(
+testWith('registry', 'git')(
   'a global install from git says that it needs --install-links',
   async () => {
     const home = await besideWarden();
@@ -91,7 +83,7 @@ testWith('npm', 'git')(
   LIMIT,
 );
 
-testWith('npm', 'git', 'pre-commit')(
+testWith('registry', 'git', 'pre-commit')(
   "the manual's hook checks the staged plans under pre-commit",
   async () => {
     const home = await besideWarden({ 'plans/unstaged.md': plan('psql "$DATABASE_URL"') });

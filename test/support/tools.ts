@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { delimiter, join } from 'node:path';
 import { test } from 'vitest';
 import { postgresFolder } from './postgres-server.ts';
+import { registryAnswers } from './registry.ts';
 
 export function which(tool) {
   return process.env.PATH.split(delimiter)
@@ -17,7 +18,7 @@ export function transformersFolder() {
     .find((folder) => existsSync(join(folder, '@huggingface/transformers')));
 }
 
-const FINDERS = { postgres: postgresFolder, transformers: transformersFolder };
+const FINDERS = { postgres: postgresFolder, registry: registryAnswers, transformers: transformersFolder };
 
 /** Like `test`, but skipped by name where a tool is missing. In CI nothing may skip. */
 export function testWith(...tools) {
