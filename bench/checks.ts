@@ -1,4 +1,6 @@
 // Cases in the shape of SCALING, for the helpers that check an app.
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { QUIET_CHROMIUM } from '../test/support/chromium.ts';
 import { plan } from '../test/support/files.ts';
 import { folder, pathOf, warden } from './harness.ts';
@@ -22,7 +24,7 @@ const BY_FORM = 'WARDEN_AUTH_STRATEGY=form WARDEN_AUTH_SIGNIN_URL=/login/';
 
 /** `codeFor` gives a plan's bash for a size. */
 const planOf =
-  (codeFor, { configFor, status = 0, isChild } = {}) =>
+  (codeFor, { configFor, status = 0, isChild, modules } = {}) =>
   async (size, way) => {
     const code = LIBRARIES + codeFor(size);
     const cwd = folder({
@@ -32,6 +34,7 @@ const planOf =
       'warden.config.sh': `WARDEN_SERVER_START='exec node server.cjs'\n${configFor?.(size) ?? ''}`,
       'server.cjs': SERVER,
     });
+    if (modules) symlinkSync(modules, join(cwd, 'node_modules'));
     const env = { ...way, DATABASE_URL: await databaseWith('create table rows (id int, text text)') };
     return warden('run', { cwd, env, status, gives: new RegExp(`Total: \\d+ passed, ${status} failed`) });
   };
@@ -44,9 +47,12 @@ const REQUEST = 'warden_http GET /9; warden_status_eq "c$i" 200';
 const PATTERN = `warden_json_like "c$i" '{"id":"<integer>"}' '.[1]'`;
 
 function inBrowser(codeFor) {
-  const make = planOf((size) => `set -e; trap 'agent-browser close' EXIT\n${codeFor(size)}`);
+  const modules = process.env.BENCH_BROWSER;
+  const make = planOf((size) => `set -e; trap 'node_modules/.bin/agent-browser close' EXIT\n${codeFor(size)}`, {
+    modules,
+  });
   return (size, way) => {
-    if (!(pathOf('agent-browser') && pathOf('chromium'))) throw new Missing('agent-browser and chromium');
+    if (!(modules && pathOf('chromium'))) throw new Missing('BENCH_BROWSER and chromium');
     return make(size, {
       ...way,
       AGENT_BROWSER_EXECUTABLE_PATH: pathOf('chromium'),

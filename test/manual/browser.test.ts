@@ -24,6 +24,17 @@ eitherWay(({ test, make }) => {
       'project/node_modules/.bin/agent-browser click #go',
     ]);
   });
+
+  test("the package's own program is called without its launcher, if it runs here", async () => {
+    const home = make();
+    const own = 'project/node_modules/agent-browser/bin/agent-browser';
+    program(home, 'project/node_modules/.bin/agent-browser', 'exit 0');
+    program(home, `${own}-linux-x64`, 'exit 126');
+    program(home, `${own}-linux-arm64`, '[ "$2" != "#no" ]');
+    await expectCases(home, {
+      clicks: [`${first}set -ef; warden_browser_click '#go'; warden_browser_click '#no' || warden_pass a`],
+    });
+  });
 });
 
 testWith(

@@ -1,8 +1,16 @@
 # A browser through agent-browser, whose session lasts from one plan to the next.
 { source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
-# npx adds a Node start to every call, so an installed copy is called directly.
+# npx and the package's own launcher each add a Node start to every call, so its program is called directly.
 _warden_browser() {
+  local _warden_program
+  for _warden_program in "$PROJECT_ROOT"/node_modules/agent-browser/bin/agent-browser-{linux,linux-musl,darwin}-{x64,arm64}; do
+    # The package has one for each platform. Those of the others do not run.
+    if [[ -x $_warden_program ]] && "$_warden_program" --version &>/dev/null; then
+      "$_warden_program" "$@"
+      return $?
+    fi
+  done
   if [[ -x $PROJECT_ROOT/node_modules/.bin/agent-browser ]]; then
     "$PROJECT_ROOT/node_modules/.bin/agent-browser" "$@"
   elif command -v agent-browser >/dev/null; then
