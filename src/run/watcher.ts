@@ -1,4 +1,4 @@
-import { type FSWatcher, readdirSync, realpathSync, statSync, watch } from 'node:fs';
+import { type FSWatcher, lstatSync, readdirSync, realpathSync, statSync, watch } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ifPresent, isDirectory, isInside } from '../base/files.ts';
@@ -22,7 +22,8 @@ export class Watcher {
   private readonly outside = new Set<string>();
   private homeStamps: Stamps;
   private projectStamps?: Stamps;
-  private tracked: string[] = [];
+  /** Those that hold the project's files, or what its links lead to. */
+  private projectFolders = new Set<string>();
   /** Set once untracked files count too: the paths that runs write to. */
   private written?: readonly string[];
   private wake = (): void => {};
@@ -51,11 +52,12 @@ export class Watcher {
   async settle(): Promise<string[]> {
     const own = new Set(this.homeFiles());
     const { root, runs, logs, plans } = this.home;
-    const passedOver = [runs, logs, ...(this.written ? [plans, ...this.written] : [])];
-    this.tracked = (await projectFiles(root, this.written !== undefined)).filter(
-      (path) => !own.has(path) && !EDITOR_COPY.test(path) && !passedOver.some((folder) => isInside(folder, path)),
+    const passedOver = [runs, logs, ...(this.written ? [plans, ...this.written] : [])].map((path) => join(path, '/'));
+    const tracked = (await projectFiles(root, this.written !== undefined)).filter(
+      (path) => !own.has(path) && !EDITOR_COPY.test(path) && !passedOver.some((start) => `${path}/`.startsWith(start)),
     );
-    const [before, now] = [this.projectStamps, stampsOf(this.tracked)];
+    this.projectFolders = new Set();
+    const [before, now] = [this.projectStamps, stampsOf(tracked, this.projectFolders)];
     this.projectStamps = now;
     return before ? changed(before, now).filter((path) => this.written || before.has(path)) : [];
   }
@@ -65,7 +67,7 @@ export class Watcher {
     for (await sleep(QUIET_MS); !this.isClosed; await sleep(QUIET_MS)) {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
       const files = this.homeFiles();
-      this.watchFolders([...files, ...this.tracked]);
+      this.watchFolders(files);
       const [before, now] = [this.homeStamps, stampsOf(files)];
       this.homeStamps = now;
       if ((await this.settle()).length > 0) return 'project';
@@ -108,21 +110,27 @@ export class Watcher {
       dirname(ifPresent(() => realpathSync.native(file)) ?? file),
     ]);
     for (const watcher of this.watchers) watcher.close();
-    this.watchers = [...new Set([...this.folders, ...inner, ...holding])].flatMap(
+    this.watchers = [...new Set([...this.folders, ...inner, ...holding, ...this.projectFolders])].flatMap(
       (folder) => ifPresent(() => watch(folder, () => this.wake()).on('error', () => this.wake())) ?? [],
     );
   }
 }
 
-function stampsOf(paths: readonly string[]): Stamps {
-  return new Map(
-    paths.flatMap((path) => {
-      const stats = ifPresent(() => statSync(path));
-      return stats?.isFile() ? [[path, `${stats.ino} ${stats.size} ${stats.mtimeMs}`] as const] : [];
-    }),
-  );
+/** It adds to `folders` those in which a change to these files would show. */
+function stampsOf(paths: readonly string[], folders?: Set<string>): Stamps {
+  const stamps: Stamps = new Map();
+  for (const path of paths) {
+    const own = ifPresent(() => lstatSync(path));
+    const real = own?.isSymbolicLink() ? ifPresent(() => realpathSync.native(path)) : undefined;
+    const stats = real ? ifPresent(() => statSync(real)) : own;
+    if (stats?.isFile()) stamps.set(path, `${stats.ino} ${stats.size} ${stats.mtimeMs}`);
+    folders?.add(dirname(path));
+    if (real) folders?.add(dirname(real));
+  }
+  return stamps;
 }
 
 function changed(before: Stamps, now: Stamps): string[] {
-  return [...new Set([...before.keys(), ...now.keys()])].filter((path) => before.get(path) !== now.get(path));
+  const gone = [...before.keys()].filter((path) => !now.has(path));
+  return [...gone, ...[...now.keys()].filter((path) => before.get(path) !== now.get(path))];
 }
