@@ -6,8 +6,8 @@ import type { Stage } from './stage.ts';
 
 /** Starting bash or a sandbox takes longer than a short plan does, so at least this many waiting plans get theirs early. */
 const STARTED_EARLY = 2;
-/** A sandbox without services takes less memory, so more of those may wait. */
-const BARE_WEIGHT = 0.25;
+/** A sandbox without services takes less memory, so this many times as many of those may wait. */
+const MORE_IF_BARE = 4;
 
 export interface Queue {
   waiting: readonly Job[];
@@ -46,12 +46,13 @@ export class LookAhead {
     const running = [...this.queue.running];
     if (running.some((job) => !job.sandbox)) return;
     let withPrograms = running.every((job) => !job.runsAlone) && this.atOnce > 1;
-    let room = Math.max(this.atOnce, STARTED_EARLY);
+    const most = Math.max(this.atOnce, STARTED_EARLY);
+    const room = { served: most, bare: most * MORE_IF_BARE };
     for (const job of this.queue.waiting) {
-      if (!job.sandbox || room <= 0 || pool.starting >= this.cores || !this.queue.isWaiting(job)) return;
-      room -= isBare(job.sandbox) ? BARE_WEIGHT : 1;
+      if (!job.sandbox || pool.starting >= this.cores || !this.queue.isWaiting(job)) return;
       withPrograms &&= !job.runsAlone && job.phase === running[0]?.phase;
-      if (job.hasCodeToRun) void pool.prepare(job.sandbox, withPrograms)?.then(() => this.makeSandboxes());
+      if (room[isBare(job.sandbox) ? 'bare' : 'served']-- > 0 && job.hasCodeToRun)
+        void pool.prepare(job.sandbox, withPrograms)?.then(() => this.makeSandboxes());
     }
   }
 
