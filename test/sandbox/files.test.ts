@@ -10,10 +10,11 @@ import { elsewhere, forEachUser, listener, numbered, openKept, sealed, withBox, 
 const GIT = 'git -c user.name=a -c user.email=a@example.org';
 const WITHOUT_OVERLAYS =
   '[[ " $* " != *" --overlay "* ]] || { echo "bwrap: Unknown option" >&2; exit 1; }; exec $real "$@"';
+const WITHOUT_NESTING = '[[ " $* " != *" bwrap "* ]] || { echo "bwrap: No permissions" >&2; exit 1; }; exec $real "$@"';
 
 forEachUser((home) => {
   for (const [which, bwrap] of [
-    ['its own overlays', 'exec $real "$@"'],
+    ['its own overlays, and may not nest', WITHOUT_NESTING],
     ['no overlays', WITHOUT_OVERLAYS],
   ])
     withBox(`each plan starts from what the set-up wrote, and changes nothing (bwrap has ${which})`, async () => {

@@ -10,7 +10,10 @@ export type Mount =
   | { kind: 'writable' | 'read-only'; path: string; source: string }
   | { kind: 'empty'; path: string; mode: string };
 
-/** Who makes overlays: bwrap from 0.11 on, or else mount(8) in a box around the box. */
+/**
+ * Who makes overlays: mount(8) in a box around the box, or where the system forbids that, bwrap from 0.11 on.
+ * Only mount can make them volatile. Any other waits for the disk at each file that it copies, and when it ends.
+ */
 export type OverlayMaker = 'bwrap' | 'mount';
 
 export interface BoxPlan {
@@ -45,7 +48,6 @@ export function bwrapArguments(plan: BoxPlan, command: readonly string[]): strin
   ];
   if (steps.length === 0) return ['--unshare-net', ...box];
   // Those steps need rights, so an outer box takes them, and an inner one gives them up.
-  // Some systems forbid that nesting, so it is done only where it is needed.
   const asUser = (user: string, group: string): string[] =>
     isRoot ? [] : ['--unshare-user', '--uid', user, '--gid', group];
   const outer = [...asUser('0', '0'), ...'--unshare-net --cap-add ALL --die-with-parent --dev-bind / /'.split(' ')];

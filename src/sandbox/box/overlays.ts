@@ -35,10 +35,10 @@ export async function findOverlays(wanted: string[], scratch: string, { PATH }: 
     if (inner) problems.set(folder, `${inner} is mounted inside it`);
   }
   const sound = (): string[] => wanted.filter((folder) => !problems.has(folder));
-  let maker: OverlayMaker | undefined = 'bwrap';
+  let maker: OverlayMaker | undefined = 'mount';
   if (await problemWith(maker, [...outermost(sound()), newFolder()])) {
-    if (await problemWith(maker, [newFolder()])) maker = 'mount';
-    const refusal = maker === 'mount' ? await problemWith(maker, [newFolder()]) : undefined;
+    let refusal = await problemWith(maker, [newFolder()]);
+    if (refusal && !(await problemWith('bwrap', [newFolder()]))) [maker, refusal] = ['bwrap', undefined];
     for (const folder of sound()) {
       const problem = refusal ?? (await problemWith(maker, [folder]));
       if (problem) problems.set(folder, `the system refuses an overlay (${problem})`);
