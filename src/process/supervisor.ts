@@ -161,11 +161,12 @@ export class Supervisor {
     timeoutMs: number,
     isEarly: boolean,
   ): Promise<Ending> {
-    launcher.giveTurn();
     const { exited } = launch;
     const started = launch.started.then(() => {
       [shell.pid, shell.group] = [launch.pid, launch.pid];
       if (launch.pid !== undefined) shell.enclosure.janitorOf(this.workspace)?.adoptGroup(launch.pid);
+      // Its requests come by another way than its pid, and must not overtake that.
+      launcher.giveTurn();
     });
     let cause: Ending['cause'];
     let stopped: Promise<void> | undefined;

@@ -202,3 +202,15 @@ test('warden waits for the shells of its own, however slowly they end', async ()
   const { status } = await home.warden('run', { env: { PATH: `${home.scratch}/bin:${home.env.PATH}` } });
   expect([status, home.exists('../../ended')]).toEqual([0, true]);
 });
+
+test('a halt in a subshell ends its plan, however late the runner hears which process that is', async () => {
+  const home = project({
+    'plans/a.md': plan('x=$(warden_halt why)\nwarden_pass a'),
+    '../../bin/bash': `#!${which('bash')}
+[[ $1 == */launcher.sh ]] || exec "$BASH" "$@"
+"$BASH" "$@" | { sleep 0.5; cat; }`,
+  });
+  chmodSync(`${home.scratch}/bin/bash`, 0o755);
+  await home.warden('run', { env: { PATH: `${home.scratch}/bin:${home.env.PATH}` } });
+  expect(home.results()).toEqual(['fail _halt']);
+});
