@@ -83,17 +83,20 @@ _warden_run() {
   if [[ $1 == '!' ]]; then _warden_negated=yes && shift; fi
   set +e
   if [[ $- == *E* ]]; then _warden_trap=$(trap -p ERR) && trap - ERR; fi
-  (
-    if [[ ${_warden_try-} ]]; then
-      _warden_send try "${_warden_about[@]}" "pid=$BASHPID"
-      export WARDEN_TRY=$_warden_try
-      _warden_try=''
-    fi
-    while [[ ${1-} == [A-Za-z_]*=* && ${1%%=*} != *[!A-Za-z0-9_]* ]]; do export "${1?}" && shift; done
-    (($#)) || { echo 'there is no command to run' && builtin exit 127; }
-    if [[ $_warden_options == *e* ]]; then set -e; fi
-    "$@"
-  )
+  # If it is killed, this shell would say so, and print all of the subshell's code.
+  {
+    (
+      if [[ ${_warden_try-} ]]; then
+        _warden_send try "${_warden_about[@]}" "pid=$BASHPID"
+        export WARDEN_TRY=$_warden_try
+        _warden_try=''
+      fi
+      while [[ ${1-} == [A-Za-z_]*=* && ${1%%=*} != *[!A-Za-z0-9_]* ]]; do export "${1?}" && shift; done
+      (($#)) || { echo 'there is no command to run' && builtin exit 127; }
+      if [[ $_warden_options == *e* ]]; then set -e; fi
+      "$@"
+    ) 2>&55 55>&-
+  } 55>&2 2>/dev/null
   _warden_status=$?
   eval "$_warden_trap"
   # The command may have signed in.

@@ -136,7 +136,7 @@ warden_eventually 60 third; warden_eventually 60 test -e tries; warden_pass "cou
 test.each([
   ['warden_eq state done queued', /got 'queued'\n +still so after 3 s/],
   ['[[ -e once ]] && sleep 1000; touch once; warden_eq state done queued', /got 'queued'/],
-  ['echo waiting; sleep 1000', /had not ended after 3 s[\s\S]*waiting/],
+  ['echo waiting; sleep 1000', /had not ended after 3 s.*\n +waiting\n +Log:/],
   ['warden_pass a; false', /still failed with status 1/],
   ['echo "WARDEN_RESULT fail printed"', /✗ printed/],
   ['warden_halt stop', /_halt/],
