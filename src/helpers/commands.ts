@@ -8,7 +8,6 @@ import type { Request } from '../events/request.ts';
 import { noCounts } from '../events/status.ts';
 import type { Result } from '../events/types.ts';
 import type { Caller, Handler } from './caller.ts';
-import { halt } from './recording.ts';
 import type { Answer } from './replies.ts';
 import { type Held, isFailure, isResult } from './tries.ts';
 
@@ -22,10 +21,6 @@ export const ran: Handler = (request, caller) => {
   caller.parts.outlet.replay(output);
   return caller.record(request, { status: status === 0 ? 'pass' : 'fail', name, detail });
 };
-
-/** A check of `warden_must` has failed. That ends its try, or else its plan. */
-export const must: Handler = (request, caller) =>
-  caller.tries.stop(request.inTry, request.number('pid')) ? '' : halt(request, caller);
 
 export const beginTry: Handler = (request, { tries }) =>
   tries.begin({

@@ -46,14 +46,4 @@ export const attach: Handler = (request, { parts: { environment, outlet } }) => 
   return '';
 };
 
-/** The plan ends here, and its failure is recorded already. */
-export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
-  tries.isHalted = true;
-  if (!plan) return '';
-  plan.examiner.clues.halted = true;
-  // From a subshell, exit alone would not end the plan. The subshell sends the signal, so that it comes before its exit.
-  const isBelow = !plan.examiner.hasEnded && shell.pid && shell.pid !== request.number('pid');
-  return isBelow ? { code: `builtin kill -s TERM ${shell.pid} 2>/dev/null || :` } : '';
-};
-
 export const damaged: Handler = (request, caller) => caller.damaged(request);

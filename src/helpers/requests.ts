@@ -2,6 +2,7 @@ import { messageOf } from '../base/errors.ts';
 import type { Request } from '../events/request.ts';
 import type { Caller, Handler } from './caller.ts';
 import * as commands from './commands.ts';
+import * as halting from './halting.ts';
 import * as http from './http/handlers.ts';
 import * as json from './json/handlers.ts';
 import * as probes from './probes.ts';
@@ -22,7 +23,7 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     note: recording.note,
     progress: recording.progress,
     attach: recording.attach,
-    halt: recording.halt,
+    halt: halting.halt,
     damaged: recording.damaged,
     // It only waits until everything before it has been dealt with.
     sync: () => '',
@@ -31,7 +32,7 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     lacks: values.holdsPart,
     between: values.between,
 
-    must: commands.must,
+    must: halting.must,
     ran: commands.ran,
     try: commands.beginTry,
     tried: commands.endTry,

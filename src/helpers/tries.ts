@@ -123,11 +123,8 @@ export class Tries {
       poll.timer = setTimeout(end, Math.min(seconds === 0 ? SHORTEST_MS : poll.deadline - Date.now(), 2 ** 31 - 1));
   }
 
-  /** Ends a try that has failed, unless its own shell has `asked`, which then leaves by itself. False if there is no such try. */
-  stop(id: string | undefined, asked: number): boolean {
-    const own = this.tries.get(id ?? '');
-    if (own && own.pid !== asked) this.kill(own.pid);
-    return own !== undefined;
+  pidOf(id: string | undefined): number | undefined {
+    return this.tries.get(id ?? '')?.pid;
   }
 
   /** Ends a try that is the only one of its poll, and returns what it has held back. */

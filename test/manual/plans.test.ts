@@ -53,6 +53,20 @@ const VERDICTS = {
   'a kill': ['warden_pass a; kill -9 $$', 'pass a', 'fail _exit'],
   'a halt': ['warden_halt why; warden_pass a', 'fail _halt'],
   'a halt in a subshell': ['(warden_halt why)\nwarden_pass a', 'fail _halt'],
+  'a halt in a piped loop': ['seq 3 | while read -r; do x=$(warden_halt why); warden_pass a; done', 'fail _halt'],
+  'a halt under traps': [
+    `trap : INT TERM; trap 'warden_pass cleaned' EXIT; (warden_halt why); warden_pass a`,
+    'fail _halt',
+    'pass cleaned',
+  ],
+  'a must in nested functions': [
+    'f() { x=$(warden_must warden_fail a); warden_pass b; }; y=$(f); warden_pass c',
+    'fail a',
+  ],
+  'a must in a child script': [
+    `bash -c 'source "$WARDEN_LIB/assert.sh"; x=$(warden_must warden_fail a); warden_pass b'; warden_pass c`,
+    'fail a',
+  ],
   'a halt in a substitution': ['x=$(warden_halt why)\nwarden_pass a', 'fail _halt'],
   'a try that hangs': ['warden_eventually 0.2 sleep 1000; warden_pass a', 'fail _eventually', 'pass a'],
   'a known failure': ['warden_xfail a why warden_eq b 1 2', 'skip a'],

@@ -1,0 +1,36 @@
+// `warden_halt` and `warden_must`, whose failure is recorded already. The sender exits once it has its answer.
+import type { Request } from '../events/request.ts';
+import { processesOf } from '../process/processes.ts';
+import type { Shell } from '../process/shell.ts';
+import type { Handler } from './caller.ts';
+import type { Answer } from './replies.ts';
+
+/** Like an exit, it runs the EXIT trap and prints nothing. A plan's trap for TERM would let it go on. */
+const SIGNAL = 'PIPE';
+
+export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
+  tries.isHalted = true;
+  if (!plan) return '';
+  plan.examiner.clues.halted = true;
+  return endCallers(request, shell, plan.examiner.hasEnded ? undefined : shell.pid);
+};
+
+/** It ends its try, or else its plan. */
+export const must: Handler = (request, caller) => {
+  const pid = caller.tries.pidOf(request.inTry);
+  return pid === undefined ? halt(request, caller) : endCallers(request, caller.parts.shell, pid);
+};
+
+/**
+ * Ends `top`, and each process between it and the sender, which would go on once the sender has left.
+ * So the sender sends the signals, before its exit, and to the outermost first.
+ */
+function endCallers(request: Request, shell: Shell, top: number | undefined): Answer {
+  const sender = request.number('pid');
+  if (sender === top) return '';
+  const parents = new Map(processesOf([shell]).map(({ pid, parent }) => [pid, parent]));
+  const between: number[] = [];
+  for (let pid = parents.get(sender); pid && pid !== top && parents.has(pid); pid = parents.get(pid))
+    between.unshift(pid);
+  return { code: `builtin kill -s ${SIGNAL} ${[top ?? [], between].flat().join(' ')} 2>/dev/null || :` };
+}
