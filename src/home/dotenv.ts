@@ -62,6 +62,8 @@ function parse(text: string, file: string): Dotenv {
     const parts = quote === "'" || quote === '`' ? [value] : partsOf(value, quote !== undefined);
     if (!parts)
       return `the value of ${name} holds bash or a nested \${…}, which is not run here; if it is text, put it in single quotes, or else use \`source\``;
+    // Node's dotenv ends a bare value at any #, so the app's secret may be only its start.
+    if (!quote && value.includes('#')) settings.push({ name, parts: [value.replace(/#.*/, '')], isUnusable: true });
     settings.push({ name, parts, isUnusable: !/^[A-Za-z_]\w*$/.test(name) });
     return undefined;
   };

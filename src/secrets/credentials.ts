@@ -4,7 +4,7 @@ import { isWeak, type SecretRules } from './rules.ts';
 
 export const LONGEST_CREDENTIALS = 4200;
 /** Text without one of these holds none, and most text has none. */
-const HINT = /:\/\/|pass|authorization|key|cookie|token|secret|jwt|credential|pwd|curl /i;
+const HINT = /:\/\/|pass|authorization|key|cookie|token|secret|jwt|credential|pwd|curl |eyJ/i;
 
 /** Each has the credential as its group `value`, and perhaps a `name` that has to be a secret's. */
 const PLACES: readonly RegExp[] = [
@@ -14,8 +14,14 @@ const PLACES: readonly RegExp[] = [
   /(?:^|\W)set-cookie: ?[^\s=;]{1,256}="?(?<value>[^\s;"']{8,4096})/dgi,
   /(?:^\* (?:Added|Replaced) cookie [^\s=]{1,256}=")(?<value>[^\s"]{8,4096})/dgm,
   /\bcurl\b.{0,2000}? (?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =])'?[^\s:']{0,256}:(?<value>[^\s']{1,512})/dg,
-  /\\?"(?<name>[\w-]{1,64})\\?": ?\\?"(?<value>(?:[^\n"\\]|\\[^"\s]){4,4096})\\?"/dg,
+  /\\?"(?<name>[\w-]{1,64})\\?" ?: ?\\?"(?<value>(?:[^\n"\\]|\\[^"\s]){4,4096})\\?"/dg,
+  // An argument in GraphQL.
+  /[(,{] ?(?<name>\w{1,64}): ?\\?"(?<value>[^\n"\\]{4,4096})/dg,
   /[?&#](?<name>[\w-]{1,64})=(?<value>[^\s&#"'<>]{8,4096})/dg,
+  /<(?:\w{1,16}:)?(?<name>[\w-]{1,64})>(?<value>[^<\n]{4,4096})<\//dg,
+  /\b(?:role|user)\b.{1,200}? password '(?<value>[^'\n]{4,512})'/dgi,
+  // A signed JWT, under whatever name.
+  /(?<![\w-])(?<value>eyJ[\w-]{8,1024}\.eyJ[\w-]{4,2048}\.[\w-]{16,1024})/dg,
   // A line of a dotenv file or of `env`. One that starts with `$` is code.
   /^(?:export |> )?(?<name>\w{1,64})=["']?(?<value>(?<=["'])(?!\$)[^\n"']{4,4096}|(?![$`(])[^\s&"']{4,4096})/dgm,
 ];

@@ -59,3 +59,15 @@ test('a key, a DSN and a webhook are masked under the names that people give the
   await home.warden('run');
   expect(home.asserts()[0].detail).toBe('***\n***\nhttps://***@a.test/1\nhttps://a.test/b/***');
 });
+
+test('a bare value with a # is masked as either kind of library reads it', async () => {
+  const home = project({
+    'warden.config.sh': 'ENV_FILES=(.env)',
+    '../.env': 'SESSION_SECRET=abc123def456#tail99\n',
+    'plans/a.md': plan(
+      'source "$WARDEN_LIB/env.sh"; warden_load_env; echo "got ${SESSION_SECRET%#*}"; warden_eq a 19 ${#SESSION_SECRET}',
+    ),
+  });
+  await home.warden('run');
+  expect([home.results(), home.contents('logs')]).toEqual([['pass a'], expect.stringContaining('got ***')]);
+});

@@ -10,6 +10,11 @@ const SECRET = 'Zq81leakyValue77';
 for (const code of [
   'source "$WARDEN_LIB/api.sh"; warden_api_status_eq a 401 GET $API/login',
   'curl -s $API/login',
+  `printf '{"token" : "%s"}' "$(cat raw)"`,
+  `printf '{"access":"eyJhbGciOiJIUzI1NiJ9.eyJpZCI6MX0.%s"}' "$(cat raw)"`,
+  `printf '%s' '{"query":"{ login(password: \\"'"$(cat raw)"'\\") }"}'`,
+  'echo "<a:Password>$(cat raw)</a:Password>"',
+  `echo "STATEMENT: alter role app password '$(cat raw)'"`,
   `value=$(sed -n 's/^API_TOKEN=//p' settings); warden_pass a "$value"`,
   'JWT=$(cat raw); warden_pass a "$JWT"',
   'declare -A cfg; cfg[token]=$(cat raw); warden_pass a "${cfg[token]}"',
