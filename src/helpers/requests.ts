@@ -67,6 +67,7 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     news: http.sending('news'),
 
     fork: http.fork,
+    input: http.input,
     'status-eq': http.statusEq,
     'header-eq': http.headerEq,
     status: http.status,
@@ -94,6 +95,7 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     failed: probes.mishap,
     ended: probes.mishap,
     silent: probes.mishap,
+    stages: probes.mishap,
     unopened: probes.mishap,
     unsourced: probes.mishap,
     unparsed: probes.mishap,

@@ -78,7 +78,7 @@ _warden_probe() {
 _warden_value=_warden_pass_on _warden_ok=('')
 _warden_pass_on() {
   { local -; set +x; } 2>/dev/null
-  if (($3)) && [[ -z $2 ]]; then _warden_call trace silent "site=$4" "status=$3"; fi
+  if [[ -z $2 ]]; then _warden_call trace silent "site=$4" "status=$3"; fi
   builtin printf '%s' "$2"
   return "$3"
 }

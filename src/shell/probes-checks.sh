@@ -1,4 +1,5 @@
 # The probes of one-line checks. src/bash/instrument/check-probes.ts decides where they go.
+# shellcheck disable=SC2154
 
 # _warden_on_misused how helper
 _warden_on_misused() {
@@ -18,3 +19,15 @@ _warden_on_fed() { wait "$!" || :; }
 
 # The start of a $(…) in the arguments of a helper that reads the last response.
 _warden_on_argument() { export _warden_argument=$BASHPID; }
+
+# _warden_on_stages site: after a pipeline that gives a check its value. A command whose reader has left has not failed.
+_warden_on_stages() {
+  local _warden_one _warden_first=0
+  for _warden_one in "${_warden_statuses[@]}"; do
+    ((_warden_first || _warden_one == 141)) || _warden_first=$_warden_one
+  done
+  _warden_trace stages "site=$1" "status=$_warden_first"
+}
+
+# The start of a <(…) that is a command's input. That command waits for it, so it is no background job.
+_warden_on_input() { _warden_send input "pid=$BASHPID"; }

@@ -1,58 +1,58 @@
 // Probes for the parts of a one-line check that could decide nothing. shell/probes-checks.sh has the other end.
-import type { CommandExpansionPart, Word } from 'unbash';
-import { HELPERS, type Helper, helperIs } from '../../helpers/catalog.ts';
+import type { CommandExpansionPart, SyntaxNode, Word } from 'unbash';
+import { HELPERS, helperIs } from '../../helpers/catalog.ts';
 import type { Call } from '../parse/analyze.ts';
 import { fateOf } from '../parse/fate.ts';
-import { parameterOf } from '../parse/status.ts';
-import { childrenOf, type Site, siteOf } from '../parse/tree.ts';
+import { type HelperCall, helperCallsOf } from '../parse/helper-calls.ts';
+import { childrenOf, parameterOf, type Site, siteOf } from '../parse/tree.ts';
 import { type Prober, probe } from './probes.ts';
 
-/** The helper that a call runs in the end, with its words. */
-interface Check {
-  helper: Helper;
-  words: Word[];
-}
+const COPY = /^\$\{?(\w+)\}?$/;
 
 export function addCheckProbes(prober: Prober): void {
-  const { assignments } = prober.analysis;
-  const fromCommands = new Set(assignments.flatMap(({ name, text }) => (name && /\$\(|`/.test(text) ? name : [])));
+  const fromCommands = variablesFromCommands(prober);
   const watched = new Set<string>();
   for (const call of prober.analysis.calls) {
-    if (HELPERS.has(call.program) && prober.canAddCommands(call.site)) probeReader(prober, call);
-    if (!helperIs('checks', call.program)) continue;
-    if (call.program === 'warden_tap' && /<\s*<\(/.test(prober.textOf(call.site)) && prober.canAddCommands(call.site))
-      prober.after(call.site, probe('fed'));
-    if (!/\$|`/.test(prober.textOf(call.site)) && call.site.parent?.node.type !== 'Pipeline') continue;
-    if (!prober.canAddCommands(call.site)) continue;
-    if (isPipedOn(call.site)) prober.before(call.site, probe(`misused piped ${call.program}`));
-    for (const word of valuesOf(checkOf(call))) probeValue(prober, siteOf(call.site, word), fromCommands, watched);
+    const { site, program } = call;
+    const text = prober.textOf(site);
+    if (!/[$`<]/.test(text) && site.parent?.node.type !== 'Pipeline') continue;
+    const helperCalls = helperCallsOf(call, prober.reach);
+    if (helperCalls.length === 0 || !prober.canAddCommands(site)) continue;
+    probeReaders(prober, call, helperCalls);
+    if (program === 'warden_tap' && /<\s*<\(/.test(text)) prober.after(site, probe('fed'));
+    const checks = helperCalls.filter(({ helper }) => helperIs('checks', helper.name) || helperIs('checks', program));
+    const whole = checks.find(({ isAll }) => isAll);
+    if (whole && isPipedOn(site)) prober.before(site, probe(`misused piped ${whole.helper.name}`));
+    for (const word of new Set(checks.flatMap(valuesOf))) probeValue(prober, siteOf(site, word), fromCommands, watched);
   }
-  for (const name of watched) noteAssignments(prober, name);
+  for (const name of watched) noteAssignments(prober, name, fromCommands, watched);
 }
 
-function checkOf({ program, args, site }: Call): Check {
-  const words = site.node.args.filter((word) => word.type === 'Word').slice(-args.length);
-  const inner = helperIs('tests', program)
-    ? words.findLastIndex(({ value }) => helperIs('checks', value) || helperIs('reads', value))
-    : -1;
-  return { helper: HELPERS.get(words[inner]?.value ?? program) as Helper, words: words.slice(inner + 1) };
+/** With those that are copies of one. */
+function variablesFromCommands({ analysis: { assignments } }: Prober): Set<string> {
+  const names = new Set<string>();
+  for (const { name, text } of assignments)
+    if (name && (/\$\(|`/.test(text) || names.has(COPY.exec(text)?.[1] ?? ''))) names.add(name);
+  return names;
 }
 
 /** A helper that reads the last response would read the wrong one after a request in its own arguments, and it reads no input. */
-function probeReader(prober: Prober, call: Call): void {
-  const { helper, words } = checkOf(call);
-  if (!helper.traits.includes('reads')) return;
-  const { site } = call;
-  const given = words.findIndex(({ value }) => value === '--arg');
-  const hasJson =
-    helper.takes.endsWith('[json]') && (given < 0 ? words.length : given) >= helper.takes.split(' ').length;
-  if (!hasJson && isFed(prober, site)) prober.before(site, probe(`misused fed ${helper.name}`));
-  for (const part of words.flatMap((word) => substitutionsIn(siteOf(site, word)))) {
+function probeReaders(prober: Prober, { site }: Call, helperCalls: readonly HelperCall[]): void {
+  const readers = helperCalls.filter(({ helper }) => helper.traits.includes('reads'));
+  const whole = readers.find((reader) => reader.isAll && !isGivenJson(reader));
+  if (whole && isFed(prober, site)) prober.before(site, probe(`misused fed ${whole.helper.name}`));
+  const words = new Set(readers.flatMap((reader) => reader.words.flatMap((word) => word ?? [])));
+  for (const part of [...words].flatMap((word) => substitutionsIn(siteOf(site, word)))) {
     const { script } = part.node as CommandExpansionPart;
     const [first] = script?.commands ?? [];
     if (first && script?.source === undefined && !/^\$\(\s*</.test(prober.textOf(part)) && prober.canAddCommands(part))
       prober.insertions.around({ from: siteOf(part, first).from, to: part.to }, `${probe('argument')}; `, '');
   }
+}
+
+function isGivenJson({ helper, words }: HelperCall): boolean {
+  const given = words.findIndex((word) => word?.value === '--arg');
+  return helper.takes.endsWith('[json]') && (given < 0 ? words.length : given) >= helper.takes.split(' ').length;
 }
 
 function substitutionsIn(site: Site): Site[] {
@@ -68,13 +68,12 @@ function isFed(prober: Prober, site: Call['site']): boolean {
 }
 
 /** The words that give a check its expected or its actual value. */
-function valuesOf({ helper, words }: Check): Word[] {
-  if (helperIs('tests', helper.name)) {
-    const test = words.findIndex(({ value }, at) => at > 0 && /^(test|\[)$/.test(value));
-    return test < 0 ? [] : words.slice(test + 1);
-  }
+function valuesOf({ helper, words }: HelperCall): Word[] {
   const names = helper.takes.split(' ');
-  return words.filter((_, at) => /^(expected|actual)$/.test(names[at] ?? ''));
+  const test = words.findIndex((word, at) => at > 0 && /^(test|\[)$/.test(word?.value ?? ''));
+  const isValue = (at: number): boolean =>
+    helperIs('tests', helper.name) ? test >= 0 && at > test : /^(expected|actual)$/.test(names[at] ?? '');
+  return words.flatMap((word, at) => (word && isValue(at) ? word : []));
 }
 
 function isPipedOn({ node, parent }: Site): boolean {
@@ -86,6 +85,7 @@ function probeValue(prober: Prober, word: Site, fromCommands: ReadonlySet<string
   for (const part of partsOf(word)) {
     const name = parameterOf(part.node);
     if (mayFailSilently(prober, part)) {
+      probeStages(prober, part);
       // The same output comes out of a second substitution around it, which has seen the status too.
       const print = '"${_warden_value-printf}" "%s%.0s%.0s"';
       prober.insertions.around(part, `$(${print} "`, `" "$?" ${prober.numberOf(part)} && :)`);
@@ -99,26 +99,46 @@ function probeValue(prober: Prober, word: Site, fromCommands: ReadonlySet<string
 }
 
 /** Has each assignment of a variable note in `_warden_from_NAME` how its command failed: as SITE * 256 + STATUS. */
-function noteAssignments(prober: Prober, name: string): void {
+function noteAssignments(prober: Prober, name: string, fromCommands: ReadonlySet<string>, watched: Set<string>): void {
   const { analysis, insertions } = prober;
   const note = (value: string): string => `\${_warden_none[_warden_from_${name}=${value}]-}`;
-  for (const { site } of analysis.assignments.filter((one) => one.name === name)) {
+  for (const { site, text } of analysis.assignments.filter((one) => one.name === name)) {
     if (site.node.type !== 'Assignment' || site.node.value.type !== 'Word' || !prober.canAddCommands(site)) continue;
     const command = partsOf(siteOf(site, site.node.value)).findLast((part) => mayFailSilently(prober, part));
-    if (command && fateOf(command, { analysis }) !== 'handled')
-      insertions.around(command, '', note(`$??${prober.numberOf(command) * 256}+$?:0`));
-    else if (!site.node.append) insertions.around(site, '', note('0'));
+    const original = COPY.exec(text)?.[1] ?? '';
+    if (command && fateOf(command, { analysis }) !== 'handled') {
+      const failure = `${prober.numberOf(command) * 256}+$?`;
+      insertions.around(command, '', note(probeStages(prober, command) ? failure : `$??${failure}:0`));
+    } else if (fromCommands.has(original)) {
+      watched.add(original);
+      insertions.around(site, '', note(`\${_warden_from_${original}-0}`));
+    } else if (!site.node.append) insertions.around(site, '', note('0'));
   }
 }
 
-/** A helper reports its own error, unless it hands on curl's status. And `$(<file)` has a probe of its own. */
+/** A pipeline's status hides that of its earlier commands, so those are reported apart. False if there are none. */
+function probeStages(prober: Prober, substitution: Site): boolean {
+  const { script } = substitution.node as CommandExpansionPart;
+  const last = script?.source === undefined ? script?.commands.at(-1) : undefined;
+  if (last?.command.type !== 'Pipeline' || last.background) return false;
+  if (!last.command.commands.slice(0, -1).some(mayFailUnheard)) return false;
+  const pipeline = siteOf(substitution, last.command);
+  prober.insertions.around(pipeline, '', `; ${probe(`stages ${prober.numberOf(substitution)}`)}`);
+  return true;
+}
+
+/** `$(<file)` has a probe of its own. */
 function mayFailSilently(prober: Prober, site: Site): boolean {
   const { node } = site;
   if (node.type !== 'CommandExpansion' || /^\$\(\s*</.test(node.text) || !prober.canAddCommands(site)) return false;
   const last = node.script?.commands.at(-1)?.command;
-  const program = last?.type === 'Command' ? (last.name?.value ?? '') : '';
-  const reportsItself = HELPERS.has(program) && program !== 'warden_authed_curl';
-  return last !== undefined && !reportsItself && !/^(echo|printf)$/.test(program);
+  return last !== undefined && mayFailUnheard(last);
+}
+
+/** A helper reports its own error, unless it hands on curl's status. */
+function mayFailUnheard(command: SyntaxNode): boolean {
+  const program = command.type === 'Command' ? (command.name?.value ?? '') : '';
+  return (!HELPERS.has(program) || program === 'warden_authed_curl') && !/^(echo|printf)$/.test(program);
 }
 
 /** The expansions of a word, but not those inside them. */

@@ -1,6 +1,8 @@
 // Probes for subshells that are cut short, feeds that fail, and jobs that are left running.
 import type { CompoundList, ParsedScript } from 'unbash';
-import { type Site, siteOf } from '../parse/tree.ts';
+import { helperIs } from '../../helpers/catalog.ts';
+import { helperCallsOf } from '../parse/helper-calls.ts';
+import { ancestry, type Site, siteOf } from '../parse/tree.ts';
 import { isWholeJob, type Prober, probe, separatorAfter } from './probes.ts';
 
 export function addSubshellProbes(prober: Prober): void {
@@ -39,7 +41,9 @@ function probeStructure(prober: Prober, site: Site): void {
       const [first] = script?.commands ?? [];
       if (!script || !first || script.source !== undefined) break;
       const isRelay = node.type === 'ProcessSubstitution' && (node.operator === '>' || prober.mayAssert(site));
-      if (isRelay) prober.insertions.around({ from: siteOf(site, first).from, to: site.to }, `${probe('relay')}; `, '');
+      const inside = { from: siteOf(site, first).from, to: site.to };
+      if (isRelay) prober.insertions.around(inside, `${probe('relay')}; `, '');
+      if (isRequestedInput(prober, site)) prober.insertions.around(inside, `${probe('input')}; `, '');
       // `$(<file)` is a form of its own, which any other command in it would undo.
       if (!/^\$\(\s*</.test(node.text)) probeBody(prober, site, script);
       break;
@@ -51,6 +55,17 @@ function probeStructure(prober: Prober, site: Site): void {
         if (command.type !== 'Subshell' && isWanted) prober.enterIfPiped(element);
       }
   }
+}
+
+/** As in `read id < <(warden_api_get …)`. With `exec`, nothing waits for it. */
+function isRequestedInput({ analysis, reach }: Prober, site: Site): boolean {
+  const [redirect, command] = [...ancestry(site)].slice(1, 3).map(([, { node }]) => node);
+  const isInput =
+    site.node.type === 'ProcessSubstitution' && redirect?.type === 'Redirect' && redirect.operator === '<';
+  if (!isInput || (command?.type === 'Command' && command.name?.value === 'exec')) return false;
+  return analysis
+    .callsIn(site.from, site.to)
+    .some((call) => helperCallsOf(call, reach).some(({ helper }) => helperIs('http', helper.name)));
 }
 
 function probeBody(prober: Prober, site: Site, { commands }: CompoundList | ParsedScript): void {

@@ -4,7 +4,7 @@ import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, 
 import { addTo } from '../../base/groups.ts';
 import { type Assigned, assignedBy } from './assignments.ts';
 import { type Invocation, invocationOf, SHELL } from './invocation.ts';
-import { type Site, siteOf } from './tree.ts';
+import { parameterOf, type Site, siteOf } from './tree.ts';
 
 export interface Call extends Invocation {
   site: Site<Command>;
@@ -92,8 +92,8 @@ export class Analysis {
   usesOf(name: string): readonly Site[] {
     const search = (site: Site, uses: Map<string, Site[]>): void => {
       const { node } = site;
-      if (node.type === 'SimpleExpansion') addTo(uses, node.text.slice(1), site);
-      else if (node.type === 'ParameterExpansion') addTo(uses, node.parameter, site);
+      const parameter = parameterOf(node);
+      if (parameter) addTo(uses, parameter, site);
       if (node.type !== 'Script' || node.source === undefined)
         forEachChild(node, (child) => search(siteOf(site, child), uses));
     };

@@ -33,6 +33,7 @@ export function feedsChecks(site: Site, unit: Unit, reach: Reach): boolean {
     } else if (node.type === 'HereString' || node.type === 'HereDoc' || node.type === 'Redirect') {
       isInput = node.operator.startsWith('<');
     } else if (node.type === 'For') return inner.node.type === 'Word' && checks(outer);
+    else if (node.type === 'ArithmeticFor') return inner.node !== node.body && checks(outer);
     else if (node.type === 'Redirected' && inner.node !== node.command)
       return isInput && isConsumer(siteOf(outer, node.command));
     else if (node.type === 'Assignment')
@@ -41,7 +42,7 @@ export function feedsChecks(site: Site, unit: Unit, reach: Reach): boolean {
     else if (node.type === 'Command') {
       if (isInput && isConsumer(outer)) return true;
       // What a command is given as its input, or only prints, goes on in its output.
-      if (!isInput && !onlyPrints(node)) return false;
+      if (!isInput && !onlyPrints(node) && node.name?.value !== 'seq') return false;
       isInput = false;
     } else if (node.type === 'Function' || 'clause' in node) return false;
   }

@@ -1,7 +1,7 @@
 // Whether code shows that it looks at a status: that of the command before it, or that of a job.
 import { parse, type SyntaxNode } from 'unbash';
 import type { Analysis, Call } from './analyze.ts';
-import { ancestry, childrenOf, holds, type Site } from './tree.ts';
+import { ancestry, childrenOf, holds, parameterOf, type Site } from './tree.ts';
 
 const SIMPLE = /^(Command|TestCommand|ArithmeticCommand|Word|Function)$/;
 const LOOP = /^(While|For|ArithmeticFor|Select)$/;
@@ -20,13 +20,6 @@ export function expands(node: SyntaxNode, names: readonly string[]): boolean {
   if (node.type === 'Script') return node.commands[0] !== undefined && expands(startOf(node.commands[0]), names);
   const name = parameterOf(node);
   return (name !== undefined && names.includes(name)) || childrenOf(node).some((child) => expands(child, names));
-}
-
-/** The parameter that a node stands for. In arithmetic, a bare name is one. */
-export function parameterOf(node: SyntaxNode): string | undefined {
-  if (node.type === 'SimpleExpansion') return node.text.slice(1);
-  if (node.type === 'ArithmeticWord') return /^\w+/.exec(node.value)?.[0];
-  return node.type === 'ParameterExpansion' ? node.parameter : undefined;
 }
 
 /** Whether the first thing that a statement does is to read `$?` or PIPESTATUS, perhaps in a function. */

@@ -52,3 +52,10 @@ export function nodesAfter(site: Site): SyntaxNode[] {
   }
   return after.flat();
 }
+
+/** The parameter that a node stands for. In arithmetic, a bare name is one. */
+export function parameterOf(node: SyntaxNode): string | undefined {
+  if (node.type === 'SimpleExpansion') return node.text.slice(1);
+  if (node.type === 'ArithmeticWord') return /^\w+/.exec(node.value)?.[0];
+  return node.type === 'ParameterExpansion' ? node.parameter : undefined;
+}

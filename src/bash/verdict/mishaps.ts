@@ -28,6 +28,8 @@ export class Mishaps {
   private readonly jobs = new Map<number, Started>();
   /** The plan's line of the last such error, for each status. A probe further out sees that status again. */
   private readonly lastLines = new Map<number, number | undefined>();
+  /** By the site of a check's value. */
+  private readonly stages = new Map<number | undefined, number>();
 
   constructor(private readonly scripts: Scripts) {}
 
@@ -46,8 +48,11 @@ export class Mishaps {
     return this.judge({ ...job, kind: 'failed', name: '', status }, { unit: place.unit, site: last.site });
   }
 
-  judge(mishap: Mishap, at: Place | undefined = this.scripts.siteAt(mishap.site)): Fault | undefined {
-    const { kind, name, lines } = mishap;
+  judge(heard: Mishap, at: Place | undefined = this.scripts.siteAt(heard.site)): Fault | undefined {
+    const { kind, name, lines, site } = heard;
+    if (kind === 'stages') return void this.stages.set(site, heard.status);
+    const mishap = kind === 'silent' ? { ...heard, status: heard.status || (this.stages.get(site) ?? 0) } : heard;
+    if (kind === 'silent' && mishap.status === 0) return undefined;
     const helper = kind === 'not-found' && unknownHelperMessage(name);
     const status = kind === 'not-found' ? 127 : mishap.status;
     if (helper) return this.note(status, { name: '_unknown_helper', message: helper, lines });

@@ -37,8 +37,9 @@ export interface Mishap extends Trace {
   /**
    * A command was `not-found` or has `failed`, a subshell has `ended`, a check's value came from one that failed and
    * was `silent`, a file was `unopened` by a redirection or `unsourced`, the code of an eval is `unparsed`, or a `helper` could not do its work.
+   * `stages` comes before a `silent` that may follow, with the first status other than 0 in that value's pipeline.
    */
-  kind: 'not-found' | 'failed' | 'ended' | 'silent' | 'unopened' | 'unsourced' | 'unparsed' | 'helper';
+  kind: 'not-found' | 'failed' | 'ended' | 'silent' | 'stages' | 'unopened' | 'unsourced' | 'unparsed' | 'helper';
   /** The command, the file or the cause. */
   name: string;
   status: number;

@@ -63,6 +63,8 @@ export class Exchanges {
   private readonly following = new Map<string, Exchange[]>();
   /** The processes that have been seen in `$!`. A child script has no probes, so this is all that is known of its jobs. */
   private readonly jobs = new Set<number>();
+  /** The processes of `< <(…)`, which are in `$!` too. */
+  readonly inputs = new Set<number>();
   private readonly withBodies: Response[] = [];
   private bytes = 0;
   latest?: Exchange;
@@ -125,7 +127,7 @@ export class Exchanges {
   lastOf(request: Request): Exchange | undefined {
     const reader = this.placeOf(request);
     const counts = ({ place: { pid, job } }: Exchange): boolean =>
-      !this.jobs.has(pid) && job !== reader.pid && !this.isRunning(pid);
+      job !== reader.pid && (this.inputs.has(pid) || (!this.jobs.has(pid) && !this.isRunning(pid)));
     for (let id = request.text('after'); ; ) {
       const next = this.following.get(id)?.findLast(counts);
       if (!next) return this.byId.get(id);

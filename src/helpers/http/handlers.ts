@@ -27,6 +27,8 @@ export function sending(name: keyof Sending): Handler {
 
 export const fork: Handler = (request, { exchanges }) => exchanges.fork(request);
 
+export const input: Handler = (request, { exchanges }) => void exchanges.inputs.add(request.number('pid'));
+
 export const statusEq: Handler = (request, caller) =>
   checkResponse(request, caller, ({ status }) => differing(request.text('expected'), status, 'status'));
 
