@@ -82,7 +82,15 @@ const CHARACTER_CLASSES: Record<string, string> = {
 
 /** A regular expression as people write it for bash or `grep -E`, with classes such as `[[:digit:]]`. */
 export function extendedPattern(text: string): RegExp {
-  return new RegExp(text.replace(/\[:(\w+):\]/g, (whole, name: string) => CHARACTER_CLASSES[name] ?? whole));
+  const source = text.replace(/\[:(\w+):\]|\\./g, (whole, name: string = '') =>
+    /^\\[<>]/.test(whole) ? '\\b' : (CHARACTER_CLASSES[name] ?? whole),
+  );
+  try {
+    return new RegExp(source, 'u');
+  } catch {
+    // That flag forbids what grep allows, such as a lone `{`.
+    return new RegExp(source);
+  }
 }
 
 export function escapeMarkdown(text: string): string {

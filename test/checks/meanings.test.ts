@@ -10,14 +10,18 @@ const ORDER =
   '{"id":9007199254740993,"sum":50.0,"at":"2027-02-28T10:00:00+01:00","no":"2027-02-30","tag":"<b>","note":null,"lines":[{"n":1},{"n":2}]}';
 const FORM = `<form action="/search"><input name="q"></form><!-- <input type=hidden name=old> -->
 <form method="post" action="/session?a=1&amp;b=2"><input type="hidden" name="authenticity_token" value="a&quot;>b">
-<input type="email" name="user[email]"><input type="password" name="user[password]"><input type="submit" name="commit" value="Log in"></form>`;
+<input name="trap"><select name="realm"><option>a<option value="b" selected>B</select><input type="email" name="user[email]"><input type="password" name="user[password]"><input type="submit" name="commit" value="Log in"></form>`;
 
 const server = createServer(async (request, response) => {
   const sent = Buffer.concat(await request.toArray()).toString();
   const form = new URLSearchParams(sent);
   const reply = (body, headers, status = 200) => response.writeHead(status, headers).end(body);
   const isRight =
-    form.get('authenticity_token') === 'a">b' && form.get('user[password]') === 'right & true' && form.has('commit');
+    form.get('authenticity_token') === 'a">b' &&
+    form.get('user[password]') === 'right & true' &&
+    form.has('commit') &&
+    form.get('trap') === '' &&
+    form.get('realm') === 'b';
   const routes = {
     '/order': () => reply(ORDER, { location: '/7', 'set-cookie': 'theme=dark' }),
     '/echo': () => reply(JSON.stringify({ sent, ...request.headers })),
@@ -101,6 +105,8 @@ warden_as default; warden_eq d ada "$WARDEN_AUTH_TOKEN"`,
   [`warden_stream /events '1[}]'; warden_json_like a '["plain",{"n":1}]'`, 'pass a'],
   ['warden_stream /events half 0.3', 'fail _error'],
   ['warden_must warden_eq a 1 1; x=$(warden_must warden_eq b 1 2; warden_pass c); warden_pass d', 'pass a', 'fail b'],
+  [`warden_http GET /order; warden_json_like a '"<~^\\\\p{Ll}.$>"' '"é😀"'`, 'pass a'],
+  [`warden_http GET /order; warden_json_like a '"<~\\\\<b\\\\>>"' '"a b"'`, 'pass a'],
   ['warden_must test -f missing; warden_pass a', 'fail _halt'],
   [
     'f() { echo >>tries; (warden_must warden_between a 2 - "$(wc -l <tries)"); echo >>after; }; warden_eventually 30 f; warden_eq b 1 "$(wc -l <after)"',

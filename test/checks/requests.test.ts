@@ -19,7 +19,7 @@ const cut = new Set();
 async function answer(request, response) {
   const sent = Buffer.concat(await request.toArray()).toString('latin1');
   const { method, url, headers } = request;
-  const { pathname, searchParams } = new URL(url, 'http://shop');
+  const { pathname, searchParams } = new URL(url.replace(/(?<=^\/echo)\/.*/, ''), 'http://shop');
   const [, route, value] = pathname.split('/');
   if (route === 'wire') wire.push({ method, url, headers, sent });
   if (route === 'cut' && !cut.has(url) && cut.add(url))
@@ -28,7 +28,7 @@ async function answer(request, response) {
   const [status, body, more] = {
     n: [200, `{"n":${value},"none":null}`],
     to: [Number(value), '', { location: searchParams.get('url') ?? '/echo' }],
-    echo: [200, JSON.stringify({ method, sent, q: searchParams.get('q'), ...headers })],
+    echo: [200, JSON.stringify({ method, url, sent, q: searchParams.get('q'), ...headers })],
     cookie: [200, '{}', { 'set-cookie': `guest=${value}; Path=/` }],
     signin:
       user === 'eve'
@@ -37,6 +37,7 @@ async function answer(request, response) {
     gzip: [200, gzipSync('{"n":1}'), { 'content-encoding': 'gzip' }],
     br: [200, brotliCompressSync('{"n":1}'), { 'content-encoding': 'br' }],
     greek: [200, Buffer.from('"\xe1\xe2"', 'latin1'), { 'content-type': 'application/json; charset=windows-1253' }],
+    euro: [200, Buffer.from('"5\x80"', 'latin1'), { 'content-type': 'text/plain; charset=windows-1252' }],
     bytes: [200, Buffer.from([0, 255, 10, 0]), { 'content-type': 'image/png; charset=ISO-8859-1' }],
     key: [200, JSON.stringify({ private_key: `-----BEGIN-----\n${SECRET}\n-----END-----` })],
     deep: [200, `${'['.repeat(20_000)}1.0${']'.repeat(20_000)}`],
@@ -77,6 +78,19 @@ const CASES = [
   [`export http_proxy=http://127.0.0.1:9; ${sends('GET', '.method', '-- --http1.0')}`],
   [`warden_http GET '/echo?q=Zoë b'; warden_json_eq a 'Zoë b' .q`],
   ['warden_eq a "1 1" "$(warden_api_json_path /gzip .n) $(warden_api_json_path /br .n)"'],
+  ['warden_http GET /euro; warden_json_eq a 5€ .'],
+  ...['', '--http1.0'].flatMap((route) => [
+    [`warden_http GET /echo/../é/./a -- --path-as-is ${route}; warden_json_eq a /echo/../%C3%A9/./a .url`],
+    [`warden_http GET '/echo/x/../%2e%2e/a\\b?q=1' -- ${route}; warden_json_eq a '/echo/%2e%2e/a\\b?q=1' .url`],
+    [`warden_http GET /n/1 -- -o new/in/file --create-dirs ${route}; warden_json_eq a 1 .n "$(<new/in/file)"`],
+    [`warden_http GET /n/7 -- -O ${route}; warden_eq a "$(<7)" "$(warden_body)"`],
+    [
+      `warden_http POST /echo -- -F a=1 -H 'Content-Type: multipart/form-data' ${route}
+      warden_json_eq a true '(.["content-type"] / "=")[1] as $boundary | .sent | startswith("--" + $boundary)'`,
+    ],
+  ]),
+  [`warden_http POST /echo -- -H 'Content-Length: 0'; warden_status_eq a 200`],
+  ['warden_http GET /echo -L', 'fail _usage'],
   ['warden_http GET /greek; warden_json_eq a αβ .'],
   [
     'warden_http GET /bytes -- -o saved; warden_body >printed; warden_eq a 00ff0a0000ff0a00 "$(cat saved printed | od -An -tx1 | tr -d " ")"',
@@ -102,6 +116,12 @@ const CASES = [
     `warden_signin ada pw; curl -q -b "$WARDEN_AUTH_COOKIE_JAR" -c "$WARDEN_AUTH_COOKIE_JAR" "$SERVER_URL/cookie/g3"
     warden_http GET /echo; warden_json_eq a '["guest=g3","sid=ada"]' '.cookie / "; " | sort'`,
   ],
+  ...["-H 'Cookie: sid=eve'", '-b sid=eve'].flatMap((own) => [
+    [`warden_signin ada pw; warden_json_eq a sid=eve .cookie "$(warden_authed_curl ${own} "$SERVER_URL/echo")"`],
+    [`warden_signin ada pw; warden_authed_curl ${own} "$SERVER_URL/n/1"; ${sends('sid=ada', '.cookie')}`],
+  ]),
+  [`${BEARER}warden_set_header Authorization old; warden_signin ada pw; ${sends('Bearer of-ada', '.authorization')}`],
+  [`WARDEN_AUTH_TOKEN=mine; ${sends('Bearer mine', '.authorization')}`],
   ['warden_signin eve pw', 'fail _error'],
   [`${BEARER}warden_signin bob pw; (warden_signin ada pw); ${sends('Bearer of-ada', '.authorization')}`],
   [`${BEARER}warden_check in warden_signin ada pw; warden_eq a of-ada "$WARDEN_AUTH_TOKEN"`, 'pass in', 'pass a'],
@@ -115,6 +135,14 @@ const CASES = [
   ['warden_http GET /n/1; { : "$(warden_api_get /n/2)"; } & wait; warden_json_eq a 1 .n'],
   ['warden_http GET /n/1; bash child.sh; warden_json_eq a 2 .n'],
   ['bash jobs.sh'],
+  ['warden_http GET /n/1; read -r < <(warden_api_get /n/2); warden_json_eq a 2 .n'],
+  [
+    'get() { warden_api_get "$1"; }; warden_http GET /n/1; while read -r; do :; done < <(get /n/2); warden_json_eq a 2 .n',
+  ],
+  ['warden_http GET /n/1; exec 3< <(warden_api_get /n/2); cat <&3; warden_json_eq a 1 .n'],
+  ['has() { warden_json_eq "$1" "$2" .n; }; has a "$(warden_api_json_path /n/1 .n)"', 'fail _usage'],
+  ['has() { warden_http GET /n/1; warden_json_eq a "$1" .n; }; has "$(warden_api_json_path /n/1 .n)"'],
+  ['field() { warden_json ".$1"; }; warden_http GET /n/1; echo {} | field n', 'fail _usage'],
   [
     'warden_http GET /n/1; warden_authed_curl "$SERVER_URL/none"; warden_status_eq a 404; warden_json_eq b 1 .n',
     'pass a',

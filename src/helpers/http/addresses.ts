@@ -5,26 +5,37 @@ import { headerIn, type Options } from './options.ts';
 import type { Response } from './response.ts';
 
 const REDIRECT = /^30[12378]$/;
+const STAND_INS: Record<string, string> = { '%25': '%', '%5C': '\\', '%00': '.' };
 
 /** What changes from one redirect to the next. */
 export interface Step {
   method: string;
   url: URL;
+  /** What the request's first line has in place of the URL's own path. */
+  path?: string;
   hasBody: boolean;
   /** It has not left the origin that the plan named. */
   isTrusted: boolean;
 }
 
-export function urlOf(address: string, base: string): URL {
-  const hasHost = /^[a-z]+:\/\//i.test(address);
-  const isBareHost = /^([\w.-]+:\d+|localhost)([/?]|$)/.test(address);
-  if (!hasHost && !isBareHost && !base) throw new Unanswerable('a path needs SERVER_URL');
-  const text = hasHost
-    ? address
-    : isBareHost
-      ? `http://${address}`
-      : `${base.replace(/\/$/, '')}/${address.replace(/^\//, '')}`;
-  return httpUrl(text);
+export function inFull(address: string, base: string): string {
+  if (/^[a-z]+:\/\//i.test(address)) return address;
+  if (/^([\w.-]+:\d+|localhost)([/?]|$)/.test(address)) return `http://${address}`;
+  if (!base) throw new Unanswerable('a path needs SERVER_URL');
+  return `${base.replace(/\/$/, '')}/${address.replace(/^\//, '')}`;
+}
+
+/** A URL resolves `%2e%2e` and backslashes. curl does not, and a check that a traversal is refused has to send one. */
+export function pathAsWritten(address: string, keepsDots: boolean = false): string | undefined {
+  const path = /^\w+:\/\/[^/?#]*([^?#]*)/.exec(address)?.[1] ?? '';
+  if (!keepsDots && !/%2e|\\/i.test(path)) return undefined;
+  const hidden = path.replace(/[%\\]/g, encodeURIComponent).replaceAll('.', keepsDots ? '%00' : '.');
+  return new URL(`http://host${hidden}`).pathname.replace(/%(25|5C|00)/g, (code) => STAND_INS[code] as string);
+}
+
+/** All of a request's address that follows the origin. */
+export function targetOf({ url, path }: Pick<Step, 'url' | 'path'>): string {
+  return (path ?? url.pathname) + url.href.slice(url.origin.length + url.pathname.length).replace(/#.*/s, '');
 }
 
 export function httpUrl(text: string, from?: URL): URL {

@@ -1,10 +1,11 @@
 // The sender runs curl with its own arguments, and gets its output and status. The head is all that is kept.
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { ifPresent } from '../../base/files.ts';
-import { type Bytes, shellQuote, toBytes } from '../../base/text.ts';
+import { shellQuote, toBytes } from '../../base/text.ts';
 import type { Answer } from '../replies.ts';
 import type { Call } from './call.ts';
 import { headerLines } from './curl.ts';
+import { type Options, readOptions } from './options.ts';
 import { Response } from './response.ts';
 
 /** A larger output is a download, and is not searched for secrets. */
@@ -15,19 +16,22 @@ export async function authedCurl(call: Call): Promise<Answer> {
   const { replies } = caller;
   const exchange = call.begin('warden_authed_curl');
   const own = request.allBytes('option');
-  const replaced = headersNamedIn(own);
+  const options = readOptions(own);
+  const replaced = headersNamedIn(options);
   const headers = session.headersFor(request).filter(([name]) => !replaced.includes(name.toLowerCase()));
   secrets.inHeaders(headers);
   secrets.inCurlWords(own);
   call.loadCookies();
   const [lines, head, output] = [replies.newFile(headerLines(headers)), replies.newFile(), replies.newFile()];
   const jar = call.jar || toBytes(replies.newFile());
-  session.cookies.save(files, jar);
-  const cookies = [...(replaced.includes('cookie') ? [] : ['-b', jar]), '-c', jar];
-  const words = [toBytes(output), call.curl, '-H', `@${toBytes(lines)}`, ...cookies, '-D', toBytes(head)];
+  const given = options.cookies.flatMap((pairs) => pairs.split(/; */)).map((pair) => pair.split('=', 1)[0]);
+  // curl would send the session's beside the request's own.
+  const withheld = session.cookies.save(files, jar, (name) => replaced.includes('cookie') || given.includes(name));
+  const words = [toBytes(output), call.curl, '-H', `@${toBytes(lines)}`, '-b', jar, '-c', jar, '-D', toBytes(head)];
   const command = `_warden_copying ${words.map(shellQuote).join(' ')} "\${_warden_own[@]}"`;
   const status = await replies.errand(request, command, caller.signalOf(request));
   call.loadCookies(jar);
+  if (withheld.length > 0) session.cookies.restore(withheld, files, jar);
   const text = ifPresent(() => readFileSync(head, 'latin1'));
   const printed = ifPresent(() => (statSync(output).size > LARGEST_SEARCHED ? '' : readFileSync(output, 'utf8'))) ?? '';
   for (const path of [lines, head, output]) rmSync(path, { force: true });
@@ -41,10 +45,7 @@ export async function authedCurl(call: Call): Promise<Answer> {
 }
 
 /** In lower case. */
-function headersNamedIn(words: readonly Bytes[]): string[] {
-  return words.flatMap((word, at) =>
-    /^(-[a-zA-Z]*u|--user|--oauth2-bearer)$/.test(words[at - 1] ?? '')
-      ? 'authorization'
-      : (/^(?:-H)?([\w-]+)[:;]/.exec(word)?.[1]?.toLowerCase() ?? []),
-  );
+function headersNamedIn({ headers, user }: Options): string[] {
+  const names = headers.map((line) => line.replace(/[:;].*/s, '').toLowerCase());
+  return user === undefined ? names : [...names, 'authorization'];
 }

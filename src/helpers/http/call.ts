@@ -1,19 +1,20 @@
 // One call of an HTTP helper: its session, its requests with their redirects, and what it leaves behind.
 
+import { basename } from 'node:path';
 import { isLoopbackHost } from '../../base/enclosure.ts';
 import { type Bytes, fromBytes, shellQuote, toBytes } from '../../base/text.ts';
 import type { Request } from '../../events/request.ts';
 import { PassingSecrets } from '../../secrets/passing.ts';
 import type { Caller } from '../caller.ts';
 import { Unanswerable } from '../unanswerable.ts';
-import { redirected, type Step, takeUser, urlOf } from './addresses.ts';
+import { httpUrl, inFull, pathAsWritten, redirected, type Step, takeUser, targetOf } from './addresses.ts';
 import { Cookies } from './cookies.ts';
 import { sendByCurl } from './curl.ts';
 import { type Direct, Untrusted } from './direct.ts';
 import type { Exchange } from './exchanges.ts';
 import type { Hop } from './hop.ts';
 import { type Header, headersIn, type Options, readHeader } from './options.ts';
-import { payloadOf } from './payload.ts';
+import { payloadOf, withBoundary } from './payload.ts';
 import { PlanFiles } from './plan-files.ts';
 import type { Response } from './response.ts';
 import { basicHeader, type HttpSession, overridden, strategyOf } from './session.ts';
@@ -97,18 +98,20 @@ export class Call {
 
   private async follow(sending: Sending, exchange: Exchange): Promise<Response> {
     const { options } = sending;
-    const first = urlOf(sending.address, this.request.text('base'));
+    const address = inFull(sending.address, this.request.text('base'));
+    const [first, path] = [httpUrl(address), pathAsWritten(address, options.keepsDots)];
     const user = options.user ?? takeUser(first);
     let payload = options.parts.length > 0 ? payloadOf(options.parts, this.files) : undefined;
     const partsForCurl = payload ? [] : options.parts.flatMap(([option, value]) => [`--${option}`, value]);
     if (options.dataInQuery && payload) first.search += (first.search && '&') + fromBytes(payload.bytes);
     if (options.dataInQuery) payload = undefined;
-    let step: Step = { method: options.method ?? sending.method, url: first, hasBody: true, isTrusted: true };
+    let step: Step = { method: options.method ?? sending.method, url: first, path, hasBody: true, isTrusted: true };
     Object.assign(exchange, {
-      title: `${step.method} ${first.href}`,
+      title: `${step.method} ${first.origin}${targetOf(step)}`,
       sent: fromBytes(payload?.bytes.slice(0, 1e5) ?? ''),
     });
     const own = options.headers.flatMap((line) => this.linesOf(line)).map(readHeader);
+    for (const header of own) if (/^content-type$/i.test(header[0])) header[1] = withBoundary(header[1], payload);
     const usual: Header[] = [
       ['User-Agent', 'warden'],
       ['Accept', options.parts.some(([option]) => option === 'json') ? 'application/json' : '*/*'],
@@ -151,7 +154,9 @@ export class Call {
       const next = options.follows ? redirected(step, response, options) : undefined;
       if (!next) {
         this.deliver(options.headOutput, Buffer.from(heads, 'latin1'));
-        this.deliver(options.output, response.bytes);
+        const output = options.savesByName ? basename(first.pathname) : options.output;
+        if (output && options.makesFolders) this.files.makeFolderOf(output);
+        this.deliver(output, response.bytes);
         if (printed?.length) this.deliver('-', printed);
         return response;
       }

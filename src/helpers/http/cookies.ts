@@ -46,24 +46,35 @@ export class Cookies {
     return this.all();
   }
 
-  save(files: PlanFiles, name: Bytes): void {
-    const lines = this.all().map((cookie) => {
-      const { httpOnly, hostOnly, domain, path, secure, key, value } = cookie;
-      const ends = cookie.expiryTime() ?? Number.POSITIVE_INFINITY;
-      const host = `${httpOnly ? HTTP_ONLY : ''}${hostOnly ? '' : '.'}${domain}`;
-      const flag = (is: boolean): string => String(is).toUpperCase();
-      return [
-        host,
-        flag(!hostOnly),
-        path,
-        flag(secure),
-        Number.isFinite(ends) ? Math.ceil(ends / 1000) : 0,
-        key,
-        value,
-      ].join('\t');
-    });
+  /** Returns those that it has left out. */
+  save(files: PlanFiles, name: Bytes, isLeftOut?: (key: Bytes) => boolean): Cookie[] {
+    const leftOut = this.all().filter(({ key }) => isLeftOut?.(key));
+    const lines = this.all()
+      .filter((cookie) => !leftOut.includes(cookie))
+      .map((cookie) => {
+        const { httpOnly, hostOnly, domain, path, secure, key, value } = cookie;
+        const ends = cookie.expiryTime() ?? Number.POSITIVE_INFINITY;
+        const host = `${httpOnly ? HTTP_ONLY : ''}${hostOnly ? '' : '.'}${domain}`;
+        const flag = (is: boolean): string => String(is).toUpperCase();
+        return [
+          host,
+          flag(!hostOnly),
+          path,
+          flag(secure),
+          Number.isFinite(ends) ? Math.ceil(ends / 1000) : 0,
+          key,
+          value,
+        ].join('\t');
+      });
     this.inFile = ['# Netscape HTTP Cookie File', ...lines, ''].join('\n');
     files.write(name, Buffer.from(this.inFile, 'latin1'), 0o600);
+    return leftOut;
+  }
+
+  /** Takes back those that `save` has left out, unless a newer one has their place. */
+  restore(cookies: readonly Cookie[], files: PlanFiles, name: Bytes): void {
+    for (const cookie of [...cookies, ...this.all()]) this.jar.store.putCookie(cookie, () => {});
+    this.save(files, name);
   }
 
   private all(): Cookie[] {

@@ -7,6 +7,7 @@ import type { Request } from '../../events/request.ts';
 import { processesOf, signal } from '../../process/processes.ts';
 import type { Caller } from '../caller.ts';
 import { Unanswerable } from '../unanswerable.ts';
+import { targetOf } from './addresses.ts';
 import type { Hop } from './hop.ts';
 import { type Header, headerIn } from './options.ts';
 import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
@@ -30,7 +31,10 @@ export async function sendByCurl(
     (name) => headerIn(headers, name) === undefined,
   );
   const isEmptyPost =
-    !body && /^(POST|PUT|PATCH)$/.test(method) && !forCurl.some((word) => /^--(data|json|form|upload)/.test(word));
+    !body &&
+    headerIn(headers, 'content-length') === undefined &&
+    /^(POST|PUT|PATCH)$/.test(method) &&
+    !forCurl.some((word) => /^--(data|json|form|upload)/.test(word));
   const lines = headerLines([...headers, ...(isEmptyPost ? [['Content-Length', '0'] as Header] : [])], lacking);
   const files = {
     headers: replies.newFile(lines),
@@ -44,8 +48,9 @@ export async function sendByCurl(
     ...(hop.options.isInsecure ? ['-k'] : []),
     ...(Number.isFinite(deadline) ? ['--max-time', String(Math.max(1, deadline - Date.now()) / 1000)] : []),
     ...(isEnough ? ['--no-buffer'] : []),
+    ...(hop.path ? ['--path-as-is'] : []),
     ...forCurl,
-    ...['-o', toBytes(files.body), '-D', toBytes(files.head), '--url', url.href],
+    ...['-o', toBytes(files.body), '-D', toBytes(files.head), '--url', url.origin + targetOf(hop)],
   ];
   const into = toBytes(`>|${shellQuote(files.printed)} 2>|${shellQuote(files.said)}`);
   let hasEnough = false;

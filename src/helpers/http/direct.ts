@@ -7,6 +7,7 @@ import type { Enclosure } from '../../base/enclosure.ts';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import type { Bytes } from '../../base/text.ts';
 import { Unanswerable } from '../unanswerable.ts';
+import { targetOf } from './addresses.ts';
 import type { Hop } from './hop.ts';
 import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
 import { sparingly } from './sparingly.ts';
@@ -102,9 +103,8 @@ export class Direct {
           reject(new Unanswerable(messageOf(error)));
         },
       };
-      const path = url.href.slice(url.origin.length).replace(/#.*/s, '');
       this.agentFor(hop).dispatch(
-        { origin: url.origin, path, method, headers: headers.flat(), body, idempotent: false },
+        { origin: url.origin, path: targetOf(hop), method, headers: headers.flat(), body, idempotent: false },
         handler,
       );
     }).finally(() => {

@@ -1,12 +1,9 @@
 import type { Bytes } from '../../base/text.ts';
+import type { Step } from './addresses.ts';
 import type { Header, Options } from './options.ts';
 
 /** One request on the wire. Redirects, cookies and credentials have been dealt with, so both routes send the same. */
-export interface Hop {
-  method: string;
-  url: URL;
-  /** Credentials may go there. */
-  isTrusted: boolean;
+export interface Hop extends Step {
   headers: Header[];
   body?: Buffer;
   options: Options;

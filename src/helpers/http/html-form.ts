@@ -3,6 +3,8 @@ import { decodeHTMLAttribute } from 'entities/decode';
 const INSIDE_TAG = /(?:"[^"]*"|'[^']*'|[^'">])*/.source;
 const FORM = new RegExp(`<form\\b(${INSIDE_TAG})>(.*?)(?:</form\\s*>|$)`, 'gis');
 const CONTROL = new RegExp(`<(input|button)\\b(${INSIDE_TAG})>`, 'gi');
+const SELECT = new RegExp(`<select\\b(${INSIDE_TAG})>(.*?)(?:</select|$)`, 'gis');
+const OPTION = new RegExp(`<option\\b(${INSIDE_TAG})>([^<]*)`, 'gi');
 const ATTRIBUTE = /([^\s="'/]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?/g;
 
 export interface SignInForm {
@@ -10,7 +12,7 @@ export interface SignInForm {
   /** The names of its two fields. */
   user?: string;
   password: string;
-  /** What a browser would send beside those: the hidden fields, the boxes that are ticked, and the first button. */
+  /** What a browser would send beside those: each field as it is filled in, and the first button. */
   others: [name: string, value: string][];
 }
 
@@ -37,13 +39,33 @@ export function signInForms(html: string): SignInForm[] {
     const [password, second] = named.filter(({ type }) => type === 'password');
     if (!password || second) return [];
     const button = controls.find(({ type }) => type === 'submit');
-    const sent = named.filter((one) => one.type === 'hidden' || one.isChecked || one === button);
+    const texts = named.filter(({ type }) => /^(text|email|tel)$/.test(type));
+    const user = texts.find(({ name }) => /user|mail|login/i.test(name)) ?? texts[0];
+    const sent = named.filter(
+      (one) => one.type === 'hidden' || one.isChecked || one === button || (one !== user && texts.includes(one)),
+    );
     return {
       action: attributesOf(tag).action ?? '',
-      user: named.find(({ type }) => /^(text|email|tel)$/.test(type))?.name,
+      user: user?.name,
       password: password.name,
-      others: sent.map(({ name, value, isChecked }): [string, string] => [name, value ?? (isChecked ? 'on' : '')]),
+      others: [
+        ...sent.map(({ name, value, isChecked }): [string, string] => [name, value ?? (isChecked ? 'on' : '')]),
+        ...choicesIn(inside),
+      ],
     };
+  });
+}
+
+/** Of each list, the option that is selected, or else the first. */
+function choicesIn(form: string): SignInForm['others'] {
+  return Array.from(form.matchAll(SELECT)).flatMap(([, tag = '', inside = '']): SignInForm['others'] => {
+    const { name, disabled } = attributesOf(tag);
+    const options = Array.from(inside.matchAll(OPTION), ([, text = '', label = '']) => {
+      const { value = decodeHTMLAttribute(label.trim()), selected } = attributesOf(text);
+      return { value, selected };
+    });
+    const chosen = options.find(({ selected }) => selected !== undefined) ?? options[0];
+    return name && chosen && disabled === undefined ? [[name, chosen.value]] : [];
   });
 }
 

@@ -23,8 +23,12 @@ export interface Options {
   trustsAll?: boolean;
   dataInQuery?: boolean;
   isInsecure?: boolean;
+  keepsDots?: boolean;
   seconds?: number;
   output?: Bytes;
+  /** The body goes to a file with the name that the address ends in. */
+  savesByName?: boolean;
+  makesFolders?: boolean;
   headOutput?: Bytes;
   forCurl: Bytes[];
 }
@@ -32,7 +36,7 @@ export interface Options {
 const SHORT: Record<string, string> = {
   ...{ H: 'header', d: 'data', F: 'form', T: 'upload-file', u: 'user', b: 'cookie', A: 'user-agent', e: 'referer' },
   ...{ X: 'request', I: 'head', G: 'get', L: 'location', k: 'insecure', m: 'max-time', o: 'output', D: 'dump-header' },
-  ...{ s: 'silent', S: 'show-error', f: 'fail', g: 'globoff', q: 'disable' },
+  ...{ s: 'silent', S: 'show-error', f: 'fail', g: 'globoff', q: 'disable', O: 'remote-name' },
 };
 /** curl's other letters that take no value, so that a known one may follow them in a group such as `-vL`. */
 const OTHER_SWITCHES = 'viNjn046#';
@@ -48,6 +52,9 @@ const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
     ]),
   ),
   insecure: () => ({ isInsecure: true }),
+  'path-as-is': () => ({ keepsDots: true }),
+  'remote-name': () => ({ savesByName: true }),
+  'create-dirs': () => ({ makesFolders: true }),
   head: () => ({ method: 'HEAD' }),
   get: () => ({ dataInQuery: true }),
   compressed: ({ headers }) => ({ headers: [...headers, 'Accept-Encoding: gzip, deflate, br'] }),

@@ -40,6 +40,12 @@ export function payloadOf(parts: readonly Part[], files: PlanFiles): Payload | u
   return { bytes, type: `multipart/form-data; boundary=${boundary}` };
 }
 
+/** As curl does, it adds a form's boundary to a type that the plan has given. */
+export function withBoundary(type: Bytes | undefined, payload: Payload | undefined): Bytes | undefined {
+  const boundary = /; boundary=.*/.exec(payload?.type ?? '')?.[0];
+  return type && boundary && !/boundary=/i.test(type) ? type + boundary : type;
+}
+
 type Read = (name: Bytes) => Bytes | undefined;
 
 function data([option, value]: Part, read: Read): Bytes | undefined {

@@ -1,4 +1,5 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import type { Enclosure } from '../../base/enclosure.ts';
 import { codeOf } from '../../base/errors.ts';
 import { ifPresent } from '../../base/files.ts';
@@ -28,6 +29,10 @@ export class PlanFiles {
 
   write(name: Bytes, content: Buffer, mode?: number): void {
     this.trying('write', name, (path) => writeFileSync(path, content, { mode }));
+  }
+
+  makeFolderOf(name: Bytes): void {
+    this.trying('make the folder of', name, (path) => mkdirSync(dirname(path), { recursive: true }));
   }
 
   remove(name: Bytes): void {

@@ -61,7 +61,9 @@ export class Response {
     const charset = TEXT_TYPE.test(this.type) ? /charset="?([\w:.-]+)/i.exec(this.type)?.[1] : undefined;
     const { bytes } = this;
     try {
-      return !charset || /^utf-?8$/i.test(charset) ? bytes : Buffer.from(new TextDecoder(charset).decode(bytes));
+      if (!charset || /^utf-?8$/i.test(charset)) return bytes;
+      // But for a stream, some Nodes take windows-1252 for Latin-1.
+      return Buffer.from(new TextDecoder(charset).decode(bytes, { stream: true }));
     } catch {
       // Browsers too pass over a charset that they do not know.
       return bytes;

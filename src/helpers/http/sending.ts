@@ -98,7 +98,8 @@ export async function streaming(call: Call): Promise<Answer> {
   const { request, caller } = call;
   const { url: address, regex: source, seconds } = request.texts('url', 'regex', 'seconds');
   const exchange = call.begin(`GET ${address}`);
-  const regex = new RegExp(regexOf(source), 'm');
+  const given = regexOf(source);
+  const regex = new RegExp(given, `${given.flags}m`);
   let came: Response | undefined;
   const isEnough = (soFar: Response): boolean => {
     came = soFar;

@@ -47,19 +47,29 @@ export class HttpSession {
 
   /** What says who the sender is, cookies aside. */
   headersFor(request: Request): Header[] {
+    return overridden(this.strategyHeaders(request), this.headers);
+  }
+
+  /** After a sign-in, a header that the plan has set for an earlier user may not hide the new one's. */
+  dropHeadersLike(request: Request): void {
+    const own = this.strategyHeaders(request).filter(([name]) => name !== 'Origin');
+    this.headers = overridden(
+      this.headers,
+      own.map(([name]) => [name, undefined]),
+    );
+  }
+
+  private strategyHeaders(request: Request): Header[] {
     const { token, basic } = this.credentialsOf(request);
     const [strategy, origin] = [strategyOf(request), request.bytes('origin')];
     const line = (value: Bytes): Bytes => value.replace(/[\r\n]/g, '');
     const all: (Header | false | '' | undefined)[] = [
-      strategy === 'jwt-bearer' && token && ['Authorization', `Bearer ${line(token)}`],
+      (strategy === 'jwt-bearer' || usesCookies(strategy)) && token && ['Authorization', `Bearer ${line(token)}`],
       strategy === 'api-key' && token && [request.text('key-header') || 'X-API-Key', line(token)],
       strategy === 'basic-auth' && basic && basicHeader(basic),
       usesCookies(strategy) && this.state === 'signed in' && origin && ['Origin', origin],
     ];
-    return overridden(
-      all.filter((one): one is Header => Boolean(one)),
-      this.headers,
-    );
+    return all.filter((one): one is Header => Boolean(one));
   }
 }
 

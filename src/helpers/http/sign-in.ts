@@ -58,6 +58,7 @@ export async function signIn(call: Call): Promise<void> {
     caller.parts.environment.masker.add(credentials.token);
     session.change(request, credentials);
     session.state = 'signed in';
+    session.dropHeadersLike(request);
     if (credentials.jar && name !== 'custom') session.cookies.save(call.files, credentials.jar);
   } catch (error) {
     signOut(call);

@@ -14,7 +14,8 @@ warden_http() {
   { local -; set +x; } 2>/dev/null
   local _warden_method=${1-} _warden_url=${2-} _warden_json='' _warden_problem=''
   if (($# > 2)) && [[ $3 != -- ]]; then _warden_json=$3 && shift; fi
-  if [[ $# -lt 2 || -z $_warden_url || -z $_warden_method || $_warden_method == *[!A-Za-z]* || ${3---} != -- ]]; then
+  if [[ $# -lt 2 || -z $_warden_url || -z $_warden_method || $_warden_method == *[!A-Za-z]* || ${3---} != -- ||
+    ($_warden_json == -?(-)[A-Za-z]* && $_warden_json != *$'\n'*) ]]; then
     _warden_problem='warden_http takes a method, a URL, perhaps JSON, and perhaps -- and arguments for curl'
   elif [[ -z ${SERVER_URL-} && $_warden_url != *://* ]]; then
     _warden_problem="warden_http needs SERVER_URL for the path $_warden_url"
