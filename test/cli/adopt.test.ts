@@ -85,6 +85,28 @@ test('no failure goes unrecorded, no illustration runs, and a shared file gives 
   expect([home.read('../seen'), home.exists('../ran')]).toEqual(['7 b\n', false]);
 });
 
+test('a failure that goes round `fail` is recorded, or else listed', async () => {
+  const start = (fail) => `pass() { :; }; fail() { ${fail}; }; pass a || fail a\n`;
+  const home = project({
+    '../uat/a.md': fenced(`FLAG=0; ${start('FLAG=1')}false || FLAG=1`),
+    '../uat/b.md': fenced(`${start('((N++))')}n=0; N=$((N + n)); n=2; ((N += n))`),
+    '../uat/c.md': fenced(`declare -A C; ${start('((C[f]++))')}((++C[f]))`),
+    '../uat/d.md': fenced(`record() { :; }; ${start('record BAD "$1"')}record BAD b\nbash uat/more.sh`),
+    '../uat/more.sh': '. uat/common.sh; same 1 2',
+    '../uat/common.sh': 'fail() { :; }; same() { [ $1 = $2 ] || fail same; }',
+  });
+  const { stdout } = await home.warden('adopt uat');
+  expect(stdout).toMatch(
+    /d\.md:9: this script's pass and fail record nothing[\s\S]*d\.md:8: this looks like a failure/,
+  );
+  await home.warden('run a b c --no-isolate');
+  expect(home.results().filter((one) => one !== 'pass a')).toEqual([
+    'fail flagged by FLAG=1',
+    'fail counted in N',
+    'fail counted in C[f]',
+  ]);
+});
+
 test('adopt overwrites nothing, and names what it cannot take', async () => {
   const home = project({
     '../uat/a.md': fenced(CHECKS),

@@ -90,6 +90,9 @@ export function gaps({ script, analysis, wiring, idle, retagged }: Converted): P
     ...wiring.unknown.map((line) =>
       at(line, 'this file was not found; if it defines pass or fail, they record nothing'),
     ),
+    ...wiring.children.map((line) =>
+      at(line, "this script's pass and fail record nothing; have them call warden_pass and warden_fail"),
+    ),
     ...calls.flatMap((call) =>
       call.args.length > 0 ? [] : at(analysis.lineOf(call), `${call.program} needs the check's name`),
     ),
@@ -100,7 +103,7 @@ export function gaps({ script, analysis, wiring, idle, retagged }: Converted): P
           ? at(index + 1, "a plan does not run from its file's folder; start the path at $PROJECT_ROOT")
           : [],
       ),
-    ...uncountedFailures(analysis).map((line) =>
+    ...[...new Set([...uncountedFailures(analysis), ...callsLikeFail(analysis, wiring.sourced)])].map((line) =>
       at(line, 'this looks like a failure; report it with `fail` and a name'),
     ),
   ];
@@ -117,5 +120,18 @@ function uncountedFailures(analysis: Analysis): number[] {
     const line = index + 1;
     const isCounted = failing.has(line) || inCounters.some(([first, last]) => first <= line && line <= last);
     return !isCounted && LOOKS_LIKE_FAILURE.test(text) ? line : [];
+  });
+}
+
+/** Where `fail` is `record FAIL "$1"`, the lines that call `record FAIL` by themselves. */
+function callsLikeFail(analysis: Analysis, sourced: readonly Analysis[]): number[] {
+  const scripts = [analysis, ...sourced];
+  const startOf = ({ path, args }: Call): string => `${path} ${args[0]}`;
+  const startsIn = (outcome: string): string[] =>
+    scripts.flatMap(({ calls }) => calls.filter(({ within = '' }) => outcomeOf(within) === outcome).map(startOf));
+  const [own, shared] = [startsIn('fail'), startsIn('pass')];
+  return analysis.calls.flatMap((call) => {
+    const isLike = own.includes(startOf(call)) && !shared.includes(startOf(call)) && !outcomeOf(call.within ?? '');
+    return isLike && scripts.some(({ functions }) => functions.has(call.path)) ? analysis.lineOf(call) : [];
   });
 }

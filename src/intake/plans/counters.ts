@@ -15,7 +15,9 @@ export interface Edit extends Span {
 
 /** Not `expect_fail` or `check_pass`, which run something. */
 const COUNTER = /^(?:_|(?:log|record|mark|report|print)_)?(pass|fail|skip)$/i;
-const RAISING = /\b([A-Za-z_]\w*)\}? ?(?:\+\+|\+=? ?1\b)|\+\+([A-Za-z_]\w*)/g;
+const RAISING = /\b([A-Za-z_]\w*(?:\[\w+\])?)\}? ?(?:\+\+|\+=? ?1\b)|\+\+([A-Za-z_]\w*(?:\[\w+\])?)/g;
+const ADDING = /^(?:let ['"]?|\(\( ?)?(\w+) ?(?:\+=|=\$\(\( ?\$?\1 ?\+)/;
+const FLAG = /\b\w+=(?:[1-9]|true|false|yes|no|0)(?![\w.-])/g;
 
 export function outcomeOf(name: string): Outcome | undefined {
   return COUNTER.exec(name)?.[1]?.toLowerCase() as Outcome | undefined;
@@ -40,8 +42,13 @@ export function recordingEdits(analysis: Analysis, sourced: readonly Analysis[])
     if (outcome) return recordingIn(node.body, outcome, analysis);
     // A plan may also raise its count of failures without the function.
     const isCommand = node.type === 'Command' || node.type === 'ArithmeticCommand';
-    const [raised] = isCommand ? raisedIn(analysis.code.slice(node.pos, node.end), /^(?:let |: |\(\(|\w+\+?=)/) : [];
+    const text = isCommand ? analysis.code.slice(node.pos, node.end) : '';
+    const [raised] = raisedIn(text, /^(?:let |: |\(\(|[\w[\]]+\+?=)/);
     if (raised && tallies.has(raised)) return around(node, `warden_fail 'counted in ${raised}'`);
+    if (tallies.has(text)) return around(node, `warden_fail 'flagged by ${text}'`);
+    const [, sum = ''] = ADDING.exec(text) ?? [];
+    if (tallies.has(sum))
+      return around(node, `sum_before=\${${sum}-0}`, `; ((${sum} == sum_before)) || warden_fail 'counted in ${sum}'`);
     return childrenOf(node).flatMap(editsIn);
   };
   return editsIn(analysis.tree);
@@ -60,20 +67,29 @@ function recordingIn(body: SyntaxNode, outcome: Outcome, analysis: Analysis): Ed
   return [{ from: body.pos + 1, to: body.pos + 1, text: ` ${record}${text[1] === '\n' ? '' : ';'}` }];
 }
 
-function around({ pos, end }: SyntaxNode, first: string): Edit[] {
+function around({ pos, end }: SyntaxNode, first: string, last: string = ''): Edit[] {
   return [
     { from: pos, to: pos, text: `{ ${first}; ` },
-    { from: end, to: end, text: '; }' },
+    { from: end, to: end, text: `${last}; }` },
   ];
 }
 
-/** The variables that `fail` raises by one, and that `pass` and `skip` do not. */
+/** The variables that `fail` raises by one, and its assignments of a flag, but for those of `pass` and `skip`. */
 function talliesOfFailures(scripts: readonly Analysis[]): Set<string> {
   const functions = scripts.flatMap((script) => [...script.functions]);
   const raisedBy = (...outcomes: unknown[]): string[] =>
-    functions.flatMap(([name, body]) => (outcomes.includes(outcomeOf(name)) ? raisedIn(body) : []));
+    functions.flatMap(([name, body]) =>
+      outcomes.includes(outcomeOf(name)) ? [...raisedIn(body), ...flagsIn(body)] : [],
+    );
   const others = raisedBy('pass', 'skip');
   return new Set(raisedBy('fail').filter((name) => !others.includes(name)));
+}
+
+/** A 0 starts a count, unless the flag is one of success. */
+function flagsIn(body: string): string[] {
+  return (body.replace(/\blocal [^;\n]*/g, '').match(FLAG) ?? []).filter(
+    (flag) => !flag.endsWith('=0') || /ok|pass|succe/i.test(flag),
+  );
 }
 
 function raisedIn(code: string, start: RegExp = /^/): string[] {

@@ -1,11 +1,11 @@
 // Old plans may share their counters in a file. That stays as it is, so the home gets a copy that records.
 import { dirname, join, relative, resolve } from 'node:path';
 import { isInside } from '../../base/files.ts';
-import { Analysis } from '../../bash/parse/analyze.ts';
+import { Analysis, type Call } from '../../bash/parse/analyze.ts';
 import { readScript } from '../../bash/parse/codebase.ts';
-import { isDotenv, isSource } from '../../bash/parse/reach.ts';
+import { isDotenv, isSource, scriptWordOf } from '../../bash/parse/reach.ts';
 import { siteOf } from '../../bash/parse/tree.ts';
-import { type Edit, edited, recordingEdits } from './counters.ts';
+import { type Edit, edited, recordingEdits, usesCounter } from './counters.ts';
 
 const COPIES = 'lib/adopted';
 const OWN_PATH = /\$\{?0|BASH_SOURCE/;
@@ -17,6 +17,8 @@ export interface Wiring {
   sourced: Analysis[];
   /** The lines that source a file which was not found, and so may define more. */
   unknown: number[];
+  /** The lines that run a script with counters, which nothing makes record. */
+  children: number[];
 }
 
 interface Library {
@@ -37,7 +39,8 @@ export class Libraries {
 
   /** `path` is the file that the script was in. */
   wire(analysis: Analysis, path: string, isPlan: boolean = true): Wiring {
-    const wiring: Wiring = { edits: [], sourced: [], unknown: [] };
+    const wiring: Wiring = { edits: [], sourced: [], unknown: [], children: [] };
+    for (const call of analysis.calls) if (this.runsCounters(call, path)) wiring.children.push(analysis.lineOf(call));
     for (const call of analysis.calls.filter(isSource)) {
       const word = call.site.node.args[0];
       if (!word || call.site.offset === undefined || word.text.includes('WARDEN_') || isDotenv(call.args[0] ?? ''))
@@ -53,6 +56,16 @@ export class Libraries {
     }
     wiring.edits.push(...recordingEdits(analysis, wiring.sourced));
     return wiring;
+  }
+
+  private runsCounters(call: Call, from: string): boolean {
+    const word = isSource(call) ? undefined : scriptWordOf(call);
+    const counts = (file: string | undefined, depth: number): boolean => {
+      const text = (file && readScript(file)) || '';
+      const sources = depth > 0 ? new Analysis(text).calls.filter(isSource) : [];
+      return usesCounter(text) || sources.some(({ args }) => counts(this.locate(args[0] ?? '', file ?? ''), depth - 1));
+    };
+    return word !== undefined && counts(this.locate(word, from), 2);
   }
 
   /** Whatever stands before the last expansion is taken to be a folder of the project. */
