@@ -44,7 +44,7 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
       maskWith(environment.masker);
       const agenda = await agendaOf(flags, selectors, environment);
       isSealed = agenda.jobs.every(({ sandbox }) => sandbox?.isSealed);
-      if (isSealed) await watcher.followAll(environment.config.writable);
+      if (isSealed) await watcher.followAll(environment.config.writable, environment.config.envFiles);
       watcher.add(agenda.jobs.map(({ plan }) => plan.path));
       agenda.jobs = agenda.jobs.filter(
         (job) => !saved || (job.sandbox?.members ?? [job]).some(({ plan }) => saved.has(plan.path)),

@@ -1,5 +1,6 @@
 import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
+import { tailOf } from '../base/files.ts';
 import { scanPieces } from '../base/pieces.ts';
 import { type Bytes, listSome, shorten, toBytes } from '../base/text.ts';
 import { Examiner } from '../bash/verdict/examiner.ts';
@@ -18,7 +19,7 @@ import { readsOwnLog, readsStateFile } from '../plans/uses.ts';
 import { LAST_CALL_MS } from '../process/leftovers.ts';
 import type { Process } from '../process/processes.ts';
 import type { BackgroundJob, Ending, Shell, ShellListener } from '../process/shell.ts';
-import { type Lease, REFUSED_NOTE } from '../sandbox/lease.ts';
+import { type Lease, OWNER_NOTE, REFUSED_NOTE, UNMAPPED_OWNER } from '../sandbox/lease.ts';
 import type { Job } from '../schedule/job.ts';
 import type { Service } from '../services/service.ts';
 import { ServiceLogs } from '../services/service-logs.ts';
@@ -123,6 +124,8 @@ export class Attempt implements ShellListener {
     this.isConcluded = true;
     if (!hasFailed()) return;
     if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
+    if (this.job.sandbox?.isSealed && tailOf(recorder.report.draftLog).some((line) => UNMAPPED_OWNER.test(line)))
+      recorder.note(OWNER_NOTE);
     if (lease.earlierPlans.length > 0)
       recorder.note(
         `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,

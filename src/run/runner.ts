@@ -1,6 +1,7 @@
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
+import { listSome } from '../base/text.ts';
 import { ScriptMaker } from '../bash/instrument/script-maker.ts';
 import type { Call } from '../bash/parse/analyze.ts';
 import type { OwnFailure } from '../events/failures.ts';
@@ -15,6 +16,7 @@ import { waitForChecks } from '../process/leftovers.ts';
 import type { Shell } from '../process/shell.ts';
 import { Lease } from '../sandbox/lease.ts';
 import { Pool } from '../sandbox/pool.ts';
+import { JOURNAL_IN_BOX } from '../sandbox/sealed.ts';
 import { adviceOnBoots, whatHeldBack } from '../schedule/bottlenecks.ts';
 import { holds, type Job, type SandboxSpec } from '../schedule/job.ts';
 import { nextToStart } from '../schedule/order.ts';
@@ -22,6 +24,7 @@ import { ServiceDown } from '../services/service.ts';
 import { keepDown } from '../services/stack.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
+import { TrailGuard } from '../trail/guard.ts';
 import { Attempt, type RunContext } from './attempt.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
@@ -40,6 +43,7 @@ export class Runner {
   private readonly running = new Set<Job>();
   private readonly active = new Set<Shell>();
   private readonly lookAhead: LookAhead;
+  private guard?: TrailGuard;
   /** The jobs that have had a failure, in any attempt. */
   private readonly troubled = new Set<Job>();
   /** Why no further plan starts. */
@@ -67,12 +71,16 @@ export class Runner {
       };
       this.recorders.set(job, session.addPlan({ id, path, rerun: () => options.rerunCommand(job) }, source));
     }
-    this.scripts = new ScriptMaker(environment, (job) => ({
-      WARDEN_RUN_ID: session.id,
-      WARDEN_JOURNAL: session.journal.dir,
-      WARDEN_PLAN_NAME: job.plan.name,
-      WARDEN_LOG: this.recorders.get(job)?.report.draftLog ?? '',
-    }));
+    this.scripts = new ScriptMaker(environment, (job) => {
+      const { dir } = session.journal;
+      const journal = job.sandbox?.isSealed ? JOURNAL_IN_BOX : dir;
+      return {
+        WARDEN_RUN_ID: session.id,
+        WARDEN_JOURNAL: journal,
+        WARDEN_PLAN_NAME: job.plan.name,
+        WARDEN_LOG: join(journal, relative(dir, this.recorders.get(job)?.report.draftLog ?? '')),
+      };
+    });
     this.pool = new Pool({
       shells: stage.shells,
       sharedStack: stage.stack,
@@ -262,6 +270,7 @@ export class Runner {
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
 
+    if (job.sandbox?.isSealed) this.guard ??= new TrailGuard(session.environment.home.runs, session.journal.dir);
     const shell = this.stage.shells.supervisor.launch(
       { setUp, body: text },
       attempt,
@@ -273,6 +282,9 @@ export class Runner {
     const ended = this.waitFor(shell);
     this.lookAhead.prepare();
     const ending = await ended;
+    const restored = (job.sandbox?.isSealed && this.guard?.restore()) || [];
+    if (restored.length > 0)
+      session.notice(`Put back what was taken from runs/ while ${job.plan.id} ran: ${listSome(restored, 3)}`);
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));
     await attempt.conclude(ending, options.timeoutMs);

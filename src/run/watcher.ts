@@ -26,6 +26,8 @@ export class Watcher {
   private projectFolders = new Set<string>();
   /** Set once untracked files count too: the paths that runs write to. */
   private written?: readonly string[];
+  /** Those count although git ignores them. */
+  private dotenvFiles: readonly string[] = [];
   private wake = (): void => {};
   private isClosed = false;
 
@@ -42,7 +44,8 @@ export class Watcher {
   }
 
   /** From now on a file counts even if git does not track it yet, as a new migration. Only sealed plans leave none. */
-  async followAll(written: readonly string[]): Promise<void> {
+  async followAll(written: readonly string[], dotenvFiles: readonly string[] = []): Promise<void> {
+    this.dotenvFiles = dotenvFiles;
     const isNew = !this.written;
     this.written = written;
     if (isNew) await this.settle();
@@ -57,7 +60,7 @@ export class Watcher {
       (path) => !own.has(path) && !EDITOR_COPY.test(path) && !passedOver.some((start) => `${path}/`.startsWith(start)),
     );
     this.projectFolders = new Set();
-    const [before, now] = [this.projectStamps, stampsOf(tracked, this.projectFolders)];
+    const [before, now] = [this.projectStamps, stampsOf([...tracked, ...this.dotenvFiles], this.projectFolders)];
     this.projectStamps = now;
     return before ? changed(before, now).filter((path) => this.written || before.has(path)) : [];
   }

@@ -9,6 +9,11 @@ import type { Sandbox } from './sandbox.ts';
 export const REFUSED_NOTE =
   "Its sandbox refused a connection or a host name during a check that failed, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
 
+/** How an overlay refuses to copy a file whose owner or group has no name in the box. */
+export const UNMAPPED_OWNER = /EOVERFLOW|value too large for defined data type/i;
+export const OWNER_NOTE =
+  'A sandbox cannot copy a file or a folder of another owner or group than yours. Take it over with chown, or name it in WARDEN_WRITABLE.';
+
 /** What goes wrong around a plan. It is heard until another plan takes over, so also after this one's end. */
 export interface Watcher {
   /** The plan has connected to a store that its sandbox does not hold. */

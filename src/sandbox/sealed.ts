@@ -23,6 +23,9 @@ import type { Interior, InteriorRequest, StoreSite } from './interior.ts';
 import { storeAddresses } from './stores/addresses.ts';
 import { trustedBundle, trustFiles } from './stores/certificate.ts';
 
+/** Not in the git folder, which a plan may delete. */
+export const JOURNAL_IN_BOX = join(SANDBOX_FOLDER, 'journal');
+
 /** Where libpq looks for a socket, on one system or another. */
 const SOCKET_FOLDERS = ['/run/postgresql', '/tmp'];
 
@@ -64,7 +67,7 @@ export async function openSealed(request: InteriorRequest, overlays: Overlays): 
 
   const shared = getOrAdd(sharedFiles, environment, () => findSharedFiles(request, overlays));
   const mounts = [...(await ownMounts(request, overlays, sites)), ...shared.mounts];
-  if (journal) mounts.push({ kind: 'writable', path: realPath(journal), source: journal });
+  if (journal) mounts.push({ kind: 'writable', path: JOURNAL_IN_BOX, source: journal });
   for (const folder of new Set(sockets.map((socket) => dirname(socket))))
     if ((mountAt(mounts, folder)?.kind ?? 'read-only') === 'read-only')
       mounts.push({ kind: 'empty', path: folder, mode: '1777' });

@@ -60,6 +60,9 @@ export function hasAddress({ name, address }: Pick<ServiceSpec, 'name' | 'addres
 export function readGraph(ownNames: readonly string[], variables: Variables): ServiceSpec[] {
   const names = [...new Set([...Object.keys(BUILT_IN), ...ownNames.map((name) => name.toLowerCase())])];
   const specs = new Map(names.map((name) => [name, specOf(name, variables)]));
+  const known = names.map((name) => settingName(name, 'FAIL_ON'));
+  const stray = Object.keys(variables).find((name) => /^WARDEN_\w+_FAIL_ON$/.test(name) && !known.includes(name));
+  if (stray) throw new UserError(`${stray} names no service, so it would fail nothing; use one of ${known.join(', ')}`);
   const sorted = new Set<ServiceSpec>();
   const visit = (name: string, path: readonly string[]): void => {
     const spec = specs.get(name);

@@ -154,7 +154,7 @@ function revisionOf({ plans }: RunRecord, mask?: (text: string) => string): ((li
 }
 
 /** A link costs nothing, however large the file. Another file system needs a copy. */
-function linkOver(source: string, target: string): void {
+export function linkOver(source: string, target: string): void {
   try {
     linkSync(source, target);
   } catch (error) {

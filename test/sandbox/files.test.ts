@@ -48,6 +48,34 @@ warden_eq changed "new 0 2" "$(cat a.txt) $(ls dist | wc -l) $(git rev-list --co
       expect(readdirSync(project.env.TMPDIR)).toEqual([]);
     });
 
+  for (const loss of ['git reset -q --hard', `${GIT} stash -uq`, 'git clean -fdxq', 'rm -rf .git .warden'])
+    withBox(`earlier runs and this one outlast a plan's ${loss}`, async () => {
+      const project = home('', {
+        'plans/a.md': plan('warden_floor score "$SCORE"'),
+        'plans/b.md': plan(`${loss} || true; warden_pass b`),
+        'runs/state': 'committed=1\n',
+      });
+      await project.shell(`git init -q; git add .; ${GIT} commit -qm first`);
+      await project.warden('run a', { env: { SCORE: '100' } });
+      const files = project.list('runs');
+      const { output } = await project.warden('run b a', { env: { SCORE: '1' } });
+      expect(project.results().slice(1), output).toEqual(['pass b', 'fail score holds its floor']);
+      expect([project.list('runs'), output]).toEqual([
+        expect.arrayContaining(files),
+        expect.stringContaining('Put back what was taken from runs/'),
+      ]);
+    });
+
+  if (home !== sealed)
+    withBox("a failure on a file of another group's names the cause", async () => {
+      const project = home('', {
+        'plans/a.md': plan('echo new >shared; warden_eq a new "$(<shared)"'),
+        '../shared': 'old',
+      });
+      project.command[2] = project.command[2].replace('; exec', '; chgrp 100 shared; exec');
+      expect((await project.warden('run')).stdout).toContain('another owner or group');
+    });
+
   withBox('only runs/, logs/ and WARDEN_WRITABLE are real, and the rest is read-only', async () => {
     const code = `touch coverage/a "$WARDEN_DIR"/{runs,logs,plans}/a; echo new >report.txt; warden_save_state a 1; warden state set b 2
 if touch /etc/warden-was-here; then warden_fail closed; else warden_pass closed; fi`;
@@ -193,4 +221,38 @@ withBox('--watch takes the snapshot again for a new file, and not for a saved pl
   run.child.kill('SIGINT');
   await run.done;
   expect([home.read('logs/seen'), home.read('logs/set-ups')]).toEqual(['a 1\na 12\nb 12\n', '\n\n']);
+});
+
+withBox("a plan's own edit of the state stands", async () => {
+  const code = 'sed -i s/1/2/ .warden/runs/state; warden_pass a';
+  const home = sealed('', { 'plans/a.md': plan(code), 'runs/state': 'k=1\n' });
+  await home.warden('run');
+  expect(home.state()).toEqual({ k: '2' });
+});
+
+withBox('a setting that would silently do nothing is refused', async () => {
+  for (const [config, cause] of [
+    ['WARDEN_WEB_FAIL_ON=ERROR', 'names no service'],
+    ['WARDEN_WRITABLE=("~/out")', 'has not expanded'],
+    ['WARDEN_WRITABLE=(packages/*/coverage)', 'has not expanded'],
+  ]) {
+    const { status, output } = await sealed(config, { 'plans/a.md': plan('warden_pass a') }).warden('run');
+    expect([status, output]).toEqual([2, expect.stringContaining(cause)]);
+  }
+});
+
+withBox('--watch follows a dotenv file that git ignores', async () => {
+  const home = sealed('ENV_FILES=(.env)', {
+    'plans/a.md': plan('cat .env >>.warden/logs/seen; warden_pass a'),
+    '../.env': 'A=1\n',
+    '../.gitignore': '.env\n',
+  });
+  await home.shell('git init -q');
+  const run = home.start('run --watch');
+  await run.until(/Watching/);
+  home.write({ '../.env': 'A=22\n' });
+  await run.until(/(Watching[\s\S]*){2}/);
+  run.child.kill('SIGINT');
+  await run.done;
+  expect(home.read('logs/seen')).toBe('A=1\nA=22\n');
 });

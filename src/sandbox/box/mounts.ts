@@ -2,7 +2,8 @@
 
 import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { listDirectory, writing } from '../../base/files.ts';
+import { UserError } from '../../base/errors.ts';
+import { displayPath, listDirectory, writing } from '../../base/files.ts';
 import { type Route, realPath, routeOf } from '../../base/links.ts';
 import type { Environment } from '../../session/environment.ts';
 import type { Mount } from './bubblewrap.ts';
@@ -25,7 +26,13 @@ export interface Exceptions {
 
 export function sharedFilesOf(environment: Environment, exceptions: Exceptions): SharedFiles {
   const { home, config, workspace } = environment;
-  for (const path of config.writable) if (!existsSync(path)) writing(path, () => mkdirSync(path, { recursive: true }));
+  for (const path of config.writable.filter((one) => !existsSync(one))) {
+    if (/\*|\/~(\/|$)/.test(path))
+      throw new UserError(
+        `WARDEN_WRITABLE has ${displayPath(path)}, whose * or ~ bash has not expanded; name each path`,
+      );
+    writing(path, () => mkdirSync(path, { recursive: true }));
+  }
   const real = [home.runs, home.logs, workspace.dir, ...config.writable].filter(existsSync);
   const temporary = temporaryFolders(environment);
   const runtime = runtimeFolders(environment).filter(([path]) => !temporary.includes(path));
