@@ -5,8 +5,11 @@ import type { Shell } from '../process/shell.ts';
 import type { Handler } from './caller.ts';
 import type { Answer } from './replies.ts';
 
-/** Like an exit, it runs the EXIT trap and prints nothing. A plan's trap for TERM would let it go on. */
-const SIGNAL = 'PIPE';
+/**
+ * Like an exit, these run the EXIT trap. A plan's trap for TERM would let it go on, and none has one for VTALRM.
+ * Of a subshell that PIPE has ended, its parent prints nothing.
+ */
+const SIGNALS = { top: 'VTALRM', between: 'PIPE' };
 
 export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
   tries.isHalted = true;
@@ -32,5 +35,7 @@ function endCallers(request: Request, shell: Shell, top: number | undefined): An
   const between: number[] = [];
   for (let pid = parents.get(sender); pid && pid !== top && parents.has(pid); pid = parents.get(pid))
     between.unshift(pid);
-  return { code: `builtin kill -s ${SIGNAL} ${[top ?? [], between].flat().join(' ')} 2>/dev/null || :` };
+  const kill = (signal: string, pids: number[]): string =>
+    pids.length > 0 ? `builtin kill -s ${signal} ${pids.join(' ')} 2>/dev/null || :\n` : '';
+  return { code: kill(SIGNALS.top, top ? [top] : []) + kill(SIGNALS.between, between) };
 }

@@ -105,6 +105,7 @@ export class Runner {
       onFailure: (job) => this.troubled.add(job),
       failedDestructivePlan: (asker) =>
         jobs.find((job) => job.isDestructive && databaseOf(job) === databaseOf(asker) && this.hasFailed(job))?.plan.id,
+      beforeStateIsRead: (job) => this.restoreTrail(job),
       onError: (error) => this.abort(error),
     };
   }
@@ -282,9 +283,7 @@ export class Runner {
     const ended = this.waitFor(shell);
     this.lookAhead.prepare();
     const ending = await ended;
-    const restored = (job.sandbox?.isSealed && this.guard?.restore()) || [];
-    if (restored.length > 0)
-      session.notice(`Put back what was taken from runs/ while ${job.plan.id} ran: ${listSome(restored, 3)}`);
+    this.restoreTrail(job);
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));
     await attempt.conclude(ending, options.timeoutMs);
@@ -292,6 +291,12 @@ export class Runner {
     if (earlier) attempt.keepFailuresOf(earlier);
     if (options.retries > 0) this.lastAttempts.set(job, attempt);
     return shell;
+  }
+
+  private restoreTrail(job: Job): void {
+    const restored = (job.sandbox?.isSealed && this.guard?.restore()) || [];
+    if (restored.length > 0)
+      this.session.notice(`Put back what was taken from runs/ while ${job.plan.id} ran: ${listSome(restored, 3)}`);
   }
 
   private waitFor(shell: Shell): Shell['ended'] {

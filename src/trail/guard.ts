@@ -57,7 +57,7 @@ export class TrailGuard {
 
   private usersHead(): string {
     const gitDir = findCheckout(this.runs)?.gitDir;
-    return gitDir ? ['HEAD', 'logs/HEAD'].map((name) => timeOf(join(gitDir, name))).join() : '';
+    return (gitDir && ifPresent(() => readFileSync(join(gitDir, 'HEAD'), 'utf8'))) ?? '';
   }
 }
 

@@ -83,7 +83,7 @@ const CASES = [
     [`warden_http GET /echo/../é/./a -- --path-as-is ${route}; warden_json_eq a /echo/../%C3%A9/./a .url`],
     [`warden_http GET '/echo/x/../%2e%2e/a\\b?q=1' -- ${route}; warden_json_eq a '/echo/%2e%2e/a\\b?q=1' .url`],
     [`warden_http GET /n/1 -- -o new/in/file --create-dirs ${route}; warden_json_eq a 1 .n "$(<new/in/file)"`],
-    [`warden_http GET /n/7 -- -O ${route}; warden_eq a "$(<7)" "$(warden_body)"`],
+    [`warden_http GET /n/7 -- -O --output-dir in --create-dirs ${route}; warden_eq a "$(<in/7)" "$(warden_body)"`],
     [
       `warden_http POST /echo -- -F a=1 -H 'Content-Type: multipart/form-data' ${route}
       warden_json_eq a true '(.["content-type"] / "=")[1] as $boundary | .sent | startswith("--" + $boundary)'`,

@@ -88,7 +88,7 @@ test('no failure goes unrecorded, no illustration runs, and a shared file gives 
 test('a failure that goes round `fail` is recorded, or else listed', async () => {
   const start = (fail) => `pass() { :; }; fail() { ${fail}; }; pass a || fail a\n`;
   const home = project({
-    '../uat/a.md': fenced(`FLAG=0; ${start('FLAG=1')}false || FLAG=1`),
+    '../uat/a.md': fenced(`FLAG=0; ${start('FLAG=1')}own() { local FLAG; FLAG=1; }; own; false || FLAG=1`),
     '../uat/b.md': fenced(`${start('((N++))')}n=0; N=$((N + n)); n=2; ((N += n))`),
     '../uat/c.md': fenced(`declare -A C; ${start('((C[f]++))')}((++C[f]))`),
     '../uat/d.md': fenced(`record() { :; }; ${start('record BAD "$1"')}record BAD b\nbash uat/more.sh`),

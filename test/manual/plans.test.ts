@@ -55,7 +55,7 @@ const VERDICTS = {
   'a halt in a subshell': ['(warden_halt why)\nwarden_pass a', 'fail _halt'],
   'a halt in a piped loop': ['seq 3 | while read -r; do x=$(warden_halt why); warden_pass a; done', 'fail _halt'],
   'a halt under traps': [
-    `trap : INT TERM; trap 'warden_pass cleaned' EXIT; (warden_halt why); warden_pass a`,
+    `trap : INT TERM PIPE; trap 'warden_pass cleaned' EXIT; (warden_halt why); warden_pass a`,
     'fail _halt',
     'pass cleaned',
   ],

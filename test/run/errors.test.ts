@@ -103,6 +103,7 @@ for (const code of [
   'warden_eventually 1 warden_eq b "" "$(cat missing)"',
   'warden_eq b "" "$(cat missing | sort)"',
   'x=$(cat missing | sort | uniq); warden_lacks b word "$x"',
+  'warden_eq b "" "$(ls missing | grep x)"',
   'x=$(cat missing); y=$x; warden_eq b "" "$y"',
   'same() { warden_eq "$1" "$2" "$3"; }; same b "" "$(cat missing)"',
   'is() { local id=$1; shift; warden_eq "$id" "$@"; }; empty() { local got="$2"; is "$1" "" "$got"; }; empty b "$(cat missing)"',
@@ -169,6 +170,9 @@ test.each([
   'warden_eq b "" "$(grep nothing rows.txt | sort)"; warden_eq c "" "$(yes | head -n 0)"; warden_eq d 0 "$(cat missing | wc -l)"',
   'for f in missing /dev/null; do x=$(cat $f | sort); done; warden_eq b "" "$x"',
   'noted() { warden_eq "$1" 1 1; echo "$2"; }; noted b "$(cat missing)" | cat',
+  'warden_eq b "" "$(ls *.tmp 2>/dev/null | head -1)"; warden_eq c "" "$(echo rows.txt | xargs grep -l nothing | sort)"',
+  'all() { for i in b c; do warden_eq $i 1 1; done; }; all | tee out',
+  'eq() { [[ $2 ]] || { warden_skip "$1"; return; }; warden_eq "$1" 1 "$2"; }; eq b "$(cat missing)"',
   'x=$(cat missing); rc=$?; warden_eq b "" "$x"; y=$(echo a; false); warden_eq c a "$y"',
   'set -eu; warden_eq b a3 "$(echo a; exit 3)$?"; warden_pass c | cat',
 ])('stays green: %s', async (code) => {

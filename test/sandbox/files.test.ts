@@ -52,7 +52,7 @@ warden_eq changed "new 0 2" "$(cat a.txt) $(ls dist | wc -l) $(git rev-list --co
     withBox(`earlier runs and this one outlast a plan's ${loss}`, async () => {
       const project = home('', {
         'plans/a.md': plan('warden_floor score "$SCORE"'),
-        'plans/b.md': plan(`${loss} || true; warden_pass b`),
+        'plans/b.md': plan(`${loss} || true; warden_match b 100 "$(warden_get_state score_floor)"`),
         'runs/state': 'committed=1\n',
       });
       await project.shell(`git init -q; git add .; ${GIT} commit -qm first`);

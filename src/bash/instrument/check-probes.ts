@@ -121,8 +121,10 @@ function probeStages(prober: Prober, substitution: Site): boolean {
   const { script } = substitution.node as CommandExpansionPart;
   const last = script?.source === undefined ? script?.commands.at(-1) : undefined;
   if (last?.command.type !== 'Pipeline' || last.background) return false;
-  if (!last.command.commands.slice(0, -1).some(mayFailUnheard)) return false;
   const pipeline = siteOf(substitution, last.command);
+  // As in `ls *.tmp 2>/dev/null | head -1`, a plan that hides the complaint has left the status to the last command.
+  if (!last.command.commands.slice(0, -1).some(mayFailUnheard) || /2> ?\/dev\/null/.test(prober.textOf(pipeline)))
+    return false;
   prober.insertions.around(pipeline, '', `; ${probe(`stages ${prober.numberOf(substitution)}`)}`);
   return true;
 }

@@ -3,8 +3,10 @@ import type { Word } from 'unbash';
 import { HELPERS, type Helper, helperIs } from '../../helpers/catalog.ts';
 import type { Call } from './analyze.ts';
 import type { Found, Reach } from './reach.ts';
+import { ancestry, holds } from './tree.ts';
 
 const DEEPEST_WRAPPER = 3;
+const BRANCHES = /^(If|Case|AndOr|While|For|ArithmeticFor|Select)$/;
 const ONE_PARAMETER = /^"?\$\{?(\w+|@)(?::?-)?\}?"?$/;
 
 export interface HelperCall {
@@ -29,12 +31,20 @@ function behind(name: string, words: HelperCall['words'], reach: Reach, depth: n
     return [{ helper: HELPERS.get(words[inner]?.value ?? '') ?? helper, words: words.slice(inner + 1), isAll: true }];
   }
   const body = depth < DEEPEST_WRAPPER ? reach.callsOf(name) : [];
+  if (!isStraight(body)) return [];
   const isAll = body.filter(({ item }) => !/^(local|shift)$/.test(item.path)).length === 1;
   return body.flatMap((inner) => {
     if (!HELPERS.has(inner.item.path) && reach.callsOf(inner.item.path).length === 0) return [];
     const handed = wordsOf(inner.item).flatMap((word) => handedOn(word, words, inner, body));
     return behind(inner.item.path, handed, reach, depth + 1).map((one) => ({ ...one, isAll: one.isAll && isAll }));
   });
+}
+
+/** Only then does the text show where each argument goes. */
+function isStraight(body: readonly Found<Call>[]): boolean {
+  const definition = body[0] && [...ancestry(body[0].item.site)].find(([, { node }]) => node.type === 'Function')?.[1];
+  const shiftsPlainly = body.every(({ item: { path, args } }) => path !== 'shift' || /^\d*$/.test(args[0] ?? ''));
+  return definition !== undefined && shiftsPlainly && !holds(definition.node, ({ type }) => BRANCHES.test(type));
 }
 
 /** What a word in a function stands for, of the arguments that the function was `given`. */

@@ -15,6 +15,8 @@ import type { Mishap, Trace } from './reports.ts';
 import type { Scripts } from './scripts.ts';
 
 const SIGPIPE = 141;
+/** The status of a search that finds nothing, and of xargs around one. */
+const NO_MATCH = [1, 123];
 const ADVICE = 'If that may happen, handle it with `||` or `if`';
 
 export interface Started extends Trace {
@@ -51,7 +53,7 @@ export class Mishaps {
   judge(heard: Mishap, at: Place | undefined = this.scripts.siteAt(heard.site)): Fault | undefined {
     const { kind, name, lines, site } = heard;
     if (kind === 'stages') return void this.stages.set(site, heard.status);
-    const mishap = kind === 'silent' ? { ...heard, status: heard.status || (this.stages.get(site) ?? 0) } : heard;
+    const mishap = kind === 'silent' ? { ...heard, status: Math.max(heard.status, this.stages.get(site) ?? 0) } : heard;
     if (kind === 'silent' && mishap.status === 0) return undefined;
     const helper = kind === 'not-found' && unknownHelperMessage(name);
     const status = kind === 'not-found' ? 127 : mishap.status;
@@ -111,7 +113,9 @@ export class Mishaps {
         return name;
       case 'silent':
         // What was not found has reported for itself.
-        return !place || status === 127 || (status === 1 && mayFindNothing(place.site, place.unit, this.scripts.reach))
+        return !place ||
+          status === 127 ||
+          (NO_MATCH.includes(status) && mayFindNothing(place.site, place.unit, this.scripts.reach))
           ? undefined
           : `${text} failed with status ${status} and printed nothing, so the check that it gives a value has nothing to compare`;
       case 'ended':
@@ -137,7 +141,7 @@ export class Mishaps {
         status === 127
         ? `set -e ended a subshell with status ${status}, so some of its checks may not have run`
         : undefined;
-    if (status === SIGPIPE || (status === 1 && mayFindNothing(site, unit, reach))) return undefined;
+    if (status === SIGPIPE || (NO_MATCH.includes(status) && mayFindNothing(site, unit, reach))) return undefined;
     return `${text} failed with status ${status}, so the checks that it feeds may have had nothing to check`;
   }
 

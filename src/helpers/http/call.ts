@@ -154,7 +154,8 @@ export class Call {
       const next = options.follows ? redirected(step, response, options) : undefined;
       if (!next) {
         this.deliver(options.headOutput, Buffer.from(heads, 'latin1'));
-        const output = options.savesByName ? basename(first.pathname) : options.output;
+        const name = options.savesByName ? basename(first.pathname) : options.output;
+        const output = name && options.outputFolder ? `${options.outputFolder}/${name}` : name;
         if (output && options.makesFolders) this.files.makeFolderOf(output);
         this.deliver(output, response.bytes);
         if (printed?.length) this.deliver('-', printed);

@@ -28,6 +28,7 @@ export interface Options {
   output?: Bytes;
   /** The body goes to a file with the name that the address ends in. */
   savesByName?: boolean;
+  outputFolder?: Bytes;
   makesFolders?: boolean;
   headOutput?: Bytes;
   forCurl: Bytes[];
@@ -73,6 +74,7 @@ const VALUED: Record<string, (value: Bytes, options: Options) => Partial<Options
   user: (user) => ({ user }),
   request: (method) => ({ method }),
   output: (output) => ({ output }),
+  'output-dir': (outputFolder) => ({ outputFolder }),
   'dump-header': (headOutput) => ({ headOutput }),
   'max-time': (text) => ({ seconds: numberIn(text, '--max-time') }),
   'max-redirs': (text) => ({

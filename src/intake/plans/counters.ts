@@ -17,6 +17,7 @@ export interface Edit extends Span {
 const COUNTER = /^(?:_|(?:log|record|mark|report|print)_)?(pass|fail|skip)$/i;
 const RAISING = /\b([A-Za-z_]\w*(?:\[\w+\])?)\}? ?(?:\+\+|\+=? ?1\b)|\+\+([A-Za-z_]\w*(?:\[\w+\])?)/g;
 const ADDING = /^(?:let ['"]?|\(\( ?)?(\w+) ?(?:\+=|=\$\(\( ?\$?\1 ?\+)/;
+const LOCALS = /\blocal [^;\n]*/g;
 const FLAG = /\b\w+=(?:[1-9]|true|false|yes|no|0)(?![\w.-])/g;
 
 export function outcomeOf(name: string): Outcome | undefined {
@@ -35,8 +36,7 @@ export function usesCounter(code: string): boolean {
 
 /** `sourced` are the files that the script sources. */
 export function recordingEdits(analysis: Analysis, sourced: readonly Analysis[]): Edit[] {
-  const tallies = talliesOfFailures([analysis, ...sourced]);
-  const editsIn = (node: SyntaxNode): Edit[] => {
+  const editsIn = (node: SyntaxNode, tallies: ReadonlySet<string>): Edit[] => {
     if (node.type === 'Script' && node.source !== undefined) return [];
     const outcome = node.type === 'Function' && outcomeOf(node.name.value);
     if (outcome) return recordingIn(node.body, outcome, analysis);
@@ -49,9 +49,15 @@ export function recordingEdits(analysis: Analysis, sourced: readonly Analysis[])
     const [, sum = ''] = ADDING.exec(text) ?? [];
     if (tallies.has(sum))
       return around(node, `sum_before=\${${sum}-0}`, `; ((${sum} == sum_before)) || warden_fail 'counted in ${sum}'`);
-    return childrenOf(node).flatMap(editsIn);
+    const seen = node.type === 'Function' ? withoutLocals(tallies, analysis.code.slice(node.pos, node.end)) : tallies;
+    return childrenOf(node).flatMap((child) => editsIn(child, seen));
   };
-  return editsIn(analysis.tree);
+  return editsIn(analysis.tree, talliesOfFailures([analysis, ...sourced]));
+}
+
+function withoutLocals(tallies: ReadonlySet<string>, code: string): Set<string> {
+  const locals = code.match(LOCALS)?.join(' ').split(/\W+/) ?? [];
+  return new Set([...tallies].filter((tally) => !locals.includes(tally.replace(/\W.*/, ''))));
 }
 
 /** A counter records first, since it may go on to shift or to exit. */
@@ -87,7 +93,7 @@ function talliesOfFailures(scripts: readonly Analysis[]): Set<string> {
 
 /** A 0 starts a count, unless the flag is one of success. */
 function flagsIn(body: string): string[] {
-  return (body.replace(/\blocal [^;\n]*/g, '').match(FLAG) ?? []).filter(
+  return (body.replace(LOCALS, '').match(FLAG) ?? []).filter(
     (flag) => !flag.endsWith('=0') || /ok|pass|succe/i.test(flag),
   );
 }
