@@ -2,7 +2,10 @@
 import { toBytes } from '../base/text.ts';
 import { type Handler, inPlan } from './caller.ts';
 
-export const get: Handler = (request, { tries }) => tries.stateIn(request.inTry)?.get(request.bytes('key') ?? '');
+export const get: Handler = (request, { tries, parts: { plan } }) => {
+  plan?.session.restoreTrail(plan.job.plan.id);
+  return tries.stateIn(request.inTry)?.get(request.bytes('key') ?? '');
+};
 
 export const set: Handler = (request, { tries, parts }) => {
   const key = request.bytes('key');
@@ -14,7 +17,8 @@ export const set: Handler = (request, { tries, parts }) => {
 export const unset: Handler = (request, { tries }) =>
   tries.stateIn(request.inTry)?.unset(request.bytes('key') ?? '') ? '' : undefined;
 
-export const bound: Handler = inPlan((request, { bounds, job }, caller) => {
+export const bound: Handler = inPlan((request, { bounds, job, session }, caller) => {
+  session.restoreTrail(job.plan.id);
   const { inTry } = request;
   const reading = { kind: request.name as 'floor' | 'ceiling', ...request.texts('name', 'value', 'margin') };
   const { status, detail, isReading, effect } = bounds.compare(reading, job, caller.tries.stateIn(inTry));

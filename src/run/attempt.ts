@@ -25,14 +25,11 @@ import type { Service } from '../services/service.ts';
 import { ServiceLogs } from '../services/service-logs.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 
-const READS_STATE = /^(state-get|floor|ceiling|sync)$/;
-
 /** What the attempts of one run share. */
 export interface RunContext extends Pick<PlanParts, 'session' | 'sourced' | 'bounds'> {
   jq: Jq;
   failedDestructivePlan(job: Job): string | undefined;
   onFailure(job: Job): void;
-  beforeStateIsRead(job: Job): void;
   onError(error: unknown): void;
 }
 
@@ -154,7 +151,6 @@ export class Attempt implements ShellListener {
   }
 
   request(request: Request): void {
-    if (READS_STATE.test(request.name)) this.context.beforeStateIsRead(this.job);
     this.inTry = request.inTry;
     if (this.running) serve(request, this.running.caller);
     this.inTry = undefined;

@@ -1,7 +1,6 @@
 import { join, relative } from 'node:path';
 import { messageOf } from '../base/errors.ts';
 import { sha256 } from '../base/hash.ts';
-import { listSome } from '../base/text.ts';
 import { ScriptMaker } from '../bash/instrument/script-maker.ts';
 import type { Call } from '../bash/parse/analyze.ts';
 import type { OwnFailure } from '../events/failures.ts';
@@ -24,7 +23,6 @@ import { ServiceDown } from '../services/service.ts';
 import { keepDown } from '../services/stack.ts';
 import type { PlanRecorder } from '../session/recorder.ts';
 import type { Session } from '../session/session.ts';
-import { TrailGuard } from '../trail/guard.ts';
 import { Attempt, type RunContext } from './attempt.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
@@ -43,7 +41,6 @@ export class Runner {
   private readonly running = new Set<Job>();
   private readonly active = new Set<Shell>();
   private readonly lookAhead: LookAhead;
-  private guard?: TrailGuard;
   /** The jobs that have had a failure, in any attempt. */
   private readonly troubled = new Set<Job>();
   /** Why no further plan starts. */
@@ -105,7 +102,6 @@ export class Runner {
       onFailure: (job) => this.troubled.add(job),
       failedDestructivePlan: (asker) =>
         jobs.find((job) => job.isDestructive && databaseOf(job) === databaseOf(asker) && this.hasFailed(job))?.plan.id,
-      beforeStateIsRead: (job) => this.restoreTrail(job),
       onError: (error) => this.abort(error),
     };
   }
@@ -271,7 +267,7 @@ export class Runner {
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
 
-    if (job.sandbox?.isSealed) this.guard ??= new TrailGuard(session.environment.home.runs, session.journal.dir);
+    if (job.sandbox?.isSealed) session.guardTrail(job.plan.id);
     const shell = this.stage.shells.supervisor.launch(
       { setUp, body: text },
       attempt,
@@ -283,7 +279,7 @@ export class Runner {
     const ended = this.waitFor(shell);
     this.lookAhead.prepare();
     const ending = await ended;
-    this.restoreTrail(job);
+    session.restoreTrail(job.plan.id);
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));
     await attempt.conclude(ending, options.timeoutMs);
@@ -291,12 +287,6 @@ export class Runner {
     if (earlier) attempt.keepFailuresOf(earlier);
     if (options.retries > 0) this.lastAttempts.set(job, attempt);
     return shell;
-  }
-
-  private restoreTrail(job: Job): void {
-    const restored = (job.sandbox?.isSealed && this.guard?.restore()) || [];
-    if (restored.length > 0)
-      this.session.notice(`Put back what was taken from runs/ while ${job.plan.id} ran: ${listSome(restored, 3)}`);
   }
 
   private waitFor(shell: Shell): Shell['ended'] {

@@ -1,11 +1,13 @@
 import { basename, join } from 'node:path';
 import { listDirectory } from '../base/files.ts';
 import { EXECUTABLE } from '../base/installation.ts';
+import { listSome } from '../base/text.ts';
 import { blankRecord, type RunRecord } from '../events/run-record.ts';
 import { noCounts } from '../events/status.ts';
 import type { PlanReport, Reporter, RunEvent } from '../events/types.ts';
 import { maskFile } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
+import { TrailGuard } from '../trail/guard.ts';
 import { Journal, removeJournal } from '../trail/journal.ts';
 import { noteLateSecrets } from '../trail/late-secrets.ts';
 import { keepStoredFiles, publishLogs, publishRecords } from '../trail/publish.ts';
@@ -37,6 +39,8 @@ export class Session implements RecorderContext {
   private readonly logs = new Map<string, number>();
   private readonly startedAt: number = Date.now();
   private readonly reading: Promise<Revision>;
+  private readonly guardedPlans = new Set<string>();
+  private guard?: TrailGuard;
   private revision?: Revision;
   private secretsAtStart = 0;
   private areLogsIgnored?: Promise<boolean>;
@@ -129,6 +133,19 @@ export class Session implements RecorderContext {
     const own = listDirectory(logs).filter((name) => name.startsWith(basename(draftLog).replace(/log$/, '')));
     this.maskLogsAgain(own.map((name) => join(logs, name)));
     publishLogs(dir, home, own);
+  }
+
+  /** For a plan in a sealed sandbox, before it starts. */
+  guardTrail(plan: string): void {
+    this.guard ??= new TrailGuard(this.environment.home.runs, this.journal.dir);
+    this.guardedPlans.add(plan);
+  }
+
+  /** Puts back what such a plan has taken from `runs/`. */
+  restoreTrail(plan: string): void {
+    const restored = (this.guardedPlans.has(plan) && this.guard?.restore()) || [];
+    if (restored.length > 0)
+      this.notice(`Put back what was taken from runs/ while ${plan} ran: ${listSome(restored, 3)}`);
   }
 
   keepStoredFiles(): void {
