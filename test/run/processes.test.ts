@@ -191,26 +191,25 @@ test("a plan starts in the project's root, even if an earlier one has replaced t
   expect(home.exists('../../seen')).toBe(true);
 });
 
-test('warden waits for the shells of its own, however slowly they end', async () => {
+/** Runs a plan with `launcher` in the place of bash for warden's launchers. */
+async function runWithLauncher(launcher, code) {
   const home = project({
-    'plans/a.md': plan('warden_pass a'),
+    'plans/a.md': plan(code),
     '../../bin/bash': `#!${which('bash')}
 [[ $1 == */launcher.sh ]] || exec "$BASH" "$@"
-"$BASH" "$@"; sleep 0.3; touch "$HOME/ended"`,
+${launcher}`,
   });
   chmodSync(`${home.scratch}/bin/bash`, 0o755);
   const { status } = await home.warden('run', { env: { PATH: `${home.scratch}/bin:${home.env.PATH}` } });
+  return { home, status };
+}
+
+test('warden waits for the shells of its own, however slowly they end', async () => {
+  const { home, status } = await runWithLauncher('"$BASH" "$@"; sleep 0.3; touch "$HOME/ended"', 'warden_pass a');
   expect([status, home.exists('../../ended')]).toEqual([0, true]);
 });
 
 test('a halt in a subshell ends its plan, however late the runner hears which process that is', async () => {
-  const home = project({
-    'plans/a.md': plan('x=$(warden_halt why)\nwarden_pass a'),
-    '../../bin/bash': `#!${which('bash')}
-[[ $1 == */launcher.sh ]] || exec "$BASH" "$@"
-"$BASH" "$@" | { sleep 0.5; cat; }`,
-  });
-  chmodSync(`${home.scratch}/bin/bash`, 0o755);
-  await home.warden('run', { env: { PATH: `${home.scratch}/bin:${home.env.PATH}` } });
+  const { home } = await runWithLauncher('"$BASH" "$@" | { sleep 0.5; cat; }', 'x=$(warden_halt why)\nwarden_pass a');
   expect(home.results()).toEqual(['fail _halt']);
 });

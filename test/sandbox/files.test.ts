@@ -205,6 +205,18 @@ withBox('a set-up that does not end is named, and its log can be read meanwhile'
   expect((await run.done).status).toBe(130);
 });
 
+/** Saves each set of files once the run before it has ended. */
+async function watchSaving(home, ...saves) {
+  const run = home.start('run --watch');
+  await run.until(/Watching/);
+  for (const [at, files] of saves.entries()) {
+    home.write(files);
+    await run.until(new RegExp(`(Watching[\\s\\S]*){${at + 2}}`));
+  }
+  run.child.kill('SIGINT');
+  await run.done;
+}
+
 withBox('--watch takes the snapshot again for a new file, and not for a saved plan', async () => {
   const sees = (word) => plan(`echo "${word} $(cat all)" >>.warden/logs/seen; warden_pass a`);
   const home = sealed("WARDEN_SETUP='cat parts/* >all; echo >>.warden/logs/set-ups'", {
@@ -212,14 +224,7 @@ withBox('--watch takes the snapshot again for a new file, and not for a saved pl
     '../parts/1': '1',
   });
   await home.shell('git init -q; git add parts');
-  const run = home.start('run --watch');
-  await run.until(/Watching/);
-  home.write({ '../parts/2': '2' });
-  await run.until(/(Watching[\s\S]*){2}/);
-  home.write({ 'plans/a.md': sees('b') });
-  await run.until(/(Watching[\s\S]*){3}/);
-  run.child.kill('SIGINT');
-  await run.done;
+  await watchSaving(home, { '../parts/2': '2' }, { 'plans/a.md': sees('b') });
   expect([home.read('logs/seen'), home.read('logs/set-ups')]).toEqual(['a 1\na 12\nb 12\n', '\n\n']);
 });
 
@@ -248,11 +253,6 @@ withBox('--watch follows a dotenv file that git ignores', async () => {
     '../.gitignore': '.env\n',
   });
   await home.shell('git init -q');
-  const run = home.start('run --watch');
-  await run.until(/Watching/);
-  home.write({ '../.env': 'A=22\n' });
-  await run.until(/(Watching[\s\S]*){2}/);
-  run.child.kill('SIGINT');
-  await run.done;
+  await watchSaving(home, { '../.env': 'A=22\n' });
   expect(home.read('logs/seen')).toBe('A=1\nA=22\n');
 });

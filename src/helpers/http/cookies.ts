@@ -48,24 +48,9 @@ export class Cookies {
 
   /** Returns those that it has left out. */
   save(files: PlanFiles, name: Bytes, isLeftOut?: (key: Bytes) => boolean): Cookie[] {
-    const leftOut = this.all().filter(({ key }) => isLeftOut?.(key));
-    const lines = this.all()
-      .filter((cookie) => !leftOut.includes(cookie))
-      .map((cookie) => {
-        const { httpOnly, hostOnly, domain, path, secure, key, value } = cookie;
-        const ends = cookie.expiryTime() ?? Number.POSITIVE_INFINITY;
-        const host = `${httpOnly ? HTTP_ONLY : ''}${hostOnly ? '' : '.'}${domain}`;
-        const flag = (is: boolean): string => String(is).toUpperCase();
-        return [
-          host,
-          flag(!hostOnly),
-          path,
-          flag(secure),
-          Number.isFinite(ends) ? Math.ceil(ends / 1000) : 0,
-          key,
-          value,
-        ].join('\t');
-      });
+    const all = this.all();
+    const leftOut = all.filter(({ key }) => isLeftOut?.(key));
+    const lines = all.filter((cookie) => !leftOut.includes(cookie)).map(lineOf);
     this.inFile = ['# Netscape HTTP Cookie File', ...lines, ''].join('\n');
     files.write(name, Buffer.from(this.inFile, 'latin1'), 0o600);
     return leftOut;
@@ -98,4 +83,13 @@ export class Cookies {
       this.jar.store.putCookie(cookie, () => {});
     }
   }
+}
+
+function lineOf(cookie: Cookie): Bytes {
+  const { httpOnly, hostOnly, domain, path, secure, key, value } = cookie;
+  const ends = cookie.expiryTime() ?? Number.POSITIVE_INFINITY;
+  const host = `${httpOnly ? HTTP_ONLY : ''}${hostOnly ? '' : '.'}${domain}`;
+  const flag = (is: boolean): string => String(is).toUpperCase();
+  const seconds = Number.isFinite(ends) ? Math.ceil(ends / 1000) : 0;
+  return [host, flag(!hostOnly), path, flag(secure), seconds, key, value].join('\t');
 }

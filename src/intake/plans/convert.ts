@@ -50,13 +50,15 @@ function withBashFences(old: string): Pick<Converted, 'retagged' | 'idle'> & { m
   );
   const running = fences.filter(({ language, isNested }) => language === 'bash' && !isNested);
   const shells = fences.filter(({ language, isNested }) => OTHER_SHELLS.includes(language) && !isNested);
-  const chosen = running.length === 0 && shells.some(({ content }) => usesCounter(content)) ? shells : [];
+  const chosen = running.length === 0 && shells.some(({ content }) => usesCounter(new Analysis(content))) ? shells : [];
   const lines = old.split('\n');
   for (const { line, language } of chosen)
     lines[line - 1] = (lines[line - 1] ?? '').replace(new RegExp(language, 'i'), 'bash');
   const idle = fences
     .filter((fence) => !running.includes(fence) && !chosen.includes(fence))
-    .filter(({ language, content }) => ['', 'bash', ...OTHER_SHELLS].includes(language) && usesCounter(content));
+    .filter(
+      ({ language, content }) => ['', 'bash', ...OTHER_SHELLS].includes(language) && usesCounter(new Analysis(content)),
+    );
   return { markdown: lines.join('\n'), retagged: chosen.map(({ line }) => line), idle: idle.map(({ line }) => line) };
 }
 

@@ -2,7 +2,7 @@
 
 import type { SyntaxNode } from 'unbash';
 import { Insertions, type Span } from '../../bash/instrument/insertions.ts';
-import { Analysis, type Call } from '../../bash/parse/analyze.ts';
+import type { Analysis, Call } from '../../bash/parse/analyze.ts';
 import { mentionsResults } from '../../bash/parse/reach.ts';
 import { childrenOf } from '../../bash/parse/tree.ts';
 
@@ -29,8 +29,7 @@ export function isCounterCall({ site, program }: Call): boolean {
   return site.node.name?.value === program && outcomeOf(program) !== undefined;
 }
 
-export function usesCounter(code: string): boolean {
-  const { calls, functions } = new Analysis(code);
+export function usesCounter({ calls, functions }: Analysis): boolean {
   return calls.some(isCounterCall) || [...functions.keys()].some(outcomeOf);
 }
 

@@ -61,9 +61,11 @@ export class Libraries {
   private runsCounters(call: Call, from: string): boolean {
     const word = isSource(call) ? undefined : scriptWordOf(call);
     const counts = (file: string | undefined, depth: number): boolean => {
-      const text = (file && readScript(file)) || '';
-      const sources = depth > 0 ? new Analysis(text).calls.filter(isSource) : [];
-      return usesCounter(text) || sources.some(({ args }) => counts(this.locate(args[0] ?? '', file ?? ''), depth - 1));
+      const script = new Analysis((file && readScript(file)) || '');
+      const sources = depth > 0 ? script.calls.filter(isSource) : [];
+      return (
+        usesCounter(script) || sources.some(({ args }) => counts(this.locate(args[0] ?? '', file ?? ''), depth - 1))
+      );
     };
     return word !== undefined && counts(this.locate(word, from), 2);
   }
