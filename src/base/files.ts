@@ -36,9 +36,14 @@ export function isDirectory(path: string): boolean {
 }
 
 export function isWritable(folder: string): boolean {
+  return mayUse(folder, constants.W_OK) && isDirectory(folder);
+}
+
+/** `mode` is a sum of constants such as `R_OK`. */
+export function mayUse(path: string, mode: number): boolean {
   try {
-    accessSync(folder, constants.W_OK);
-    return isDirectory(folder);
+    accessSync(path, mode);
+    return true;
   } catch {
     return false;
   }

@@ -31,6 +31,10 @@ export function parseSwitch(text: string | undefined): boolean | undefined {
   return /^(0|false|no|off|)$/i.test(text ?? '') ? false : undefined;
 }
 
+export function isInCi({ CI = '' }: Variables): boolean {
+  return !/^(|0|false)$/i.test(CI);
+}
+
 export function switchSetting(env: Variables, name: string): boolean {
   const value = parseSwitch(env[name]);
   if (value === undefined) throw new UserError(`${name} must be 1 or 0, not '${env[name]}'`);

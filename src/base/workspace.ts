@@ -1,13 +1,30 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { entryAt } from './entries.ts';
 import { UserError } from './errors.ts';
-import { isDirectory, isInside } from './files.ts';
+import { ifPresent, isDirectory, isInside, listDirectory } from './files.ts';
+import { isRunning, machineName } from './liveness.ts';
 import { type ShellProcess, startShell } from './programs.ts';
 import { shellQuote } from './text.ts';
 
 /** The janitor hears of a process group only if it lasts this long. That saves two writes for each short plan. */
 const TELL_MS = 50;
+
+/** The dot keeps a workspace from a plan's `rm -rf /tmp/warden*`. */
+const PREFIX = '.warden-';
+/** This file names the process and the home that a workspace belongs to. */
+const OWNER = 'owner';
+
+/** The workspaces of this home whose process has ended without removing them. */
+export function abandonedWorkspaces(parent: string, home: string): string[] {
+  const folders = listDirectory(parent).flatMap((name) => (name.startsWith(PREFIX) ? join(parent, name) : []));
+  return folders.filter((folder) => {
+    if (entryAt(folder)?.uid !== process.getuid?.()) return false;
+    const [pid, ...rest] = ifPresent(() => readFileSync(join(folder, OWNER), 'utf8'))?.split('\n') ?? [];
+    return rest.join('\n') === `${machineName()}\n${home}` && !isRunning(Number(pid));
+  });
+}
 
 /**
  * A private folder outside the checkout, made on first use. It is removed when this process ends,
@@ -19,15 +36,19 @@ export class Workspace {
   private readonly untold = new Set<number>();
   private telling?: NodeJS.Timeout;
   private hasAdopted = false;
+  private isLeftToJanitor = false;
   private folder?: string;
   private janitor?: ShellProcess;
 
-  /** `parent` is the folder that it is made in. */
-  constructor(private readonly parent: string) {}
+  /** `parent` is the folder that it is made in. After a crash, the next run in `home` removes it. */
+  constructor(
+    private readonly parent: string,
+    private readonly home: string,
+  ) {}
 
-  /** In the temporary folder, unless that is in the checkout. */
-  static outside(checkout: string | undefined): Workspace {
-    return new Workspace(checkout && isInside(checkout, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir()));
+  /** In the temporary folder, unless that is in the project. */
+  static outside({ root, dir }: { root: string; dir: string }): Workspace {
+    return new Workspace(isInside(root, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir()), dir);
   }
 
   get dir(): string {
@@ -62,24 +83,38 @@ export class Workspace {
 
   /** What the janitor runs once it has told the processes to end. */
   afterKill(words: readonly string[]): void {
-    const command = words.map(shellQuote).join(' ');
-    if (this.dir && !command.includes('\n')) this.janitor?.stdin?.write(`! ${command}\n`);
+    this.orderCommand('!', words);
+  }
+
+  /** What the janitor runs while the folder is still whole. */
+  beforeRemoval(words: readonly string[]): void {
+    this.isLeftToJanitor = true;
+    this.orderCommand('^', words);
   }
 
   /** Says that its processes have ended in good order, so the janitor can go too. */
   remove(): void {
-    this.leave();
-    this.removeFolder();
+    if (this.removeFolder()) this.leave();
   }
 
-  /** Lets the janitor go, and leaves the folder as it is. */
+  /** Lets the janitor go, and leaves the folder as it is for good. */
   leave(): void {
+    if (this.folder) rmSync(this.path(OWNER), { force: true });
     this.janitor?.stdin?.end('done\n');
     process.off('exit', this.onExit);
   }
 
-  /** The janitor has work after an exit only if processes may be left. */
-  private readonly onExit = (): void => (this.hasAdopted ? this.removeFolder() : this.remove());
+  private orderCommand(when: '!' | '^', words: readonly string[]): void {
+    const command = words.map(shellQuote).join(' ');
+    if (this.dir && !command.includes('\n')) this.janitor?.stdin?.write(`${when} ${command}\n`);
+  }
+
+  /** The janitor has work after an exit only if processes may be left, or it has something to save. */
+  private readonly onExit = (): void => {
+    if (this.isLeftToJanitor) return;
+    if (this.hasAdopted) this.removeFolder();
+    else this.remove();
+  };
 
   private readonly tellOfGroups = (): void => {
     for (const group of this.untold) this.janitor?.stdin?.write(`+ ${group}\n`);
@@ -87,15 +122,21 @@ export class Workspace {
     this.telling = undefined;
   };
 
-  private removeFolder(): void {
-    if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+  /** False if the folder holds something that only the janitor can remove, such as a folder without write access. */
+  private removeFolder(): boolean {
+    try {
+      if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   private create(): string {
     if (!isDirectory(this.parent))
       throw new UserError(`the temporary folder ${this.parent} does not exist; check TMPDIR`);
-    // The dot keeps it from a plan's `rm -rf /tmp/warden*`.
-    const folder = mkdtempSync(join(this.parent, '.warden-'));
+    const folder = mkdtempSync(join(this.parent, PREFIX));
+    writeFileSync(join(folder, OWNER), `${process.pid}\n${machineName()}\n${this.home}`);
     process.once('exit', this.onExit);
     this.janitor = startShell('janitor.sh', [folder, this.marks], {
       cwd: '/',

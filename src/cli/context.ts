@@ -22,7 +22,7 @@ export function openContext(options: GlobalOptions, secretsAre: 'required' | 'op
     const masker = joinPlan();
     maskWith(masker);
     const plan = new ChannelClient(located.channel, process.env.WARDEN_RUN_ID ?? '');
-    return { home, masker, plan, workspace: Workspace.outside(home.root) };
+    return { home, masker, plan, workspace: Workspace.outside(home) };
   }
   const environment = provision(configure(home), secretsAre);
   const { variables, masker, workspace } = environment;

@@ -1,6 +1,10 @@
 import { resolve } from 'node:path';
+import { UserError } from '../base/errors.ts';
+import type { SandboxedMeasurement } from '../citations/corpus/sandboxed.ts';
+import { reopenCorpus } from '../citations/corpus/sandboxed.ts';
 import { type Corpus, CorpusUnavailable } from '../citations/corpus/types.ts';
 import { withDatabase } from '../database/embedded.ts';
+import type { Home } from '../home/locate.ts';
 import type { Context } from './context.ts';
 
 export interface CorpusFlag {
@@ -12,10 +16,17 @@ export function corpusFile({ corpus }: CorpusFlag): string | undefined {
   return corpus && resolve(corpus);
 }
 
-/** Runs `work` on the file, or else on the database. With no corpus, `work` is given the reason instead. */
+/** Where a command finds its corpus. With none of these, that is the database. */
+export interface CorpusSource {
+  file?: string;
+  sandboxed?: SandboxedMeasurement;
+  seedDump?: 'only' | 'if there is no other';
+}
+
+/** With no corpus, `work` is given the reason instead. */
 export function withCorpusIfAny<T>(
   context: Context,
-  file: string | undefined,
+  { file, sandboxed, seedDump }: CorpusSource,
   work: (corpus: Corpus | CorpusUnavailable) => Promise<T>,
 ): Promise<T> {
   const using = async (opening: Promise<Corpus>): Promise<T> => {
@@ -35,20 +46,31 @@ export function withCorpusIfAny<T>(
         openFileCorpus(file, workspace.path('corpus.jsonl')),
       ),
     );
-  return withDatabase(process.env, home.root, workspace, async (url) =>
-    using((await import('../citations/corpus/database.ts')).openDatabaseCorpus(url)),
+  if (seedDump === 'only') return using(openSeedDump(home));
+  return withDatabase(process.env, home.root, workspace, async (url) => {
+    if (sandboxed) return using(reopenCorpus(sandboxed, home, url));
+    const { openDatabaseCorpus } = await import('../citations/corpus/database.ts');
+    const orSeedDump = (error: unknown): Promise<Corpus> =>
+      seedDump && process.env.WARDEN_SEED_DUMP && error instanceof CorpusUnavailable
+        ? openSeedDump(home)
+        : Promise.reject(error);
+    return using(openDatabaseCorpus(url).catch(orSeedDump));
+  });
+}
+
+export function withCorpus<T>(
+  context: Context,
+  source: CorpusSource,
+  work: (corpus: Corpus) => Promise<T>,
+): Promise<T> {
+  return withCorpusIfAny(context, source, (corpus) =>
+    corpus instanceof CorpusUnavailable ? Promise.reject(corpus) : work(corpus),
   );
 }
 
-/** `advice` says how to get a database's corpus back, if there is none. */
-export function withCorpus<T>(
-  context: Context,
-  file: string | undefined,
-  work: (corpus: Corpus) => Promise<T>,
-  advice?: string,
-): Promise<T> {
-  return withCorpusIfAny(context, file, (corpus) => {
-    if (!(corpus instanceof CorpusUnavailable)) return work(corpus);
-    throw advice && !file ? new CorpusUnavailable(`${corpus.problem}.\n${advice}`) : corpus;
-  });
+async function openSeedDump(home: Home): Promise<Corpus> {
+  const dump = process.env.WARDEN_SEED_DUMP;
+  if (!dump) throw new UserError('WARDEN_SEED_DUMP is not set, so there is no dump to read');
+  const { openDumpCorpus } = await import('../citations/corpus/dump.ts');
+  return openDumpCorpus(resolve(home.root, dump), home);
 }

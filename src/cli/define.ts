@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import type { Command } from 'commander';
 import { parseNumber, type Range } from '../base/settings.ts';
 
@@ -36,6 +37,13 @@ export function withExamples(command: Command, examples: readonly string[]): Com
 
 export function numberOption(flag: string, range: Range): (text: string) => number {
   return (text) => parseNumber(text, flag, range);
+}
+
+/** `source` names the flag or the setting in an error. */
+export function parseJobs(text: string, source: string): number {
+  return text.trim().toLowerCase() === 'auto'
+    ? availableParallelism()
+    : parseNumber(text, source, { min: 1, whole: true });
 }
 
 export function repeatable(value: string, earlier: string[] = []): string[] {

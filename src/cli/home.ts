@@ -1,5 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
 import { displayPath } from '../base/files.ts';
+import { SANDBOX_FOLDER } from '../base/liveness.ts';
+import { ChannelClient } from '../events/client.ts';
 import { findHome, type Home, homeAt } from '../home/locate.ts';
 import { journalStateIn } from '../trail/state.ts';
 import type { GlobalOptions } from './define.ts';
@@ -19,7 +21,19 @@ export function locate({ home: given }: GlobalOptions): Located {
   if (home && realpathSync(home.dir) !== realpathSync(dir)) return { home };
   const own = homeAt(dir);
   journalStateIn(own.runs, process.env.WARDEN_JOURNAL);
+  shareTrailWithRunner(channel);
   return { home: own, channel };
+}
+
+let isTrailShared = false;
+
+/** In a sealed sandbox `runs/` is a copy. The runner renews it now, and takes this command's records when it ends. */
+export function shareTrailWithRunner(channel: string): void {
+  if (isTrailShared || !existsSync(SANDBOX_FOLDER)) return;
+  isTrailShared = true;
+  const runner = new ChannelClient(channel, '');
+  runner.ask('opens-trail', { pid: String(process.pid) });
+  process.on('exit', () => existsSync(channel) && runner.ask('stored'));
 }
 
 /** The plan that this process runs in, if it does: its channel and its home's folder. */

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { parseSwitch } from '../base/settings.ts';
 import { resume } from '../citations/alce/resume.ts';
+import { asSandboxed } from '../citations/corpus/sandboxed.ts';
 import type { MeasurementRequest } from '../citations/measuring/request.ts';
 import type { JudgeSettings } from '../judge/settings.ts';
 import { type Criterion, type MeasurementInfo, Measurements } from '../trail/judgments.ts';
@@ -32,12 +33,18 @@ export function readMeasurementRequest(
   const mayInherit = flags.resume !== undefined && !given;
   const fits = ({ corpus }: MeasurementInfo): boolean => mayInherit || Boolean(corpus) === Boolean(given);
   const resumption = wanted ? resume(measurements, settings, { wanted, fits, requiredModel }) : undefined;
-  const inherited = mayInherit ? resumption?.like?.corpus : undefined;
+  const like = resumption?.like;
+  const inherited = mayInherit ? like?.corpus : undefined;
+  const file = given ?? (inherited && resolve(home.root, inherited));
+  const sandboxed = like && !file && (mayInherit || !context.plan) ? asSandboxed(like.id, like) : undefined;
+  const isSeededPlan = Boolean(context.plan && process.env.WARDEN_SEED_DUMP);
   return {
     measurements,
     root: home.root,
     settings,
-    file: given ?? (inherited && resolve(home.root, inherited)),
+    file,
+    sandboxed,
+    needsRestore: criterion === 'cr25' && !file && (isSeededPlan || like?.unrestored),
     resumption,
     requiredModel,
     command: ['warden', ...homeWords(flags, home), 'citations', ...words],

@@ -23,6 +23,7 @@ export function defineCitations(program: Command, define: Define): void {
     .option('--all', 'lift the caps of 12 declarations and 6 citations')
     .option('--rebind', 'replace a floor that exists')
     .option('--dry-run', 'show the calls and tokens it would take, without a request')
+    .option('--seed-dump', 'with --dry-run, read WARDEN_SEED_DUMP even though DATABASE_URL has a corpus')
     .option(...RESUME)
     .option(...CORPUS)
     .option(...JSON_OUTPUT);

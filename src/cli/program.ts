@@ -1,8 +1,6 @@
-import { availableParallelism } from 'node:os';
-
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { type Define, definer, numberOption, repeatable, withExamples } from './define.ts';
+import { type Define, definer, numberOption, parseJobs, repeatable, withExamples } from './define.ts';
 import { defineCitations } from './program-citations.ts';
 import { defineResults } from './program-results.ts';
 
@@ -68,12 +66,16 @@ function defineRunning(program: Command, define: Define): void {
       'seal each plan in a sandbox, with its own files, stores and services (default: WARDEN_ISOLATE)',
     )
     .option('--no-isolate', 'use the shared services, whatever WARDEN_ISOLATE says')
+    .option(
+      '--reuse',
+      "save boots: a plan may get an earlier plan's sandbox, with its rows and files (default: WARDEN_REUSE)",
+    )
+    .option('--no-reuse', 'give each plan a fresh sandbox, whatever WARDEN_REUSE says')
     .option('--keep', "keep a failed plan's sandbox, and say how to open it")
     .option(
       '-j, --jobs <n>',
-      'plans at once, where their tiers allow; auto is one for each core',
-      (text) => (text === 'auto' ? availableParallelism() : numberOption('--jobs', { min: 1, whole: true })(text)),
-      1,
+      'plans at once, where their tiers allow; auto is one for each core (default: WARDEN_JOBS, or 1)',
+      (text) => parseJobs(text, '--jobs'),
     )
     .option('--shard <i/n>', 'run one of n parts, for a CI matrix')
     .option('--durations <file>', 'balance shards and jobs by the times in this file, from `warden report`')
@@ -120,9 +122,11 @@ function defineStarting(program: Command, define: Define): void {
 
   define(program, 'init', {
     summary: 'read the project, and make a .warden/ that can start it; overwrites nothing',
-    examples: ['warden init && warden run', 'warden init --skill'],
+    examples: ['warden init && warden run', 'warden init --citations', 'warden init --skill'],
     load: async () => (await import('./commands/init.ts')).init,
-  }).option('--skill [dir]', 'also write instructions for coding agents (default: .agents/skills)');
+  })
+    .option('--citations', 'also copy in the plans that restore a corpus, bind its floor and gate on it')
+    .option('--skill [dir]', 'also write instructions for coding agents (default: .agents/skills)');
 
   define(program, 'adopt <dir>', {
     summary: 'make a home, and copy in plans that count with their own pass, fail and skip',

@@ -32,7 +32,7 @@ export async function reporting(context: Context, options: Reporting, work: Work
   whenOutputCloses(() => {});
   let passed: boolean;
   if (context.plan) {
-    await perform(context.plan).finally(() => context.plan.send('stored'));
+    await perform(context.plan).finally(() => context.plan.ask('stored'));
     if (interruption.signal) dieOf(interruption.signal);
     passed = !context.plan.hasFailed;
   } else passed = await inOwnRun(context.environment, options, perform, controller.signal);

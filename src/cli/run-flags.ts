@@ -19,11 +19,12 @@ import type { RunEnvironment } from '../services/run-environment.ts';
 import type { Environment } from '../session/environment.ts';
 import { TRIAL_SUFFIX } from '../trail/run-id.ts';
 import type { GlobalOptions } from './define.ts';
+import { parseJobs } from './define.ts';
 import { enclosingPlan, homeWords } from './home.ts';
 import { mask, printJson } from './output.ts';
 
 export interface RunFlags extends GlobalOptions {
-  jobs: number;
+  jobs?: number;
   reporter: 'console' | 'json';
   exclude?: string[];
   failed?: boolean;
@@ -38,6 +39,7 @@ export interface RunFlags extends GlobalOptions {
   verbose?: boolean;
   junit?: string;
   isolate?: boolean;
+  reuse?: boolean;
   keep?: boolean;
   retries?: number;
   repeat?: number;
@@ -76,6 +78,8 @@ export async function agendaOf(flags: RunFlags, selectors: string[], environment
   const { variables } = environment;
   const isolate = flags.isolate ?? switchSetting(variables, 'WARDEN_ISOLATE');
   if (flags.keep && !isolate) throw new UserError('--keep keeps a sandbox, so it needs --isolate or WARDEN_ISOLATE=1');
+  if (flags.reuse && !isolate)
+    throw new UserError('--reuse hands a sandbox on, so it needs --isolate or WARDEN_ISOLATE=1');
   const { isolation, notice } = isolate ? await chooseIsolation(variables) : { isolation: 'none' as const, notice: '' };
   const agenda = await planAgenda(environment, {
     selectors,
@@ -83,7 +87,8 @@ export async function agendaOf(flags: RunFlags, selectors: string[], environment
     failed: flags.failed ?? false,
     destructive: flags.destructive ?? false,
     isolation,
-    atOnce: flags.jobs,
+    atOnce: flags.jobs ?? parseJobs(variables.WARDEN_JOBS || '1', 'WARDEN_JOBS'),
+    reuse: isolation !== 'none' && (flags.reuse ?? switchSetting(variables, 'WARDEN_REUSE')),
     shard: flags.shard === undefined ? undefined : parseShard(flags.shard),
     durations: flags.durations === undefined ? undefined : readDurations(flags.durations),
   });
@@ -92,7 +97,7 @@ export async function agendaOf(flags: RunFlags, selectors: string[], environment
 
 export function runSettingsOf(flags: RunFlags, environment: Environment, agenda: Agenda): Omit<RunSettings, 'onStart'> {
   const { home, config } = environment;
-  const { selectors, exclude, failed } = agenda.request;
+  const { selectors, exclude, failed, atOnce, reuse } = agenda.request;
   const rerunCommand = (job: Job): string => {
     const { sandbox } = job;
     // In a sandbox of its own, a plan of a chain would lack what the earlier ones left.
@@ -113,7 +118,8 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
     return exact(plan);
   };
   return {
-    atOnce: flags.jobs,
+    atOnce,
+    reuse,
     strict: flags.strict ?? false,
     timeoutMs: timeoutMsOf(flags, environment),
     retries: flags.retries ?? 0,
@@ -121,7 +127,7 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
     keptCommand: flags.keep ? (folder) => `warden up --kept ${shellQuote(folder)}` : undefined,
     rebind: flags.rebind ?? [],
     rerunCommand,
-    reporters: reportersFor(flags, home.root),
+    reporters: reportersFor(flags, home.root, atOnce > 1 && agenda.jobs.length > 1),
     runSuffix: runSuffix(flags),
     noTrail: !keepsTrail(flags),
     facts: {
@@ -129,7 +135,7 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
       command: enclosingPlan()?.dir === home.dir ? 'warden run, inside a plan' : undefined,
       selection: { selectors, exclude, failed },
       shard: agenda.shard ?? null,
-      jobs: flags.jobs,
+      jobs: atOnce,
       fail_on_skip: flags.failOnSkip ?? false,
       fail_on_flaky: flags.failOnFlaky ?? false,
     },
@@ -151,9 +157,9 @@ function keepsTrail({ trail, watch }: RunFlags): boolean {
   return trail !== false && !watch;
 }
 
-function reportersFor(flags: RunFlags, root: string): Reporter[] {
+function reportersFor(flags: RunFlags, root: string, mayOverlap: boolean): Reporter[] {
   const stream = consoleStream(flags);
-  const verbose = flags.jobs > 1 ? 'replay' : 'stream';
+  const verbose = mayOverlap ? 'replay' : 'stream';
   // A run inside a plan may fail on purpose, and must not annotate the job.
   const isGithubJob = process.env.GITHUB_ACTIONS === 'true' && !enclosingPlan();
   return [

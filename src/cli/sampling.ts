@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { UserError } from '../base/errors.ts';
 import { plural, printable } from '../base/text.ts';
-import { describeLostCorpus } from '../citations/corpus/sandboxed.ts';
+import { asSandboxed } from '../citations/corpus/sandboxed.ts';
 import { placeOf } from '../citations/corpus/types.ts';
 import { BASH_HEADINGS } from '../citations/floor/floor.ts';
 import { type Frame, loadFrame } from '../citations/review/frame.ts';
@@ -25,12 +25,9 @@ export async function loadSample(
   const frame = openFrame(context, run);
   const labels = labelsOf(context.home.runs, frame, warnOfDamage);
   const file = corpusFile(flags) ?? (frame.info?.corpus && resolve(context.home.root, frame.info.corpus));
-  const lost = file ? undefined : describeLostCorpus(frame.id, frame.info);
-  const { rows, changed } = await withCorpus(
-    context,
-    file,
-    (corpus) => drawSample(frame, corpus, flags, labels.carried),
-    lost,
+  const source = { file, sandboxed: asSandboxed(frame.id, frame.info) };
+  const { rows, changed } = await withCorpus(context, source, (corpus) =>
+    drawSample(frame, corpus, flags, labels.carried),
   );
   if (changed.length > 0) {
     const lines = [
@@ -38,13 +35,12 @@ export async function loadSample(
       ...changed.slice(0, CHANGED_SHOWN).map((item) => `  ${item.id}  ${placeOf(item)}  ${item.kind} ${item.index}`),
       ...(changed.length > CHANGED_SHOWN ? [`  and ${changed.length - CHANGED_SHOWN} more`] : []),
       ...(frame.info ? [] : [BASH_HEADINGS]),
-      ...(lost && rows.length > 0 ? [lost] : []),
     ];
     warn(printable(lines.join('\n')));
   }
   if (rows.length === 0)
     throw new UserError(
-      `the corpus has none of the texts that run ${frame.id} judged${lost ? `.\n${lost}` : '; restore that corpus, or name its file with --corpus'}`,
+      `the corpus has none of the texts that run ${frame.id} judged; restore that corpus, or name its file with --corpus`,
     );
   return { frame, rows, labels };
 }

@@ -13,13 +13,14 @@ const MAY_MARK = `
   select from pg_namespace where nspname = '${MARKER}' and pg_has_role(nspowner, 'usage')
   union all select where to_regnamespace('${MARKER}') is null and has_database_privilege(current_database(), 'create')`;
 
+const READ_MARKER = `select obj_description(to_regnamespace('${MARKER}'), 'pg_namespace') as marker`;
+
 const INSPECT = `
   with objects as (
     select oid, relnamespace as namespace from pg_class where relkind in ('r', 'p', 'v', 'm', 'S', 'f')
     union all select oid, pronamespace from pg_proc
   )
   select current_database() as name, current_setting('cluster_name') = '${SANDBOX_CLUSTER}' as sandboxed,
-    obj_description(to_regnamespace('${MARKER}'), 'pg_namespace') as marker,
     not exists (select from pg_largeobject_metadata) and not exists (
       select from objects o join pg_namespace n on n.oid = o.namespace
       where n.nspname !~ '^pg_' and n.nspname <> 'information_schema'
@@ -28,18 +29,22 @@ const INSPECT = `
 
 /** Refuses a database that may hold someone's data, and returns its name otherwise. */
 export async function requireWipeable(database: Database, allowed: string | undefined): Promise<string> {
-  const [{ name = '', marker, empty, sandboxed } = {}] = await database.query<{
+  const [{ name = '', empty, sandboxed } = {}] = await database.query<{
     name?: string;
-    marker?: string | null;
     empty?: boolean;
     sandboxed?: boolean;
   }>(INSPECT);
   if (empty || sandboxed || /_(ci|test)$/.test(name) || allowed === name) return name;
-  if (marker && marker === (await identityOf(database))) return name;
+  if (await wasRestored(database)) return name;
   throw new UserError(
     `refusing to wipe ${database.description}: it holds data, has no mark of a restore on this server, and its name does not end in _ci or _test. ` +
       `If it may be wiped, set WARDEN_ALLOW_WIPE=${shellQuote(name)}`,
   );
+}
+
+export async function wasRestored(database: Database): Promise<boolean> {
+  const [{ marker } = {}] = await database.query<{ marker?: string | null }>(READ_MARKER);
+  return Boolean(marker) && marker === (await identityOf(database));
 }
 
 /** A role that may not write the marker still restores, and the next restore needs another reason. */

@@ -18,7 +18,7 @@ export interface ReadPlan {
 export async function checkPlans(home: Home, plans: readonly ReadPlan[]): Promise<Finding[]> {
   if (plans.length === 0)
     return [warning(`there are no plans in ${displayPath(home.plans)}`, 'warden new NAME --tier hermetic')];
-  const checker = new SyntaxChecker(Workspace.outside(home.root), process.env.PATH);
+  const checker = new SyntaxChecker(Workspace.outside(home), process.env.PATH);
   const checks = plans.map(async (plan): Promise<Finding[]> => {
     const { source, script, reach } = plan;
     const check = checkTiering(source, false);

@@ -9,12 +9,13 @@ import type { Sink } from './types.ts';
 
 const LARGEST_BATCH = 2000;
 
+let filesMade = 0;
+
 type Fields = Record<string, string | undefined>;
 
 /** How a warden command inside a plan talks to the runner. */
 export class ChannelClient implements Sink {
   hasFailed = false;
-  private serial = 0;
   private unsent: Bytes[][] = [];
 
   constructor(
@@ -81,6 +82,6 @@ export class ChannelClient implements Sink {
   }
 
   private newFile(): string {
-    return `${this.channel}.${process.pid}.${++this.serial}.${Date.now()}`;
+    return `${this.channel}.${process.pid}.${++filesMade}.${Date.now()}`;
   }
 }

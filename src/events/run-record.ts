@@ -30,6 +30,8 @@ export const RUN_RECORD = z.object({
   dirty: z.nullable(z.boolean()),
   /** Identifies the content of the tracked files outside `runs/`. */
   code: z.nullable(z.string()),
+  /** Tracked files changed while it ran, so its results are of no one commit. */
+  changed_during_run: z.optional(z.boolean()),
   selection: z.object({ selectors: z.array(z.string()), exclude: z.array(z.string()), failed: z.boolean() }),
   /** `split` has every selected plan and its shard, so that a merge can tell what is missing. */
   shard: z.nullable(

@@ -1,6 +1,7 @@
 // `warden_floor` and `warden_ceiling`.
 
 import { addTo, getOrAdd } from '../base/groups.ts';
+import { isInCi } from '../base/settings.ts';
 import { asNumber, type Bytes, fromBytes, shorten, toBytes } from '../base/text.ts';
 import type { Status } from '../events/status.ts';
 import type { Job } from '../schedule/job.ts';
@@ -33,10 +34,6 @@ export class Bounds {
     private readonly session: Session,
     private readonly rebind: readonly string[],
   ) {}
-
-  private get isInCi(): boolean {
-    return !/^(|0|false)$/i.test(this.session.environment.variables.CI ?? '');
-  }
 
   /** The names given to `--rebind` that no plan has measured. */
   unused(): string[] {
@@ -77,7 +74,7 @@ export class Bounds {
       );
     const stored = state.get(toBytes(key));
     const isRebinding = this.rebind.includes(name) && !this.rebound.has(key);
-    if (stored === undefined && !isRebinding && this.isInCi)
+    if (stored === undefined && !isRebinding && isInCi(this.session.environment.variables))
       return {
         ...refused(
           `${name} has no ${kind}, and CI binds none by itself. If it is new or renamed, bind it and commit runs/: warden run --rebind ${name}`,

@@ -43,6 +43,7 @@ const HANDLERS: ReadonlyMap<string, Handler> = new Map(
     'state-unset': state.unset,
     floor: state.bound,
     ceiling: state.bound,
+    'opens-trail': state.opensTrail,
     stored: state.stored,
     'failed-destructive': state.failedDestructive,
 

@@ -2,10 +2,7 @@
 import { toBytes } from '../base/text.ts';
 import { type Handler, inPlan } from './caller.ts';
 
-export const get: Handler = (request, { tries, parts: { plan } }) => {
-  plan?.session.restoreTrail(plan.job.plan.id);
-  return tries.stateIn(request.inTry)?.get(request.bytes('key') ?? '');
-};
+export const get: Handler = (request, { tries }) => tries.stateIn(request.inTry)?.get(request.bytes('key') ?? '');
 
 export const set: Handler = (request, { tries, parts }) => {
   const key = request.bytes('key');
@@ -17,8 +14,7 @@ export const set: Handler = (request, { tries, parts }) => {
 export const unset: Handler = (request, { tries }) =>
   tries.stateIn(request.inTry)?.unset(request.bytes('key') ?? '') ? '' : undefined;
 
-export const bound: Handler = inPlan((request, { bounds, job, session }, caller) => {
-  session.restoreTrail(job.plan.id);
+export const bound: Handler = inPlan((request, { bounds, job }, caller) => {
   const { inTry } = request;
   const reading = { kind: request.name as 'floor' | 'ceiling', ...request.texts('name', 'value', 'margin') };
   const { status, detail, isReading, effect } = bounds.compare(reading, job, caller.tries.stateIn(inTry));
@@ -27,8 +23,14 @@ export const bound: Handler = inPlan((request, { bounds, job, session }, caller)
   return toBytes(`${status} ${detail}`);
 });
 
-/** A command has written files of its own to `runs/`. */
-export const stored: Handler = inPlan((_, { session }) => session.keepStoredFiles());
+/** A warden command is about to read `runs/`. */
+export const opensTrail: Handler = (request, { parts }) => parts.lease?.outputs?.beginCommand(request.number('pid'));
+
+/** A warden command has written files of its own to `runs/`. */
+export const stored: Handler = (_, { parts }) => {
+  parts.lease?.outputs?.endCommand();
+  parts.plan?.session.keepStoredFiles();
+};
 
 export const failedDestructive: Handler = inPlan((_, plan) => {
   const id = plan.failedDestructivePlan();

@@ -140,6 +140,8 @@ export class Tries {
     const [poll, own] = [this.polls.get(name), this.tries.get(id)];
     if (!poll || !own) return { held: [], failure: 'could not be tried' };
     clearTimeout(poll.timer);
+    // A wait that the user has cut short says nothing about the app.
+    if (this.shell.isInterrupted) return this.close(name, id, { held: [] });
     const wasKilled = own.killing.signal.aborted;
     const held = [...own.held];
     if (this.isHalted || (status === 0 && !wasKilled && !hasPrintedFailure && !held.some(isFailure)))
@@ -169,6 +171,7 @@ export class Tries {
       // A wait in a background job goes on.
       if (!name.includes(`.${this.shell.pid}.`)) return [];
       clearTimeout(timer);
+      if (this.shell.isInterrupted) return [];
       return this.tries.get(`${name}.${count}`)?.held.filter(isFailure) ?? [];
     });
   }

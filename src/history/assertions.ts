@@ -150,6 +150,8 @@ export class AssertionComparer {
   }
 
   private findRetried(): void {
+    // An edit between two attempts may be what changed the result.
+    if (this.timeline.lastRecord?.changed_during_run) return;
     for (const records of this.attempts.values()) {
       const failure = records.find(({ status }) => status === 'fail');
       if (!failure) continue;
@@ -184,8 +186,8 @@ export class AssertionComparer {
 
   private landmark(mark: Mark | undefined): Landmark | null {
     if (mark === undefined) return null;
-    const { commit = null, dirty = null } = this.timeline.recordAt(positionOf(mark)) ?? {};
-    return { run: this.timeline.runs[positionOf(mark)] as string, commit, dirty };
+    const { commit = null, dirty = null, changed_during_run } = this.timeline.recordAt(positionOf(mark)) ?? {};
+    return { run: this.timeline.runs[positionOf(mark)] as string, commit: changed_during_run ? null : commit, dirty };
   }
 }
 

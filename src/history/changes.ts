@@ -71,6 +71,7 @@ export function hasFlipped(
   const seen = new Map<string, { status: Status; flips: number }>();
   return results.some((mark) => {
     const run = recordAt(positionOf(mark));
+    if (run?.changed_during_run) return false;
     const identity = `${run?.code} ${run?.plans.find(({ name }) => name === plan)?.digest}`;
     const before = seen.get(identity);
     const flips = before ? before.flips + Number(before.status !== statusOf(mark)) : 0;

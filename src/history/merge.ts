@@ -147,6 +147,7 @@ function combine(run: string, shards: readonly ShardRun[], absent: readonly stri
     shard: null,
     merged: records.map((record) => record.run),
     dirty: first.dirty === null ? null : records.some(({ dirty }) => dirty),
+    changed_during_run: records.some((record) => record.changed_during_run) || undefined,
     fail_on_skip: records.some((record) => record.fail_on_skip),
     fail_on_flaky: records.some((record) => record.fail_on_flaky),
     stopped: reasons.join('; ') || null,

@@ -11,8 +11,6 @@ import type { Home } from './locate.ts';
 import { changedDeclarations, changedItems, changedScalars, sourceFiles } from './snapshot.ts';
 
 export const CONFIG_NAME = 'warden.config.sh';
-/** The package's plans that share one database: restore, measure, gate. */
-export const CITATION_CHAIN: readonly string[] = ['16-corpus-evals', '26-cr-25', '28-cr-24'];
 /** Linux starts no program whose environment has a larger value than 128 KB. */
 const LARGEST_EXPORT = 100_000;
 
@@ -36,6 +34,8 @@ export interface Config {
   reach: string[];
   postgresSettings: string[];
   writable: string[];
+  /** The paths of `WARDEN_POSTGRES_SETUP_INPUTS`. */
+  migrationInputs: string[];
   preflight: string[];
   runtimeChecks: string[];
   /** Every run needs consent. */
@@ -64,6 +64,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       reach: wordsOf(base.WARDEN_REACH ?? ''),
       postgresSettings: wordsOf(base.WARDEN_POSTGRES_SETTINGS ?? ''),
       writable: wordsOf(base.WARDEN_WRITABLE ?? '').map(pathOf),
+      migrationInputs: wordsOf(base.WARDEN_POSTGRES_SETUP_INPUTS ?? '').map(pathOf),
       preflight: [],
       runtimeChecks: [],
       destructive: false,
@@ -100,6 +101,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
     reach: items('WARDEN_REACH').flatMap(wordsOf),
     postgresSettings: list('WARDEN_POSTGRES_SETTINGS'),
     writable: list('WARDEN_WRITABLE').map(pathOf),
+    migrationInputs: list('WARDEN_POSTGRES_SETUP_INPUTS').map(pathOf),
     preflight: items('PREFLIGHT'),
     runtimeChecks: items('RUNTIME_CHECKS'),
     destructive: switchSetting(variables, 'DESTRUCTIVE'),

@@ -4,7 +4,7 @@ import { writing } from '../base/files.ts';
 import { PACKAGE_ROOT } from '../base/installation.ts';
 import type { Variables } from '../base/settings.ts';
 import { shellQuote } from '../base/text.ts';
-import { CITATION_CHAIN, CONFIG_NAME } from './config.ts';
+import { CONFIG_NAME } from './config.ts';
 import type { Home } from './locate.ts';
 
 const GIT_FILES = {
@@ -28,10 +28,7 @@ export function scaffoldHome(home: Home, hasPlans: boolean, settings: string): s
     ...(hasPlans ? {} : { 'plans/01-smoke.md': firstPlan }),
     [CONFIG_NAME]: `# Bash, sourced once before each run. Everything it sets reaches the plans.
 
-${settings}# If you add the package's citation plans, they share one sandbox: restore, measure, gate.
-WARDEN_CHAINS=('${CITATION_CHAIN.join(' ')}')
-
-# This machine's secrets, outside the checkout.
+${settings}# This machine's secrets, outside the checkout.
 WARDEN_SECRETS_FILE="\${WARDEN_SECRETS_FILE:-$HOME/.config/${project}/warden-secrets.sh}"
 
 # Folders of plans/, in the order that a run with no selector takes them.
@@ -64,9 +61,6 @@ export function scaffoldDemo(dir: string, judge: Variables): void {
 unset DATABASE_URL
 WARDEN_EMBEDDED_DB="$WARDEN_DIR/db"
 WARDEN_SEED_DUMP="$WARDEN_DIR/fixtures/demo-corpus.sql"
-
-# Under --isolate, these plans share one database.
-WARDEN_CHAINS=('${CITATION_CHAIN.join(' ')}')
 
 # The judge runs on this machine, so no secret is read. 'lexical' is a token-overlap baseline.
 ${Object.entries(judge)

@@ -4,6 +4,7 @@ import { UserError } from '../base/errors.ts';
 import { displayPath, isDirectory, isInside } from '../base/files.ts';
 import { didYouMean } from '../base/nearest.ts';
 import { plural } from '../base/text.ts';
+import { CITATION_CHAIN } from './citation-chain.ts';
 import { discoverPlans, filesUnder, isMarkdown, outsidePlan, type PlanFile, withoutExtension } from './discover.ts';
 import { type Plan, type PlanSource, readPlan, requireValid } from './plan.ts';
 import { carries, isLabel, LABELS } from './tiers.ts';
@@ -125,7 +126,10 @@ export class Catalog {
     else if (kind === 'phase') found = value ? this.inPhase(value) : [];
     else found = this.atPath(selector) ?? (await this.withName(selector));
     if (found.length > 0) return found;
-    throw new UserError(`no plan matches '${selector}'.${didYouMean(selector, this.selectorsLike(kind, selector))}`);
+    const advice = CITATION_CHAIN.some((name) => selector.startsWith(name))
+      ? " It is one of the package's plans. To copy those into this home: warden init --citations"
+      : didYouMean(selector, this.selectorsLike(kind, selector));
+    throw new UserError(`no plan matches '${selector}'.${advice}`);
   }
 
   private selectorsLike(kind: string | undefined, selector: string): string[] {
@@ -168,17 +172,25 @@ export class Catalog {
     return [outside];
   }
 
-  private async withName(selector: string): Promise<PlanFile[]> {
-    // With its .md, a name is exact; without, it also takes `NAME-*`.
-    const isExact = isMarkdown(selector);
+  /** With its .md, a name is exact. Without, it also takes `NAME-*`. */
+  named(selector: string): PlanFile[] {
     const name = withoutExtension(selector);
-    const subject = (file: PlanFile): string => (name.includes('/') ? `${file.phase}/${file.name}` : file.name);
-    const literal = this.files.filter(
-      (file) => subject(file) === name || (!isExact && subject(file).startsWith(`${name}-`)),
-    );
+    return this.files.filter((file) => {
+      const own = nameToMatch(file, name);
+      return own === name || (!isMarkdown(selector) && own.startsWith(`${name}-`));
+    });
+  }
+
+  private async withName(selector: string): Promise<PlanFile[]> {
+    const name = withoutExtension(selector);
+    const literal = this.named(selector);
     if (literal.length > 0 || !/[*?[]/.test(name)) return literal;
     const { default: picomatch } = await import('picomatch');
-    const isMatch = picomatch(isExact ? name : [name, `${name}-*`], { nonegate: true });
-    return this.files.filter((file) => isMatch(subject(file)));
+    const isMatch = picomatch(isMarkdown(selector) ? name : [name, `${name}-*`], { nonegate: true });
+    return this.files.filter((file) => isMatch(nameToMatch(file, name)));
   }
+}
+
+function nameToMatch({ phase, name }: PlanFile, wanted: string): string {
+  return wanted.includes('/') ? `${phase}/${name}` : name;
 }

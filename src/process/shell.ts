@@ -35,6 +35,8 @@ export interface Shell extends Ancestor {
   channel: string;
   listener: ShellListener;
   pid?: number;
+  /** warden has passed an interrupt on to it. */
+  isInterrupted?: boolean;
   ended: Promise<Ending>;
   /** Its process group is empty, and nothing holds its pipe. */
   isGone?: boolean;

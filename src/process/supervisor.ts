@@ -180,6 +180,7 @@ export class Supervisor {
     };
     const end = (why: Ending['cause'], name: NodeJS.Signals): void => {
       cause ??= why;
+      shell.isInterrupted = cause === 'interrupt';
       if (name === 'SIGKILL') signalAll([shell], name);
       stopped ??= stop(name).catch(this.onError);
     };

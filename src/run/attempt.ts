@@ -19,7 +19,8 @@ import { readsOwnLog, readsStateFile } from '../plans/uses.ts';
 import { LAST_CALL_MS } from '../process/leftovers.ts';
 import type { Process } from '../process/processes.ts';
 import type { BackgroundJob, Ending, Shell, ShellListener } from '../process/shell.ts';
-import { type Lease, OWNER_NOTE, REFUSED_NOTE, UNMAPPED_OWNER } from '../sandbox/lease.ts';
+import { explainOverlayError } from '../sandbox/box/causes.ts';
+import { type Lease, REFUSED_NOTE } from '../sandbox/lease.ts';
 import type { Job } from '../schedule/job.ts';
 import type { Service } from '../services/service.ts';
 import { ServiceLogs } from '../services/service-logs.ts';
@@ -124,8 +125,9 @@ export class Attempt implements ShellListener {
     this.isConcluded = true;
     if (!hasFailed()) return;
     if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
-    if (this.job.sandbox?.isSealed && tailOf(recorder.report.draftLog).some((line) => UNMAPPED_OWNER.test(line)))
-      recorder.note(OWNER_NOTE);
+    const said = [...tailOf(recorder.report.draftLog), logs.text()].join('\n');
+    const cause = this.job.sandbox?.isSealed ? explainOverlayError(said) : undefined;
+    if (cause) recorder.note(cause);
     if (lease.earlierPlans.length > 0)
       recorder.note(
         `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,
@@ -200,7 +202,9 @@ export class Attempt implements ShellListener {
       },
       flush: () => {
         recorder.flush();
-        if (followsStateFile) context.session.publishState();
+        if (!followsStateFile) return;
+        context.session.publishState();
+        this.running?.lease.outputs?.showState();
       },
       onError: context.onError,
     };

@@ -25,7 +25,7 @@ export class KeptStage {
     await this.close();
     writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
     // A run's own workspace goes when that run ends.
-    const workspace = Workspace.outside(home.root);
+    const workspace = Workspace.outside(home);
     const library = prepareLibrary(home, workspace);
     const own = {
       ...environment,

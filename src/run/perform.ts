@@ -4,6 +4,7 @@ import type { Variables } from '../base/settings.ts';
 import { Teardown } from '../base/teardown.ts';
 import { embeddedFolder, withDatabase } from '../database/embedded.ts';
 import type { RunRecord } from '../events/run-record.ts';
+import { removeAbandoned } from '../sandbox/storage.ts';
 import type { Agenda } from '../schedule/agenda.ts';
 import type { Job } from '../schedule/job.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
@@ -15,7 +16,7 @@ import { Stage } from './stage.ts';
 
 export type Interrupt = (reason: string, signal: NodeJS.Signals) => void;
 
-export interface RunSettings extends Omit<RunOptions, 'reuse'>, SessionOptions {
+export interface RunSettings extends RunOptions, SessionOptions {
   /** A stage whose shared services outlast this run. */
   kept?: Stage;
   /** Is given the way to end the run early. */
@@ -47,7 +48,7 @@ function needsEmbedded(jobs: readonly Job[], variables: Variables): boolean {
 
 async function perform(
   environment: RunEnvironment,
-  { jobs, notices, reuse }: Agenda,
+  { jobs, notices }: Agenda,
   options: RunSettings,
 ): Promise<RunRecord> {
   const startedAt = Date.now();
@@ -66,8 +67,10 @@ async function perform(
       notice: (text) => session.notice(text),
       onError: (error) => runner?.abort(error),
     });
+    const tidying = removeAbandoned(environment.home);
+    teardown.defer(() => tidying);
     teardown.defer(() => stage.close());
-    const own = new Runner(session, stage, jobs, { ...options, reuse });
+    const own = new Runner(session, stage, jobs, options);
     runner = own;
     options.onStart((reason, signal) => {
       stage.shells.interrupt();
@@ -83,7 +86,7 @@ async function perform(
     session.abandon();
     throw error;
   }
-  await teardown.unwind().catch((error: unknown) => runner.abort(error));
+  await Promise.all([session.noteChanges(), teardown.unwind().catch((error: unknown) => runner.abort(error))]);
   const record = session.finish(outcome);
   if (runner.error) throw runner.error;
   return record;

@@ -260,14 +260,15 @@ export class Runner {
     const lease = problems.length > 0 ? undefined : await this.pool.acquire(job).catch(keepDown);
     const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease.environment) : '';
     if (this.stopped) return undefined;
-    if (readsTrail(job.reach)) session.publishSoFar();
+    const isTrailRead = readsTrail(job.reach);
+    if (isTrailRead) session.publishSoFar();
     else if (readsStateFile(job.reach)) session.publishState();
     recorder.start(options.retries > 0, lease instanceof Lease ? lease.bootMs : 0);
     if (!lease) return refuse('_syntax', unrun(problems));
     if (lease instanceof ServiceDown)
       return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
 
-    if (job.sandbox?.isSealed) session.guardTrail(job.plan.id);
+    lease.outputs?.beginPlan(job.plan.id, isTrailRead);
     const shell = this.stage.shells.supervisor.launch(
       { setUp, body: text },
       attempt,
@@ -279,7 +280,7 @@ export class Runner {
     const ended = this.waitFor(shell);
     this.lookAhead.prepare();
     const ending = await ended;
-    session.restoreTrail(job.plan.id);
+    lease.outputs?.copyOut();
     const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));
     await attempt.conclude(ending, options.timeoutMs);

@@ -1,5 +1,6 @@
 // What plans run on: the shells, the shared services and the snapshot. It can outlast a run.
 
+import { dirname } from 'node:path';
 import { displayPath } from '../base/files.ts';
 import { timed } from '../base/teardown.ts';
 import { Caller, type CallerParts, type Outlet } from '../helpers/caller.ts';
@@ -9,11 +10,15 @@ import { serve } from '../helpers/requests.ts';
 import type { SandboxOptions } from '../sandbox/sandbox.ts';
 import { fillSnapshot } from '../sandbox/set-up.ts';
 import { type Contents, Snapshot } from '../sandbox/snapshot.ts';
+import { freeBytesIn } from '../sandbox/storage.ts';
 import type { Job } from '../schedule/job.ts';
 import { sharedServicesOf, storesOf } from '../schedule/placement.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import { Shells, type ShellsOptions } from '../services/shells.ts';
 import { type Boots, Stack } from '../services/stack.ts';
+
+/** An empty PostgreSQL takes a tenth of this. */
+const SCANT_BYTES = 300e6;
 
 export interface StageOptions extends Omit<ShellsOptions, 'helpersFor'> {
   /** The run's journal. */
@@ -90,9 +95,14 @@ export class Stage {
       jobs.some((job) => job.sandbox?.isSealed),
     );
     this.taken = { snapshot, stores: stores.map(({ name }) => name) };
-    for (const [folder, why] of snapshot.overlays?.readOnly ?? [])
+    for (const [folder, why] of snapshot.sealing?.overlays.readOnly ?? [])
       this.options.notice(
         `${displayPath(folder)} is read-only in sandboxes, since ${why}. WARDEN_WRITABLE names the paths that plans may change.`,
+      );
+    const free = freeBytesIn(snapshot.storage.dir);
+    if (free < SCANT_BYTES && stores.length > 0)
+      this.options.notice(
+        `Sandboxes are stored in ${dirname(snapshot.storage.dir)}, which has only ${Math.round(free / 1e6)} MB free. If that runs out, name a roomier folder in TMPDIR. Sealed sandboxes cannot use one on overlayfs or NFS.`,
       );
     if (contents) snapshot.contents = contents;
     else

@@ -5,7 +5,7 @@ import { ifPresent, isDirectory, isInside } from '../base/files.ts';
 import { CONFIG_NAME } from '../home/config.ts';
 import type { Home } from '../home/locate.ts';
 import { filesUnder, isMarkdown } from '../plans/discover.ts';
-import { projectFiles } from '../session/revision.ts';
+import { projectFiles } from '../session/git.ts';
 
 /** An editor saves in several steps. */
 const QUIET_MS = 60;

@@ -1,4 +1,5 @@
 // What a sandbox is before any service starts in it. sealed.ts and unsealed.ts each make one.
+
 import type { Enclosure } from '../base/enclosure.ts';
 import type { Variables } from '../base/settings.ts';
 import type { Teardown } from '../base/teardown.ts';
@@ -7,6 +8,7 @@ import type { ServiceSpec } from '../services/graph.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import type { Door } from './doors.ts';
 import type { Layers } from './layers.ts';
+import type { Mirror } from './outputs/mirror.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface InteriorRequest {
@@ -33,6 +35,8 @@ export interface StoreSite {
 
 export interface Interior {
   enclosure: Enclosure;
+  /** Absent where the sandbox works on the real files. */
+  mirror?: Mirror;
   /** What it sets, over every other setting. */
   variables: Variables;
   /** By the store's name. */

@@ -4,15 +4,11 @@ import { type ServiceSpec, settingName } from '../services/graph.ts';
 import type { JobEnvironment } from '../services/job-environment.ts';
 import type { Service, Trouble } from '../services/service.ts';
 import { keepDown, type Stack } from '../services/stack.ts';
+import type { Outputs } from './outputs/outputs.ts';
 import type { Sandbox } from './sandbox.ts';
 
 export const REFUSED_NOTE =
   "Its sandbox refused a connection or a host name during a check that failed, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
-
-/** How an overlay refuses to copy a file whose owner or group has no name in the box. */
-export const UNMAPPED_OWNER = /EOVERFLOW|value too large for defined data type/i;
-export const OWNER_NOTE =
-  'A sandbox cannot copy a file or a folder of another owner or group than yours. Take it over with chown, or name it in WARDEN_WRITABLE.';
 
 /** What goes wrong around a plan. It is heard until another plan takes over, so also after this one's end. */
 export interface Watcher {
@@ -27,6 +23,8 @@ export class Lease {
   /** The services that it uses, and that warden has a start command for. */
   private readonly used: { stack: Stack; service: Service }[];
   private refusalsBefore: number;
+  /** Is called before `warden_service` starts a service again. */
+  beforeStart?: () => void;
   /** The plans that have used its sandbox before it, outside its own chain. */
   readonly earlierPlans: string[];
 
@@ -48,6 +46,11 @@ export class Lease {
     const served = sandbox && !isBare(sandbox.spec) ? [...sandbox.served] : [];
     this.earlierPlans = served.filter((id) => !job.sandbox?.members.some(({ plan }) => plan.id === id));
     sandbox?.served.add(job.plan.id);
+  }
+
+  /** Absent where the plan works on the real files. */
+  get outputs(): Outputs | undefined {
+    return this.place.sandbox?.outputs;
   }
 
   get services(): Service[] {
@@ -92,6 +95,7 @@ export class Lease {
     const { stack, service } = found;
     if (service.state === 'found')
       return `${service.spec.title} was up before the run, so it is not warden's to ${action}`;
+    if (action !== 'stop') this.beforeStart?.();
     return stack.control(service, action).then(
       // Asking whether it is ready has been refused many times.
       () => void this.takeRefusals(),

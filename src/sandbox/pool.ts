@@ -72,7 +72,7 @@ export class Pool {
 
   /** Starts on a sandbox while other jobs run, unless it may get one of theirs. Undefined if there is nothing to do. */
   prepare(spec: SandboxSpec, withPrograms: boolean): Promise<unknown> | undefined {
-    return this.options.reuse ? undefined : this.sandboxOf(spec).prepare(withPrograms);
+    return this.options.reuse && !isBare(spec) ? undefined : this.sandboxOf(spec).prepare(withPrograms);
   }
 
   /** What a shell leaves running stays until its sandbox goes, or else until the run ends. */
@@ -108,14 +108,15 @@ export class Pool {
     this.sandboxes.delete(spec);
     const toKeep = (): Job | undefined =>
       mayKeep && keptCommand && this.lent.has(sandbox) ? spec.members.find(hasFailed) : undefined;
+    // A sandbox without services has no boot to save.
     const isReusable = (): boolean =>
       reuse &&
+      !isBare(spec) &&
       mayReuse &&
       this.lent.has(sandbox) &&
       !(sandbox.isSpoilt || sandbox.stack?.hasLostOne || toKeep() || spec.members.some((job) => job.isDestructive));
-    // As without sandboxes, a server that a plan starts stays up for the plans after it.
-    if (!(isBare(spec) && isReusable())) await this.stopLeftovers(this.shellsIn(sandbox));
-    if (isReusable() && (isBare(spec) || isStillWanted(spec.kind))) return addTo(this.idle, spec.kind, sandbox);
+    await this.stopLeftovers(this.shellsIn(sandbox));
+    if (isReusable() && isStillWanted(spec.kind)) return addTo(this.idle, spec.kind, sandbox);
     const failed = toKeep();
     if (!failed) return this.inBackground(sandbox, sandbox.close());
     const of = { home: shells.outside.home.dir, plans: spec.members.map(({ plan }) => plan.path) };

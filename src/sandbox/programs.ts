@@ -13,9 +13,13 @@ export function findProgram(name: string, folders: readonly string[]): string | 
 }
 
 /** Returns what it prints. Its failure is an error with its own words. */
-export async function runProgram([program = '', ...args]: readonly string[], env: Variables = {}): Promise<string> {
+export async function runProgram(
+  [program = '', ...args]: readonly string[],
+  env: Variables = {},
+  { detached }: { detached?: boolean } = {},
+): Promise<string> {
   const { execa } = await import('execa');
-  const options = { env, cwd: '/', stdin: 'ignore', reject: false } as const;
+  const options = { env, detached, cwd: '/', stdin: 'ignore', reject: false } as const;
   const { failed, stdout, stderr, shortMessage } = await execa(program, args, options);
   if (failed) throw new UserError(stderr || (shortMessage as string));
   return stdout;

@@ -10,11 +10,14 @@ import type { JobEnvironment } from '../services/job-environment.ts';
 import { ServiceDown } from '../services/service.ts';
 import type { Shells } from '../services/shells.ts';
 import { type Boots, Stack } from '../services/stack.ts';
+import { noteSandbox } from '../trail/sandbox-files.ts';
 import { Doors } from './doors.ts';
 import type { Interior, InteriorRequest } from './interior.ts';
 import type { Layers } from './layers.ts';
+import type { Mirror } from './outputs/mirror.ts';
+import { Outputs } from './outputs/outputs.ts';
 import { openSealed } from './sealed.ts';
-import type { Snapshot } from './snapshot.ts';
+import type { Sealing, Snapshot } from './snapshot.ts';
 import { trustedBundle } from './stores/certificate.ts';
 import { asOwnStore, isOwnStore } from './stores/stores.ts';
 import { openUnsealed } from './unsealed.ts';
@@ -23,8 +26,12 @@ export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInt
   shells: Shells;
   snapshot: Snapshot;
   boots?: Boots;
-  /** The set-ups run in it. */
-  isFirst?: boolean;
+  isForSetUp?: boolean;
+}
+
+export interface OpenSandbox {
+  sandbox: Sandbox;
+  environment: JobEnvironment;
 }
 
 interface Inside {
@@ -41,6 +48,8 @@ export class Sandbox {
   variables: Variables = {};
   stack?: Stack;
   sites?: Interior['sites'];
+  /** Absent where it works on the real files. */
+  outputs?: Outputs;
   isStarting = false;
   /** How long it took to bring up. */
   bootMs = 0;
@@ -61,7 +70,7 @@ export class Sandbox {
     readonly spec: Omit<SandboxSpec, 'members'>,
     private readonly options: SandboxOptions,
   ) {
-    this.layers = options.snapshot.newLayers(options.isFirst);
+    this.layers = options.snapshot.newLayers(options.isForSetUp);
   }
 
   /** Starts on it before it is needed: its stores, and perhaps the project's programs. A failure waits for `open`. */
@@ -95,6 +104,9 @@ export class Sandbox {
       const interior = await this.openInterior();
       const { enclosure, sites } = interior;
       teardown.defer(() => shells.supervisor.leave(enclosure));
+      this.outputs = interior.mirror && this.outputsThrough(interior.mirror);
+      // A service may write a report as it is stopped.
+      teardown.defer(() => this.outputs?.copyOut());
       teardown.defer(() => {
         for (const path of [...this.discarded].map((one) => enclosure.pathOf(one)))
           if (!isDirectory(path)) rmSync(path, { force: true });
@@ -143,7 +155,7 @@ export class Sandbox {
       trespassed: (store) => this.onTrespass?.(store),
     };
     try {
-      const interior = await (snapshot.overlays ? openSealed(request, snapshot.overlays) : openUnsealed(request));
+      const interior = await (snapshot.sealing ? openSealed(request, snapshot.sealing) : openUnsealed(request));
       const doors = new Doors();
       teardown.defer(() => doors.close());
       await doors.open(interior.doors, interior.enclosure);
@@ -151,6 +163,16 @@ export class Sandbox {
     } catch (error) {
       throw error instanceof UserError ? error : new ServiceDown(`its sandbox could not be made: ${messageOf(error)}`);
     }
+  }
+
+  private outputsThrough(mirror: Mirror): Outputs {
+    const { shells, snapshot, journal } = this.options;
+    const { run, notice } = shells.options;
+    const paths = (snapshot.sealing as Sealing).outputs;
+    const written = mirror.sourceOf(paths.runs);
+    if (journal && written) noteSandbox(journal, written);
+    const isHidden = (path: string): boolean => this.layers.hasEarlierWriteTo(path);
+    return new Outputs(mirror, { paths, deliveries: snapshot.deliveries, isHidden, run, notice }, this.spec.name);
   }
 
   private async counted<T>(verb: string, work: () => Promise<T>): Promise<T> {

@@ -20,6 +20,9 @@ import type { Overlays } from './box/overlays.ts';
 import { SEALED_VARIABLE } from './box/sealing.ts';
 import { type Door, leadTo } from './doors.ts';
 import type { Interior, InteriorRequest, StoreSite } from './interior.ts';
+import { Mirror } from './outputs/mirror.ts';
+import { mirroredPaths, standInsFor } from './outputs/mounts.ts';
+import type { Sealing } from './snapshot.ts';
 import { storeAddresses } from './stores/addresses.ts';
 import { trustedBundle, trustFiles } from './stores/certificate.ts';
 
@@ -32,7 +35,8 @@ const SOCKET_FOLDERS = ['/run/postgresql', '/tmp'];
 /** It is the same for all boxes of a run, and takes many system calls to work out. */
 const sharedFiles = new WeakMap<InteriorRequest['environment'], SharedFiles>();
 
-export async function openSealed(request: InteriorRequest, overlays: Overlays): Promise<Interior> {
+export async function openSealed(request: InteriorRequest, sealing: Sealing): Promise<Interior> {
+  const { overlays, outputs } = sealing;
   const { environment, spec, snapshot, lacking, teardown, journal } = request;
   const defaults = storeAddresses(spec.services, environment.variables);
   const variables = { ...environment.variables, ...defaults };
@@ -65,8 +69,9 @@ export async function openSealed(request: InteriorRequest, overlays: Overlays): 
     socketFoldersOf(service, variables).map((folder) => join(folder, `.s.PGSQL.${targetOf(service, variables)?.port}`)),
   );
 
-  const shared = getOrAdd(sharedFiles, environment, () => findSharedFiles(request, overlays));
-  const mounts = [...(await ownMounts(request, overlays, sites)), ...shared.mounts];
+  const shared = getOrAdd(sharedFiles, environment, () => findSharedFiles(request, sealing));
+  const standIns = standInsFor(outputs, overlays, request.layers);
+  const mounts = [...(await ownMounts(request, overlays, sites)), ...shared.mounts, ...standIns];
   if (journal) mounts.push({ kind: 'writable', path: JOURNAL_IN_BOX, source: journal });
   for (const folder of new Set(sockets.map((socket) => dirname(socket))))
     if ((mountAt(mounts, folder)?.kind ?? 'read-only') === 'read-only')
@@ -93,9 +98,14 @@ export async function openSealed(request: InteriorRequest, overlays: Overlays): 
   for (const { path, target } of shared.links) makeRoom(box, path, (place) => symlinkSync(target, place));
   // The user's own server may have its socket in the checkout.
   for (const socket of sockets) for (const path of [socket, `${socket}.lock`]) makeRoom(box, path, () => {});
+  const mirror = new Mirror(box, mirroredPaths(outputs, mounts));
+  // Old logs are many, and only a plan that reads them gets them.
+  for (const { path } of standIns) if (path !== outputs.logs) mirror.copyAllIn(path);
+
   const url = sites.has('postgres') ? variables.DATABASE_URL : undefined;
   return {
     enclosure: box,
+    mirror,
     variables: { ...defaults, ...(url && libpqVariables(url, variables)), [SEALED_VARIABLE]: '1' },
     sites,
     doors,
@@ -121,12 +131,13 @@ function socketFoldersOf(service: ServiceSpec, variables: Variables): string[] {
   return host ? [...new Set([...SOCKET_FOLDERS, host].filter((one) => one.startsWith('/')).map(realPath))] : [];
 }
 
-function findSharedFiles({ environment, snapshot }: InteriorRequest, overlays: Overlays): SharedFiles {
+function findSharedFiles({ environment, snapshot }: InteriorRequest, { overlays, outputs }: Sealing): SharedFiles {
   const { postgres, redis } = snapshot.contents;
   const programs = [postgres?.bin, redis && dirname(redis)].flatMap((folder) => (folder ? withSiblings(folder) : []));
   return sharedFilesOf(environment, {
     layered: overlays.folders,
     readOnly: [...overlays.readOnly.keys()],
+    writable: outputs.real,
     needed: programs.filter(existsSync),
   });
 }

@@ -1,13 +1,16 @@
 // What every sandbox of a run starts from. set-up.ts fills it.
 
 import * as z from 'zod/mini';
+import { isDirectory } from '../base/files.ts';
 import type { Workspace } from '../base/workspace.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import { userFolders } from './box/folders.ts';
 import { findOverlays, type Overlays } from './box/overlays.ts';
 import { Layers } from './layers.ts';
-import { runProgram } from './programs.ts';
-import { openStorage, removeFolder } from './storage.ts';
+import type { Deliveries } from './outputs/outputs.ts';
+import type { OutputPaths } from './outputs/paths.ts';
+import { copiedPaths, prepareOutputPaths } from './outputs/paths.ts';
+import { cleanUp, openStorage, removeFolder, runsPrograms } from './storage.ts';
 
 export const CONTENTS = z.object({
   written: z.record(z.string(), z.array(z.string())),
@@ -20,33 +23,48 @@ export const CONTENTS = z.object({
 });
 export type Contents = z.infer<typeof CONTENTS>;
 
+/** How the files of sealed sandboxes are kept apart from the real ones. */
+export interface Sealing {
+  overlays: Overlays;
+  outputs: OutputPaths;
+  /** False if the storage is mounted with `noexec`. */
+  runsPrograms: boolean;
+}
+
 export class Snapshot {
   contents: Contents = { written: {} };
+  readonly deliveries: Deliveries = new Map();
   private sandboxes = 0;
   private isKept = false;
 
-  /** Only sealed sandboxes have `overlays`. */
+  /** Only sealed sandboxes have `sealing`. */
   private constructor(
     readonly storage: Workspace,
-    readonly overlays: Overlays | undefined,
+    readonly sealing: Sealing | undefined,
   ) {}
 
   /** The user's files as they are, and no store. */
   static async empty(environment: RunEnvironment, isSealed: boolean): Promise<Snapshot> {
+    if (!isSealed) return new Snapshot(openStorage(environment.home), undefined);
+    const outputs = prepareOutputPaths(environment);
     const folders = userFolders(environment);
-    const storage = openStorage(folders, !isSealed && process.getuid?.() === 0);
-    return new Snapshot(
-      storage,
-      isSealed ? await findOverlays(folders, storage.dir, environment.variables) : undefined,
-    );
+    const storage = openStorage(environment.home, folders);
+    const wanted = [...new Set([...folders, ...copiedPaths(outputs).filter(isDirectory)])];
+    const overlays = await findOverlays({ wanted, real: outputs.real, scratch: storage.dir }, environment.variables);
+    for (const path of copiedPaths(outputs)) overlays.readOnly.delete(path);
+    return new Snapshot(storage, { overlays, outputs, runsPrograms: runsPrograms(storage) });
   }
 
   get isSealed(): boolean {
-    return this.overlays !== undefined;
+    return this.sealing !== undefined;
   }
 
-  newLayers(inPlace?: boolean): Layers {
-    const way = { hasOverlays: Boolean(this.overlays?.maker), inPlace };
+  newLayers(changesStoresInPlace: boolean = false): Layers {
+    const way = {
+      hasOverlays: Boolean(this.sealing?.overlays.maker),
+      runsPrograms: this.sealing?.runsPrograms ?? true,
+      changesStoresInPlace,
+    };
     return new Layers(this.storage.path(String(++this.sandboxes)), this.contents.written, way);
   }
 
@@ -57,7 +75,7 @@ export class Snapshot {
 
   async close(): Promise<void> {
     // An overlay leaves its work folder such that `rm -r` fails there.
-    if (this.isKept) await runProgram(['sh', '-c', 'chmod -fR u+rwX "$0"/*.work "$0"/*/*.work; :', this.storage.dir]);
+    if (this.isKept) await cleanUp('chmod -fR u+rwX "$0"/*.work "$0"/*/*.work; :', this.storage.dir);
     else await removeFolder(this.storage.dir);
     this.storage.leave();
   }

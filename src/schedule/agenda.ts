@@ -3,12 +3,11 @@
 import { messageOf, UserError } from '../base/errors.ts';
 import { displayPath } from '../base/files.ts';
 import { groupBy } from '../base/groups.ts';
-import { switchSetting } from '../base/settings.ts';
 import { listSome } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { duePlans } from '../history/due.ts';
-import { CITATION_CHAIN } from '../home/config.ts';
 import { declaresTier } from '../home/locate.ts';
+import { CITATION_CHAIN } from '../plans/citation-chain.ts';
 import { Catalog, describeOmissions, type Selection, selectPlans } from '../plans/select.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import { codebaseOf, type Environment } from '../session/environment.ts';
@@ -32,6 +31,8 @@ export interface AgendaRequest {
   destructive: boolean;
   isolation: Isolation;
   atOnce: number;
+  /** A sandbox with services may serve several plans. */
+  reuse: boolean;
   shard?: Shard;
   /** Seconds, by plan. */
   durations?: ReadonlyMap<string, number>;
@@ -40,8 +41,6 @@ export interface AgendaRequest {
 export interface Agenda {
   /** In the order in which they start. */
   jobs: Job[];
-  /** A sandbox may serve several plans. */
-  reuse: boolean;
   selection: Selection;
   request: AgendaRequest;
   shard?: RunRecord['shard'];
@@ -49,10 +48,9 @@ export interface Agenda {
 }
 
 export async function planAgenda(environment: RunEnvironment, request: AgendaRequest): Promise<Agenda> {
-  const { home, config, variables, graph } = environment;
-  const { selectors, shard, durations, isolation } = request;
+  const { home, config, graph } = environment;
+  const { selectors, shard, durations, isolation, reuse } = request;
   const isolate = isolation !== 'none';
-  const reuse = isolate && switchSetting(variables, 'WARDEN_REUSE');
   const catalog = new Catalog(home.plans);
   const chains = await readChains(catalog, config.chains);
   const ids = catalog.files.map(({ id }) => id);
@@ -109,7 +107,6 @@ export async function planAgenda(environment: RunEnvironment, request: AgendaReq
   ];
   return {
     jobs,
-    reuse,
     selection,
     request,
     shard: shard && shards && describeShard(shard, selection, shards),
@@ -138,14 +135,16 @@ function withEarlierLinks(due: readonly string[], chains: readonly string[][]): 
 }
 
 async function readChains(catalog: Catalog, entries: readonly string[][]): Promise<string[][]> {
-  // A new home chains the package's plans before it has them. Any other name that matches nothing is a slip.
+  // A config may chain the package's plans before the home has them. Any other name that matches nothing is a slip.
   const isAwaited = (selector: string): boolean =>
-    CITATION_CHAIN.includes(selector) && !catalog.files.some(({ name }) => name.startsWith(selector));
+    CITATION_CHAIN.includes(selector) && catalog.named(selector).length === 0;
   const present = entries.map((selectors) => selectors.filter((selector) => !isAwaited(selector)));
   const chains = await Promise.all(present.map((selectors) => idsOf(catalog, selectors, 'WARDEN_CHAINS')));
   const twice = chains.flat().find((id, index, all) => all.indexOf(id) !== index);
   if (twice) throw new UserError(`WARDEN_CHAINS has ${twice} in two chains, and a plan can be in only one`);
-  return chains;
+  const citationPlans = CITATION_CHAIN.flatMap((selector) => catalog.named(selector).map(({ id }) => id));
+  const isChainedByConfig = chains.flat().some((id) => citationPlans.includes(id));
+  return isChainedByConfig || citationPlans.length < 2 ? chains : [...chains, citationPlans];
 }
 
 async function idsOf(catalog: Catalog, selectors: readonly string[], setting: string): Promise<string[]> {
@@ -175,7 +174,7 @@ function describeBrokenChains(chains: readonly string[][], jobs: readonly Job[])
     const last = ids.findLastIndex((id) => running.has(id));
     const missing = ids.slice(0, Math.max(0, last)).filter((id) => !running.has(id));
     return missing.length > 0
-      ? `This run leaves out ${missing.join(', ')}, which WARDEN_CHAINS puts before ${ids[last]} in its chain.`
+      ? `This run leaves out ${missing.join(', ')}, which ${missing.length === 1 ? 'comes' : 'come'} before ${ids[last]} in its chain.`
       : [];
   });
 }

@@ -35,7 +35,7 @@ export function adviceOnBoots(
 ): string | undefined {
   const total = jobs.reduce((sum, { ms }) => sum + ms, 0);
   if (boots.count <= atOnce || boots.ms < Math.max(NOTABLE_BOOTS_MS, total / 2)) return undefined;
-  return `Starting services ${boots.count} times took ${duration(boots.ms)} of the plans' ${duration(total)}. With WARDEN_REUSE=1 in the config, a job keeps its sandbox for the next plan.`;
+  return `Starting services ${boots.count} times took ${duration(boots.ms)} of the plans' ${duration(total)}. For a quicker run, --reuse hands each sandbox on to the next plan, which then sees the rows and files of the plans before it.`;
 }
 
 function bottleneckOf(stretch: readonly Timed[], atOnce: number): { cause: string; ms: number; count: number } {

@@ -35,6 +35,11 @@ export class ServiceLogs {
     for (const { service } of this.logs) service?.catchUp();
   }
 
+  /** What the services have logged, not masked. */
+  text(): string {
+    return this.logs.map(({ slice }) => slice.read()).join('\n');
+  }
+
   /** The failures show the logs of the `dead` already. */
   evidence(dead: ReadonlySet<Service>): Evidence[] {
     return this.logs.flatMap(({ title, path, slice, service }): Evidence[] => {

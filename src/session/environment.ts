@@ -57,7 +57,7 @@ const PLAN_VARIABLES = [
 ];
 
 export function configure(home: Home, runSuffix: string = '', addresses: Variables = {}): Configured {
-  const workspace = Workspace.outside(home.root);
+  const workspace = Workspace.outside(home);
   const library = prepareLibrary(home, workspace);
   recoverJournals(home);
   const expectedRun = nextRunId(home.runs, runSuffix);

@@ -1,67 +1,127 @@
+// Which code a run is of. The trail and the logs are no part of that code.
 import { createHash } from 'node:crypto';
 import { readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { findCheckout } from '../base/checkout.ts';
+import { type Checkout, findCheckout } from '../base/checkout.ts';
+import { entryAt } from '../base/entries.ts';
+import { displayPath, ifPresent, isInside } from '../base/files.ts';
+import { listSome } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import type { Home } from '../home/locate.ts';
+import { git } from './git.ts';
 
-export type Revision = Pick<RunRecord, 'commit' | 'branch' | 'dirty' | 'code'>;
+export type Revision = Pick<RunRecord, 'commit' | 'branch' | 'dirty' | 'code' | 'changed_during_run'>;
 
-const UNKNOWN: Revision = { commit: null, branch: null, dirty: null, code: null };
 const LARGEST_HASHED = 10e6;
+const STATUS = ['status', '--porcelain=v2', '--branch', '--no-renames', '--no-ahead-behind', '-z'];
+/** A line of git's log of HEAD: the commits before and after, and what moved it. */
+const MOVE_OF_HEAD = /^(\w+) (\w+) .*?\t(?!commit)/gm;
 
-/** What code a run is of. The trail and the logs are no part of that. */
-export async function readRevision(home: Home): Promise<Revision> {
-  const top = findCheckout(home.root)?.top;
-  if (!top) return UNKNOWN;
-  const paths = ['--', '.', ...[home.runs, home.logs].map((folder) => `:(exclude,literal)${relative(top, folder)}`)];
+/** The checkout at one moment. */
+export interface CheckoutState extends Checkout {
+  revision: Revision;
+  readAt: number;
+  /** The arguments that make git look at the project's code only. */
+  pathspec: string[];
+  /** What `git ls-files --stage` printed. */
+  index: string;
+  /** A digest of the commit and of how the tracked files differ from it. */
+  tracked: string;
+  deleted: Set<string>;
+  headLogSize: number;
+}
+
+/** Undefined outside a checkout. */
+export async function readCheckout(home: Home): Promise<CheckoutState | undefined> {
+  const checkout = findCheckout(home.root);
+  if (!checkout) return undefined;
+  const { top } = checkout;
+  const readAt = Date.now();
+  const headLogSize = entryAt(headLogOf(checkout))?.size ?? 0;
+  const pathspec = ['--', '.', ...[home.runs, home.logs].map((folder) => `:(exclude,literal)${relative(top, folder)}`)];
   const [status, index] = await Promise.all([
-    git(top, ['status', '--porcelain=v2', '--branch', '--no-renames', '--no-ahead-behind', '-z', ...paths]),
-    git(top, ['ls-files', '--stage', '-z', ...paths]),
+    git(top, [...STATUS, ...pathspec]),
+    git(top, ['ls-files', '--stage', '-z', ...pathspec]),
   ]);
-  if (status === undefined || index === undefined) return UNKNOWN;
+  if (status === undefined || index === undefined) return undefined;
+
   const lines = status.split('\0').filter(Boolean);
   const header = (name: string): string | null => {
     const value = lines.find((line) => line.startsWith(`# branch.${name} `))?.split(' ')[2];
     return value && !value.startsWith('(') ? value : null;
   };
-  const code = createHash('sha256').update(index);
   // Untracked files are left out, since plans leave such files behind and would never run on the same code twice.
-  for (const line of lines) if (/^(1 .[^.]|u)/.test(line)) code.update(contentOf(top, line));
-  return {
+  const edits = editsIn(top, lines);
+  const revision = {
     commit: header('oid'),
     branch: header('head'),
     dirty: lines.some((line) => !line.startsWith('#')),
-    code: code.digest('hex').slice(0, 16),
+    code: digestOf([index, ...edits]).slice(0, 16),
   };
+  const deleted = new Set(lines.filter((line) => /^1 .D/.test(line)).map(fileOf));
+  return { ...checkout, revision, readAt, pathspec, index, tracked: trackedDigest(lines, edits), deleted, headLogSize };
 }
 
-/** The files below a folder that git tracks, and perhaps the others that it does not ignore. None outside a checkout. */
-export async function projectFiles(folder: string, withUntracked: boolean): Promise<string[]> {
-  const more = withUntracked ? ['--cached', '--others', '--exclude-standard'] : [];
-  const listed = findCheckout(folder) && (await git(folder, ['ls-files', '-z', ...more]));
-  return (listed || '').split('\0').flatMap((file) => (file ? join(folder, file) : []));
+/** Says how the tracked files have changed since that moment, if they have. The run itself writes to `outputs`. */
+export async function describeChangeSince(
+  before: CheckoutState,
+  outputs: readonly string[],
+): Promise<string | undefined> {
+  const { top, pathspec } = before;
+  const status = await git(top, [...STATUS, '--untracked-files=no', ...pathspec]);
+  const lines = status?.split('\0').filter(Boolean);
+  const isSame = lines && trackedDigest(lines, editsIn(top, lines)) === before.tracked;
+  if (isSame && !hasVisitedOtherCommit(before)) return undefined;
+
+  // `git add` and `git commit` change what git reports, and no file.
+  const index = `${before.index}${(await git(top, ['ls-files', '--stage', '-z', ...pathspec])) ?? ''}`;
+  const files = new Set(index.split('\0').flatMap((entry) => (entry ? entry.slice(entry.indexOf('\t') + 1) : [])));
+  const changed = [...files].flatMap((file) => {
+    const path = join(top, file);
+    const stats = entryAt(path);
+    const hasChanged = stats ? !stats.isDirectory() && stats.ctimeMs >= before.readAt : !before.deleted.has(file);
+    return hasChanged && !outputs.some((output) => isInside(output, path)) ? displayPath(path) : [];
+  });
+  return changed.length > 0 ? `Tracked files changed during the run (${listSome(changed, 3)})` : undefined;
 }
 
-/** Whether git passes over a path. Outside a checkout it passes over all. */
-export async function isIgnored(home: Home, path: string): Promise<boolean> {
-  const top = findCheckout(home.root)?.top;
-  return !top || (await git(top, ['check-ignore', '--quiet', '--', path])) !== undefined;
+/** A switch to another branch and back leaves the files as they were, though plans ran on others meanwhile. */
+function hasVisitedOtherCommit(before: CheckoutState): boolean {
+  const log = headLogOf(before);
+  if ((entryAt(log)?.size ?? 0) === before.headLogSize) return false;
+  const added = ifPresent(() => readFileSync(log, 'latin1'))?.slice(before.headLogSize) ?? '';
+  return [...added.matchAll(MOVE_OF_HEAD)].some(([, from, to]) => from !== to);
 }
 
-function contentOf(top: string, statusLine: string): string | Buffer {
-  const file = statusLine
+function headLogOf({ gitDir }: Checkout): string {
+  return join(gitDir, 'logs', 'HEAD');
+}
+
+function trackedDigest(statusLines: readonly string[], edits: readonly (string | Buffer)[]): string {
+  return digestOf([...statusLines.filter((line) => /^([1u]|# branch\.oid) /.test(line)), ...edits]);
+}
+
+function digestOf(parts: readonly (string | Buffer)[]): string {
+  const digest = createHash('sha256');
+  for (const part of parts) digest.update(part);
+  return digest.digest('hex');
+}
+
+/** The content of each tracked file that differs from git's index. */
+function editsIn(top: string, statusLines: readonly string[]): (string | Buffer)[] {
+  return statusLines
+    .filter((line) => /^(1 .[^.]|u)/.test(line))
+    .map(fileOf)
+    .map((file) => {
+      const path = join(top, file);
+      const stats = statSync(path, { throwIfNoEntry: false });
+      return stats?.isFile() && stats.size <= LARGEST_HASHED ? readFileSync(path) : `${file} ${stats?.mtimeMs}`;
+    });
+}
+
+function fileOf(statusLine: string): string {
+  return statusLine
     .split(' ')
     .slice(statusLine.startsWith('u') ? 10 : 8)
     .join(' ');
-  const stats = statSync(join(top, file), { throwIfNoEntry: false });
-  return stats?.isFile() && stats.size <= LARGEST_HASHED ? readFileSync(join(top, file)) : `${file} ${stats?.mtimeMs}`;
-}
-
-/** Undefined if it fails, as it does without git or in a checkout of another user's. */
-async function git(cwd: string, args: string[]): Promise<string | undefined> {
-  const { execa } = await import('execa');
-  const options = { cwd, maxBuffer: 1 << 29, stdin: 'ignore', reject: false } as const;
-  const { failed, stdout } = await execa('git', ['--no-optional-locks', ...args], options);
-  return failed ? undefined : stdout;
 }

@@ -1,21 +1,20 @@
 import { basename, join } from 'node:path';
 import { listDirectory } from '../base/files.ts';
-import { EXECUTABLE } from '../base/installation.ts';
-import { listSome } from '../base/text.ts';
 import { blankRecord, type RunRecord } from '../events/run-record.ts';
 import { noCounts } from '../events/status.ts';
 import type { PlanReport, Reporter, RunEvent } from '../events/types.ts';
 import { maskFile } from '../secrets/mask-file.ts';
 import type { Masker } from '../secrets/masker.ts';
-import { TrailGuard } from '../trail/guard.ts';
 import { Journal, removeJournal } from '../trail/journal.ts';
 import { noteLateSecrets } from '../trail/late-secrets.ts';
 import { keepStoredFiles, publishLogs, publishRecords } from '../trail/publish.ts';
-import { removeStoredFiles, UNFINISHED } from '../trail/recover.ts';
+import { recoveryCommand, removeStoredFiles, UNFINISHED } from '../trail/recover.ts';
 import { logPath, summaryPath } from '../trail/run-id.ts';
 import type { Environment } from './environment.ts';
+import { isIgnored } from './git.ts';
 import { PlanRecorder, type RecorderContext, type Source } from './recorder.ts';
-import { isIgnored, type Revision, readRevision } from './revision.ts';
+import type { CheckoutState } from './revision.ts';
+import { describeChangeSince, type Revision, readCheckout } from './revision.ts';
 import { RunState } from './run-state.ts';
 
 export interface SessionOptions {
@@ -38,9 +37,7 @@ export class Session implements RecorderContext {
   /** For each log, how many secrets were known when all of it was last masked. */
   private readonly logs = new Map<string, number>();
   private readonly startedAt: number = Date.now();
-  private readonly reading: Promise<Revision>;
-  private readonly guardedPlans = new Set<string>();
-  private guard?: TrailGuard;
+  private readonly reading: Promise<CheckoutState | undefined>;
   private revision?: Revision;
   private secretsAtStart = 0;
   private areLogsIgnored?: Promise<boolean>;
@@ -51,9 +48,9 @@ export class Session implements RecorderContext {
   ) {
     const { home, masker, expectedRun, workspace } = environment;
     this.keepsTrail = !options.noTrail;
-    this.reading = readRevision(home);
+    this.reading = readCheckout(home);
     this.journal = new Journal(home, expectedRun, options.runSuffix ?? '', this.keepsTrail);
-    workspace.afterKill([process.execPath, EXECUTABLE, 'recover', '--home', home.dir]);
+    workspace.afterKill(recoveryCommand(home));
     this.id = this.journal.run;
     this.masker = masker;
     this.state = new RunState(home.runs, this.journal.dir, masker, (text) => this.notice(text));
@@ -78,10 +75,19 @@ export class Session implements RecorderContext {
 
   /** Notes what code this is before any plan can change it, and saves the record that stands if this process is killed. */
   async begin(): Promise<void> {
-    this.revision = await this.reading;
+    this.revision = (await this.reading)?.revision;
     this.secretsAtStart = this.masker.count;
     noteLateSecrets(this.journal.dir, this.environment.workspace.path('late-secrets'), this.masker);
     this.journal.save(this.record({ stopped: UNFINISHED }));
+  }
+
+  /** Looks at the tracked files again, since plans run on the live checkout. */
+  async noteChanges(): Promise<void> {
+    const before = await this.reading;
+    const change = before && (await describeChangeSince(before, this.environment.config.writable));
+    if (!change) return;
+    this.revision = { ...before.revision, dirty: true, changed_during_run: true };
+    this.notice(`${change}, so the run is recorded as dirty, and as of no one commit.`);
   }
 
   notice(unmasked: string): void {
@@ -133,19 +139,6 @@ export class Session implements RecorderContext {
     const own = listDirectory(logs).filter((name) => name.startsWith(basename(draftLog).replace(/log$/, '')));
     this.maskLogsAgain(own.map((name) => join(logs, name)));
     publishLogs(dir, home, own);
-  }
-
-  /** For a plan in a sealed sandbox, before it starts. */
-  guardTrail(plan: string): void {
-    this.guard ??= new TrailGuard(this.environment.home.runs, this.journal.dir);
-    this.guardedPlans.add(plan);
-  }
-
-  /** Puts back what such a plan has taken from `runs/`. */
-  restoreTrail(plan: string): void {
-    const restored = (this.guardedPlans.has(plan) && this.guard?.restore()) || [];
-    if (restored.length > 0)
-      this.notice(`Put back what was taken from runs/ while ${plan} ran: ${listSome(restored, 3)}`);
   }
 
   keepStoredFiles(): void {

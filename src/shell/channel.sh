@@ -5,6 +5,8 @@ _warden_shell=${BASH_SOURCE[0]%/*}
 _warden_channel=${_warden_channel:-${WARDEN_CHANNEL-}}
 _warden_tag=$'\036'${_warden_channel##*/}
 _warden_serial=${_warden_serial:-0}
+# A plan may change PATH, and under nix the standard programs are on no other path.
+_warden_tools=${_warden_tools:-$PATH:/usr/bin:/bin}
 # Characters that surely fit one atomic write: 1,024 bytes on Linux, 512 elsewhere.
 if [[ $OSTYPE == linux* ]]; then _warden_inline=230; else _warden_inline=100; fi
 

@@ -1,11 +1,11 @@
 # janitor.sh DIR MARKS: outlives a runner that is killed outright, to end its processes and remove DIR,
 # which holds secrets. MARKS starts the mark of each of those processes.
 # Stdin closes when the runner dies. Its lines are "+ GROUP", "- GROUP", "x NAME" to remove from DIR at once,
-# "! COMMAND" to run last, and "done".
+# "^ COMMAND" to run first, "! COMMAND" to run last, and "done".
 
 source "${BASH_SOURCE[0]%/*}/unmark.sh"
 shopt -s extglob
-groups=() last=:
+groups=() first=: last=:
 # Programs such as Go leave folders that their owner may not write to.
 remove() { rm -rf -- "$1" || { chmod -R u+rwX -- "$1" && rm -rf -- "$1"; }; }
 
@@ -14,6 +14,7 @@ while read -r change argument; do
     +) groups[argument]=-$argument ;;
     -) unset 'groups[argument]' ;;
     x) remove "${1:?}/${argument:?}" ;;
+    ^) first=$argument ;;
     !) last=$argument ;;
     done) exit 0 ;;
   esac
@@ -27,6 +28,7 @@ signal_all() {
 }
 
 marks=$2
+eval "$first"
 # The last command needs one file, which src/trail/late-secrets.ts describes.
 rm -rf -- "${1:?}"/!(late-secrets)
 rmdir -- "$1"

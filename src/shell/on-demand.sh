@@ -61,7 +61,7 @@ _warden_await_bell() {
 }
 
 _warden_print_once() {
-  command -p cat "$1" || :
+  PATH=$_warden_tools command cat "$1" || :
   : >|"$1"
 }
 
@@ -129,7 +129,7 @@ _warden_halt() {
   [[ $_warden_log == /* ]] || _warden_log=$PROJECT_ROOT/$_warden_log
   warden_fail _halt "${*:-halted}"
   if [[ -r $_warden_log ]]; then
-    _warden_report note "text=The end of $_warden_log:"$'\n'"$(command -p tail -n 50 "$_warden_log")"
+    _warden_report note "text=The end of $_warden_log:"$'\n'"$(PATH=$_warden_tools command tail -n 50 "$_warden_log")"
   fi
   _warden_ask halt "pid=$BASHPID"
   _warden_unfinished=''

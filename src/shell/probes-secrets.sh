@@ -37,10 +37,13 @@ _warden_on_named() { if _warden_has_hint "$*"; then _warden_find_secrets; fi; }
 # shellcheck disable=SC2016
 builtin printf -v _warden_listing ' "${!%s@}"' {A..Z} {a..z} _
 
+# Leaves the names of all variables in _warden_all.
+_warden_list_variables() { eval "_warden_all=($_warden_listing)"; }
+
 _warden_find_secrets() {
   local - _warden_name _warden_all
   set +u
-  eval "_warden_all=($_warden_listing)"
+  _warden_list_variables
   for _warden_name in "${_warden_all[@]}"; do
     [[ $_warden_name != _warden_* && $_warden_name != BASH_* ]] || continue
     if [[ ${!_warden_name@a} == *A* ]] || _warden_has_hint "$_warden_name"; then _warden_on_secret "$_warden_name"; fi

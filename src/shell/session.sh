@@ -47,6 +47,6 @@ _warden_curl() {
 _warden_copying() {
   # The plan's own function may keep state, which a pipeline would lose.
   if [[ $2 == _warden_custom_curl ]]; then "${@:2}" && return || return; fi
-  "${@:2}" | command -p tee "$1"
+  "${@:2}" | PATH=$_warden_tools command tee "$1"
   return "${PIPESTATUS[0]}"
 }

@@ -1,9 +1,11 @@
 import { appendFileSync, copyFileSync, mkdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import * as z from 'zod/mini';
 import { claimFile, ifPresent, listDirectory, replaceFile, replaceText, writing } from '../base/files.ts';
+import { LOCALE } from '../base/locale.ts';
 import { Appender } from './append.ts';
 import { type OnDamage, parseObject, scanRecords } from './scan.ts';
+import { journalOf } from './state.ts';
 
 /** Whose measurement it is: the floor's, or the gate's. */
 export type Criterion = 'cr25' | 'cr24';
@@ -36,6 +38,18 @@ export type UnresolvedPlace = z.infer<typeof UNRESOLVED_PLACE>;
 const CONTROL = z.object({ corpus: z.string(), pairs: z.number(), flips: z.number() });
 export type ControlRecord = z.infer<typeof CONTROL>;
 
+const SANDBOX_ORIGIN = z.object({
+  /** `WARDEN_SEED_DUMP`, as it was given. */
+  dump: z.optional(z.string()),
+  /** A digest of the whole corpus. */
+  sha256: z.optional(z.string()),
+  /** The major version of PostgreSQL. */
+  major: z.optional(z.number()),
+  locale: z.optional(LOCALE),
+});
+/** What it takes to get the corpus of a sandbox's database again. */
+export type SandboxOrigin = z.infer<typeof SANDBOX_ORIGIN>;
+
 /** What the judgments alone do not say of a measurement. The bash plan wrote none. */
 const INFO = z.object({
   complete: z.boolean(),
@@ -48,8 +62,10 @@ const INFO = z.object({
   max_citations: z.nullable(z.number()),
   /** The corpus file, from the project's root; absent for the database. */
   corpus: z.optional(z.string()),
-  /** The database was a sandbox's. `dump` is `WARDEN_SEED_DUMP`, as it was given. */
-  sandbox: z.optional(z.object({ dump: z.optional(z.string()) })),
+  /** Present if the database was a sandbox's. */
+  sandbox: z.optional(SANDBOX_ORIGIN),
+  /** A seed dump was named, and warden had not restored the database. Such a measurement binds no floor. */
+  unrestored: z.optional(z.boolean()),
   resumed_from: z.optional(z.string()),
   /** Why the judge's verdicts are not to be trusted. */
   judge_fault: z.optional(z.string()),
@@ -169,6 +185,10 @@ export class PairRecorder {
 function claimId(run: string, pathOf: (id: string) => string): string {
   for (let count = 1; ; count++) {
     const id = count === 1 ? run : `${run}-${count}`;
-    if (writing(pathOf(id), () => claimFile(pathOf(id)))) return id;
+    const path = pathOf(id);
+    // Each sandbox has a `runs/` of its own, and only the journal is common to them all.
+    const journal = journalOf(dirname(path));
+    const claims = [...(journal ? [join(journal, `claim of ${basename(path)}`)] : []), path];
+    if (writing(path, () => claims.every(claimFile))) return id;
   }
 }

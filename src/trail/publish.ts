@@ -1,4 +1,5 @@
 // Moves a journal into `runs/` and `logs/`. Doing that again adds only what is missing.
+
 import {
   closeSync,
   constants,
@@ -19,6 +20,7 @@ import { escapeRegExp } from '../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { Appender } from './append.ts';
 import { type Folders, NO_TRAIL } from './journal.ts';
+import { isFileOfRun } from './record-names.ts';
 import { ASSERTS, OBSERVATIONS } from './records.ts';
 import { writeRun } from './run-store.ts';
 import { parseObject } from './scan.ts';
@@ -71,8 +73,7 @@ export function publishLogs(
 
 /** The files that commands have written to `runs/` for a run, such as its judgments. */
 export function filesOfRun(runs: string, run: string): string[] {
-  const ending = new RegExp(`^-${run}(-\\d+)?\\.jsonl?$`);
-  return listDirectory(runs).filter((name) => ending.test(name.slice(name.indexOf(`-${run}`))));
+  return listDirectory(runs).filter((name) => isFileOfRun(name, run));
 }
 
 /** Keeps such files safe from a later `git clean`. */

@@ -1,7 +1,9 @@
 // Publishes the journals of runs that were killed.
+
 import { existsSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ifPresent, isWritable, listDirectory } from '../base/files.ts';
+import { EXECUTABLE } from '../base/installation.ts';
 import { isRunning, machineName, pause } from '../base/liveness.ts';
 import { blankRecord, namedCounts, PLAN_RECORD, type RunRecord } from '../events/run-record.ts';
 import { type Counts, noCounts } from '../events/status.ts';
@@ -20,6 +22,7 @@ import { lateSecretsOf } from './late-secrets.ts';
 import { filesOfRun, publishLogs, publishRecords } from './publish.ts';
 import { scanAsserts } from './records.ts';
 import { parseRecord } from './run-store.ts';
+import { recoverSandboxFiles } from './sandbox-files.ts';
 import { scanRecords } from './scan.ts';
 import { StateFile } from './state.ts';
 
@@ -36,6 +39,7 @@ export function recoverJournals(home: Folders): void {
     const masker = lateSecretsOf(dir);
     if (masker) for (const name of listDirectory(join(dir, 'logs'))) maskFile(join(dir, 'logs', name), masker);
     publishLogs(dir, home);
+    recoverSandboxFiles(dir, home.runs, run);
     if (existsSync(join(dir, NO_TRAIL))) removeStoredFiles(home.runs, run);
     else if (saved !== undefined) {
       const record = parseRecord(saved) ?? { ...blankRecord(run), stopped: UNFINISHED };
@@ -46,6 +50,11 @@ export function recoverJournals(home: Folders): void {
     }
     removeJournal(dir);
   }
+}
+
+/** What a janitor runs after warden has been killed. */
+export function recoveryCommand({ dir }: Folders): string[] {
+  return [process.execPath, EXECUTABLE, 'recover', '--home', dir];
 }
 
 export function removeStoredFiles(runs: string, run: string): void {

@@ -13,6 +13,10 @@ export function journalStateIn(runs: string, journal: string | undefined): void 
   else journals.delete(runs);
 }
 
+export function journalOf(runs: string): string | undefined {
+  return journals.get(runs);
+}
+
 /** `runs/state`, with the changes that the current run has made and not yet published. */
 export class StateFile {
   readonly path: string;

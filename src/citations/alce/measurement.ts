@@ -137,9 +137,11 @@ export async function runMeasurement({
   clearInterval(ticker);
 
   if (!judge.stopped) await corpus.confirm().catch(stop);
+  const cannotExamine = (error: unknown): undefined =>
+    void judge.stop(`the judge cannot be checked: ${messageOf(error)}`);
   const isUsable = !judge.stopped && answers.errors === 0 && answers.models.size < 2;
   if (isUsable && examiner) onProgress('checking the judge');
-  const finding = isUsable ? await examiner?.examine({ answers, tally }, reask) : undefined;
+  const finding = isUsable ? await examiner?.examine({ answers, tally }, reask).catch(cannotExamine) : undefined;
   const { stopped, usage, adapted } = judge;
   const judgeFault = stopped ? undefined : finding;
   const unresolved = tally.unresolvedPlaces.length > 0 ? tally.unresolvedPlaces : undefined;

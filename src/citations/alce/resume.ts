@@ -11,7 +11,7 @@ export interface Resumption {
   /** The unfinished measurement whose verdicts are reused, if there is one. */
   from?: string;
   /** The measurement that was meant, reusable or not, whose caps and corpus file carry over. */
-  like?: MeasurementInfo;
+  like?: MeasurementInfo & { id: string };
   verdicts: Map<string, Answer>;
   /** Those of the gates that gave the verdicts, oldest first. */
   controls?: ControlRecord[];
@@ -34,7 +34,7 @@ export function resume(
 ): Resumption {
   const infos = new Map(measurements.ids().map((id) => [id, measurements.info(id)]));
   const successors = new Map([...infos].map(([id, info]) => [info?.resumed_from, id]));
-  const afresh = (why: string, like?: MeasurementInfo): Resumption => ({
+  const afresh = (why: string, like?: Resumption['like']): Resumption => ({
     like,
     verdicts: new Map(),
     note: `Nothing is reused: ${why}.`,
@@ -57,10 +57,11 @@ export function resume(
   if (id === undefined) return afresh('there is no unfinished measurement');
   const info = infos.get(id);
   if (!info) return afresh(`measurement ${id} does not record its endpoint and prompt`);
-  if (info.complete) return afresh(`measurement ${id} is finished`, info);
+  const like = { ...info, id };
+  if (info.complete) return afresh(`measurement ${id} is finished`, like);
   // With other settings nothing is taken from it, so it can still be resumed with the old ones.
   const change = changeSince(info, settings);
-  if (change) return afresh(`measurement ${id} ${change}`, info);
+  if (change) return afresh(`measurement ${id} ${change}`, like);
 
   const verdicts = new Map<string, Answer>();
   const pool = new AnswerPool();
@@ -69,7 +70,7 @@ export function resume(
     measurements.scan(link, (record) => pool.restore(record, verdicts));
   }
   keepOneModel(verdicts, requiredModel);
-  return { from: id, like: info, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
+  return { from: id, like, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
 }
 
 /** What the finished gates of this run and corpus file were told. Asked anew, a retry could pass by luck. */

@@ -1,6 +1,10 @@
 import { codeOf, messageOf } from '../../base/errors.ts';
+import { LOCALE_SQL } from '../../base/locale.ts';
+import type { Variables } from '../../base/settings.ts';
 import { Database } from '../../database/connect.ts';
 import { SANDBOX_CLUSTER } from '../../database/connection.ts';
+import { wasRestored } from '../../database/guard.ts';
+import type { SandboxOrigin } from '../../trail/judgments.ts';
 import { Sections } from './sections.ts';
 import { type Corpus, CorpusUnavailable, type Declaration, isBlank } from './types.ts';
 
@@ -22,8 +26,11 @@ const DECLARED = `
   )`;
 
 const COUNT = `
-  with ${DECLARED} select count(*)::int as declarations, count(distinct number)::int as wikis,
-    current_setting('cluster_name') = '${SANDBOX_CLUSTER}' as "isInSandbox" from declared`;
+  with ${DECLARED} select count(*)::int as declarations, count(distinct number)::int as wikis from declared`;
+
+const IF_IN_SANDBOX = `
+  select current_setting('server_version_num')::int / 10000 as major, ${LOCALE_SQL} as locale
+  from pg_database d where datname = current_database() and current_setting('cluster_name') = '${SANDBOX_CLUSTER}'`;
 
 /** One join for the whole corpus, so time is linear even with no index. A wiki's content comes once, before its declarations. */
 const ROWS = `
@@ -55,20 +62,22 @@ interface Row {
   dangling: (string | null)[] | null;
 }
 
-type Counts = Pick<Corpus, 'declarations' | 'wikis' | 'isInSandbox'>;
+type Counts = Pick<Corpus, 'declarations' | 'wikis'>;
 type Query = (sql: string) => Promise<Row[]>;
 
 /** Opens one read-only snapshot, which lasts until the corpus is closed. */
-export async function openDatabaseCorpus(url: string | undefined): Promise<Corpus> {
+export async function openDatabaseCorpus(url: string | undefined, variables: Variables = process.env): Promise<Corpus> {
   if (!url)
     throw new CorpusUnavailable(
       'DATABASE_URL is not set, so there is no corpus',
       'set it, or name a file with --corpus',
     );
-  const database = new Database(url);
+  const database = new Database(url, variables);
   await database.connect().catch((error: unknown) => Promise.reject(new CorpusUnavailable(messageOf(error))));
   try {
     const counts = await takeSnapshot(database);
+    const [sandbox] = await database.query<SandboxOrigin>(IF_IN_SANDBOX);
+    const isRestored = await wasRestored(database);
     const lost = (error: unknown): never => {
       throw new Error(`the connection to ${database.description} was lost: ${messageOf(error)}`);
     };
@@ -78,6 +87,8 @@ export async function openDatabaseCorpus(url: string | undefined): Promise<Corpu
     ahead[0]?.catch(() => {});
     return {
       ...counts,
+      sandbox,
+      isRestored,
       description: database.description,
       read: () => readDeclarations(query, ahead.pop() ?? fetchFirst(query)),
       confirm: async () => void (await database.query('select').catch(lost)),

@@ -1,4 +1,5 @@
 import { UserError } from '../../base/errors.ts';
+import type { SandboxOrigin } from '../../trail/judgments.ts';
 
 export interface Place {
   wiki: string;
@@ -22,8 +23,12 @@ export interface Corpus {
   readonly description: string;
   readonly declarations: number;
   readonly wikis: number;
-  /** It is in the database of a sandbox, and goes with that. */
-  readonly isInSandbox?: boolean;
+  /** Present if the corpus is that of a sandbox's database. */
+  readonly sandbox?: SandboxOrigin;
+  /** The corpus was opened again for an earlier measurement, whose record `sandbox` is. */
+  readonly isReopened?: boolean;
+  /** warden has restored its database from a dump. */
+  readonly isRestored?: boolean;
   /**
    * Every declaration, from the same snapshot each time. A caller that will stop after `wanted` of them gets the first
    * by wiki and anchor.

@@ -1,5 +1,7 @@
 // When a measurement may become the floor. A dry run and a real one ask the same questions.
+
 import { LEXICAL } from '../../judge/settings.ts';
+import type { Corpus } from '../corpus/types.ts';
 import type { MeasurementRequest } from '../measuring/request.ts';
 
 export const FEWEST_JUDGED = 5;
@@ -35,7 +37,9 @@ export function describeTruncation(
 }
 
 /** Why a complete measurement of this coverage is only advisory. */
-export function obstacleTo(request: FloorRequest, coverage: Coverage): string | undefined {
+export function obstacleTo(request: FloorRequest, corpus: Corpus, coverage: Coverage): string | undefined {
+  if (request.needsRestore && !corpus.isRestored)
+    return `WARDEN_SEED_DUMP names the corpus, and warden has not restored ${corpus.description}; restore and measure in one run: warden run --destructive 16-corpus-evals 26-cr-25`;
   const judged = coverage.sampled - coverage.unresolved;
   const truncation = describeTruncation(request, coverage);
   if (judged < FEWEST_JUDGED)

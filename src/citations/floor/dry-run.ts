@@ -4,6 +4,9 @@ import type { Corpus } from '../corpus/types.ts';
 import { describeTruncation, type FloorRequest, obstacleTo } from './binding.ts';
 import { readFloor } from './floor.ts';
 
+const NOT_THE_SEED =
+  'This database was not restored from WARDEN_SEED_DUMP, which plans 16 and 26 measure. To read that dump, add --seed-dump.';
+
 /** What a measurement would take, and whether it could bind; as text, and for programs. */
 export async function forecast(request: FloorRequest, corpus: Corpus): Promise<{ text: string; document: object }> {
   const { calls, tokens, ...counted } = await estimateCost(corpus, request.caps, request.resumption?.verdicts);
@@ -16,7 +19,7 @@ export async function forecast(request: FloorRequest, corpus: Corpus): Promise<{
   const obstacles = (
     request.file
       ? ['a corpus file never touches the floor', describeTruncation(request, coverage)]
-      : [obstacleTo(request, coverage), keptFloor, missingKey(settings)]
+      : [obstacleTo(request, corpus, coverage), keptFloor, missingKey(settings)]
   ).filter((obstacle) => obstacle !== undefined);
   const lines = [
     `Corpus:        ${corpus.description}`,
@@ -26,6 +29,7 @@ export async function forecast(request: FloorRequest, corpus: Corpus): Promise<{
     `Tokens:        about ${tokens.least} to ${tokens.most}`,
     `Could bind:    ${obstacles.length === 0 ? 'yes' : `no: ${obstacles.join('; ')}`}`,
     ...(request.resumption ? [request.resumption.note] : []),
+    ...(process.env.WARDEN_SEED_DUMP && !request.file && !corpus.isRestored ? [NOT_THE_SEED] : []),
   ];
   const document = {
     dry_run: true,

@@ -150,7 +150,7 @@ function decideFile(summary: Summary): Outcome {
 
 function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outcome {
   const { figures, floor, measured } = summary;
-  const obstacle = obstacleTo(request, coverageOf(summary)) ?? describeMixedModels(measured);
+  const obstacle = obstacleTo(request, summary.corpus, coverageOf(summary)) ?? describeMixedModels(measured);
   if (obstacle || !figures) {
     return {
       status: 'skip',

@@ -17,6 +17,8 @@ import {
 } from '../measuring/plain-pairs.ts';
 
 const MOST_PAIRS = 400;
+/** With fewer of the floor's pairs, a judge can drift far before the control shows it. */
+export const FEWEST_FOR_DRIFT = 30;
 /** A judge that flips 3% of its verdicts all but surely shows it in this many pairs. */
 const ENOUGH_PAIRS = 100;
 /** The probe and the plain pairs come out of the same fifth of the floor's calls. */
@@ -24,7 +26,7 @@ const OTHER_CALLS = 1 + PLAIN_PAIRS;
 /** A candidate that needed no new verdict cannot gain from drift, so there the test is far stricter. */
 const DRIFT_SIGNIFICANCE = { withNewVerdicts: 1e-3, without: 1e-7 };
 
-/** Does some work on the corpus that the floor was measured from, if that can be opened. */
+/** Does some work on the corpus that the floor was measured from. */
 export type WithFloorCorpus = (work: (corpus: Corpus) => Promise<void>) => Promise<void>;
 
 interface Repeat {
@@ -66,8 +68,10 @@ export class Control implements Examiner {
     const newVerdicts = answers.pairs - answers.kept;
     const fifth = Math.floor(answers.pairs / 5) - OTHER_CALLS;
     const size = Math.min(this.mostPairs, Math.max(fifth, Math.min(ENOUGH_PAIRS, newVerdicts), 1)) - this.pairs;
-    if (this.ofFloor.take(size).length < size && this.floorVerdicts.size > 0)
-      await this.withFloorCorpus?.((corpus) => this.drawFrom(corpus));
+    if (this.ofFloor.take(size).length < size && this.floorVerdicts.size > 0 && newVerdicts > 0)
+      await this.withFloorCorpus?.((corpus) => this.drawFrom(corpus)).catch((error: unknown) => {
+        if (this.floorPairs + this.ofFloor.take(size).length < FEWEST_FOR_DRIFT) throw error;
+      });
     const floors = this.ofFloor.take(size);
     const repeats = [...floors, ...this.ofCandidate.take(size - floors.length)];
     const verdicts = await Promise.all(repeats.map(({ question }) => reask(question.pair)));

@@ -1,4 +1,5 @@
 // CR-24: measures a candidate corpus, and reports whether it holds the floor.
+
 import { UserError } from '../../base/errors.ts';
 import { listSome, plural } from '../../base/text.ts';
 import type { Sink } from '../../events/types.ts';
@@ -13,12 +14,10 @@ import { describeSummary, observe, summaryDocument } from '../measuring/summary.
 import { type Assessment, assess } from './assessment.ts';
 import { type Baseline, readBaseline } from './baseline.ts';
 import { describeChanges } from './changes.ts';
-import { Control, type WithFloorCorpus } from './control.ts';
+import { Control, FEWEST_FOR_DRIFT, type WithFloorCorpus } from './control.ts';
 import { readSections } from './sections.ts';
 
 const MEASURED = 'CR-24 — the candidate is measured in full';
-/** With fewer of the floor's pairs, a judge can drift far before the control shows it. */
-const FEWEST_FOR_DRIFT = 30;
 const NAMED = 10;
 
 export interface GateRequest extends MeasurementRequest {
@@ -28,8 +27,6 @@ export interface GateRequest extends MeasurementRequest {
   fresh: boolean;
   allowSmaller: boolean;
   withFloorCorpus?: WithFloorCorpus;
-  /** How to get the floor's corpus back, if it went with a sandbox. */
-  lostCorpus?: string;
 }
 
 export function requireComparable(request: GateRequest, corpus: Corpus): void {
@@ -82,8 +79,6 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
     totals: assessment?.counts.totals,
   };
   const unchecked = listUnchecked(baseline, control, measured.answers.kept < measured.answers.pairs);
-  if (request.lostCorpus && request.file && control.floorPairs < FEWEST_FOR_DRIFT && unchecked.length > 0)
-    sink.note(request.lostCorpus);
   if (assessment?.changes) sink.note(describeChanges(assessment.changes));
   observe(sink, 'cr24', summary);
   sink.note(describeSummary(summary));

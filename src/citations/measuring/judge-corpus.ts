@@ -1,4 +1,5 @@
 // Runs a measurement for `measure` or `gate`, and records it in runs/.
+
 import { relative } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { EXIT, UserError } from '../../base/errors.ts';
@@ -10,6 +11,7 @@ import { openJudge } from '../../judge/open.ts';
 import { describeModel } from '../../judge/settings.ts';
 import { JudgmentWriter } from '../../trail/judgments.ts';
 import { type Measurement, runMeasurement, type Setup } from '../alce/measurement.ts';
+import { originOf } from '../corpus/sandboxed.ts';
 import type { Corpus } from '../corpus/types.ts';
 import type { MeasurementRequest } from './request.ts';
 
@@ -46,7 +48,8 @@ export async function judgeCorpus(
     max_declarations: Number.isFinite(caps.declarations) ? caps.declarations : null,
     max_citations: Number.isFinite(caps.citations) ? caps.citations : null,
     corpus: file && relative(request.root, file),
-    sandbox: corpus.isInSandbox ? { dump: process.env.WARDEN_SEED_DUMP } : undefined,
+    sandbox: await originOf(corpus),
+    unrestored: (request.needsRestore && !corpus.isRestored) || undefined,
     resumed_from: resumption?.from,
   };
   const writer = new JudgmentWriter(request.measurements, sink.run, info, scratch);

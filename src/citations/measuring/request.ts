@@ -2,6 +2,7 @@ import type { JudgeSettings } from '../../judge/settings.ts';
 import type { Measurements } from '../../trail/judgments.ts';
 import type { Caps } from '../alce/caps.ts';
 import type { Resumption } from '../alce/resume.ts';
+import type { SandboxedMeasurement } from '../corpus/sandboxed.ts';
 
 /** What the user asked of `measure` or `gate`. */
 export interface MeasurementRequest {
@@ -12,6 +13,10 @@ export interface MeasurementRequest {
   caps: Caps;
   /** The corpus file; absent for the database. */
   file?: string;
+  /** The earlier measurement whose corpus is to be opened again, in place of the database. */
+  sandboxed?: SandboxedMeasurement;
+  /** Only a database that warden has restored may give the floor. */
+  needsRestore?: boolean;
   resumption?: Resumption;
   /** The model that has to answer, where that is known beforehand. */
   requiredModel?: string;

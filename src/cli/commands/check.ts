@@ -7,7 +7,7 @@ import { reporting } from '../reporting.ts';
 
 export function check(flags: GlobalOptions & CorpusFlag): Promise<number> {
   const context = openContext(flags, 'required');
-  return withCorpusIfAny(context, corpusFile(flags), (corpus) =>
+  return withCorpusIfAny(context, { file: corpusFile(flags) }, (corpus) =>
     reporting(context, { command: 'citations check' }, (sink) =>
       corpus instanceof CorpusUnavailable
         ? sink.result('fail', HAS_DECLARATIONS, corpus.message)

@@ -34,10 +34,7 @@ export async function demo(flags: GlobalOptions, given: string | undefined = fla
   print(
     `Made a home in ${dir}. Starting an embedded Postgres there, then:\n\n  warden run --destructive 16-corpus-evals 26-cr-25\n`,
   );
-  const status = await run({ home: dir, destructive: true, jobs: 1, reporter: 'console' }, [
-    '16-corpus-evals',
-    '26-cr-25',
-  ]);
+  const status = await run({ home: dir, destructive: true, reporter: 'console' }, ['16-corpus-evals', '26-cr-25']);
   if (status !== EXIT.passed) return status;
   print(`
 The judge was ${local ? judge.WARDEN_NLI_MODEL : 'lexical, a token-overlap baseline and no model'}: its figures only show the flow.

@@ -1,11 +1,12 @@
 import { relative } from 'node:path';
 import { NO_CAPS } from '../../citations/alce/caps.ts';
 import { fromEarlierAttempt } from '../../citations/alce/resume.ts';
-import { describeLostCorpus } from '../../citations/corpus/sandboxed.ts';
+import { asSandboxed } from '../../citations/corpus/sandboxed.ts';
 import { comparableFloor } from '../../citations/gate/baseline.ts';
 import type { WithFloorCorpus } from '../../citations/gate/control.ts';
 import { requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
 import { identifyJudge } from '../../judge/open.ts';
+import { LEXICAL } from '../../judge/settings.ts';
 import { Measurements } from '../../trail/judgments.ts';
 import { openContext } from '../context.ts';
 import { withCorpus } from '../corpus.ts';
@@ -32,9 +33,12 @@ export async function gate(flags: GateFlags): Promise<number> {
   // An alias can come to mean another model between the floor and the gate.
   const common = readMeasurementRequest(context, settings, 'cr24', flags, words, floor.provenance.answered);
   const bound = floor.provenance.run ?? '';
-  const lostCorpus = describeLostCorpus(bound, new Measurements(context.home.runs, 'cr25').info(bound));
-  // The floor came from the database. Where that is out of reach, the control does without it, and the gate says so.
-  const inDatabase: WithFloorCorpus = (work) => withCorpus(context, undefined, work).catch(() => {});
+  const sandboxed = asSandboxed(bound, new Measurements(context.home.runs, 'cr25').info(bound));
+  // A local judge cannot drift, since its fingerprint is the floor's.
+  const mayDrift = !settings.local && settings.model !== LEXICAL;
+  const fromSandbox: WithFloorCorpus = (work) => withCorpus(context, { sandboxed }, work);
+  // Where the user's own database is out of reach, the control does without it, and the gate says so.
+  const fromDatabase: WithFloorCorpus = (work) => withCorpus(context, {}, work).catch(() => {});
   const file = common.file && relative(common.root, common.file);
   const retried =
     context.plan && !fresh
@@ -48,18 +52,12 @@ export async function gate(flags: GateFlags): Promise<number> {
     fresh,
     allowSmaller,
     floor,
-    lostCorpus,
-    withFloorCorpus: common.file ? inDatabase : undefined,
+    withFloorCorpus: sandboxed && mayDrift ? fromSandbox : common.file ? fromDatabase : undefined,
   };
-  return withCorpus(
-    context,
-    request.file,
-    (corpus) => {
-      requireComparable(request, corpus);
-      return reporting(context, { command: 'citations gate', json, interruptible: true }, (sink, signal) =>
-        runGate(request, corpus, sink, signal),
-      );
-    },
-    lostCorpus,
-  );
+  return withCorpus(context, request, (corpus) => {
+    requireComparable(request, corpus);
+    return reporting(context, { command: 'citations gate', json, interruptible: true }, (sink, signal) =>
+      runGate(request, corpus, sink, signal),
+    );
+  });
 }

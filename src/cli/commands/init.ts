@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
 import { EXIT } from '../../base/errors.ts';
 import { displayPath, isDirectory } from '../../base/files.ts';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
@@ -9,17 +9,28 @@ import { CONFIG_NAME } from '../../home/config.ts';
 import { findHome, HOME_NAME, type Home, homeAt } from '../../home/locate.ts';
 import { scaffoldHome, writeMissing } from '../../home/scaffold.ts';
 import { Survey } from '../../intake/project/survey.ts';
+import { CITATION_CHAIN } from '../../plans/citation-chain.ts';
 import { discoverPlans } from '../../plans/discover.ts';
+import { Catalog } from '../../plans/select.ts';
 import { Masker } from '../../secrets/masker.ts';
 import { SecretRules } from '../../secrets/rules.ts';
 import type { GlobalOptions } from '../define.ts';
 import { print } from '../output.ts';
 
 const SKILL = 'warden/SKILL.md';
+const NEXT = 'Next: `warden run`, then `warden new NAME --tier LABEL`.';
+const NEXT_FOR_CITATIONS =
+  'Next: name your dump in WARDEN_SEED_DUMP, then `warden run --destructive 16-corpus-evals 26-cr-25`.';
 
-export async function init(flags: GlobalOptions & { skill?: string | true }): Promise<number> {
+interface InitFlags extends GlobalOptions {
+  skill?: string | true;
+  citations?: boolean;
+}
+
+export async function init(flags: InitFlags): Promise<number> {
   const home = homeToMake(flags);
   const lines = await makeHome(home, discoverPlans(home.plans).length > 0);
+  if (flags.citations) lines.push(...copyCitationPlans(home).map((path) => `Created ${displayPath(path)}`));
   if (flags.skill) {
     const folder = flags.skill === true ? join(home.root, '.agents', 'skills') : resolve(flags.skill);
     const [made] = writeMissing(folder, { [SKILL]: readFileSync(join(PACKAGE_ROOT, 'skills', SKILL), 'utf8') });
@@ -30,8 +41,19 @@ export async function init(flags: GlobalOptions & { skill?: string | true }): Pr
     );
   }
   if (lines.length === 0) print(`${displayPath(home.dir)} has every file already; nothing changed.`);
-  else print([...lines, '', 'Next: `warden run`, then `warden new NAME --tier LABEL`.'].join('\n'));
+  else print([...lines, '', flags.citations ? NEXT_FOR_CITATIONS : NEXT].join('\n'));
   return EXIT.passed;
+}
+
+/** A home that has a plan under one of these names keeps it, since the name would otherwise select both. */
+function copyCitationPlans(home: Home): string[] {
+  const own = new Catalog(home.plans);
+  const shipped = new Catalog(join(PACKAGE_ROOT, 'plans'));
+  const missing = CITATION_CHAIN.filter((name) => own.named(name).length === 0).flatMap((name) => shipped.named(name));
+  return writeMissing(
+    home.plans,
+    Object.fromEntries(missing.map(({ path }) => [basename(path), readFileSync(path, 'utf8')])),
+  );
 }
 
 export function homeToMake({ home: given }: GlobalOptions): Home {

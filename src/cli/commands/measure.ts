@@ -6,6 +6,7 @@ import { forecast } from '../../citations/floor/dry-run.ts';
 import { measureFloor } from '../../citations/floor/measure.ts';
 import { identifyJudge } from '../../judge/open.ts';
 import { openContext } from '../context.ts';
+import type { CorpusSource } from '../corpus.ts';
 import { withCorpus, withCorpusIfAny } from '../corpus.ts';
 import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
 import { mask, print, printMasked } from '../output.ts';
@@ -15,11 +16,14 @@ interface MeasureFlags extends MeasurementFlags {
   all?: boolean;
   rebind?: boolean;
   dryRun?: boolean;
+  seedDump?: boolean;
 }
 
 export async function measure(flags: MeasureFlags): Promise<number> {
   if (flags.rebind && flags.corpus)
     throw new UserError('a corpus file never touches the floor, so --rebind cannot go with --corpus');
+  if (flags.seedDump && (!flags.dryRun || flags.corpus))
+    throw new UserError('--seed-dump goes with --dry-run, and not with --corpus');
   const context = openContext(flags, flags.dryRun ? 'optional' : 'required');
   const rebind = flags.rebind ?? switchSetting(process.env, 'WARDEN_CR25_REBIND');
   const settings = await identifyJudge(process.env, { mayDownload: !flags.dryRun });
@@ -30,7 +34,8 @@ export async function measure(flags: MeasureFlags): Promise<number> {
   const caps = flags.all ? NO_CAPS : readCaps(process.env, resumed ? recordedCaps(resumed) : SMOKE_CAPS);
   const request = { ...common, caps, rebind };
   if (flags.dryRun) {
-    return withCorpus(context, request.file, async (corpus) => {
+    const source: CorpusSource = { ...request, seedDump: flags.seedDump ? 'only' : 'if there is no other' };
+    return withCorpus(context, source, async (corpus) => {
       const { text, document } = await forecast(request, corpus);
       if (flags.json) printMasked(document);
       else print(printable(mask(text)));
@@ -38,7 +43,7 @@ export async function measure(flags: MeasureFlags): Promise<number> {
     });
   }
   const options = { command: 'citations measure', json: flags.json, interruptible: true };
-  return withCorpusIfAny(context, request.file, (corpus) =>
+  return withCorpusIfAny(context, request, (corpus) =>
     reporting(context, options, (sink, signal) => measureFloor(request, corpus, sink, signal)),
   );
 }

@@ -6,7 +6,7 @@ import { mergeShards } from '../../history/merge.ts';
 import { addToStepSummary } from '../../report/github.ts';
 import { JunitFile } from '../../report/junit.ts';
 import { formatVerdict } from '../../report/verdict.ts';
-import { readRevision } from '../../session/revision.ts';
+import { readCheckout } from '../../session/revision.ts';
 import { summaryPath } from '../../trail/run-id.ts';
 import { formatSummary } from '../../trail/summary.ts';
 import { openContext } from '../context.ts';
@@ -21,7 +21,7 @@ export async function merge(flags: GlobalOptions & { junit?: string }, folders: 
   if (process.env.GITHUB_ACTIONS === 'true' && !plan) addToStepSummary(formatSummary(record));
   const shards = plural(record.merged?.length ?? 0, 'shard');
   print(isNew ? `Merged ${shards}.` : `Nothing was added: this home has merged these ${shards} already.`);
-  const { commit } = await readRevision(home);
+  const commit = (await readCheckout(home))?.revision.commit;
   if (commit && record.commit && commit !== record.commit)
     print(`The shards ran on commit ${record.commit.slice(0, 7)}, and this checkout is at ${commit.slice(0, 7)}.`);
   print(formatVerdict(record, summaryPath(home.runs, record.run), colorsFor(process.stdout)));

@@ -8,6 +8,7 @@ import type { Agenda } from '../../schedule/agenda.ts';
 import { withChosenAddresses, withServices } from '../../services/run-environment.ts';
 import { configure, type Environment, provision } from '../../session/environment.ts';
 import { obtainConsent } from '../consent.ts';
+import { enclosingPlan, shareTrailWithRunner } from '../home.ts';
 import { deferOptimizing } from '../optimizer.ts';
 import { maskWith, whenOutputCloses } from '../output.ts';
 import {
@@ -27,6 +28,8 @@ const LONG_PLAN = 50_000;
 export async function run(flags: RunFlags, selectors: string[]): Promise<number> {
   requireCompatible(flags);
   const home = requireHome(findHome(flags.home));
+  const outer = enclosingPlan();
+  if (outer?.dir === home.dir) shareTrailWithRunner(outer.channel);
   if (flags.watch) return (await import('../watch.ts')).watch(flags, selectors, home);
   const load = (chosen: Variables): Environment => provision(configure(home, runSuffix(flags), chosen), 'optional');
   const environment = flags.dryRun ? withServices(load({})) : await withChosenAddresses(load);

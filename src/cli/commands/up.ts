@@ -3,7 +3,7 @@ import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
 import { Teardown } from '../../base/teardown.ts';
-import { printable, shellQuote } from '../../base/text.ts';
+import { listSome, printable, shellQuote } from '../../base/text.ts';
 import { formatVariables } from '../../home/env-file.ts';
 import { findHome, requireHome } from '../../home/locate.ts';
 import { Catalog, selectPlans } from '../../plans/select.ts';
@@ -13,6 +13,7 @@ import { Box } from '../../sandbox/box/box.ts';
 import { chooseIsolation } from '../../sandbox/box/sealing.ts';
 import { readKept } from '../../sandbox/kept.ts';
 import { Lease } from '../../sandbox/lease.ts';
+import { UsersEdits } from '../../sandbox/outputs/users-edits.ts';
 import { Sandbox } from '../../sandbox/sandbox.ts';
 import { isBare, Job } from '../../schedule/job.ts';
 import { requireServers, sandboxFor } from '../../schedule/placement.ts';
@@ -68,8 +69,18 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
     await stage.open(members, kept?.contents);
     const sandbox = new Sandbox(spec, { ...stage.sandboxOptions, isInteractive: true });
     teardown.defer(() => sandbox.close());
+    const files = spec.isSealed ? new UsersEdits(home) : undefined;
     const place = { sandbox, sharedStack: stage.stack, discarded: new Set<string>() };
     const lease = new Lease(members[0] as Job, await sandbox.open(), place, 0);
+    lease.beforeStart = (): void => {
+      const edited = sandbox.outputs && files ? files.copyInto(sandbox.outputs.mirror) : [];
+      if (edited.length === 0) return;
+      say(`The sandbox now has your changes to ${listSome(edited.map(displayPath), 3)}.`);
+      if (environment.variables.WARDEN_SETUP || environment.variables.WARDEN_POSTGRES_SETUP)
+        say(
+          'The set-ups did not run again, so the service cannot serve a new build or migration. For that, leave and run `warden up` again.',
+        );
+    };
     for (const { spec, log } of lease.services) say(`The log of ${spec.title}: ${displayPath(log)}`);
     if (flags.kept)
       say(

@@ -12,7 +12,7 @@ import { obstacleToSealing } from '../../sandbox/box/sealing.ts';
 import { findPostgres } from '../../sandbox/stores/postgres-programs.ts';
 import { findRedis } from '../../sandbox/stores/redis.ts';
 import { settingName } from '../../services/graph.ts';
-import { isIgnored } from '../../session/revision.ts';
+import { isIgnored } from '../../session/git.ts';
 import { derivedDatabase, derivedRedis, findPort, isOnThisMachine, usesSqlite } from './addresses.ts';
 import { type Command, findCommands } from './commands.ts';
 import { ProjectFiles } from './files.ts';
@@ -156,7 +156,7 @@ export class Survey {
 
   private async readMachine(): Promise<void> {
     const obstacle = await obstacleToSealing(process.env);
-    const lines = ['WARDEN_ISOLATE=1', 'WARDEN_REUSE=1'];
+    const lines = ['WARDEN_ISOLATE=1', 'WARDEN_JOBS=auto'];
     if (obstacle) {
       this.set(
         'Where bubblewrap works, these give plans files, stores and services of their own.',
@@ -165,8 +165,8 @@ export class Survey {
       this.lacking.push(`No sandboxes, since ${obstacle.why}. Plans use your own services and data. ${obstacle.mend}`);
       return;
     }
-    this.set('Plans get files, stores and services of their own, and hand them on to the next plan.', ...lines);
-    this.found.push(['sandboxes', 'sealed and reused', 'bubblewrap']);
+    this.set('Each plan gets files, stores and services of its own, and one plan runs on each core.', ...lines);
+    this.found.push(['sandboxes', 'sealed', 'bubblewrap']);
     for (const [store, find] of [
       ['PostgreSQL', findPostgres],
       ['Redis', findRedis],

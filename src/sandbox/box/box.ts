@@ -15,8 +15,8 @@ import { cell } from '../../base/text.ts';
 import { GRACE_MS, until } from '../../process/processes.ts';
 import type { Order, Report } from './agent.ts';
 import { type BoxPlan, bwrapArguments } from './bubblewrap.ts';
+import { explainHiddenSocket, explainOverlayError } from './causes.ts';
 
-const HIDDEN_SOCKET = /(\/var)?\/run\/(?!warden)[^\s:"']*(\.sock|_socket)\b|\b(docker|podman) daemon\b/i;
 const REFUSALS = /^(AttemptFails|OutNoRoutes|NoPorts)$/;
 
 /** A place with its own files, loopback and process table, made with bubblewrap. */
@@ -81,9 +81,7 @@ export class Box implements Enclosure {
   janitorOf(): undefined {}
 
   explainFailure(command: string, output: string): string | undefined {
-    return HIDDEN_SOCKET.test(output) || /\b(docker|podman)\b/.test(command)
-      ? "A sealed sandbox hides the sockets under /run, such as Docker's. Start the service without one, or name its plans in WARDEN_SHARED."
-      : undefined;
+    return explainOverlayError(output) ?? explainHiddenSocket(command, output);
   }
 
   startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput {

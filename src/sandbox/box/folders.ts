@@ -19,7 +19,9 @@ export function userFolders({ home, variables }: Environment): string[] {
   // A linked work tree keeps its objects and branches in the repository that it was made from.
   const common = checkout && ifPresent(() => readFileSync(join(checkout.gitDir, 'commondir'), 'utf8').trim());
   const project = checkout ? [checkout.top, resolve(checkout.gitDir, common ?? '.')] : [home.root];
-  const own = existing([variables.HOME ?? homedir()]).filter((folder) => !existing(TEMPORARY).includes(folder));
+  // A user whom /etc/passwd lacks has the whole machine as $HOME, which is no folder of that user's own.
+  const notOwn = ['/', ...existing(TEMPORARY)];
+  const own = existing([variables.HOME ?? homedir()]).filter((folder) => !notOwn.includes(folder));
   return existing([...project, home.dir, ...own]);
 }
 

@@ -1,9 +1,8 @@
 // What a box sees of the machine's files.
 
-import { existsSync, mkdirSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { isAbsolute, resolve } from 'node:path';
-import { UserError } from '../../base/errors.ts';
-import { displayPath, listDirectory, writing } from '../../base/files.ts';
+import { listDirectory } from '../../base/files.ts';
 import { type Route, realPath, routeOf } from '../../base/links.ts';
 import type { Environment } from '../../session/environment.ts';
 import type { Mount } from './bubblewrap.ts';
@@ -20,20 +19,15 @@ export interface Exceptions {
   /** The user's folders that get an overlay, and those that cannot. */
   layered: readonly string[];
   readOnly: readonly string[];
+  /** The paths whose real files a box may change. */
+  writable: readonly string[];
   /** More paths that have to stay visible. */
   needed: readonly string[];
 }
 
 export function sharedFilesOf(environment: Environment, exceptions: Exceptions): SharedFiles {
   const { home, config, workspace } = environment;
-  for (const path of config.writable.filter((one) => !existsSync(one))) {
-    if (/\*|\/~(\/|$)/.test(path))
-      throw new UserError(
-        `WARDEN_WRITABLE has ${displayPath(path)}, whose * or ~ bash has not expanded; name each path`,
-      );
-    writing(path, () => mkdirSync(path, { recursive: true }));
-  }
-  const real = [home.runs, home.logs, workspace.dir, ...config.writable].filter(existsSync);
+  const real = [workspace.dir, ...exceptions.writable];
   const temporary = temporaryFolders(environment);
   const runtime = runtimeFolders(environment).filter(([path]) => !temporary.includes(path));
   const mounts: Mount[] = [
@@ -46,7 +40,8 @@ export function sharedFilesOf(environment: Environment, exceptions: Exceptions):
     const around = innermost([...temporary, ...exceptions.layered, ...mounts.map((mount) => mount.path)], path);
     return around !== undefined && around !== path && emptied.includes(around);
   };
-  const routes = [...new Set([...neededPaths(environment), ...real, ...exceptions.needed])].map((path) =>
+  const outputs = [home.runs, home.logs, ...config.writable].filter(existsSync);
+  const routes = [...new Set([...neededPaths(environment), ...outputs, ...exceptions.needed])].map((path) =>
     routeOf(path),
   );
   for (const path of routes.map(({ real }) => real).sort((a, b) => a.length - b.length))

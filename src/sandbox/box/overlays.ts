@@ -9,14 +9,26 @@ import { bwrapArguments, helperFoldersOf, type Overlay, type OverlayMaker } from
 export interface Overlays {
   /** Absent where there are no overlays at all. */
   maker?: OverlayMaker;
-  /** The folders that get one. None is inside another. */
+  /** The folders that get an overlay. */
   folders: string[];
   /** The others, each with the reason. */
   readOnly: Map<string, string>;
 }
 
-/** It makes boxes to find out. `scratch` is a folder for them. */
-export async function findOverlays(wanted: string[], scratch: string, { PATH }: Variables): Promise<Overlays> {
+export interface OverlayRequest {
+  wanted: string[];
+  /** The paths that stay real. A wanted folder inside one needs an overlay of its own. */
+  real: string[];
+  /** A folder for the trial boxes. */
+  scratch: string;
+}
+
+/** It makes boxes to find out. */
+export async function findOverlays({ wanted, real, scratch }: OverlayRequest, { PATH }: Variables): Promise<Overlays> {
+  const covers = (outer: string, inner: string): boolean =>
+    isInside(outer, inner) && !real.some((path) => isInside(outer, path) && isInside(path, inner));
+  const outermost = (folders: string[]): string[] =>
+    folders.filter((folder) => !folders.some((other) => other !== folder && covers(other, folder)));
   const { execa } = await import('execa');
   const newFolder = (): string => mkdtempSync(join(scratch, 'trial-'));
   const problemWith = async (overlayMaker: OverlayMaker, folders: string[]): Promise<string | undefined> => {
@@ -46,12 +58,8 @@ export async function findOverlays(wanted: string[], scratch: string, { PATH }: 
     if (refusal) maker = undefined;
   }
   const folders = outermost(sound());
-  const isCovered = (folder: string): boolean => folders.some((outer) => isInside(outer, folder));
+  const isCovered = (folder: string): boolean => folders.some((outer) => covers(outer, folder));
   return { maker, folders, readOnly: new Map([...problems].filter(([folder]) => !isCovered(folder))) };
-}
-
-function outermost(folders: readonly string[]): string[] {
-  return folders.filter((folder) => !folders.some((other) => other !== folder && isInside(other, folder)));
 }
 
 function readMountPoints(): string[] {

@@ -1,166 +1,178 @@
 // The snapshot's PostgreSQL: first a data folder, and once a server runs on that, the role and the database.
+
 import { randomBytes } from 'node:crypto';
 import { appendFileSync, chownSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
-import { UserError } from '../../base/errors.ts';
 import { timed } from '../../base/teardown.ts';
 import { Database } from '../../database/connect.ts';
+import type { Connection } from '../../database/connection.ts';
 import { isEmbedded } from '../../database/embedded.ts';
 import { savedPassword } from '../../database/libpq-files.ts';
 import { connectionOf } from '../../database/url.ts';
-import type { JobEnvironment } from '../../services/job-environment.ts';
-import type { Sandbox, SandboxOptions } from '../sandbox.ts';
+import type { OpenSandbox, SandboxOptions } from '../sandbox.ts';
 import { wantsTls } from './certificate.ts';
 import { makeCluster, USUAL_LOCALE } from './postgres-cluster.ts';
+import { accessRules, configLine, DISPOSABLE_SETTINGS, TLS_SETTINGS } from './postgres-config.ts';
 import { copyDatabase, copyRoles } from './postgres-dump.ts';
-import { type Origin, readOrigin } from './postgres-origin.ts';
+import { createExtensions, inheritedSettings, settingsAndGrants } from './postgres-likeness.ts';
+import type { Origin } from './postgres-origin.ts';
+import { readOrigin } from './postgres-origin.ts';
+import type { PostgresPrograms } from './postgres-programs.ts';
 import { findPostgres } from './postgres-programs.ts';
 
 const { escapeIdentifier: identifier, escapeLiteral: literal } = pg;
-/** Its data goes with its sandbox, so nothing has to survive a crash of the machine. */
-const SETTINGS = ['fsync=off', 'full_page_writes=off', 'shared_buffers=32MB', 'lc_messages=C'];
-const HAS_OBJECTS = 'select from pg_class where oid >= 16384 union all select from pg_proc where oid >= 16384 limit 1';
 
-export interface NewPostgres {
-  fill(sandbox: Sandbox, environment: JobEnvironment): Promise<void>;
-  isEmpty(sandbox: Sandbox, environment: JobEnvironment): Promise<boolean>;
-}
+const HAS_OBJECTS = `
+  select from (select oid from pg_class union all select oid from pg_proc) o
+  where oid >= 16384 and not exists (select from pg_depend where objid = o.oid and deptype in ('e', 'i', 'a')) limit 1`;
 
-/** Puts the data folder in the snapshot. */
-export async function newPostgres({ shells, snapshot }: SandboxOptions): Promise<NewPostgres> {
-  const { variables, config, masker } = shells.outside;
-  const { notice } = shells.options;
-  const { contents, isSealed, storage } = snapshot;
-  const url = variables.DATABASE_URL && !isEmbedded(variables.DATABASE_URL) ? variables.DATABASE_URL : undefined;
-  const tls = wantsTls(variables).postgres ? ['ssl=on', 'ssl_cert_file=server.pem', 'ssl_key_file=server.pem'] : [];
-  const settings = [...SETTINGS, ...tls, ...config.postgresSettings].map(configLine);
-  const found = url ? await readOrigin(url, variables) : { problem: 'DATABASE_URL is not set' };
-  const origin = 'problem' in found ? undefined : found;
-  const programs = await findPostgres(variables, origin?.major);
-  if (origin && origin.major !== programs.major)
-    notice(
-      `Sandboxes run PostgreSQL ${programs.major}, and your server runs ${origin.major}, whose programs were not found.`,
-    );
+export class NewPostgres {
+  /** The user's own address, and the password that the sandboxes' server asks for. */
+  private readonly own: Connection | undefined;
+  private readonly password: string | undefined;
+  private readonly admin: string;
+  /** Without a set-up, the sandboxes' database is a copy of the user's. */
+  private readonly isCopy: boolean;
 
-  const [folder, admin, locale] = [
-    storage.path('postgres'),
-    origin?.admin ?? 'postgres',
-    origin?.locale ?? USUAL_LOCALE,
-  ];
-  const substitute = await timed('make an empty data folder', () =>
-    makeCluster({ folder, programs, admin, locale, isSealed, variables }),
-  );
-  if (origin && substitute)
-    notice(
-      `This machine lacks the locale ${locale.name ?? locale.collate} of your database, so sandboxes have ${substitute}.`,
-    );
-  const own = url ? connectionOf(url, variables) : undefined;
-  // Outside a box, any user of the machine can connect.
-  const password = isSealed ? own && (own.password ?? savedPassword(own, variables)) : randomBytes(12).toString('hex');
-  if (password && !isSealed) masker.add(password);
-  const asking = isSealed ? `"${own?.user}"` : 'all';
-  const access = [
-    'local all all trust',
-    'local replication all trust',
-    ...(password ? [`host all ${asking} all scram-sha-256`] : []),
-  ];
-  if (isSealed) access.push('host all all all trust', 'host replication all all trust');
-  writeFileSync(join(folder, 'pg_hba.conf'), `${access.join('\n')}\n`);
-  appendFileSync(join(folder, 'postgresql.conf'), settings.join(''));
-  if (contents.certificate) {
-    writeFileSync(join(folder, 'server.pem'), contents.certificate, { mode: 0o600 });
-    chownSync(join(folder, 'server.pem'), statSync(folder).uid, statSync(folder).gid);
+  private constructor(
+    private readonly options: SandboxOptions,
+    url: string | undefined,
+    private readonly origin: Origin | undefined,
+    private readonly programs: PostgresPrograms,
+  ) {
+    const { variables } = options.shells.outside;
+    const own = url ? connectionOf(url, variables) : undefined;
+    this.own = own;
+    // Outside a box, any user of the machine can connect.
+    this.password = options.snapshot.isSealed
+      ? own && (own.password ?? savedPassword(own, variables))
+      : randomBytes(12).toString('hex');
+    this.admin = origin?.admin ?? 'postgres';
+    this.isCopy = !variables.WARDEN_POSTGRES_SETUP?.trim() && origin?.hasDatabase === true;
   }
-  contents.postgres = { bin: programs.bin, admin, password: isSealed ? '' : (password ?? '') };
-  contents.written.postgres = [folder];
 
-  const hasSetUp = Boolean(variables.WARDEN_POSTGRES_SETUP?.trim());
-  const isCopy = !hasSetUp && origin?.hasDatabase === true;
-  if ('isRefusal' in found && found.isRefusal)
-    notice(`Your server refused warden, so in sandboxes the role is a superuser: ${found.problem}.`);
-  if (!hasSetUp && !isCopy)
-    notice(
-      `Each sandbox's database is empty: there is no WARDEN_POSTGRES_SETUP, and nothing to copy (${'problem' in found ? found.problem : `your server has no database ${own?.database}`}).`,
-    );
-  const adminUrl = (sandbox: Sandbox, environment: JobEnvironment, database: string): string => {
-    const { port } = connectionOf(environment.variables.DATABASE_URL ?? '', environment.variables);
-    const socketFolder = environment.enclosure.pathOf(sandbox.sites?.get('postgres')?.data ?? '');
-    const [user, host, name] = [admin, socketFolder, database].map(encodeURIComponent);
-    return `postgres://${user}@${host}:${port}/${name}`;
-  };
-  return {
-    async fill(sandbox, environment) {
-      const { user, database } = connectionOf(environment.variables.DATABASE_URL ?? '', environment.variables);
-      const to = (name: string): ReturnType<typeof connectionOf> =>
-        connectionOf(adminUrl(sandbox, environment, name), {});
-      const copy = isCopy && own && { bin: programs.bin, from: own, variables, signal: shells.signal };
-      if (copy) notice(`Each sandbox's database is a copy of ${database}, since there is no WARDEN_POSTGRES_SETUP.`);
-      if (copy) await copyRoles({ ...copy, to: to('template1') });
-      await asAdmin(adminUrl(sandbox, environment, 'template1'), async (server) => {
-        const exists = async (query: string, name: string): Promise<boolean> =>
-          (await server.query(query, [name])).length > 0;
-        const [role, name] = [identifier(user), identifier(database)];
-        if (!(await exists('select from pg_roles where rolname = $1', user))) await server.query(`create role ${role}`);
-        await server.query(`set password_encryption = 'scram-sha-256';
-          alter role ${role} login createdb createrole ${origin?.attributes ?? 'superuser'} password ${password ? literal(password) : 'null'}`);
-        if (!(await exists('select from pg_database where datname = $1', database)))
-          await server.query(`create database ${name}${programs.major >= 15 ? ' strategy file_copy' : ''}`);
-        await server.query(`alter database ${name} owner to ${copy ? origin.owner : role}`);
-      });
-      const slow = `The copy of ${database} is still being made. It waits for any table that another connection has locked.`;
-      if (copy) await shells.ifSlow(slow, copyDatabase({ ...copy, to: to(database) }));
-      // They come last, since one of them could make the database read-only.
-      const statements = origin ? settingsAndGrants(origin, identifier(database), isCopy) : [];
-      if (statements.length > 0)
-        await asAdmin(adminUrl(sandbox, environment, database), async (server) => {
-          for (const statement of statements) await server.query(statement);
-        });
-    },
-    isEmpty(sandbox, environment) {
-      const { database } = connectionOf(environment.variables.DATABASE_URL ?? '', environment.variables);
-      return asAdmin(
-        adminUrl(sandbox, environment, database),
-        async (server) => (await server.query(HAS_OBJECTS)).length === 0,
+  /** Reads the user's server and finds the programs. It makes nothing yet. */
+  static async plan(options: SandboxOptions): Promise<NewPostgres> {
+    const { variables } = options.shells.outside;
+    const { notice } = options.shells.options;
+    const url = variables.DATABASE_URL && !isEmbedded(variables.DATABASE_URL) ? variables.DATABASE_URL : undefined;
+    const found = url ? await readOrigin(url, variables) : { problem: 'DATABASE_URL is not set' };
+    const origin = 'problem' in found ? undefined : found;
+    const programs = await findPostgres(variables, origin?.major);
+    const postgres = new NewPostgres(options, url, origin, programs);
+    if (origin && origin.major !== programs.major)
+      notice(
+        `Sandboxes run PostgreSQL ${programs.major}, and your server runs ${origin.major}, whose programs were not found.`,
       );
-    },
-  };
-}
+    if ('isRefusal' in found && found.isRefusal)
+      notice(`Your server refused warden, so in sandboxes the role is a superuser: ${found.problem}.`);
+    if (!variables.WARDEN_POSTGRES_SETUP?.trim() && !postgres.isCopy) {
+      const why = 'problem' in found ? found.problem : `your server has no database ${postgres.own?.database}`;
+      notice(`Each sandbox's database is empty: there is no WARDEN_POSTGRES_SETUP, and nothing to copy (${why}).`);
+    }
+    return postgres;
+  }
 
-async function asAdmin<T>(url: string, work: (server: Database) => Promise<T>): Promise<T> {
-  const server = new Database(url, {});
-  await server.connect();
-  return work(server).finally(() => server.close());
-}
+  /** All that the empty database is made from, beside the config. */
+  get identity(): unknown {
+    return [this.programs, this.origin, this.options.snapshot.isSealed && this.password];
+  }
 
-function configLine(setting: string): string {
-  const [, name, value = ''] = /^\s*([\w.]+)\s*=\s*(.*?)\s*$/.exec(setting) ?? [];
-  if (!name)
-    throw new UserError(
-      `WARDEN_POSTGRES_SETTINGS has '${setting}', and each entry is NAME=VALUE, such as max_connections=200`,
+  /** Puts the data folder in the snapshot. */
+  async makeDataFolder(): Promise<void> {
+    const { origin, programs, admin, password } = this;
+    const { variables, config, masker } = this.options.shells.outside;
+    const { notice } = this.options.shells.options;
+    const { contents, isSealed, storage } = this.options.snapshot;
+    const chosen = config.postgresSettings.map(configLine);
+    const folder = storage.path('postgres');
+    const locale = origin?.locale ?? USUAL_LOCALE;
+    const substitute = await timed('make an empty data folder', () =>
+      makeCluster({ folder, programs, admin, locale, isSealed, variables }),
     );
-  return `${name} = '${value.replace(/^'(.*)'$/, '$1').replace(/['\\]/g, '$&$&')}'\n`;
+    if (origin && substitute)
+      notice(
+        `This machine lacks the locale ${locale.name ?? locale.collate} of your database, so sandboxes have ${substitute}.`,
+      );
+
+    const inherited = origin ? await inheritedSettings(origin, { folder, bin: programs.bin, notice }) : [];
+    const tls = wantsTls(variables).postgres ? TLS_SETTINGS : [];
+    const lines = [...[...DISPOSABLE_SETTINGS, ...inherited, ...tls].map(configLine), ...chosen];
+    appendFileSync(join(folder, 'postgresql.conf'), lines.join(''));
+    writeFileSync(join(folder, 'pg_hba.conf'), accessRules({ isSealed, asksPasswordOf: password && this.own?.user }));
+    if (contents.certificate) {
+      writeFileSync(join(folder, 'server.pem'), contents.certificate, { mode: 0o600 });
+      chownSync(join(folder, 'server.pem'), statSync(folder).uid, statSync(folder).gid);
+    }
+    if (password && !isSealed) masker.add(password);
+    contents.postgres = { bin: programs.bin, admin, password: isSealed ? '' : (password ?? '') };
+    contents.written = { ...contents.written, postgres: [folder] };
+  }
+
+  /** Makes the role and the database of `DATABASE_URL` on the running server. */
+  async fill(open: OpenSandbox): Promise<void> {
+    const { origin, programs, password, own, isCopy } = this;
+    const { shells } = this.options;
+    const { notice } = shells.options;
+    const { user, database } = addressIn(open);
+    const to = (name: string): Connection => connectionOf(this.adminUrl(open, name), {});
+    const copy = isCopy &&
+      own && { bin: programs.bin, from: own, variables: shells.outside.variables, signal: shells.signal };
+    if (copy) notice(`Each sandbox's database is a copy of ${database}, since there is no WARDEN_POSTGRES_SETUP.`);
+    if (copy) await copyRoles({ ...copy, to: to('template1') });
+
+    await this.asAdmin(open, 'template1', async (server) => {
+      const exists = async (query: string, name: string): Promise<boolean> =>
+        (await server.query(query, [name])).length > 0;
+      const role = identifier(user);
+      const name = identifier(database);
+      if (!(await exists('select from pg_roles where rolname = $1', user))) await server.query(`create role ${role}`);
+      await server.query(`set password_encryption = 'scram-sha-256';
+        alter role ${role} login createdb createrole ${origin?.attributes ?? 'superuser'} password ${password ? literal(password) : 'null'}`);
+      if (!(await exists('select from pg_database where datname = $1', database)))
+        await server.query(`create database ${name}${programs.major >= 15 ? ' strategy file_copy' : ''}`);
+      await server.query(`alter database ${name} owner to ${copy && origin ? origin.owner : role}`);
+    });
+    const slow = `The copy of ${database} is still being made. It waits for any table that another connection has locked.`;
+    if (copy) await shells.ifSlow(slow, copyDatabase({ ...copy, to: to(database) }));
+    if (!origin) return;
+
+    await this.asAdmin(open, database, async (server) => {
+      if (!isCopy) await createExtensions(origin, server, notice);
+      // The settings come last, since one of them could make the database read-only.
+      for (const statement of settingsAndGrants(origin, identifier(database), isCopy)) await server.query(statement);
+    });
+  }
+
+  isEmpty(open: OpenSandbox): Promise<boolean> {
+    return this.asAdmin(
+      open,
+      addressIn(open).database,
+      async (server) => (await server.query(HAS_OBJECTS)).length === 0,
+    );
+  }
+
+  /** A value that changes with every transaction that writes. */
+  writesSoFar(open: OpenSandbox): Promise<unknown> {
+    return this.asAdmin(open, 'template1', (server) =>
+      server.query('select txid_snapshot_xmax(txid_current_snapshot())'),
+    );
+  }
+
+  private adminUrl(open: OpenSandbox, database: string): string {
+    const socketFolder = open.environment.enclosure.pathOf(open.sandbox.sites?.get('postgres')?.data ?? '');
+    const [user, host, name] = [this.admin, socketFolder, database].map(encodeURIComponent);
+    return `postgres://${user}@${host}:${addressIn(open).port}/${name}`;
+  }
+
+  private async asAdmin<T>(open: OpenSandbox, database: string, work: (server: Database) => Promise<T>): Promise<T> {
+    const server = new Database(this.adminUrl(open, database), {});
+    await server.connect();
+    return work(server).finally(() => server.close());
+  }
 }
 
-/** A database that is no copy has no other role, and gets its grants from the set-up. */
-function settingsAndGrants(origin: Origin, database: string, isCopy: boolean): string[] {
-  const { settings, grants, memberships, hasDatabase } = origin;
-  const statements = settings
-    .filter(({ role, isOfDatabase }) => (hasDatabase || !isOfDatabase) && (isCopy || !role || role === origin.role))
-    .map(({ role, isOfDatabase, setting }) => {
-      const [key = '', value = ''] = setting.split(/=(.*)/s);
-      const target = role ? `role ${role}${isOfDatabase ? ` in database ${database}` : ''}` : `database ${database}`;
-      // FROM CURRENT keeps a list, such as a search path, as it is. A value that this server does not know is left out.
-      const block = `begin perform set_config(${literal(key)}, ${literal(value)}, true);
-        alter ${target} set ${key.split('.').map(identifier).join('.')} from current;
-        exception when undefined_object or invalid_parameter_value then null; end`;
-      return `do ${literal(block)}`;
-    });
-  if (!isCopy) return [...memberships.map((group) => `grant ${group} to ${origin.role}`), ...statements];
-  if (grants.length === 0) return statements;
-  return [
-    `revoke all on database ${database} from public`,
-    ...grants.map(({ role, privilege }) => `grant ${privilege} on database ${database} to ${role}`),
-    ...statements,
-  ];
+function addressIn({ environment: { variables } }: OpenSandbox): Connection {
+  return connectionOf(variables.DATABASE_URL ?? '', variables);
 }

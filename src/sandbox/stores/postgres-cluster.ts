@@ -1,14 +1,14 @@
 // Makes an empty data folder. initdb takes half a second, so its result is kept between runs.
+
 import { existsSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
+import type { Locale } from '../../base/locale.ts';
 import type { Variables } from '../../base/settings.ts';
 import { indent } from '../../base/text.ts';
-import { inUserHome } from '../../database/libpq-files.ts';
 import { runProgram } from '../programs.ts';
-import { copyFolder, removeFolder } from '../storage.ts';
-import type { Locale } from './postgres-origin.ts';
+import { cachePath, copyFolder, removeFolder } from '../storage.ts';
 import { asServerUser, NOBODY, type PostgresPrograms } from './postgres-programs.ts';
 
 /** That of Docker's image. */
@@ -35,7 +35,7 @@ export async function makeCluster(request: ClusterRequest): Promise<string | und
     // A sandbox copies each file that it writes to, so the log's segments are small.
     const words = [initdb, '-U', admin, '-E', locale.encoding, ...options, '--no-sync', '--wal-segsize=1'];
     const key = sha256(JSON.stringify([words, programs.version, statSync(initdb).mtimeMs])).slice(0, 16);
-    const cached = join(variables.XDG_CACHE_HOME || inUserHome(variables, '.cache'), 'warden', `postgres-${key}`);
+    const cached = cachePath(variables, `postgres-${key}`);
     if (existsSync(join(cached, 'PG_VERSION'))) {
       await copyFolder(cached, folder);
       await own(NOBODY, folder);

@@ -1,20 +1,12 @@
 // What the sandboxes' PostgreSQL takes over from the user's own server. warden only ever reads there.
+import type { Locale } from '../../base/locale.ts';
+import { LOCALE_SQL } from '../../base/locale.ts';
 import type { Variables } from '../../base/settings.ts';
 import { Database, Unreachable } from '../../database/connect.ts';
 import { inDatabase } from '../../database/url.ts';
 
 const NO_SUCH_DATABASE = '3D000';
 const REFUSED_LOGIN = '28';
-
-export interface Locale {
-  encoding: string;
-  collate: string;
-  ctype: string;
-  /** `c` for the system's, `i` for ICU, and `b` for PostgreSQL's own. */
-  provider?: string | null;
-  /** The locale of the last two. */
-  name?: string | null;
-}
 
 export interface Origin {
   major: number;
@@ -32,14 +24,16 @@ export interface Origin {
   /** Of the database, and of this role in every database. Each is `name=value`. */
   settings: { role: string | null; isOfDatabase: boolean; setting: string }[];
   grants: { role: string; privilege: string }[];
+  /** The settings of the whole server that change what a query gives. */
+  serverSettings: Record<string, string>;
+  /** The database's extensions that the role of `DATABASE_URL` could not create by itself. */
+  extensions: { name: string; schema: string }[];
 }
 
 const DESCRIBE = `
   select current_setting('server_version_num')::int / 10000 as major,
     (select rolname from pg_roles where oid = 10) as admin,
-    json_build_object('encoding', pg_encoding_to_char(encoding), 'collate', datcollate, 'ctype', datctype,
-      'provider', to_jsonb(d) ->> 'datlocprovider',
-      'name', coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale')) as locale,
+    ${LOCALE_SQL} as locale,
     concat(case when not rolsuper then 'no' end, 'superuser ', case when not rolinherit then 'no' end, 'inherit ',
       case when not rolreplication then 'no' end, 'replication ', case when not rolbypassrls then 'no' end, 'bypassrls ',
       'connection limit ', rolconnlimit) as attributes,
@@ -49,7 +43,15 @@ const DESCRIBE = `
       from pg_db_role_setting, unnest(setconfig) setting
       where setdatabase = d.oid or (setdatabase = 0 and setrole = r.oid)) as settings,
     array(select json_build_object('role', coalesce(nullif(grantee, 0)::regrole::text, 'public'), 'privilege', privilege_type)
-      from aclexplode(datacl)) as grants
+      from aclexplode(datacl)) as grants,
+    (select json_object_agg(name, setting) from pg_settings
+      where name in ('TimeZone', 'DateStyle', 'IntervalStyle', 'default_text_search_config')) as "serverSettings",
+    array(select json_build_object('name', extname, 'schema', extnamespace::regnamespace::text)
+      from pg_extension e
+      where e.oid >= 16384 and not rolsuper and not (has_database_privilege(d.oid, 'create') and exists (
+        select from pg_available_extension_versions v
+        where v.name = extname and v.version = extversion and (not v.superuser or (to_jsonb(v) ->> 'trusted')::bool)))
+      order by e.oid) as extensions
   from pg_database d, pg_roles r where datname = current_database() and rolname = session_user`;
 
 /** Or why the server does not answer. */

@@ -1,5 +1,5 @@
 import { readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ifPresent } from '../../base/files.ts';
 import { shellQuote } from '../../base/text.ts';
 import { SANDBOX_CLUSTER } from '../../database/connection.ts';
@@ -34,7 +34,12 @@ export function ownPostgres(
   ];
   return {
     // The server would take some of its clients' variables for its own defaults.
-    start: `unset "\${!PG@}"; cd /; exec ${words.map(shellQuote).join(' ')}`,
-    isReady: () => /^ready/m.test(ifPresent(() => readFileSync(pidFile, 'latin1')) ?? ''),
+    // On macOS it exits unless its environment names a locale that the machine has.
+    start: `unset "\${!PG@}"; cd /; LC_ALL=C exec ${words.map(shellQuote).join(' ')}`,
+    isReady: () => isReadyIn(dirname(pidFile)),
   };
+}
+
+export function isReadyIn(dataFolder: string): boolean {
+  return /^ready/m.test(ifPresent(() => readFileSync(join(dataFolder, 'postmaster.pid'), 'latin1')) ?? '');
 }

@@ -120,12 +120,12 @@ warden_header() {
 
 # Adds the exported variables to _warden_fields, for a filter that may read them.
 _warden_add_environment() {
-  local _warden_file _warden_name
-  _warden_new_file
-  compgen -e >|"$_warden_file"
-  while IFS='' builtin read -r _warden_name; do
-    _warden_fields+=("variable=$_warden_name=${!_warden_name-}")
-  done <"$_warden_file"
+  local - _warden_name _warden_all
+  set +u
+  _warden_call list_variables
+  for _warden_name in "${_warden_all[@]}"; do
+    if [[ ${!_warden_name@a} == *x* ]]; then _warden_fields+=("variable=$_warden_name=${!_warden_name}"); fi
+  done
 }
 
 warden_body() {
