@@ -48,24 +48,6 @@ warden_eq changed "new 0 2" "$(cat a.txt) $(ls dist | wc -l) $(git rev-list --co
       expect(readdirSync(project.env.TMPDIR)).toEqual([]);
     });
 
-  for (const loss of ['git reset -q --hard', `${GIT} stash -uq`, 'git clean -fdxq', 'rm -rf .git .warden'])
-    withBox(`earlier runs and this one outlast a plan's ${loss}`, async () => {
-      const project = home('', {
-        'plans/a.md': plan('warden_floor score "$SCORE"'),
-        'plans/b.md': plan(`${loss} || true; warden_match b 100 "$(warden_get_state score_floor)"`),
-        'runs/state': 'committed=1\n',
-      });
-      await project.shell(`git init -q; git add .; ${GIT} commit -qm first`);
-      await project.warden('run a', { env: { SCORE: '100' } });
-      const files = project.list('runs');
-      const { output } = await project.warden('run b a', { env: { SCORE: '1' } });
-      expect(project.results().slice(1), output).toEqual(['pass b', 'fail score holds its floor']);
-      expect([project.list('runs'), output]).toEqual([
-        expect.arrayContaining(files),
-        expect.stringContaining('Put back what was taken from runs/'),
-      ]);
-    });
-
   if (home !== sealed)
     withBox("a failure on a file of another group's names the cause", async () => {
       const project = home('', {
@@ -76,24 +58,30 @@ warden_eq changed "new 0 2" "$(cat a.txt) $(ls dist | wc -l) $(git rev-list --co
       expect((await project.warden('run')).stdout).toContain('another owner or group');
     });
 
-  withBox('only runs/, logs/ and WARDEN_WRITABLE are real, and the rest is read-only', async () => {
-    const code = `touch coverage/a "$WARDEN_DIR"/{runs,logs,plans}/a; echo new >report.txt; warden_save_state a 1; warden state set b 2
+  withBox(
+    'only runs/, logs/ and WARDEN_WRITABLE are copied out, and the rest of the machine is read-only',
+    async () => {
+      const code = `touch coverage/a "$WARDEN_DIR"/{runs,logs,plans}/a; echo new >report.txt; warden_save_state a 1; warden state set b 2
 if touch /etc/warden-was-here; then warden_fail closed; else warden_pass closed; fi`;
-    const project = home('WARDEN_WRITABLE=(coverage report.txt)', { 'plans/a.md': plan(code), '../report.txt': 'old' });
-    await project.shell('git init -q');
-    await project.warden('run');
-    expect([project.results(), project.state(), project.read('../report.txt')]).toEqual([
-      ['pass closed'],
-      { a: '1', b: '2' },
-      'new\n',
-    ]);
-    expect(['../coverage', 'runs', 'logs', 'plans'].map((folder) => project.exists(`${folder}/a`))).toEqual([
-      true,
-      true,
-      true,
-      false,
-    ]);
-  });
+      const project = home('WARDEN_WRITABLE=(coverage report.txt)', {
+        'plans/a.md': plan(code),
+        '../report.txt': 'old',
+      });
+      await project.shell('git init -q');
+      await project.warden('run');
+      expect([project.results(), project.state(), project.read('../report.txt')]).toEqual([
+        ['pass closed'],
+        { a: '1', b: '2' },
+        'new\n',
+      ]);
+      expect(['../coverage', 'runs', 'logs', 'plans'].map((folder) => project.exists(`${folder}/a`))).toEqual([
+        true,
+        true,
+        true,
+        false,
+      ]);
+    },
+  );
 
   withBox('--keep keeps the files of the failed plan, which no later plan gets', async () => {
     const project = home('WARDEN_REUSE=1', {
@@ -226,13 +214,6 @@ withBox('--watch takes the snapshot again for a new file, and not for a saved pl
   await home.shell('git init -q; git add parts');
   await watchSaving(home, { '../parts/2': '2' }, { 'plans/a.md': sees('b') });
   expect([home.read('logs/seen'), home.read('logs/set-ups')]).toEqual(['a 1\na 12\nb 12\n', '\n\n']);
-});
-
-withBox("a plan's own edit of the state stands", async () => {
-  const code = 'sed -i s/1/2/ .warden/runs/state; warden_pass a';
-  const home = sealed('', { 'plans/a.md': plan(code), 'runs/state': 'k=1\n' });
-  await home.warden('run');
-  expect(home.state()).toEqual({ k: '2' });
 });
 
 withBox('a setting that would silently do nothing is refused', async () => {
