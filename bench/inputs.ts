@@ -1,6 +1,6 @@
 // Every input comes from a fixed seed.
 import { execFileSync } from 'node:child_process';
-import { seededRandom } from '../src/stats/random.ts';
+import { seededRandom } from '../src/base/stats/random.ts';
 import { jsonLines, plan } from '../test/support/files.ts';
 import { folder } from './harness.ts';
 

@@ -2,7 +2,7 @@
 
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { seededRandom } from '../src/stats/random.ts';
+import { seededRandom } from '../src/base/stats/random.ts';
 import { plan } from '../test/support/files.ts';
 import { folder, warden } from './harness.ts';
 import { checkout, times, words } from './inputs.ts';

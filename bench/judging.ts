@@ -1,6 +1,6 @@
 // The judge's targets, in the shape of TARGETS. The peers are looked for on PATH, as `promptfoo` and `inspect`.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messagesFor } from '../src/judge/prompt.ts';
+import { messagesFor } from '../src/citations/judge/prompt.ts';
 import { jsonLines } from '../test/support/files.ts';
 import { overlapVerdict } from '../test/support/judge-server.ts';
 import { command, folder, interleave, pathOf, time, warden } from './harness.ts';

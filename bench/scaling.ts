@@ -1,7 +1,7 @@
 // Each case makes a command for a size. It is timed at that size and at ten times it.
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { seededRandom } from '../src/stats/random.ts';
+import { seededRandom } from '../src/base/stats/random.ts';
 import { corpusSql } from '../test/support/corpus.ts';
 import { jsonLines, plan } from '../test/support/files.ts';
 import { folder, warden } from './harness.ts';

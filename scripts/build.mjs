@@ -4,6 +4,7 @@ import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:f
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
+import { buildShell } from './build-shell.mjs';
 
 const LAZY_LIBRARIES = [
   'csv-parse/sync',
@@ -33,7 +34,7 @@ const common = {
   logLevel: 'warning',
 };
 
-/** Such a bundle is one function, which src/launch.ts calls. */
+/** Such a bundle is one function, which src/cli/launch.ts calls. */
 const launched = {
   ...common,
   banner: { js: '(function (module, exports, require, __dirname) {' },
@@ -50,10 +51,11 @@ const lazyLibraries = {
 };
 
 rmSync('dist', { recursive: true, force: true });
+const catalog = await buildShell();
 await Promise.all([
   build({
     ...common,
-    entryPoints: ['src/launch.ts'],
+    entryPoints: ['src/cli/launch.ts'],
     outfile: 'dist/warden.cjs',
     banner: { js: '#!/usr/bin/env node' },
     define: {
@@ -64,25 +66,25 @@ await Promise.all([
     ...launched,
     entryPoints: ['src/cli/main.ts'],
     outfile: 'dist/main.js',
-    define: { 'import.meta.dirname': '__dirname' },
+    define: { 'import.meta.dirname': '__dirname', HELPER_CATALOG: JSON.stringify(catalog) },
     plugins: [lazyLibraries],
   }),
   build({
     ...common,
-    entryPoints: ['src/sandbox/box/agent.ts'],
+    entryPoints: ['src/machine/box/agent.ts'],
     outfile: 'dist/agent.cjs',
     define: { 'import.meta.dirname': '__dirname' },
   }),
   build({
     ...common,
-    entryPoints: ['src/judge/onnx/worker.ts'],
+    entryPoints: ['src/citations/judge/onnx/worker.ts'],
     outfile: 'dist/onnx-worker.cjs',
     define: { 'import.meta.dirname': '__dirname' },
   }),
   // jq finds its WebAssembly beside its own source.
   build({
     ...common,
-    entryPoints: ['src/helpers/json/jq-worker.ts'],
+    entryPoints: ['src/runner/helpers/json/jq-worker.ts'],
     outfile: 'dist/jq-worker.cjs',
     external: ['jq-wasm'],
   }),
@@ -103,7 +105,7 @@ await Promise.all([
 ]);
 chmodSync('dist/warden.cjs', 0o755);
 
-// The code caches for src/launch.ts. V8 would otherwise compile a function only when it is first called.
+// The code caches for src/cli/launch.ts. V8 would otherwise compile a function only when it is first called.
 for (const file of ['main.js', ...LAZY_LIBRARIES.map(fileOf)]) {
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(`dist/${file}`, 'utf8'), { filename: file });

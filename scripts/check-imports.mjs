@@ -1,71 +1,53 @@
-// Holds each part of src/ to the parts that it may import, and refuses files that import each other in a circle.
+// Holds src/ to its layers. Each of the seven folders imports only those below it. Inside any folder, the sub-folders
+// must not import each other in a circle, and the folder's own files count as one more sub-folder. Nor may files.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** A file belongs to the longest part that its path starts with. Every part may import base/. */
-const MAY_IMPORT = {
-  base: '',
-  secrets: '',
-  events: '',
-  stats: '',
-  database: '',
-  judge: '',
-  'plans/tiers.ts': '',
-  'helpers/catalog.ts': 'plans/tiers.ts',
-  'bash/parse': 'helpers/catalog.ts',
-  plans: 'bash/parse helpers/catalog.ts',
-  results: 'events',
-  home: 'secrets bash/parse',
-  trail: 'events secrets',
-  history: 'events trail',
-  report: 'events trail history',
-  session: 'events trail home secrets bash/parse',
-  process: 'events bash/parse',
-  services: 'events trail home secrets session process database plans/tiers.ts',
-  schedule: 'events home session history plans bash/parse services',
-  'bash/instrument': 'events home secrets session plans bash/parse helpers/catalog.ts services schedule',
-  'bash/verdict': 'events secrets process bash/parse bash/instrument helpers/catalog.ts',
-  sandbox: 'home trail secrets session process database services schedule',
-  helpers: 'events home secrets session bash process services schedule sandbox database',
-  run: 'events trail home secrets session plans history bash process services schedule sandbox helpers database',
-  citations: 'events trail judge stats database home sandbox',
-  doctor: 'trail home session plans bash helpers/catalog.ts history judge database services sandbox',
-  intake: 'home session plans bash/parse bash/instrument/insertions.ts services sandbox',
-  cli: '*',
-};
+/** The highest comes first. */
+const LAYERS = ['cli', 'citations', 'runner', 'machine', 'project', 'records', 'base'];
 
-const isIn = (part, file) => file === part || file.startsWith(`${part}/`);
-const partOf = (file) =>
-  Object.keys(MAY_IMPORT)
-    .filter((part) => isIn(part, file))
-    .sort((a, b) => b.length - a.length)[0];
-const complain = (message) => {
+const root = process.argv[2] ?? 'src';
+const files = readdirSync(root, { recursive: true }).filter((file) => file.endsWith('.ts'));
+const imports = files.flatMap((from) => {
+  const paths = readFileSync(join(root, from), 'utf8').matchAll(/(?:from |import ?\(?)'(\.[^']+\.ts)'/g);
+  return Array.from(paths, ([, path]) => ({ from, to: join(dirname(from), path) }));
+});
+
+function complain(message) {
   console.error(message);
   process.exitCode = 1;
-};
-
-const files = readdirSync('src', { recursive: true }).filter((file) => file.includes('/') && file.endsWith('.ts'));
-const imports = new Map(
-  files.map((file) => {
-    const paths = readFileSync(join('src', file), 'utf8').matchAll(/(?:from |import\()'(\.[^']+\.ts)'/g);
-    return [file, Array.from(paths, ([, path]) => join(dirname(file), path))];
-  }),
-);
-
-for (const [file, targets] of imports) {
-  const part = partOf(file);
-  const allowed = [part, 'base', ...(MAY_IMPORT[part] ?? '').split(' ')];
-  for (const target of targets)
-    if (!allowed.includes('*') && !allowed.some((one) => isIn(one, target)))
-      complain(`src/${file}: ${part} may not import ${target}; the table is in scripts/check-imports.mjs`);
 }
 
-const visited = new Set();
-function visit(file, path) {
-  if (path.includes(file))
-    complain(`These import each other: ${[...path.slice(path.indexOf(file)), file].join(' → ')}`);
-  if (visited.has(file)) return;
-  visited.add(file);
-  for (const target of imports.get(file) ?? []) visit(target, [...path, file]);
+const layerOf = (file) => LAYERS.indexOf(file.split('/')[0]);
+for (const file of files) if (layerOf(file) < 0) complain(`${root}/${file} is in none of ${LAYERS.join(', ')}`);
+for (const { from, to } of imports)
+  if (layerOf(to) < layerOf(from)) complain(`${root}/${from} imports ${to}, which is in a folder above its own`);
+
+/** The two sibling folders that an import goes between. The own files of `a` go by `a/*`. */
+function foldersBetween({ from, to }) {
+  const routes = [from, to].map((file) => [...dirname(file).split('/'), '*']);
+  const depth = routes[0].findIndex((name, index) => name !== routes[1][index]);
+  return depth < 0 ? [] : [routes.map((route) => route.slice(0, depth + 1).join('/'))];
 }
-for (const file of files) visit(file, []);
+
+/** Each edge is a source, a target, and the import that makes it. */
+function refuseCircles(edges) {
+  const visited = new Set();
+  function visit(node, path) {
+    const start = path.findIndex(([source]) => source === node);
+    if (start >= 0) {
+      const steps = path
+        .slice(start)
+        .map(([source, target, { from, to }]) => `  ${source} → ${target}: ${from} imports ${to}`);
+      complain(`These import each other in a circle:\n${steps.join('\n')}`);
+    }
+    if (visited.has(node)) return;
+    visited.add(node);
+    const byTarget = new Map(edges.filter(([source]) => source === node).map((edge) => [edge[1], edge]));
+    for (const [target, edge] of byTarget) visit(target, [...path, edge]);
+  }
+  for (const [source] of edges) visit(source, []);
+}
+
+refuseCircles(imports.map((one) => [one.from, one.to, one]));
+refuseCircles(imports.flatMap((one) => foldersBetween(one).map((folders) => [...folders, one])));

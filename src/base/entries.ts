@@ -1,17 +1,8 @@
 // An entry is a file, a folder or a link. These functions never follow a link.
 
-import {
-  constants,
-  copyFileSync,
-  lstatSync,
-  readFileSync,
-  readlinkSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-  utimesSync,
-} from 'node:fs';
+import { constants, copyFileSync, lstatSync, readlinkSync, rmSync, type Stats, symlinkSync, utimesSync } from 'node:fs';
 import { ifPresent, listDirectory, mayUse } from './files.ts';
+import { digestOfFile } from './hash.ts';
 
 export function entryAt(path: string): Stats | undefined {
   return ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
@@ -54,5 +45,5 @@ export function haveSameContent(first: string, second: string): boolean {
   const [one, other] = [entryAt(first), entryAt(second)];
   if (!one || one.size !== other?.size) return false;
   if (one.isSymbolicLink() && other.isSymbolicLink()) return readlinkSync(first) === readlinkSync(second);
-  return one.isFile() && other.isFile() && readFileSync(first).equals(readFileSync(second));
+  return one.isFile() && other.isFile() && digestOfFile(first) === digestOfFile(second);
 }

@@ -111,9 +111,13 @@ export function writing<T>(path: string, write: () => T): T {
   try {
     return write();
   } catch (error) {
-    if (error instanceof UserError) throw error;
-    throw new UserError(`cannot write ${displayPath(path)}: ${messageOf(error)}. ${adviceOn(error)}`, EXIT.failed);
+    throw writeError(path, error);
   }
+}
+
+export function writeError(path: string, error: unknown): UserError {
+  if (error instanceof UserError) return error;
+  return new UserError(`cannot write ${displayPath(path)}: ${messageOf(error)}. ${adviceOn(error)}`, EXIT.failed);
 }
 
 /** Creates an empty file, which only one process can do. False if it exists. */

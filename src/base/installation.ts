@@ -4,7 +4,7 @@ import { adviceOn, codeOf, EXIT, messageOf, UserError } from './errors.ts';
 /** The package's folder; the bundle runs from its dist/. */
 export const PACKAGE_ROOT: string = dirname(import.meta.dirname);
 export const EXECUTABLE: string = join(PACKAGE_ROOT, 'dist', 'warden.cjs');
-export const SHELL_DIR: string = join(PACKAGE_ROOT, 'src', 'shell');
+export const SHELL_DIR: string = join(PACKAGE_ROOT, 'dist', 'shell');
 
 /** The exit status of shell/require-bash.sh, which prints the version it found. */
 export const OLD_BASH_STATUS = 44;

@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import { codeOf, EXIT, messageOf, UserError } from '../base/errors.ts';
 import { printable } from '../base/text.ts';
-import { mask, prepareOutput, warn } from './output.ts';
+import { mask, prepareOutput, warn } from './common/output.ts';
 import { buildProgram } from './program.ts';
 
 function fail(error: unknown): never {

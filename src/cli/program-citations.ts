@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Define, numberOption, withExamples } from './define.ts';
+import { type Define, numberOption, withExamples } from './common/define.ts';
 
 const CORPUS = ['--corpus <file>', 'read {wiki, anchor, statement, sources} lines instead of DATABASE_URL'] as const;
 const RESUME = ['--resume [run]', 'continue an unfinished measurement, the latest by default'] as const;

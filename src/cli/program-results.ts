@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { type Define, numberOption } from './define.ts';
+import { type Define, numberOption } from './common/define.ts';
 
 export function defineResults(program: Command, define: Define): void {
   define(program, 'results <format> <files...>', {

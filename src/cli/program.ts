@@ -1,6 +1,6 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { type Define, definer, numberOption, parseJobs, repeatable, withExamples } from './define.ts';
+import { type Define, definer, numberOption, parseJobs, repeatable, withExamples } from './common/define.ts';
 import { defineCitations } from './program-citations.ts';
 import { defineResults } from './program-results.ts';
 

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { NO_CAPS } from '../../src/citations/alce/caps.ts';
 import { runMeasurement } from '../../src/citations/alce/measurement.ts';
 import { Sections } from '../../src/citations/corpus/sections.ts';
-import { pairKey } from '../../src/judge/answers.ts';
+import { pairKey } from '../../src/citations/judge/core/answers.ts';
 
 /** ALCE as it is defined, one question after another. */
 function byDefinition(declarations, entails) {

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { expect } from 'vitest';
-import { withPostgres } from '../sandbox/support.ts';
+import { withPostgres } from '../machine/sandbox/support.ts';
 import { corpusFile, corpusSql, sections } from '../support/corpus.ts';
 import { database } from '../support/database.ts';
 import { completion } from '../support/judge-server.ts';

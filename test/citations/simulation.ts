@@ -1,11 +1,12 @@
 // The gate's own measurement, control and rule, on invented corpora and a judge that flips verdicts at random.
+
+import { seededRandom } from '../../src/base/stats/random.ts';
 import { NO_CAPS } from '../../src/citations/alce/caps.ts';
 import { runMeasurement } from '../../src/citations/alce/measurement.ts';
 import { assess } from '../../src/citations/gate/assessment.ts';
 import { Control } from '../../src/citations/gate/control.ts';
 import { readSections } from '../../src/citations/gate/sections.ts';
-import { AnswerPool } from '../../src/judge/answers.ts';
-import { seededRandom } from '../../src/stats/random.ts';
+import { AnswerPool } from '../../src/citations/judge/core/answers.ts';
 import { overlapVerdict } from '../support/judge-server.ts';
 
 const SECTIONS_PER_WIKI = 4;

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { sealed } from '../sandbox/support.ts';
+import { sealed } from '../machine/sandbox/support.ts';
 import { startApp } from '../support/app.ts';
 import { QUIET_CHROMIUM } from '../support/chromium.ts';
 import { testWith, which } from '../support/tools.ts';

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withBox } from '../sandbox/support.ts';
+import { withBox } from '../machine/sandbox/support.ts';
 import { plan } from '../support/files.ts';
 import { checkout } from '../support/git.ts';
 import { project, ROOT } from '../support/project.ts';

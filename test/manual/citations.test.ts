@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { bootstrap } from '../../src/stats/bootstrap.ts';
+import { bootstrap } from '../../src/base/stats/bootstrap.ts';
 import { corpusFile, corpusSql, PAIRS, sections } from '../support/corpus.ts';
 import { database } from '../support/database.ts';
 import { jsonLines } from '../support/files.ts';

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { numbered, sealed, withBox } from '../sandbox/support.ts';
+import { numbered, sealed, withBox } from '../machine/sandbox/support.ts';
 import { plan } from '../support/files.ts';
 import { eitherWay, expectCases } from './support.ts';
 

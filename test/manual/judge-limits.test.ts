@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readJudgeSettings } from '../../src/judge/settings.ts';
+import { readJudgeSettings } from '../../src/citations/judge/core/settings.ts';
 import { corpusFile } from '../support/corpus.ts';
 import { jsonLines } from '../support/files.ts';
 import { completion, failure } from '../support/judge-server.ts';

@@ -1,7 +1,7 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { withBox } from '../sandbox/support.ts';
+import { withBox } from '../machine/sandbox/support.ts';
 import { project, ROOT, runPlan } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { processesIn } from '../sandbox/support.ts';
+import { processesIn } from '../machine/sandbox/support.ts';
 import { plan } from '../support/files.ts';
 import { eitherWay, expectCases } from './support.ts';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Database } from '../../src/database/connect.ts';
+import { Database } from '../../src/base/postgres/connect.ts';
 import { corpusSql } from '../support/corpus.ts';
 import { database } from '../support/database.ts';
 import { startPostgres } from '../support/postgres-server.ts';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { listener, sealed, withBox } from '../sandbox/support.ts';
+import { listener, sealed, withBox } from '../machine/sandbox/support.ts';
 import { jsonLines, plan } from '../support/files.ts';
 import { checkout } from '../support/git.ts';
 import { project } from '../support/project.ts';

@@ -12,7 +12,7 @@ import {
   withBox,
   withoutSealing,
   withPostgres,
-} from '../sandbox/support.ts';
+} from '../machine/sandbox/support.ts';
 import { plan } from '../support/files.ts';
 import { freePort } from '../support/processes.ts';
 import { testWith } from '../support/tools.ts';

@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { isolated, sealed, usesPostgres, withPostgres } from '../sandbox/support.ts';
-import { onServer } from '../services/support.ts';
+import { isolated, sealed, usesPostgres, withPostgres } from '../machine/sandbox/support.ts';
+import { onServer } from '../machine/services/support.ts';
 import { plan } from '../support/files.ts';
 import { postgresFolder } from '../support/postgres-server.ts';
 import { testWith, which } from '../support/tools.ts';

@@ -1,6 +1,6 @@
 import { UserError } from '../../base/errors.ts';
 import type { Variables } from '../../base/settings.ts';
-import type { MeasurementInfo } from '../../trail/judgments.ts';
+import type { MeasurementInfo } from '../../records/trail/judgments.ts';
 import type { Corpus, Declaration } from '../corpus/types.ts';
 
 /** Infinity is no cap. */

@@ -1,5 +1,5 @@
+import { bootstrap, type Estimate, type Statistic } from '../../base/stats/bootstrap.ts';
 import { compareText } from '../../base/text.ts';
-import { bootstrap, type Estimate, type Statistic } from '../../stats/bootstrap.ts';
 
 export const FIGURES = ['recall', 'precision', 'strict_precision'] as const;
 export type Figure = (typeof FIGURES)[number];

@@ -1,6 +1,6 @@
-import { messagesFor } from '../../judge/prompt.ts';
-import type { Answer } from '../../judge/types.ts';
 import type { Corpus } from '../corpus/types.ts';
+import type { Answer } from '../judge/core/types.ts';
+import { messagesFor } from '../judge/prompt.ts';
 import { type Caps, firstDeclarations } from './caps.ts';
 import { type Question, Questions } from './questions.ts';
 

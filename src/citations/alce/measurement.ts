@@ -3,11 +3,11 @@ import { messageOf } from '../../base/errors.ts';
 import { Examples } from '../../base/examples.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { duration } from '../../base/text.ts';
-import { Answers, asRecorded, type KnownVerdicts } from '../../judge/answers.ts';
-import type { JudgeSettings } from '../../judge/settings.ts';
-import type { Answer, Judge, Pair, Usage, Verdict } from '../../judge/types.ts';
-import type { ControlRecord, JudgmentRecord, JudgmentWriter } from '../../trail/judgments.ts';
+import type { ControlRecord, JudgmentRecord, JudgmentWriter } from '../../records/trail/judgments.ts';
 import { type Corpus, type Declaration, placeOf } from '../corpus/types.ts';
+import { Answers, asRecorded, type KnownVerdicts } from '../judge/core/answers.ts';
+import type { JudgeSettings } from '../judge/core/settings.ts';
+import type { Answer, Judge, Pair, Usage, Verdict } from '../judge/core/types.ts';
 import { type Caps, firstDeclarations } from './caps.ts';
 import { type Question, Questions } from './questions.ts';
 import { type Judgment, type Score, score } from './score.ts';
@@ -23,7 +23,7 @@ const FRUGAL = { fromDeclarations: 5000, flags: '--heap-growing-percent=50 --sem
 export type Reask = (pair: () => Pair) => Promise<Verdict | undefined>;
 
 /** Checks the judge itself, before a complete measurement is marked as finished. */
-export interface Examiner {
+export interface JudgeCheck {
   /** Hears of each distinct pair that got a verdict. */
   see?(question: Question, verdict: Verdict): void;
   /** What it has found, for the trail. */
@@ -38,7 +38,7 @@ export interface Setup extends KnownVerdicts {
   judge: Judge;
   settings: Pick<JudgeSettings, 'model' | 'concurrency'>;
   writer: Pick<JudgmentWriter, 'arrive' | 'settle' | 'finish'>;
-  examiner?: Examiner;
+  examiner?: JudgeCheck;
   /** The measurement stops if the server says that any other model answered. */
   requiredModel?: string;
   onProgress(text: string): void;

@@ -1,8 +1,8 @@
 import { sha256 } from '../../base/hash.ts';
-import { pairKey } from '../../judge/answers.ts';
-import type { Pair } from '../../judge/types.ts';
-import type { Kind } from '../../trail/judgments.ts';
+import type { Kind } from '../../records/trail/judgments.ts';
 import type { Declaration } from '../corpus/types.ts';
+import { pairKey } from '../judge/core/answers.ts';
+import type { Pair } from '../judge/core/types.ts';
 
 export interface Question {
   kind: Kind;

@@ -1,11 +1,11 @@
 import { UserError } from '../../base/errors.ts';
 import { groupBy } from '../../base/groups.ts';
 import { didYouMean } from '../../base/nearest.ts';
-import { AnswerPool } from '../../judge/answers.ts';
-import { judgeChange, recordOfJudge } from '../../judge/identity.ts';
-import type { JudgeSettings } from '../../judge/settings.ts';
-import type { Answer } from '../../judge/types.ts';
-import type { ControlRecord, MeasurementInfo, Measurements } from '../../trail/judgments.ts';
+import type { ControlRecord, MeasurementInfo, Measurements } from '../../records/trail/judgments.ts';
+import { AnswerPool } from '../judge/core/answers.ts';
+import type { JudgeSettings } from '../judge/core/settings.ts';
+import type { Answer } from '../judge/core/types.ts';
+import { judgeChange, recordOfJudge } from '../judge/identity.ts';
 
 export interface Resumption {
   /** The unfinished measurement whose verdicts are reused, if there is one. */

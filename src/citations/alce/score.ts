@@ -1,4 +1,4 @@
-import type { Answer } from '../../judge/types.ts';
+import type { Answer } from '../judge/core/types.ts';
 import type { Question, Questions } from './questions.ts';
 
 export interface Judgment {

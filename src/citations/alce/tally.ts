@@ -1,6 +1,6 @@
 import { createHash, type Hash } from 'node:crypto';
 import { Examples } from '../../base/examples.ts';
-import type { UnresolvedPlace } from '../../trail/judgments.ts';
+import type { UnresolvedPlace } from '../../records/trail/judgments.ts';
 import type { Declaration, Place } from '../corpus/types.ts';
 import { countsOf, type Figures, WikiCounts } from './counts.ts';
 import type { Score } from './score.ts';

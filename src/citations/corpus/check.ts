@@ -1,6 +1,6 @@
 import { Examples } from '../../base/examples.ts';
 import { listSome, plural } from '../../base/text.ts';
-import type { Sink } from '../../events/types.ts';
+import type { Sink } from '../../records/events/types.ts';
 import { type Corpus, describeUnresolved, placeOf } from './types.ts';
 
 export const HAS_DECLARATIONS = 'the corpus has citation declarations';

@@ -1,10 +1,10 @@
 import { codeOf, messageOf } from '../../base/errors.ts';
-import { LOCALE_SQL } from '../../base/locale.ts';
+import { Database } from '../../base/postgres/connect.ts';
+import { SANDBOX_CLUSTER } from '../../base/postgres/connection.ts';
+import { LOCALE_SQL } from '../../base/postgres/locale.ts';
 import type { Variables } from '../../base/settings.ts';
-import { Database } from '../../database/connect.ts';
-import { SANDBOX_CLUSTER } from '../../database/connection.ts';
-import { wasRestored } from '../../database/guard.ts';
-import type { SandboxOrigin } from '../../trail/judgments.ts';
+import type { SandboxOrigin } from '../../records/trail/judgments.ts';
+import { wasRestored } from '../restore/guard.ts';
 import { Sections } from './sections.ts';
 import { type Corpus, CorpusUnavailable, type Declaration, isBlank } from './types.ts';
 

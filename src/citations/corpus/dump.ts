@@ -3,11 +3,11 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
-import { Database } from '../../database/connect.ts';
-import { restoreDump } from '../../database/restore.ts';
-import type { Home } from '../../home/locate.ts';
-import { startPrivatePostgres } from '../../sandbox/stores/private-postgres.ts';
-import type { SandboxOrigin } from '../../trail/judgments.ts';
+import { Database } from '../../base/postgres/connect.ts';
+import { startPrivatePostgres } from '../../machine/stores/postgres/private-server.ts';
+import type { Home } from '../../project/home/locate.ts';
+import type { SandboxOrigin } from '../../records/trail/judgments.ts';
+import { restoreDump } from '../restore/restore.ts';
 import { openDatabaseCorpus } from './database.ts';
 import type { Corpus } from './types.ts';
 

@@ -4,8 +4,8 @@ import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
 import { UserError } from '../../base/errors.ts';
 import { indent } from '../../base/text.ts';
-import type { Home } from '../../home/locate.ts';
-import type { MeasurementInfo, SandboxOrigin } from '../../trail/judgments.ts';
+import type { Home } from '../../project/home/locate.ts';
+import type { MeasurementInfo, SandboxOrigin } from '../../records/trail/judgments.ts';
 import type { Corpus } from './types.ts';
 import { CorpusUnavailable } from './types.ts';
 

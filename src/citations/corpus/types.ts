@@ -1,5 +1,5 @@
 import { UserError } from '../../base/errors.ts';
-import type { SandboxOrigin } from '../../trail/judgments.ts';
+import type { SandboxOrigin } from '../../records/trail/judgments.ts';
 
 export interface Place {
   wiki: string;

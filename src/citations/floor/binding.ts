@@ -1,7 +1,7 @@
 // When a measurement may become the floor. A dry run and a real one ask the same questions.
 
-import { LEXICAL } from '../../judge/settings.ts';
 import type { Corpus } from '../corpus/types.ts';
+import { LEXICAL } from '../judge/core/settings.ts';
 import type { MeasurementRequest } from '../measuring/request.ts';
 
 export const FEWEST_JUDGED = 5;
@@ -25,7 +25,7 @@ export function isOverAFifth(part: number, whole: number): boolean {
 
 /** Which caps left part of the corpus unjudged, and how to lift them. */
 export function describeTruncation(
-  { caps }: MeasurementRequest,
+  { caps, needsRestore }: MeasurementRequest,
   { total, sampled, truncated }: Coverage,
 ): string | undefined {
   const bitten = [
@@ -33,7 +33,9 @@ export function describeTruncation(
     truncated > 0 && [`${truncated} citation-truncated at ${caps.citations}`, 'WARDEN_CR25_MAX_CITATIONS=all'],
   ].filter((cap) => cap !== false);
   if (bitten.length === 0) return undefined;
-  return `caps truncated the dataset (${bitten.map(([what]) => what).join(', ')}); set ${bitten.map(([, fix]) => fix).join(' and ')}, or pass --all`;
+  // A command outside the plan would not measure the seed dump.
+  const orFlag = needsRestore ? '' : ', or pass --all';
+  return `caps truncated the dataset (${bitten.map(([what]) => what).join(', ')}); set ${bitten.map(([, fix]) => fix).join(' and ')}${orFlag}`;
 }
 
 /** Why a complete measurement of this coverage is only advisory. */

@@ -1,8 +1,8 @@
-import { describeJudge, missingKey } from '../../judge/settings.ts';
 import { estimateCost } from '../alce/estimate.ts';
+import { readFloor } from '../alce/floor.ts';
 import type { Corpus } from '../corpus/types.ts';
+import { describeJudge, missingKey } from '../judge/core/settings.ts';
 import { describeTruncation, type FloorRequest, obstacleTo } from './binding.ts';
-import { readFloor } from './floor.ts';
 
 const NOT_THE_SEED =
   'This database was not restored from WARDEN_SEED_DUMP, which plans 16 and 26 measure. To read that dump, add --seed-dump.';

@@ -1,13 +1,14 @@
 // CR-25: measures the corpus, and binds the floor if nothing stands against it.
 import { displayPath } from '../../base/files.ts';
 import { listSome, plural } from '../../base/text.ts';
-import type { Status } from '../../events/status.ts';
-import type { Sink } from '../../events/types.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
-import { describeModel } from '../../judge/settings.ts';
-import { TRIAL_SUFFIX } from '../../trail/run-id.ts';
+import type { Status } from '../../records/events/status.ts';
+import type { Sink } from '../../records/events/types.ts';
+import { TRIAL_SUFFIX } from '../../records/trail/run-id.ts';
 import type { Figures } from '../alce/counts.ts';
+import { bindFloor, describeValues, readFloor, valuesOf } from '../alce/floor.ts';
 import { type Corpus, CorpusUnavailable, describeUnresolved } from '../corpus/types.ts';
+import { describeModel } from '../judge/core/settings.ts';
+import { PROMPT_VERSION } from '../judge/prompt.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
 import { uniformityExaminer } from '../measuring/plain-pairs.ts';
 import { describeSummary, observe, type Summary, seriesOfSummary, summaryDocument } from '../measuring/summary.ts';
@@ -20,7 +21,6 @@ import {
   isOverAFifth,
   obstacleTo,
 } from './binding.ts';
-import { bindFloor, describeValues, readFloor, valuesOf } from './floor.ts';
 
 interface Names {
   corpus: string;
@@ -193,6 +193,8 @@ function decideFloor(request: FloorRequest, summary: Summary, sink: Sink): Outco
       detail: `${now}; it stands as the floor only until this run ends, since the run keeps no trail`,
     };
   const detail = `${now}; bound as the floor${before ? `, in place of ${before}` : ''}`;
+  if (process.env.WARDEN_SEED_DUMP && !summary.corpus.isRestored)
+    sink.note(`This floor is of ${summary.corpus.description}, which was not restored from WARDEN_SEED_DUMP.`);
   sink.note(`Bound as the floor, in ${displayPath(request.measurements.runs)}/state.`);
   return { status: 'pass', detail, bound: true };
 }

@@ -2,15 +2,15 @@
 import { existsSync } from 'node:fs';
 import { UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
-import { AnswerPool } from '../../judge/answers.ts';
-import { judgeChange, recordOfJudge } from '../../judge/identity.ts';
-import type { JudgeSettings } from '../../judge/settings.ts';
-import type { Answer } from '../../judge/types.ts';
-import { fourDecimals } from '../../stats/format.ts';
-import { type JudgmentRecord, Measurements } from '../../trail/judgments.ts';
-import { scanObservations } from '../../trail/records.ts';
+import { fourDecimals } from '../../base/stats/format.ts';
+import { type JudgmentRecord, Measurements } from '../../records/trail/judgments.ts';
+import { scanObservations } from '../../records/trail/records.ts';
 import { FIGURES, WikiCounts } from '../alce/counts.ts';
-import { type Floor, REBIND, readFloor, requireWhole } from '../floor/floor.ts';
+import { type Floor, REBIND, readFloor, requireWhole } from '../alce/floor.ts';
+import { AnswerPool } from '../judge/core/answers.ts';
+import type { JudgeSettings } from '../judge/core/settings.ts';
+import type { Answer } from '../judge/core/types.ts';
+import { judgeChange, recordOfJudge } from '../judge/identity.ts';
 import { failedHumanCheck } from '../review/standing.ts';
 import { readSections, type Section, type StoredSections } from './sections.ts';
 

@@ -1,14 +1,14 @@
 // Compares two stored measurements, with no call to a judge.
 import { UserError } from '../../base/errors.ts';
+import type { Estimate } from '../../base/stats/bootstrap.ts';
+import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../base/stats/format.ts';
+import { type Difference, reachOf } from '../../base/stats/paired.ts';
 import { alignColumns } from '../../base/text.ts';
-import { type JudgeRecord, judgeChange } from '../../judge/identity.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
-import { describeModel } from '../../judge/settings.ts';
-import type { Estimate } from '../../stats/bootstrap.ts';
-import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
-import { type Difference, reachOf } from '../../stats/paired.ts';
-import type { OnDamage } from '../../trail/scan.ts';
+import type { OnDamage } from '../../records/trail/scan.ts';
 import { FIGURES } from '../alce/counts.ts';
+import { describeModel } from '../judge/core/settings.ts';
+import { type JudgeRecord, judgeChange } from '../judge/identity.ts';
+import { PROMPT_VERSION } from '../judge/prompt.ts';
 import { findMeasurement, GATE_PREFIX, type StoredMeasurement, storedMeasurements } from '../measuring/stored.ts';
 import { changesOf, describeChanges } from './changes.ts';
 import { wholeDifference } from './differences.ts';
@@ -80,9 +80,9 @@ function nameOf({ model, fingerprint }: JudgeRecord): string {
 
 /** Both figures are shares, so no change lies outside -1 to 1. */
 function changeOf(difference: Difference): Estimate {
-  const [value, reach] = [difference.change, reachOf(difference, 'twoSided95')];
+  const [value, halfWidth] = [difference.change, reachOf(difference, 'twoSided95')];
   return {
     value,
-    interval: Number.isNaN(reach) ? undefined : [Math.max(-1, value - reach), Math.min(1, value + reach)],
+    interval: Number.isNaN(halfWidth) ? undefined : [Math.max(-1, value - halfWidth), Math.min(1, value + halfWidth)],
   };
 }

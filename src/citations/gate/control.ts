@@ -1,13 +1,13 @@
 // Asks a sample of pairs again, to learn how often the judge flips and whether it has drifted since the floor.
 
+import { chanceOfSplit } from '../../base/stats/binomial.ts';
 import { compareText } from '../../base/text.ts';
-import { type Answer, opposite, type Verdict } from '../../judge/types.ts';
-import { chanceOfSplit } from '../../stats/binomial.ts';
-import type { ControlRecord } from '../../trail/judgments.ts';
+import type { ControlRecord } from '../../records/trail/judgments.ts';
 import { NO_CAPS } from '../alce/caps.ts';
-import type { Examiner, Measurement, Reask } from '../alce/measurement.ts';
+import type { JudgeCheck, Measurement, Reask } from '../alce/measurement.ts';
 import { type Question, Questions } from '../alce/questions.ts';
 import type { Corpus } from '../corpus/types.ts';
+import { type Answer, opposite, type Verdict } from '../judge/core/types.ts';
 import {
   countMisses,
   describeMiss,
@@ -34,7 +34,7 @@ interface Repeat {
   verdict: Verdict;
 }
 
-export class Control implements Examiner {
+export class Control implements JudgeCheck {
   /** Pairs with two verdicts, and those whose verdicts differ. */
   pairs = 0;
   flips = 0;

@@ -1,5 +1,5 @@
 // How a figure differs between the floor and the candidate, over each scope that the gate looks at.
-import { type Difference, type PairedTerms, pairedDifference } from '../../stats/paired.ts';
+import { type Difference, type PairedTerms, pairedDifference } from '../../base/stats/paired.ts';
 import type { Figure } from '../alce/counts.ts';
 import { earnedShare, type Match, type Matching } from './matching.ts';
 import { isUnresolved, type Section } from './sections.ts';

@@ -1,13 +1,13 @@
 // CR-24: measures a candidate corpus, and reports whether it holds the floor.
 
 import { UserError } from '../../base/errors.ts';
+import { fourDecimals, rounded } from '../../base/stats/format.ts';
 import { listSome, plural } from '../../base/text.ts';
-import type { Sink } from '../../events/types.ts';
-import { describeModel } from '../../judge/settings.ts';
-import { fourDecimals, rounded } from '../../stats/format.ts';
+import type { Sink } from '../../records/events/types.ts';
 import { FIGURES, type Figure } from '../alce/counts.ts';
+import { BASH_HEADINGS, type Floor } from '../alce/floor.ts';
 import { type Corpus, placeOf } from '../corpus/types.ts';
-import { BASH_HEADINGS, type Floor } from '../floor/floor.ts';
+import { describeModel } from '../judge/core/settings.ts';
 import { describeGap, describeMixedModels, judgeCorpus } from '../measuring/judge-corpus.ts';
 import type { MeasurementRequest } from '../measuring/request.ts';
 import { describeSummary, observe, summaryDocument } from '../measuring/summary.ts';

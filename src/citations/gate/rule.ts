@@ -1,9 +1,9 @@
 // Decides whether a figure holds its floor.
-import { chanceOfLead, upperShare } from '../../stats/binomial.ts';
-import type { Estimate } from '../../stats/bootstrap.ts';
-import { fourDecimals } from '../../stats/format.ts';
-import { type Difference, reachOf } from '../../stats/paired.ts';
-import { Z } from '../../stats/quantiles.ts';
+import { chanceOfLead, upperShare } from '../../base/stats/binomial.ts';
+import type { Estimate } from '../../base/stats/bootstrap.ts';
+import { fourDecimals } from '../../base/stats/format.ts';
+import { type Difference, reachOf } from '../../base/stats/paired.ts';
+import { Z } from '../../base/stats/quantiles.ts';
 import type { Figure } from '../alce/counts.ts';
 import { hasBroken, isMended } from './changes.ts';
 import type { Control } from './control.ts';

@@ -1,7 +1,7 @@
 // A measurement's sections and their scores, read back from its judgments.
 
-import type { JudgmentRecord, Measurements, UnresolvedPlace } from '../../trail/judgments.ts';
-import type { OnDamage } from '../../trail/scan.ts';
+import type { JudgmentRecord, Measurements, UnresolvedPlace } from '../../records/trail/judgments.ts';
+import type { OnDamage } from '../../records/trail/scan.ts';
 import { type Counts, countsOf, noCounts } from '../alce/counts.ts';
 import { citationsOf, isIdle } from '../alce/score.ts';
 import type { Place } from '../corpus/types.ts';

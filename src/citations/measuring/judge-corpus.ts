@@ -5,14 +5,14 @@ import { setImmediate } from 'node:timers/promises';
 import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { listSome, shellQuote } from '../../base/text.ts';
-import type { Sink } from '../../events/types.ts';
-import { recordOfJudge } from '../../judge/identity.ts';
-import { openJudge } from '../../judge/open.ts';
-import { describeModel } from '../../judge/settings.ts';
-import { JudgmentWriter } from '../../trail/judgments.ts';
+import type { Sink } from '../../records/events/types.ts';
+import { JudgmentWriter } from '../../records/trail/judgments.ts';
 import { type Measurement, runMeasurement, type Setup } from '../alce/measurement.ts';
 import { originOf } from '../corpus/sandboxed.ts';
 import type { Corpus } from '../corpus/types.ts';
+import { describeModel } from '../judge/core/settings.ts';
+import { recordOfJudge } from '../judge/identity.ts';
+import { openJudge } from '../judge/open.ts';
 import type { MeasurementRequest } from './request.ts';
 
 export interface RecordedMeasurement extends Measurement {

@@ -1,6 +1,7 @@
 // Pairs whose verdict is beyond doubt. They tell a uniform corpus from a judge that gives one answer to everything.
-import { opposite, type Pair, type Verdict } from '../../judge/types.ts';
-import type { Examiner, Reask } from '../alce/measurement.ts';
+
+import type { JudgeCheck, Reask } from '../alce/measurement.ts';
+import { opposite, type Pair, type Verdict } from '../judge/core/types.ts';
 
 const PLAIN: { premise: string; SUPPORTED: string; NOT_SUPPORTED: string }[] = [
   {
@@ -45,7 +46,7 @@ export function describeMiss(truth: Verdict): string {
 }
 
 /** Finds fault with a judge whose verdicts are all the same, unless it gets plain pairs right. */
-export function uniformityExaminer(fewestJudged: number): Examiner {
+export function uniformityExaminer(fewestJudged: number): JudgeCheck {
   return {
     async examine({ answers, tally }, reask) {
       const verdict = dominantVerdict(answers.verdicts);

@@ -1,8 +1,8 @@
-import type { JudgeSettings } from '../../judge/settings.ts';
-import type { Measurements } from '../../trail/judgments.ts';
+import type { Measurements } from '../../records/trail/judgments.ts';
 import type { Caps } from '../alce/caps.ts';
 import type { Resumption } from '../alce/resume.ts';
 import type { SandboxedMeasurement } from '../corpus/sandboxed.ts';
+import type { JudgeSettings } from '../judge/core/settings.ts';
 
 /** What the user asked of `measure` or `gate`. */
 export interface MeasurementRequest {

@@ -1,7 +1,7 @@
 // The measurements in runs/, by the names that users give them.
 import { UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/nearest.ts';
-import { Measurements } from '../../trail/judgments.ts';
+import { Measurements } from '../../records/trail/judgments.ts';
 
 /** Goes before a run's id to name the gate's measurement, since the floor's may be of the same run. */
 export const GATE_PREFIX = 'cr24-';

@@ -3,16 +3,16 @@
 import { relative } from 'node:path';
 import type { Examples } from '../../base/examples.ts';
 import { displayPath } from '../../base/files.ts';
+import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../base/stats/format.ts';
 import { alignColumns, listSome, plural } from '../../base/text.ts';
-import type { Sink } from '../../events/types.ts';
-import { PROMPT_VERSION } from '../../judge/prompt.ts';
-import { describeModel, LEXICAL } from '../../judge/settings.ts';
-import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
+import type { Sink } from '../../records/events/types.ts';
 import { describeCap, NO_CAPS, seriesOf } from '../alce/caps.ts';
 import type { Counts } from '../alce/counts.ts';
 import { FIGURES, type Figure, type Figures } from '../alce/counts.ts';
+import { type Floor, figureObservation } from '../alce/floor.ts';
 import { type Corpus, describeUnresolved, placeOf } from '../corpus/types.ts';
-import { type Floor, figureObservation } from '../floor/floor.ts';
+import { describeModel, LEXICAL } from '../judge/core/settings.ts';
+import { PROMPT_VERSION } from '../judge/prompt.ts';
 import type { RecordedMeasurement } from './judge-corpus.ts';
 import type { MeasurementRequest } from './request.ts';
 

@@ -1,9 +1,9 @@
+import { correctedShare, kappa, rawAgreement, smoothed, type Table } from '../../base/stats/agreement.ts';
+import { bootstrap, type Estimate, type Statistic } from '../../base/stats/bootstrap.ts';
+import type { Random } from '../../base/stats/random.ts';
 import { compareText } from '../../base/text.ts';
-import { correctedShare, kappa, rawAgreement, smoothed, type Table } from '../../stats/agreement.ts';
-import { bootstrap, type Estimate, type Statistic } from '../../stats/bootstrap.ts';
-import type { Random } from '../../stats/random.ts';
-import { KINDS, type Kind } from '../../trail/judgments.ts';
-import type { HumanLabel } from '../../trail/labels.ts';
+import { KINDS, type Kind } from '../../records/trail/judgments.ts';
+import type { HumanLabel } from '../../records/trail/labels.ts';
 import type { Figure, Figures } from '../alce/counts.ts';
 import type { Item } from './frame.ts';
 import { type CitationEvidence, citationEvidence, expectedPrecisions } from './precision.ts';

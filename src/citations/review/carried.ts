@@ -1,6 +1,6 @@
-import { fourDecimals } from '../../stats/format.ts';
-import { labelledMeasurements } from '../../trail/labels.ts';
-import { readFloor } from '../floor/floor.ts';
+import { fourDecimals } from '../../base/stats/format.ts';
+import { labelledMeasurements } from '../../records/trail/labels.ts';
+import { readFloor } from '../alce/floor.ts';
 import { measureAgreement } from './agreement.ts';
 import { loadFrame } from './frame.ts';
 import { labelsOf } from './labels.ts';

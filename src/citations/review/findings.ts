@@ -1,15 +1,16 @@
 // The human check as an assertion, observations, state, text and a document for programs.
+
+import type { Estimate } from '../../base/stats/bootstrap.ts';
+import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../base/stats/format.ts';
 import { alignColumns } from '../../base/text.ts';
-import type { Status } from '../../events/status.ts';
-import type { Sink } from '../../events/types.ts';
-import { describeModel } from '../../judge/settings.ts';
-import { opposite } from '../../judge/types.ts';
-import type { Estimate } from '../../stats/bootstrap.ts';
-import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../stats/format.ts';
-import { KINDS } from '../../trail/judgments.ts';
+import type { Status } from '../../records/events/status.ts';
+import type { Sink } from '../../records/events/types.ts';
+import { KINDS } from '../../records/trail/judgments.ts';
 import { NO_CAPS, recordedCaps, seriesOf } from '../alce/caps.ts';
 import { FIGURES, type Figure } from '../alce/counts.ts';
 import { placeOf } from '../corpus/types.ts';
+import { describeModel } from '../judge/core/settings.ts';
+import { opposite } from '../judge/core/types.ts';
 import type { Agreement, Concordance } from './agreement.ts';
 import type { Frame } from './frame.ts';
 import { FEWEST_LABELS, LEAST_KAPPA, type Standing, saveStanding, standingOf } from './standing.ts';
@@ -24,7 +25,7 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
   const standing = standingOf(found);
   const model = frame.items[0]?.model ?? '';
   const subject = `measurement ${frame.id}, judge ${describeModel(model)}`;
-  const reach = `${labelled} of ${judgments} judgments are labelled (${percent(labelled / judgments)}), which ${isEnough ? 'reaches 20%' : `is under 20%: ${needed - labelled} more are needed`}`;
+  const coverage = `${labelled} of ${judgments} judgments are labelled (${percent(labelled / judgments)}), which ${isEnough ? 'reaches 20%' : `is under 20%: ${needed - labelled} more are needed`}`;
   const caps = info && !frame.isFloor ? recordedCaps(info) : NO_CAPS;
   const series = seriesOf(caps, model, criterion === 'cr25' ? info?.corpus : undefined);
   const record = (name: string, value: string, note: string): void =>
@@ -39,13 +40,15 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
     if (frame.isFloor) saveStanding(runs, frame.id, found, shownValue(found.kappa));
   }
   const next = 'Label them with `warden citations review`, or `warden citations sample --out FILE.csv`.';
-  sink.note([`Human check of ${subject}`, `${reach}.`, ...(labelled > 0 ? describeTables(found) : [next])].join('\n'));
+  sink.note(
+    [`Human check of ${subject}`, `${coverage}.`, ...(labelled > 0 ? describeTables(found) : [next])].join('\n'),
+  );
   const tooFew = `; but kappa needs at least ${FEWEST_LABELS} labels, on judgments with each verdict`;
   const refusal = frame.isFloor ? ', and the gate refuses its floor' : '';
   const detail = {
-    complete: reach,
-    partial: `pending: ${reach}${isEnough ? tooFew : ''}`,
-    failed: `kappa is ${describeKappa(found)}, under ${LEAST_KAPPA}: the judge does not agree with people${refusal}. ${reach}`,
+    complete: coverage,
+    partial: `pending: ${coverage}${isEnough ? tooFew : ''}`,
+    failed: `kappa is ${describeKappa(found)}, under ${LEAST_KAPPA}: the judge does not agree with people${refusal}. ${coverage}`,
   }[standing];
   const assertion = `${criterion === 'cr24' ? 'CR-24' : 'CR-25'} — a person has checked 20% of the judgments`;
   sink.result(STATUS[standing], assertion, detail);

@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
-import type { Verdict } from '../../judge/types.ts';
-import type { Criterion, JudgmentRecord, MeasurementInfo } from '../../trail/judgments.ts';
-import type { OnDamage } from '../../trail/scan.ts';
-import { REBIND, readFloor } from '../floor/floor.ts';
+import type { Criterion, JudgmentRecord, MeasurementInfo } from '../../records/trail/judgments.ts';
+import type { OnDamage } from '../../records/trail/scan.ts';
+import { REBIND, readFloor } from '../alce/floor.ts';
+import type { Verdict } from '../judge/core/types.ts';
 import { findMeasurement, storedMeasurements } from '../measuring/stored.ts';
 
 export interface Item extends JudgmentRecord {

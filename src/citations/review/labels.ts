@@ -1,7 +1,8 @@
 // People's labels of a measurement's judgments, from whichever run they were given in.
-import { pairKey } from '../../judge/answers.ts';
-import { type HumanLabel, type LabelRecord, readLabelRecords } from '../../trail/labels.ts';
-import type { OnDamage } from '../../trail/scan.ts';
+
+import { type HumanLabel, type LabelRecord, readLabelRecords } from '../../records/trail/labels.ts';
+import type { OnDamage } from '../../records/trail/scan.ts';
+import { pairKey } from '../judge/core/answers.ts';
 import { type Frame, type Item, slotOf } from './frame.ts';
 
 type Stored = LabelRecord & { measurement: string };

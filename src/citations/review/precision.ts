@@ -1,10 +1,10 @@
 // The two precisions as people would have judged them: by their labels where there are any, and elsewhere by how
 // often they agreed with the judge's verdict on that kind of judgment.
 
-import type { Verdict } from '../../judge/types.ts';
-import type { Kind } from '../../trail/judgments.ts';
-import type { HumanLabel } from '../../trail/labels.ts';
+import type { Kind } from '../../records/trail/judgments.ts';
+import type { HumanLabel } from '../../records/trail/labels.ts';
 import { citationsOf, isIdle } from '../alce/score.ts';
+import type { Verdict } from '../judge/core/types.ts';
 import type { Item } from './frame.ts';
 import { keyOf } from './labels.ts';
 

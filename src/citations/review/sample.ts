@@ -1,10 +1,10 @@
 import { groupBy } from '../../base/groups.ts';
 import { sha256 } from '../../base/hash.ts';
 import { compareText } from '../../base/text.ts';
-import type { Pair } from '../../judge/types.ts';
 import { NO_CAPS, SMOKE_CAPS } from '../alce/caps.ts';
 import { type Question, Questions } from '../alce/questions.ts';
 import { type Corpus, placeOf } from '../corpus/types.ts';
+import type { Pair } from '../judge/core/types.ts';
 import type { Frame, Item } from './frame.ts';
 
 export interface Draw {

@@ -2,7 +2,7 @@ import { emitKeypressEvents, type Key } from 'node:readline';
 import wrapAnsi from 'wrap-ansi';
 import type { Colors } from '../../base/terminal.ts';
 import { printable } from '../../base/text.ts';
-import type { HumanLabel } from '../../trail/labels.ts';
+import type { HumanLabel } from '../../records/trail/labels.ts';
 import type { Row } from './sample.ts';
 import type { Walk } from './walk.ts';
 

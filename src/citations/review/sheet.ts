@@ -5,7 +5,7 @@ import { stringify } from 'csv-stringify/sync';
 import { messageOf, UserError } from '../../base/errors.ts';
 import { replaceFile } from '../../base/files.ts';
 import { shorten } from '../../base/text.ts';
-import type { Verdict } from '../../judge/types.ts';
+import type { Verdict } from '../judge/core/types.ts';
 import type { Frame, Item } from './frame.ts';
 import type { Row } from './sample.ts';
 

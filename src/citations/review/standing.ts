@@ -1,8 +1,8 @@
 // Whether the human check passes, and the record of that in state.
 
-import { fourDecimals } from '../../stats/format.ts';
-import { StateFile } from '../../trail/state.ts';
-import { HUMAN_CHECK } from '../floor/floor.ts';
+import { fourDecimals } from '../../base/stats/format.ts';
+import { StateFile } from '../../records/trail/state.ts';
+import { HUMAN_CHECK } from '../alce/floor.ts';
 import type { Agreement } from './agreement.ts';
 
 export const LEAST_KAPPA = 0.4;

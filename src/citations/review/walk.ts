@@ -1,5 +1,5 @@
-import type { Verdict } from '../../judge/types.ts';
-import type { HumanLabel, LabelFile } from '../../trail/labels.ts';
+import type { HumanLabel, LabelFile } from '../../records/trail/labels.ts';
+import type { Verdict } from '../judge/core/types.ts';
 import type { Row } from './sample.ts';
 
 /** A person's way through a sample. Each answer is saved before the next pair is shown. */

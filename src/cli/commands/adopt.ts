@@ -1,26 +1,26 @@
 import { readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { isLoopbackHost } from '../../base/enclosure.ts';
 import { EXIT, messageOf, UserError } from '../../base/errors.ts';
 import { displayPath, isDirectory, isInside, readText } from '../../base/files.ts';
 import { groupBy } from '../../base/groups.ts';
+import { isLoopbackHost } from '../../base/machine.ts';
 import { listSome, plural, printable } from '../../base/text.ts';
-import type { Home } from '../../home/locate.ts';
-import { writeMissing } from '../../home/scaffold.ts';
-import { differingNames, type FixedAddress, fixedAddresses, gaps, usageNotes } from '../../intake/plans/chores.ts';
-import { type Converted, convertPlan } from '../../intake/plans/convert.ts';
-import { Libraries } from '../../intake/plans/libraries.ts';
-import { filesUnder, isMarkdown, withoutExtension } from '../../plans/discover.ts';
-import type { Problem } from '../../plans/front-matter.ts';
-import { describeProblem } from '../../plans/plan.ts';
-import { storeAddresses } from '../../sandbox/stores/addresses.ts';
-import { targetOf } from '../../services/address.ts';
-import { isStore } from '../../services/graph.ts';
-import { type Address, isSameAddress } from '../../services/reach.ts';
-import { withServices } from '../../services/run-environment.ts';
-import { configure, type Environment, provision } from '../../session/environment.ts';
-import type { GlobalOptions } from '../define.ts';
-import { print } from '../output.ts';
+import type { Address } from '../../machine/addresses/protocol.ts';
+import { isSameAddress } from '../../machine/addresses/reachable.ts';
+import { storeAddresses, targetOf } from '../../machine/services/address.ts';
+import { isStore } from '../../machine/services/graph.ts';
+import { withServices } from '../../machine/services/run-environment.ts';
+import { configure, type Environment, provision } from '../../project/home/environment.ts';
+import type { Home } from '../../project/home/locate.ts';
+import { writeMissing } from '../../project/home/scaffold.ts';
+import { filesUnder, isMarkdown, withoutExtension } from '../../project/plans/discover.ts';
+import type { Problem } from '../../project/plans/front-matter.ts';
+import { describeProblem } from '../../project/plans/plan.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { print } from '../common/output.ts';
+import { differingNames, type FixedAddress, fixedAddresses, gaps, usageNotes } from '../intake/plans/chores.ts';
+import { type Converted, convertPlan } from '../intake/plans/convert.ts';
+import { Libraries } from '../intake/plans/libraries.ts';
 import { homeToMake, listed, makeHome } from './init.ts';
 
 /** The plans, by their paths from the old folder. */
@@ -129,10 +129,10 @@ function choresOf(plans: Plans, environment: Environment): string[] {
 
 /** A sandbox starts the stores by itself. */
 function answeredAddresses(environment: Environment): Address[] {
-  const { graph, reach, variables } = withServices(environment);
+  const { graph, reachable, variables } = withServices(environment);
   const own = { ...variables, ...storeAddresses(graph, variables) };
   return [
-    ...reach,
+    ...reachable,
     ...graph.flatMap((service) => ((service.start || isStore(service)) && targetOf(service, own)) || []),
   ];
 }

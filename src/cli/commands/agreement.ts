@@ -3,12 +3,12 @@ import { plural } from '../../base/text.ts';
 import { measureAgreement } from '../../citations/review/agreement.ts';
 import { reportAgreement } from '../../citations/review/findings.ts';
 import { labelsOf } from '../../citations/review/labels.ts';
-import { LabelFile } from '../../trail/labels.ts';
-import { openContext } from '../context.ts';
-import type { GlobalOptions } from '../define.ts';
-import { warn, warnOfDamage } from '../output.ts';
-import { reporting } from '../reporting.ts';
-import { openFrame } from '../sampling.ts';
+import { LabelFile } from '../../records/trail/labels.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { warn, warnOfDamage } from '../common/output.ts';
+import { reporting } from '../common/reporting.ts';
+import { openFrame } from '../measuring/sampling.ts';
 
 interface AgreementFlags extends GlobalOptions {
   labels?: string[];

@@ -3,16 +3,16 @@ import { resolve } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath, ifPresent, isDirectory, isInside, readText, writing } from '../../base/files.ts';
 import { plural, printable } from '../../base/text.ts';
-import { declaresTier, HOME_NAME, type Home, requireHome } from '../../home/locate.ts';
-import { checkTiering, describeCheck, type TierCheck } from '../../plans/check.ts';
-import { discoverPlans, isMarkdown, outsidePlan, type PlanFile } from '../../plans/discover.ts';
-import { writeFrontMatter } from '../../plans/fix.ts';
-import { asValid, type Plan, readPlan } from '../../plans/plan.ts';
-import { formatTable, withTable } from '../../plans/table.ts';
-import { LABELS } from '../../plans/tiers.ts';
-import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
-import { print, printJson, warn } from '../output.ts';
+import { declaresTier, HOME_NAME, type Home, requireHome } from '../../project/home/locate.ts';
+import { checkTiering, describeCheck, type TierCheck } from '../../project/plans/check.ts';
+import { discoverPlans, isMarkdown, outsidePlan, type PlanFile } from '../../project/plans/discover.ts';
+import { writeFrontMatter } from '../../project/plans/fix.ts';
+import { asValid, type Plan, readPlan } from '../../project/plans/plan.ts';
+import { formatTable, withTable } from '../../project/plans/table.ts';
+import { LABELS } from '../../project/vocabulary/tiers.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { locate } from '../common/home.ts';
+import { print, printJson, warn } from '../common/output.ts';
 
 interface CheckFlags extends GlobalOptions {
   strict?: boolean;

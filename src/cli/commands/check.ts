@@ -1,9 +1,9 @@
 import { checkCorpus, HAS_DECLARATIONS } from '../../citations/corpus/check.ts';
 import { CorpusUnavailable } from '../../citations/corpus/types.ts';
-import { openContext } from '../context.ts';
-import { type CorpusFlag, corpusFile, withCorpusIfAny } from '../corpus.ts';
-import type { GlobalOptions } from '../define.ts';
-import { reporting } from '../reporting.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { reporting } from '../common/reporting.ts';
+import { type CorpusFlag, corpusFile, withCorpusIfAny } from '../measuring/corpus.ts';
 
 export function check(flags: GlobalOptions & CorpusFlag): Promise<number> {
   const context = openContext(flags, 'required');

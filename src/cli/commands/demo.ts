@@ -4,10 +4,10 @@ import { join, resolve } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath, isDirectory, listDirectory } from '../../base/files.ts';
 import { shellQuote } from '../../base/text.ts';
-import { scaffoldDemo } from '../../home/scaffold.ts';
-import { LEXICAL, localModel } from '../../judge/settings.ts';
-import type { GlobalOptions } from '../define.ts';
-import { print } from '../output.ts';
+import { LEXICAL, localModel } from '../../citations/judge/core/settings.ts';
+import { scaffoldDemo } from '../../project/home/scaffold.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { print } from '../common/output.ts';
 import { run } from './run.ts';
 
 const CALLERS_SETTINGS = /^(WARDEN_(?!DEBUG$)|PG|DATABASE_URL$|OPENROUTER_API_KEY$)/;

@@ -1,23 +1,23 @@
 import { EXIT } from '../../base/errors.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { indent, plural, printable } from '../../base/text.ts';
-import { Analysis } from '../../bash/parse/analyze.ts';
-import { Reach } from '../../bash/parse/reach.ts';
-import { checkBrowser } from '../../doctor/browser.ts';
-import type { Finding } from '../../doctor/finding.ts';
-import { checkPlans } from '../../doctor/plans.ts';
-import { checkServices } from '../../doctor/services.ts';
-import { checkSetup } from '../../doctor/setup.ts';
-import { checkTools } from '../../doctor/tools.ts';
-import { checkTrail } from '../../doctor/trail.ts';
-import { requireHome } from '../../home/locate.ts';
-import { discoverPlans } from '../../plans/discover.ts';
-import { readPlan } from '../../plans/plan.ts';
-import { extractScript } from '../../plans/script.ts';
-import { applyToProcess, codebaseOf } from '../../session/environment.ts';
-import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
-import { mask, maskWith, print } from '../output.ts';
+import { Analysis } from '../../project/bash/analyze.ts';
+import { CallGraph } from '../../project/bash/call-graph.ts';
+import { applyToProcess, codebaseOf } from '../../project/home/environment.ts';
+import { requireHome } from '../../project/home/locate.ts';
+import { discoverPlans } from '../../project/plans/discover.ts';
+import { readPlan } from '../../project/plans/plan.ts';
+import { extractScript } from '../../project/plans/script.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { locate } from '../common/home.ts';
+import { mask, maskWith, print } from '../common/output.ts';
+import { checkBrowser } from '../doctor/browser.ts';
+import type { Finding } from '../doctor/finding.ts';
+import { checkPlans } from '../doctor/plans.ts';
+import { checkServices } from '../doctor/services.ts';
+import { checkSetup } from '../doctor/setup.ts';
+import { checkTools } from '../doctor/tools.ts';
+import { checkTrail } from '../doctor/trail.ts';
 
 export async function doctor(flags: GlobalOptions): Promise<number> {
   const home = requireHome(locate(flags).home);
@@ -31,7 +31,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     .map(readPlan)
     .map((source) => {
       const script = extractScript(source.body);
-      return { source, script, reach: new Reach(new Analysis(script.code), codebase) };
+      return { source, script, callGraph: new CallGraph(new Analysis(script.code), codebase) };
     });
   const findings = [
     ...setup,

@@ -5,13 +5,13 @@ import { asSandboxed } from '../../citations/corpus/sandboxed.ts';
 import { comparableFloor } from '../../citations/gate/baseline.ts';
 import type { WithFloorCorpus } from '../../citations/gate/control.ts';
 import { requireComparable, gate as runGate } from '../../citations/gate/gate.ts';
-import { identifyJudge } from '../../judge/open.ts';
-import { LEXICAL } from '../../judge/settings.ts';
-import { Measurements } from '../../trail/judgments.ts';
-import { openContext } from '../context.ts';
-import { withCorpus } from '../corpus.ts';
-import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
-import { reporting } from '../reporting.ts';
+import { LEXICAL } from '../../citations/judge/core/settings.ts';
+import { identifyJudge } from '../../citations/judge/open.ts';
+import { Measurements } from '../../records/trail/judgments.ts';
+import { openContext } from '../common/context.ts';
+import { reporting } from '../common/reporting.ts';
+import { withCorpus } from '../measuring/corpus.ts';
+import { type MeasurementFlags, readMeasurementRequest } from '../measuring/measurement-request.ts';
 
 interface GateFlags extends MeasurementFlags {
   margin?: number;

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { EXIT, UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/nearest.ts';
-import { print } from '../output.ts';
-import { asMarkdown, asText, topicsOf } from '../reference.ts';
+import { print } from '../common/output.ts';
+import { asMarkdown, asText, topicsOf } from '../common/reference.ts';
 
 export function help(program: Command, markdown: boolean | undefined, words: string[]): number {
   const topics = topicsOf(program);

@@ -1,11 +1,11 @@
 import { EXIT } from '../../base/errors.ts';
 import { colorsFor } from '../../base/terminal.ts';
-import { Damage } from '../../history/damage.ts';
-import { findTraces } from '../../history/trace.ts';
-import { formatTrace } from '../../report/trace.ts';
-import { openContext } from '../context.ts';
-import type { GlobalOptions } from '../define.ts';
-import { print, printJson, warn } from '../output.ts';
+import { Damage } from '../../records/history/damage.ts';
+import { findTraces } from '../../records/history/trace.ts';
+import { formatTrace } from '../../records/report/trace.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { print, printJson, warn } from '../common/output.ts';
 
 interface HistoryFlags extends GlobalOptions {
   plan?: string;

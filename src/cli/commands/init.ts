@@ -3,19 +3,19 @@ import { basename, join, resolve } from 'node:path';
 import { EXIT } from '../../base/errors.ts';
 import { displayPath, isDirectory } from '../../base/files.ts';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
+import { Masker } from '../../base/secrets/masker.ts';
+import { SecretRules } from '../../base/secrets/rules.ts';
 import { alignColumns, printable } from '../../base/text.ts';
-import { Analysis } from '../../bash/parse/analyze.ts';
-import { CONFIG_NAME } from '../../home/config.ts';
-import { findHome, HOME_NAME, type Home, homeAt } from '../../home/locate.ts';
-import { scaffoldHome, writeMissing } from '../../home/scaffold.ts';
-import { Survey } from '../../intake/project/survey.ts';
-import { CITATION_CHAIN } from '../../plans/citation-chain.ts';
-import { discoverPlans } from '../../plans/discover.ts';
-import { Catalog } from '../../plans/select.ts';
-import { Masker } from '../../secrets/masker.ts';
-import { SecretRules } from '../../secrets/rules.ts';
-import type { GlobalOptions } from '../define.ts';
-import { print } from '../output.ts';
+import { Analysis } from '../../project/bash/analyze.ts';
+import { CONFIG_NAME } from '../../project/home/config.ts';
+import { findHome, HOME_NAME, type Home, homeAt } from '../../project/home/locate.ts';
+import { scaffoldHome, writeMissing } from '../../project/home/scaffold.ts';
+import { CITATION_CHAIN } from '../../project/plans/citation-chain.ts';
+import { discoverPlans } from '../../project/plans/discover.ts';
+import { PlanCatalog } from '../../project/plans/select.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { print } from '../common/output.ts';
+import { Survey } from '../intake/project/survey.ts';
 
 const SKILL = 'warden/SKILL.md';
 const NEXT = 'Next: `warden run`, then `warden new NAME --tier LABEL`.';
@@ -47,8 +47,8 @@ export async function init(flags: InitFlags): Promise<number> {
 
 /** A home that has a plan under one of these names keeps it, since the name would otherwise select both. */
 function copyCitationPlans(home: Home): string[] {
-  const own = new Catalog(home.plans);
-  const shipped = new Catalog(join(PACKAGE_ROOT, 'plans'));
+  const own = new PlanCatalog(home.plans);
+  const shipped = new PlanCatalog(join(PACKAGE_ROOT, 'plans'));
   const missing = CITATION_CHAIN.filter((name) => own.named(name).length === 0).flatMap((name) => shipped.named(name));
   return writeMissing(
     home.plans,

@@ -4,17 +4,17 @@ import { displayPath } from '../../base/files.ts';
 import { sha256 } from '../../base/hash.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { readJsonLines } from '../../base/json-lines.ts';
-import { Answers, asRecorded, pairKey } from '../../judge/answers.ts';
-import { fetchModel, openJudge } from '../../judge/open.ts';
-import { missingKey, readJudgeSettings } from '../../judge/settings.ts';
-import type { Answer, Judge } from '../../judge/types.ts';
-import { type PairRecord, PairRecorder } from '../../trail/judgments.ts';
-import { timestamp } from '../../trail/records.ts';
-import { openContext } from '../context.ts';
-import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
-import { deferOptimizing } from '../optimizer.ts';
-import { mask, print, warn } from '../output.ts';
+import { Answers, asRecorded, pairKey } from '../../citations/judge/core/answers.ts';
+import { missingKey, readJudgeSettings } from '../../citations/judge/core/settings.ts';
+import type { Answer, Judge } from '../../citations/judge/core/types.ts';
+import { fetchModel, openJudge } from '../../citations/judge/open.ts';
+import { type PairRecord, PairRecorder } from '../../records/trail/judgments.ts';
+import { timestamp } from '../../records/trail/records.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { locate } from '../common/home.ts';
+import { deferOptimizing } from '../common/optimizer.ts';
+import { mask, print, warn } from '../common/output.ts';
 
 const LINE = z.object({
   premise: z.string(),

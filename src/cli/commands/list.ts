@@ -1,12 +1,12 @@
 import { EXIT } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
 import { alignColumns, printable } from '../../base/text.ts';
-import { requireHome } from '../../home/locate.ts';
-import { Catalog, describeOmissions, selectPlans } from '../../plans/select.ts';
-import { configure } from '../../session/environment.ts';
-import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
-import { print, printJson, warn } from '../output.ts';
+import { configure } from '../../project/home/environment.ts';
+import { requireHome } from '../../project/home/locate.ts';
+import { describeOmissions, PlanCatalog, selectPlans } from '../../project/plans/select.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { locate } from '../common/home.ts';
+import { print, printJson, warn } from '../common/output.ts';
 
 interface ListFlags extends GlobalOptions {
   exclude?: string[];
@@ -16,7 +16,7 @@ interface ListFlags extends GlobalOptions {
 export async function list(flags: ListFlags, selectors: string[]): Promise<number> {
   const home = requireHome(locate(flags).home);
   const phases = selectors.length === 0 ? configure(home).config.phases : [];
-  const selection = await selectPlans(new Catalog(home.plans), { selectors, exclude: flags.exclude ?? [], phases });
+  const selection = await selectPlans(new PlanCatalog(home.plans), { selectors, exclude: flags.exclude ?? [], phases });
   const { plans } = selection;
   if (flags.json)
     printJson(plans.map(({ id, path, tier, requires }) => ({ name: id, path: displayPath(path), tier, requires })));

@@ -4,13 +4,13 @@ import { printable } from '../../base/text.ts';
 import { NO_CAPS, readCaps, recordedCaps, SMOKE_CAPS } from '../../citations/alce/caps.ts';
 import { forecast } from '../../citations/floor/dry-run.ts';
 import { measureFloor } from '../../citations/floor/measure.ts';
-import { identifyJudge } from '../../judge/open.ts';
-import { openContext } from '../context.ts';
-import type { CorpusSource } from '../corpus.ts';
-import { withCorpus, withCorpusIfAny } from '../corpus.ts';
-import { type MeasurementFlags, readMeasurementRequest } from '../measurement-request.ts';
-import { mask, print, printMasked } from '../output.ts';
-import { reporting } from '../reporting.ts';
+import { identifyJudge } from '../../citations/judge/open.ts';
+import { openContext } from '../common/context.ts';
+import { mask, print, printMasked } from '../common/output.ts';
+import { reporting } from '../common/reporting.ts';
+import type { CorpusSource } from '../measuring/corpus.ts';
+import { withCorpus, withCorpusIfAny } from '../measuring/corpus.ts';
+import { type MeasurementFlags, readMeasurementRequest } from '../measuring/measurement-request.ts';
 
 interface MeasureFlags extends MeasurementFlags {
   all?: boolean;

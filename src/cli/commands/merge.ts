@@ -1,17 +1,17 @@
 import { EXIT } from '../../base/errors.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { plural } from '../../base/text.ts';
-import { hasPassed } from '../../events/run-record.ts';
-import { mergeShards } from '../../history/merge.ts';
-import { addToStepSummary } from '../../report/github.ts';
-import { JunitFile } from '../../report/junit.ts';
-import { formatVerdict } from '../../report/verdict.ts';
-import { readCheckout } from '../../session/revision.ts';
-import { summaryPath } from '../../trail/run-id.ts';
-import { formatSummary } from '../../trail/summary.ts';
-import { openContext } from '../context.ts';
-import type { GlobalOptions } from '../define.ts';
-import { mask, print } from '../output.ts';
+import { readCheckout } from '../../project/home/revision.ts';
+import { hasPassed } from '../../records/events/run-record.ts';
+import { mergeShards } from '../../records/history/merge.ts';
+import { addToStepSummary } from '../../records/report/github.ts';
+import { JunitFile } from '../../records/report/junit.ts';
+import { formatVerdict } from '../../records/report/verdict.ts';
+import { summaryPath } from '../../records/trail/run-id.ts';
+import { formatSummary } from '../../records/trail/summary.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { mask, print } from '../common/output.ts';
 
 export async function merge(flags: GlobalOptions & { junit?: string }, folders: string[]): Promise<number> {
   const { home, plan } = openContext(flags, 'optional');

@@ -4,13 +4,13 @@ import { EXIT, UserError } from '../../base/errors.ts';
 import { displayPath, isInside } from '../../base/files.ts';
 import { didYouMean } from '../../base/nearest.ts';
 import { oneLine } from '../../base/text.ts';
-import { requireHome } from '../../home/locate.ts';
-import { planText } from '../../home/scaffold.ts';
-import { discoverPlans } from '../../plans/discover.ts';
-import { carries, formatFrontMatter, isLabel, LABELS, type Label, tieringOf } from '../../plans/tiers.ts';
-import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
-import { print } from '../output.ts';
+import { requireHome } from '../../project/home/locate.ts';
+import { planText } from '../../project/home/scaffold.ts';
+import { discoverPlans } from '../../project/plans/discover.ts';
+import { carries, formatFrontMatter, isLabel, LABELS, type Label, tieringOf } from '../../project/vocabulary/tiers.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { locate } from '../common/home.ts';
+import { print } from '../common/output.ts';
 
 interface NewFlags extends GlobalOptions {
   tier: string;

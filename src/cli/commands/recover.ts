@@ -1,6 +1,6 @@
 import { EXIT } from '../../base/errors.ts';
-import { homeAt } from '../../home/locate.ts';
-import { recoverJournals } from '../../trail/recover.ts';
+import { homeAt } from '../../project/home/locate.ts';
+import { recoverJournals } from '../../records/trail/recover.ts';
 
 /** The janitor runs this after warden has been killed. */
 export function recover({ home }: { home: string }): number {

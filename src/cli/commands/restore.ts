@@ -1,13 +1,13 @@
 import { messageOf, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
+import { Database } from '../../base/postgres/connect.ts';
+import { withDatabase } from '../../base/postgres/embedded.ts';
 import { numberSetting } from '../../base/settings.ts';
 import { plural } from '../../base/text.ts';
-import { Database } from '../../database/connect.ts';
-import { withDatabase } from '../../database/embedded.ts';
-import { restoreDump } from '../../database/restore.ts';
-import { openContext } from '../context.ts';
-import type { GlobalOptions } from '../define.ts';
-import { reporting } from '../reporting.ts';
+import { restoreDump } from '../../citations/restore/restore.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { reporting } from '../common/reporting.ts';
 
 const ASSERTION = 'the seed dump is restored';
 

@@ -1,9 +1,9 @@
 import { UserError } from '../../base/errors.ts';
-import type { Reader } from '../../results/case.ts';
-import { type Runner, recordReports } from '../../results/record.ts';
-import { openContext } from '../context.ts';
-import type { GlobalOptions } from '../define.ts';
-import { reporting } from '../reporting.ts';
+import type { Reader } from '../../records/results/case.ts';
+import { type Runner, recordReports } from '../../records/results/record.ts';
+import { openContext } from '../common/context.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { reporting } from '../common/reporting.ts';
 
 export async function results(flags: GlobalOptions & Runner, format: string, files: string[]): Promise<number> {
   const Format = await readerOf(format);
@@ -22,7 +22,7 @@ export async function results(flags: GlobalOptions & Runner, format: string, fil
 }
 
 async function readerOf(format: string): Promise<new () => Reader> {
-  if (format === 'junit') return (await import('../../results/junit.ts')).JunitReader;
-  if (format === 'tap') return (await import('../../results/tap.ts')).TapReader;
+  if (format === 'junit') return (await import('../../records/results/junit.ts')).JunitReader;
+  if (format === 'tap') return (await import('../../records/results/tap.ts')).TapReader;
   throw new UserError(`the format must be junit or tap, not '${format}'`);
 }

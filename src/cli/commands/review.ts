@@ -3,10 +3,10 @@ import { displayPath } from '../../base/files.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { reviewOnScreen } from '../../citations/review/screen.ts';
 import { Walk } from '../../citations/review/walk.ts';
-import { LabelFile } from '../../trail/labels.ts';
-import { openContext } from '../context.ts';
-import { print } from '../output.ts';
-import { loadSample, type SampleFlags } from '../sampling.ts';
+import { LabelFile } from '../../records/trail/labels.ts';
+import { openContext } from '../common/context.ts';
+import { print } from '../common/output.ts';
+import { loadSample, type SampleFlags } from '../measuring/sampling.ts';
 
 export async function review(flags: SampleFlags, run: string | undefined): Promise<number> {
   if (!process.stdin.isTTY || !process.stdout.isTTY) {

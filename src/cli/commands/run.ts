@@ -1,16 +1,17 @@
 import { EXIT } from '../../base/errors.ts';
 import type { Variables } from '../../base/settings.ts';
-import { blankRecord, hasPassed } from '../../events/run-record.ts';
-import { findHome, requireHome } from '../../home/locate.ts';
-import { carries } from '../../plans/tiers.ts';
-import { type Interrupt, performRun } from '../../run/perform.ts';
-import type { Agenda } from '../../schedule/agenda.ts';
-import { withChosenAddresses, withServices } from '../../services/run-environment.ts';
-import { configure, type Environment, provision } from '../../session/environment.ts';
-import { obtainConsent } from '../consent.ts';
-import { enclosingPlan, shareTrailWithRunner } from '../home.ts';
-import { deferOptimizing } from '../optimizer.ts';
-import { maskWith, whenOutputCloses } from '../output.ts';
+import { withChosenAddresses, withServices } from '../../machine/services/run-environment.ts';
+import { configure, type Environment, provision } from '../../project/home/environment.ts';
+import { findHome, requireHome } from '../../project/home/locate.ts';
+import { carries } from '../../project/vocabulary/tiers.ts';
+import { blankRecord, hasPassed } from '../../records/events/run-record.ts';
+import { type Interrupt, performRun } from '../../runner/run/perform.ts';
+import type { Agenda } from '../../runner/schedule/agenda.ts';
+import { enclosingPlan, shareTrailWithRunner } from '../common/home.ts';
+import { deferOptimizing } from '../common/optimizer.ts';
+import { maskWith, whenOutputCloses } from '../common/output.ts';
+import { exitCodeOf, onInterrupt } from '../common/signals.ts';
+import { obtainConsent } from '../running/consent.ts';
 import {
   agendaOf,
   consoleStream,
@@ -19,8 +20,7 @@ import {
   requireCompatible,
   runSettingsOf,
   runSuffix,
-} from '../run-flags.ts';
-import { exitCodeOf, onInterrupt } from '../signals.ts';
+} from '../running/run-flags.ts';
 
 /** Parsing this much is faster with V8's optimizer. */
 const LONG_PLAN = 50_000;
@@ -30,12 +30,13 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   const home = requireHome(findHome(flags.home));
   const outer = enclosingPlan();
   if (outer?.dir === home.dir) shareTrailWithRunner(outer.channel);
-  if (flags.watch) return (await import('../watch.ts')).watch(flags, selectors, home);
+  if (flags.watch) return (await import('../running/watch.ts')).watch(flags, selectors, home);
   const load = (chosen: Variables): Environment => provision(configure(home, runSuffix(flags), chosen), 'optional');
   const environment = flags.dryRun ? withServices(load({})) : await withChosenAddresses(load);
   maskWith(environment.masker);
   const agenda = await agendaOf(flags, selectors, environment);
-  if (flags.dryRun) return (await import('../dry-run.ts')).showDryRun(agenda, environment, flags.reporter === 'json');
+  if (flags.dryRun)
+    return (await import('../running/dry-run.ts')).showDryRun(agenda, environment, flags.reporter === 'json');
   if (agenda.jobs.length === 0) {
     const failures = selectors.length > 0 || flags.exclude ? 'no selected plan' : 'no plan';
     consoleStream(flags).write(
@@ -79,6 +80,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
 /** A plan may be sealed off from the hub, and its log is no place for a progress bar. */
 async function fetchJudge({ jobs }: Agenda, { variables }: Environment): Promise<void> {
   if (!jobs.some(({ plan }) => carries(plan, 'needs-model'))) return;
-  const { localModel, readJudgeSettings } = await import('../../judge/settings.ts');
-  if (localModel(variables)) await (await import('../../judge/open.ts')).fetchModel(readJudgeSettings(variables));
+  const { localModel, readJudgeSettings } = await import('../../citations/judge/core/settings.ts');
+  if (localModel(variables))
+    await (await import('../../citations/judge/open.ts')).fetchModel(readJudgeSettings(variables));
 }

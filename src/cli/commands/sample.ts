@@ -3,9 +3,9 @@ import { writing } from '../../base/files.ts';
 import { plural, shellQuote } from '../../base/text.ts';
 import type { Item } from '../../citations/review/frame.ts';
 import { requireReplaceable, writeSheet } from '../../citations/review/sheet.ts';
-import { openContext } from '../context.ts';
-import { print, warn } from '../output.ts';
-import { loadSample, type SampleFlags } from '../sampling.ts';
+import { openContext } from '../common/context.ts';
+import { print, warn } from '../common/output.ts';
+import { loadSample, type SampleFlags } from '../measuring/sampling.ts';
 
 const LONGEST_EXCEL_CELL = 32_767;
 

@@ -1,14 +1,14 @@
 import { EXIT, UserError } from '../../base/errors.ts';
 import { didYouMean } from '../../base/nearest.ts';
 import { fromBytes, printable, toBytes } from '../../base/text.ts';
-import { ChannelClient } from '../../events/client.ts';
-import { requireHome } from '../../home/locate.ts';
-import { recoverJournals } from '../../trail/recover.ts';
-import { StateFile } from '../../trail/state.ts';
-import { formatLine } from '../../trail/state-log.ts';
-import type { GlobalOptions } from '../define.ts';
-import { locate } from '../home.ts';
-import { print, printJson, warn } from '../output.ts';
+import { ChannelClient } from '../../machine/channel/client.ts';
+import { requireHome } from '../../project/home/locate.ts';
+import { recoverJournals } from '../../records/trail/recover.ts';
+import { StateFile } from '../../records/trail/state.ts';
+import { formatLine } from '../../records/trail/state-log.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { locate } from '../common/home.ts';
+import { print, printJson, warn } from '../common/output.ts';
 
 interface StateFlags extends GlobalOptions {
   json?: boolean;
@@ -49,7 +49,7 @@ export async function state(
       warn(printable(`Nothing changed: ${noSuchKey()}`));
   } else if (plan) plan.ask('state-set', { key, value });
   else {
-    const { masker } = (await import('../context.ts')).openContext(flags, 'optional');
+    const { masker } = (await import('../common/context.ts')).openContext(flags, 'optional');
     if ([key, value].some((text) => masker.mask(text) !== text)) {
       throw new UserError(
         'that holds a secret, and runs/state is committed; put it in the secrets file instead. If it is no secret, add the name of its variable to WARDEN_NOT_SECRET in the config',

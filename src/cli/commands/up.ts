@@ -4,27 +4,27 @@ import { displayPath } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
 import { Teardown } from '../../base/teardown.ts';
 import { listSome, printable, shellQuote } from '../../base/text.ts';
-import { formatVariables } from '../../home/env-file.ts';
-import { findHome, requireHome } from '../../home/locate.ts';
-import { Catalog, selectPlans } from '../../plans/select.ts';
-import { openShell } from '../../run/interactive.ts';
-import { KeptStage } from '../../run/kept-stage.ts';
-import { Box } from '../../sandbox/box/box.ts';
-import { chooseIsolation } from '../../sandbox/box/sealing.ts';
-import { readKept } from '../../sandbox/kept.ts';
-import { Lease } from '../../sandbox/lease.ts';
-import { UsersEdits } from '../../sandbox/outputs/users-edits.ts';
-import { Sandbox } from '../../sandbox/sandbox.ts';
-import { isBare, Job } from '../../schedule/job.ts';
-import { requireServers, sandboxFor } from '../../schedule/placement.ts';
-import { findSuspects } from '../../schedule/suspects.ts';
-import { withChosenAddresses } from '../../services/run-environment.ts';
-import { ServiceDown } from '../../services/service.ts';
-import { codebaseOf, configure, provision } from '../../session/environment.ts';
-import type { GlobalOptions } from '../define.ts';
-import { mask, maskWith, print, warn } from '../output.ts';
-import { timeoutMsOf } from '../run-flags.ts';
-import { dieOf, exitCodeOf, onInterrupt } from '../signals.ts';
+import { Box } from '../../machine/box/box.ts';
+import { chooseIsolation } from '../../machine/box/sealing.ts';
+import { isBare, Job } from '../../machine/jobs/job.ts';
+import { UsersEdits } from '../../machine/outputs/users-edits.ts';
+import { readKept } from '../../machine/sandbox/kept.ts';
+import { Lease } from '../../machine/sandbox/lease.ts';
+import { Sandbox } from '../../machine/sandbox/sandbox.ts';
+import { withChosenAddresses } from '../../machine/services/run-environment.ts';
+import { ServiceDown } from '../../machine/services/service.ts';
+import { formatVariables } from '../../project/home/env-file.ts';
+import { codebaseOf, configure, provision } from '../../project/home/environment.ts';
+import { findHome, requireHome } from '../../project/home/locate.ts';
+import { PlanCatalog, selectPlans } from '../../project/plans/select.ts';
+import { openShell } from '../../runner/run/interactive.ts';
+import { KeptServices } from '../../runner/run/kept-services.ts';
+import { requireServers, sandboxFor } from '../../runner/schedule/placement.ts';
+import { findSuspects } from '../../runner/schedule/suspects.ts';
+import type { GlobalOptions } from '../common/define.ts';
+import { mask, maskWith, print, warn } from '../common/output.ts';
+import { dieOf, exitCodeOf, onInterrupt } from '../common/signals.ts';
+import { timeoutMsOf } from '../running/run-flags.ts';
 
 export async function up(flags: GlobalOptions & { kept?: string }, given: string[]): Promise<number> {
   if (given.length > 0 === (flags.kept !== undefined))
@@ -35,7 +35,7 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
   maskWith(environment.masker);
   const say = (text: string): void => warn(printable(mask(text)));
   const selectors = kept?.plans ?? given;
-  const { plans } = await selectPlans(new Catalog(home.plans), { selectors, exclude: [], phases: [] });
+  const { plans } = await selectPlans(new PlanCatalog(home.plans), { selectors, exclude: [], phases: [] });
   const codebase = codebaseOf(home, environment);
   const members = plans.map((plan) => new Job(plan, codebase, environment.graph));
   const { isolation, notice } =
@@ -54,7 +54,7 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
   if (notice) say(notice);
   if (!spec.isSealed) findSuspects(members, codebase, home.root);
 
-  const holder = new KeptStage({ notice: say, onError: (error) => say(String(error)) });
+  const holder = new KeptServices({ notice: say, onError: (error) => say(String(error)) });
   let wake = (): void => {};
   const interrupted = new Promise<undefined>((settle) => (wake = () => settle(undefined)));
   const interruption = onInterrupt(() => {
@@ -65,12 +65,12 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
   let status: number | undefined;
   try {
     teardown.defer(() => holder.close());
-    const stage = await holder.for(environment, timeoutMsOf({}, environment));
-    await stage.open(members, kept?.contents);
-    const sandbox = new Sandbox(spec, { ...stage.sandboxOptions, isInteractive: true });
+    const shared = await holder.for(environment, timeoutMsOf({}, environment));
+    await shared.open(members, kept?.contents);
+    const sandbox = new Sandbox(spec, { ...shared.sandboxOptions, isInteractive: true });
     teardown.defer(() => sandbox.close());
     const files = spec.isSealed ? new UsersEdits(home) : undefined;
-    const place = { sandbox, sharedStack: stage.stack, discarded: new Set<string>() };
+    const place = { sandbox, sharedStack: shared.stack, discarded: new Set<string>() };
     const lease = new Lease(members[0] as Job, await sandbox.open(), place, 0);
     lease.beforeStart = (): void => {
       const edited = sandbox.outputs && files ? files.copyInto(sandbox.outputs.mirror) : [];
@@ -86,13 +86,13 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
       say(
         `It has what the plan left, over your files as they are now. It is kept until you delete ${dirname(resolve(flags.kept))}.`,
       );
-    const { enclosure, variables } = lease.environment;
-    const box = enclosure instanceof Box ? enclosure : undefined;
+    const { machine, variables } = lease.environment;
+    const box = machine instanceof Box ? machine : undefined;
     if (box) say('This shell is inside the sandbox, with the helpers loaded. Leaving it drops the sandbox.');
     else showVariables(sandbox.variables, variables.WARDEN_SANDBOX_FILE ?? '');
     status = await Promise.race([
       interrupted,
-      ...(box ? [openShell(box, stage, lease, (text) => print(printable(text)))] : []),
+      ...(box ? [openShell(box, shared, lease, (text) => print(printable(text)))] : []),
     ]);
   } catch (error) {
     if (!interruption.signal) throw error instanceof ServiceDown ? new UserError(error.message, EXIT.failed) : error;

@@ -1,0 +1,24 @@
+import { isUtf8 } from 'node:buffer';
+import { closeSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
+import { replaceFile } from '../files.ts';
+import type { Masker } from './masker.ts';
+import { MaskedStream } from './stream.ts';
+
+/** Masking would break such a file, as it would a picture. */
+export function isBinary(bytes: Buffer): boolean {
+  return bytes.includes(0) && !isUtf8(bytes);
+}
+
+/** Replaces a log or an attachment of any size with its masked copy. */
+export function maskFile(path: string, masker: Masker): void {
+  if (/\.attached-\d+-[^/]*$/.test(path) && isBinary(readFileSync(path))) return;
+  replaceFile(path, (temporary) => {
+    const [from, to] = [openSync(path, 'r'), openSync(temporary, 'w')];
+    const stream = new MaskedStream(masker);
+    const buffer = Buffer.allocUnsafe(64 * 1024);
+    for (let size = readSync(from, buffer); size > 0; size = readSync(from, buffer))
+      writeFileSync(to, stream.push(buffer.toString('latin1', 0, size)), 'latin1');
+    writeFileSync(to, stream.end(), 'latin1');
+    for (const fd of [from, to]) closeSync(fd);
+  });
+}

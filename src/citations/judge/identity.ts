@@ -1,0 +1,28 @@
+// Verdicts can be reused or compared only if one judge gave them.
+
+import type { JudgeSettings } from './core/settings.ts';
+import { PROMPT_VERSION } from './prompt.ts';
+
+/** What a floor or a measurement records of its judge. */
+export interface JudgeRecord {
+  model: string;
+  prompt: string;
+  /** A local model is known by this, and not by the folder that it happens to be in. */
+  fingerprint?: string;
+}
+
+export function recordOfJudge({ model, fingerprint }: JudgeSettings): JudgeRecord {
+  return { model, prompt: PROMPT_VERSION, fingerprint };
+}
+
+function identityOf({ model, prompt, fingerprint }: Partial<JudgeRecord>): string {
+  return `${fingerprint ?? model} with prompt version ${prompt}`;
+}
+
+/** Undefined if the two are one judge. */
+export function judgeChange(before: Partial<JudgeRecord>, now: Partial<JudgeRecord>): string | undefined {
+  const [was, is] = [identityOf(before), identityOf(now)];
+  if (was === is) return undefined;
+  const differsInSplitting = was.replace(/split-v\d+/, '') === is.replace(/split-v\d+/, '');
+  return `was judged by ${was}, and not by ${is}${differsInSplitting ? ', which splits a section into claims by another rule' : ''}`;
+}

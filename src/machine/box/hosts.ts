@@ -1,0 +1,44 @@
+// The host names and addresses of one box. Each leads to the box itself.
+import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { ifPresent } from '../../base/files.ts';
+import { getOrAdd } from '../../base/groups.ts';
+import { isLoopbackHost } from '../../base/machine.ts';
+
+export class Hosts {
+  /** Those beside loopback's that the box has to answer to. */
+  readonly addresses = new Set<string>();
+  private readonly names = new Map<string, string>();
+  private readonly loopback: string[] = ifPresent(() => readFileSync('/proc/net/if_inet6', 'utf8'))
+    ? ['127.0.0.1', '::1']
+    : ['127.0.0.1'];
+
+  /** Where a service of the box listens, to be found as this host. */
+  forService(host: string): string[] {
+    if (isIP(host)) return [...new Set([...this.forForward(host), ...this.loopback])];
+    if (host !== 'localhost') this.names.set(host, '127.0.0.1');
+    return this.loopback;
+  }
+
+  /** The same for a door. A name gets an address of its own, so that two hosts can have the same port. */
+  forForward(host: string): string[] {
+    if (isLoopbackHost(host)) return [...new Set([...(/^127\./.test(host) ? [host] : []), ...this.loopback])];
+    if (!isIP(host))
+      return [getOrAdd(this.names, host, () => `127.0.${1 + (this.names.size >> 7)}.${2 + (this.names.size % 128)}`)];
+    this.addresses.add(host);
+    return [host];
+  }
+
+  /** The box's /etc/hosts. */
+  file(): string {
+    const own = [['localhost', '127.0.0.1'], ['localhost', '::1'], ...this.names].map(
+      ([name, address]) => `${address} ${name}`,
+    );
+    const others = (ifPresent(() => readFileSync('/etc/hosts', 'utf8')) ?? '').split('\n').flatMap((line) => {
+      const [address, ...names] = line.replace(/#.*/, '').trim().split(/\s+/);
+      const kept = names.filter((name) => name !== 'localhost' && !this.names.has(name));
+      return kept.length > 0 ? `${address} ${kept.join(' ')}` : [];
+    });
+    return `${[...own, ...others].join('\n')}\n`;
+  }
+}

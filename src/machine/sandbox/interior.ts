@@ -1,0 +1,50 @@
+// What a sandbox is before any service starts in it. sealed.ts and unsealed.ts each make one.
+
+import type { Machine, Target } from '../../base/machine.ts';
+import type { Variables } from '../../base/settings.ts';
+import type { Teardown } from '../../base/teardown.ts';
+import type { SandboxSpec } from '../jobs/job.ts';
+import type { Mirror } from '../outputs/mirror.ts';
+import type { ServiceSpec } from '../services/graph.ts';
+import type { RunEnvironment } from '../services/run-environment.ts';
+import type { StorePlace } from '../stores/interface/store.ts';
+import type { Layers } from './layers.ts';
+import type { PortForward } from './port-forwards.ts';
+import type { Snapshot } from './snapshot.ts';
+
+export interface InteriorRequest {
+  environment: RunEnvironment;
+  spec: Omit<SandboxSpec, 'members'>;
+  snapshot: Snapshot;
+  layers: Layers;
+  teardown: Teardown;
+  /** The run's journal, which plans write to. */
+  journal?: string;
+  /** It gets warden's own terminal. */
+  isInteractive?: boolean;
+  /** The stores of the home that it does not hold, and what to do when something connects to one. */
+  lacking: ServiceSpec[];
+  trespassed(store: ServiceSpec): void;
+}
+
+export interface Interior {
+  machine: Machine;
+  /** Absent where the sandbox works on the real files. */
+  mirror?: Mirror;
+  /** What it sets, over every other setting. */
+  variables: Variables;
+  /** By the store's name. */
+  places: Map<string, StorePlace>;
+  forwards: PortForward[];
+}
+
+/** Stands at the addresses of a store that the sandbox lacks, and reports whoever connects. */
+export function tripwire(request: InteriorRequest, store: ServiceSpec, at: Target[]): PortForward {
+  return {
+    at,
+    serve(client) {
+      request.trespassed(store);
+      client.destroy();
+    },
+  };
+}

@@ -1,0 +1,106 @@
+// One sandbox's own version of each folder of a snapshot.
+import { chmodSync, chownSync, mkdirSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { entryAt } from '../../base/entries.ts';
+import { isInside } from '../../base/files.ts';
+import { sha256 } from '../../base/hash.ts';
+import { helperFoldersOf, type Mount } from '../box/bubblewrap.ts';
+import { copyFolder } from '../process/storage.ts';
+
+/** What earlier sandboxes wrote, the latest first: by a folder's path, or by the name of the store whose data it is. */
+export type Written = Record<string, string[]>;
+
+interface Way {
+  hasOverlays: boolean;
+  /** Whether a program can run from the folder that holds the layers. */
+  runsPrograms: boolean;
+  /** A set-up's sandbox writes straight to the snapshot's data folders, since each layer costs every sandbox time. */
+  changesStoresInPlace: boolean;
+}
+
+/** The other keys of `Written` are the names of stores. */
+export function isFolderKey(key: string): boolean {
+  return key.startsWith('/');
+}
+
+export class Layers {
+  /** With this sandbox's own on top, for a sandbox that starts where this one ends. */
+  readonly written: Written;
+
+  /** `dir` is a new folder for all that it writes. */
+  constructor(
+    readonly dir: string,
+    private readonly earlier: Written,
+    private readonly way: Way,
+  ) {
+    this.written = { ...earlier };
+    mkdirSync(dir);
+  }
+
+  /** A folder of the user's, under what was written to it. */
+  over(folder: string): Mount {
+    return this.overlay(folder, folder, [...(this.earlier[folder] ?? []), folder]);
+  }
+
+  /** A folder that holds only what was written to it. */
+  async own(key: string, path: string, mode: number): Promise<Mount> {
+    // An overlay runs programs even where the folders below it do not.
+    if (!this.earlier[key] && isFolderKey(key) && this.way.hasOverlays && !this.way.runsPrograms) {
+      const empty = `${this.folderFor(key)}.empty`;
+      mkdirSync(empty);
+      chmodSync(empty, mode);
+      return this.overlay(key, path, [empty]);
+    }
+    const lower = this.earlier[key];
+    if (lower && this.way.hasOverlays && !this.isChangedInPlace(key)) return this.overlay(key, path, lower);
+    return { kind: 'writable', path, source: await this.copy(key, mode) };
+  }
+
+  /** The same as a plain folder. Without overlays, each layer is a whole copy. */
+  async copy(key: string, mode: number): Promise<string> {
+    const [folder, [latest] = []] = [this.folderFor(key), this.earlier[key]];
+    if (latest && this.isChangedInPlace(key)) return latest;
+    if (latest) await copyFolder(latest, folder);
+    else mkdirSync(folder);
+    chmodSync(folder, mode);
+    this.written[key] = [folder];
+    return folder;
+  }
+
+  /** An empty folder or file in the place of a real one. No later sandbox starts from it. */
+  standIn(path: string, isFolder: boolean): string {
+    const standIn = this.folderFor(path);
+    if (isFolder) mkdirSync(standIn);
+    else writeFileSync(standIn, '');
+    return standIn;
+  }
+
+  /** Whether an earlier sandbox has written to this path, or removed it. */
+  hasEarlierWriteTo(path: string): boolean {
+    return Object.entries(this.earlier).some(
+      ([folder, layers]) =>
+        isFolderKey(folder) &&
+        isInside(folder, path) &&
+        layers.some((layer) => entryAt(layer + path.slice(folder.length))),
+    );
+  }
+
+  private overlay(key: string, path: string, lower: string[]): Mount {
+    const upper = this.folderFor(key);
+    for (const folder of [upper, ...helperFoldersOf(upper)]) mkdirSync(folder);
+    // An overlay's own folder has the owner and the mode of the upper one.
+    const { mode, uid, gid } = statSync(lower[0] as string);
+    if (process.getuid?.() === 0) chownSync(upper, uid, gid);
+    chmodSync(upper, mode);
+    this.written[key] = [upper, ...(this.earlier[key] ?? [])];
+    return { kind: 'overlay', path, lower, upper };
+  }
+
+  private isChangedInPlace(key: string): boolean {
+    return this.way.changesStoresInPlace && !isFolderKey(key);
+  }
+
+  private folderFor(key: string): string {
+    return join(this.dir, isFolderKey(key) ? sha256(key).slice(0, 8) : key);
+  }
+}

@@ -1,0 +1,52 @@
+// A door is a listener in a sandbox that the runner serves. Nothing else leads out of a box.
+import type { Server, Socket } from 'node:net';
+import { pipeline } from 'node:stream';
+import { type Machine, type Target, THIS_MACHINE } from '../../base/machine.ts';
+
+export interface PortForward {
+  at: Target[];
+  serve(client: Socket): void;
+}
+
+/** Passes bytes both ways between a client and this address outside, until either side ends. */
+export function leadTo(target: Target, client: Socket): void {
+  const join = (upstream: Socket): void => {
+    const close = (error: unknown): void => void (error && [client.destroy(), upstream.destroy()]);
+    [client.allowHalfOpen, upstream.allowHalfOpen] = [true, true];
+    pipeline(client, upstream, close);
+    pipeline(upstream, client, close);
+  };
+  THIS_MACHINE.connect(target).then(join, () => client.resetAndDestroy());
+}
+
+export class PortForwards {
+  private readonly servers: Server[] = [];
+  private readonly clients = new Set<Socket>();
+
+  /** Of two at one address, the earlier counts. */
+  async open(forwards: readonly PortForward[], machine: Machine): Promise<void> {
+    const byAddress = new Map(
+      forwards
+        .toReversed()
+        .flatMap((forward) => forward.at.map((at) => [Object.values(at).join(' '), { at, forward }] as const)),
+    );
+    await Promise.all(
+      Array.from(byAddress.values(), async ({ at, forward }) => this.serve(await machine.listen(at), forward)),
+    );
+  }
+
+  close(): void {
+    for (const server of this.servers) server.close();
+    for (const client of this.clients) client.destroy();
+  }
+
+  private serve(server: Server, forward: PortForward): void {
+    this.servers.push(server);
+    server.on('connection', (client) => {
+      this.clients.add(client);
+      client.allowHalfOpen = true;
+      client.on('error', () => {}).on('close', () => this.clients.delete(client));
+      forward.serve(client.setNoDelay());
+    });
+  }
+}

@@ -1,0 +1,209 @@
+import { rmSync } from 'node:fs';
+import { basename } from 'node:path';
+import { messageOf, UserError } from '../../base/errors.ts';
+import { isDirectory } from '../../base/files.ts';
+import { realPath } from '../../base/links.ts';
+import type { Variables } from '../../base/settings.ts';
+import { Teardown, timed } from '../../base/teardown.ts';
+import type { ResultSink } from '../../records/events/attempt-event.ts';
+import { noteSandbox } from '../../records/trail/sandbox-files.ts';
+import type { SandboxSpec } from '../jobs/job.ts';
+import type { Mirror } from '../outputs/mirror.ts';
+import { Outputs } from '../outputs/outputs.ts';
+import { hasAddress, isStore, ownStoreOf, type ServiceSpec } from '../services/graph.ts';
+import type { JobEnvironment } from '../services/job-environment.ts';
+import { ServiceDown } from '../services/service.ts';
+import type { Shells } from '../services/shells.ts';
+import { type Boots, ServiceStack } from '../services/stack.ts';
+import type { SavedStore, Store, StorePlace, StoreSite } from '../stores/interface/store.ts';
+import { trustedBundle } from './certificate.ts';
+import type { Interior, InteriorRequest } from './interior.ts';
+import type { Layers } from './layers.ts';
+import { PortForwards } from './port-forwards.ts';
+import { openSealed } from './sealed.ts';
+import type { Sealing, Snapshot } from './snapshot.ts';
+import { openUnsealed } from './unsealed.ts';
+
+export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInteractive'> {
+  shells: Shells;
+  snapshot: Snapshot;
+  boots?: Boots;
+  isForSetUp?: boolean;
+}
+
+export interface OpenSandbox {
+  sandbox: Sandbox;
+  environment: JobEnvironment;
+}
+
+interface Inside {
+  environment: JobEnvironment;
+  stack: ServiceStack;
+  /** With the start commands of its own stores. */
+  services: ServiceSpec[];
+}
+
+/** Files, stores and services that start as the snapshot has them, and go when it closes. */
+export class Sandbox {
+  readonly layers: Layers;
+  /** The variables that it sets. */
+  variables: Variables = {};
+  stack?: ServiceStack;
+  private readonly sites = new Map<Store, StoreSite>();
+  /** Absent where it works on the real files. */
+  outputs?: Outputs;
+  isStarting = false;
+  /** How long it took to bring up. */
+  bootMs = 0;
+  /** The plans that have run in it, in order. */
+  readonly served = new Set<string>();
+  /** No other plan may have it. */
+  isSpoilt = false;
+  /** Hears of each connection to a store of the home's that it does not hold. */
+  emit?: ResultSink;
+  /** Files to remove before it closes, since they may be in a real folder. */
+  readonly discarded = new Set<string>();
+  private readonly teardown = new Teardown();
+  private isDiscarded = false;
+  private building?: Promise<Inside>;
+  private booting?: Promise<Inside>;
+
+  constructor(
+    readonly spec: Omit<SandboxSpec, 'members'>,
+    private readonly options: SandboxOptions,
+  ) {
+    this.layers = options.snapshot.newLayers(options.isForSetUp);
+  }
+
+  /** Starts on it before it is needed: its stores, and perhaps the project's programs. A failure waits for `open`. */
+  prepare(withPrograms: boolean): Promise<unknown> | undefined {
+    if (withPrograms ? this.booting : this.building) return undefined;
+    return (withPrograms ? this.boot() : this.build()).catch(() => {});
+  }
+
+  /** Throws `ServiceDown` unless all its services are there. */
+  async open(): Promise<JobEnvironment> {
+    const { environment, stack, services } = await this.boot();
+    await stack.require(services);
+    return environment;
+  }
+
+  /** Where one of its own stores runs, once it is open. */
+  siteOf(store: Store): StoreSite {
+    return this.sites.get(store) as StoreSite;
+  }
+
+  /** Stops its services, and leaves what it has written in `layers`. */
+  async stop(): Promise<void> {
+    await Promise.allSettled([this.building, this.booting]);
+    await timed(`stop the sandbox of ${this.spec.name}`, () => this.teardown.unwind());
+  }
+
+  async close(): Promise<void> {
+    this.isDiscarded = true;
+    await this.stop().finally(() => this.options.snapshot.storage.discard(basename(this.layers.dir)));
+  }
+
+  private build(): Promise<Inside> {
+    this.building ??= this.counted('make', async () => {
+      const { spec, teardown } = this;
+      const { shells, snapshot, boots } = this.options;
+      const interior = await this.openInterior();
+      const { machine } = interior;
+      teardown.defer(() => shells.supervisor.leave(machine));
+      this.outputs = interior.mirror && this.outputsThrough(interior.mirror);
+      // A service may write a report as it is stopped.
+      teardown.defer(() => this.outputs?.copyOut());
+      teardown.defer(() => {
+        for (const path of [...this.discarded].map((one) => machine.pathOf(one)))
+          if (!isDirectory(path)) rmSync(path, { force: true });
+      });
+      const { certificate } = snapshot.contents;
+      const trusted =
+        certificate && trustedBundle(shells.outside, certificate, shells.outside.variables.NODE_EXTRA_CA_CERTS);
+      this.variables = { ...interior.variables, ...(trusted && { NODE_EXTRA_CA_CERTS: trusted }) };
+      // Plans that run side by side must not drive one browser.
+      const browser = { AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}` };
+      const environment = shells.environmentIn(machine, { ...this.variables, ...browser });
+      const services = spec.services.map((service) => this.withOwnStart(service, interior, environment));
+      const stack = new ServiceStack(shells.hostIn(environment, spec.name), { boots, isBesideUser: !spec.isSealed });
+      this.stack = stack;
+      // A box ends its stores at once, where nothing needs their data.
+      teardown.defer(() => stack.forget(({ origin }) => !(origin && spec.isSealed && this.isDiscarded)));
+      await stack.bringUp(services.filter((_, at) => ownStoreOf(spec.services[at] as ServiceSpec)));
+      return { environment, stack, services };
+    });
+    return this.building;
+  }
+
+  private boot(): Promise<Inside> {
+    this.booting ??= this.build().then(async (inside) => {
+      await this.counted('start the services in', () => inside.stack.bringUp(inside.services));
+      return inside;
+    });
+    return this.booting;
+  }
+
+  private async openInterior(): Promise<Interior> {
+    const { spec, layers, teardown } = this;
+    const { shells, snapshot, journal, isInteractive } = this.options;
+    const environment = shells.outside;
+    const request: InteriorRequest = {
+      ...{ environment, spec, snapshot, layers, teardown, journal, isInteractive },
+      lacking: environment.graph.filter(
+        (one) =>
+          isStore(one) &&
+          hasAddress(one, environment.variables) &&
+          !spec.services.some(({ name }) => name === one.name),
+      ),
+      trespassed: ({ title, label }) => this.emit?.({ type: 'trespass', title, label }),
+    };
+    try {
+      const interior = await (snapshot.sealing ? openSealed(request, snapshot.sealing) : openUnsealed(request));
+      const forwards = new PortForwards();
+      teardown.defer(() => forwards.close());
+      await forwards.open(interior.forwards, interior.machine);
+      return interior;
+    } catch (error) {
+      throw error instanceof UserError ? error : new ServiceDown(`its sandbox could not be made: ${messageOf(error)}`);
+    }
+  }
+
+  /** Gives a store warden's start command, and any other service back as it is. */
+  private withOwnStart(
+    service: ServiceSpec,
+    { places, machine }: Interior,
+    { variables }: JobEnvironment,
+  ): ServiceSpec {
+    const store = ownStoreOf(service);
+    if (!store) return service;
+    const { contents, isSealed } = this.options.snapshot;
+    const place = places.get(store.name) as StorePlace;
+    const url = variables[store.address] ?? '';
+    const site = { ...place, machine, variables, url, isSealed, certificate: contents.certificate };
+    this.sites.set(store, site);
+    const starting = store.startIn(site, contents.stores[store.name] as SavedStore);
+    return { ...service, ...starting, after: [], ready: undefined, stop: undefined, origin: "the sandbox's own" };
+  }
+
+  private outputsThrough(mirror: Mirror): Outputs {
+    const { shells, snapshot, journal } = this.options;
+    const { run, notice } = shells.options;
+    const paths = (snapshot.sealing as Sealing).outputs;
+    const written = mirror.sourceOf(paths.runs);
+    if (journal && written) noteSandbox(journal, written);
+    const isHidden = (path: string): boolean => this.layers.hasEarlierWriteTo(path);
+    const { deliveries } = snapshot;
+    const isDiscarded = (path: string): boolean => [...this.discarded].some((one) => realPath(one) === path);
+    return new Outputs(mirror, { paths, deliveries, isHidden, isDiscarded, run, notice }, this.spec.name);
+  }
+
+  private async counted<T>(verb: string, work: () => Promise<T>): Promise<T> {
+    const startedAt = Date.now();
+    this.isStarting = true;
+    return timed(`${verb} the sandbox of ${this.spec.name}`, work).finally(() => {
+      this.isStarting = false;
+      this.bootMs += Date.now() - startedAt;
+    });
+  }
+}

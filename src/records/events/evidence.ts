@@ -1,0 +1,21 @@
+import * as z from 'zod/mini';
+import { shorten } from '../../base/text.ts';
+
+/** What a person would look up after a failure. It is collected once, and each reporter draws it. */
+export const EVIDENCE = z.object({
+  kind: z.enum(['exchange', 'query', 'log', 'file']),
+  title: z.string(),
+  text: z.string(),
+  /** The part of a log holds an error. */
+  isError: z.optional(z.boolean()),
+  /** The whole log, or the attached file. */
+  path: z.optional(z.string()),
+});
+export type Evidence = z.infer<typeof EVIDENCE>;
+
+const LONGEST_TEXT = 16_000;
+
+/** It is cut after it is masked, so that no secret is cut in two. */
+export function maskEvidence(evidence: Evidence, mask: (text: string) => string): Evidence {
+  return { ...evidence, title: shorten(mask(evidence.title), 500), text: shorten(mask(evidence.text), LONGEST_TEXT) };
+}

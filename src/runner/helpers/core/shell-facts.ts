@@ -1,0 +1,75 @@
+// What a helper's function sends along with its arguments, because only the calling shell knows it.
+
+import { LIBPQ_VARIABLES } from '../../../base/postgres/url.ts';
+import type { Trait } from '../../../project/vocabulary/helpers.ts';
+
+const ifSet = (field: string, variable: string): string => `\${${variable}:+"${field}=$${variable}"}`;
+
+/** Each is the name of a field, and the variable that fills it. */
+const SESSION_VARIABLES = {
+  cwd: 'PWD',
+  base: 'SERVER_URL',
+  session: '_warden_session',
+  changes: '_warden_changes',
+  strategy: 'WARDEN_AUTH_STRATEGY',
+  origin: 'WARDEN_AUTH_ORIGIN',
+  token: 'WARDEN_AUTH_TOKEN',
+  basic: 'WARDEN_AUTH_BASIC',
+  jar: 'WARDEN_AUTH_COOKIE_JAR',
+  keyHeader: 'WARDEN_AUTH_HEADER',
+} as const;
+const SIGN_IN_VARIABLES = {
+  signInUrl: 'WARDEN_AUTH_SIGNIN_URL',
+  tokenPath: 'WARDEN_AUTH_TOKEN_PATH',
+  keyVariable: 'WARDEN_AUTH_TOKEN_ENV',
+  userField: 'WARDEN_AUTH_USERNAME_FIELD',
+  passwordField: 'WARDEN_AUTH_PASSWORD_FIELD',
+} as const;
+const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'HTTPS_PROXY', 'all_proxy', 'ALL_PROXY'];
+const DATABASE_VARIABLES = ['DATABASE_URL', 'HOME', 'PWD', 'NODE_EXTRA_CA_CERTS', ...LIBPQ_VARIABLES];
+
+/** http/exchanges.ts says how the fields `id`, `after`, `from` and `argument` are used. */
+export type ShellField =
+  keyof typeof SESSION_VARIABLES | keyof typeof SIGN_IN_VARIABLES | 'id' | 'after' | 'from' | 'argument' | 'proxy';
+
+export interface ShellFacts {
+  /** Commands that run before the request is sent. */
+  before?: string[];
+  /** The words of bash that expand to the fields. */
+  words: string[];
+  traits?: Trait[];
+}
+
+const fieldsOf = (variables: Record<string, string>): string[] =>
+  Object.entries(variables).map(([field, variable]) => ifSet(field, variable));
+const PLACE = ['"from=$BASHPID $$ ${!-}"', ifSet('argument', '_warden_argument')];
+
+export const WORKING_FOLDER: ShellFacts = { words: [ifSet('cwd', 'PWD')] };
+
+/** For a helper that reads the last response. */
+export const LAST_RESPONSE: ShellFacts = { words: [ifSet('after', '_warden_seen'), ...PLACE], traits: ['reads'] };
+
+/** For a helper that reads or changes the HTTP session. */
+export const SESSION: ShellFacts = { words: fieldsOf(SESSION_VARIABLES) };
+
+/** For a helper whose request becomes the last one. */
+export const NEW_REQUEST: ShellFacts = {
+  before: ['local _warden_after=${_warden_seen-}', '_warden_new_id'],
+  words: [
+    ...SESSION.words,
+    '"id=$_warden_seen" "after=$_warden_after"',
+    ...PLACE,
+    ...PROXY_VARIABLES.map((variable) => `\${${variable}:+proxy=yes}`),
+  ],
+  traits: ['http'],
+};
+
+export const SIGN_IN: ShellFacts = {
+  before: NEW_REQUEST.before,
+  words: [...NEW_REQUEST.words, ...fieldsOf(SIGN_IN_VARIABLES)],
+};
+
+export const DATABASE: ShellFacts = {
+  words: DATABASE_VARIABLES.map((variable) => ifSet(`variable=${variable}`, variable)),
+  traits: ['sql'],
+};

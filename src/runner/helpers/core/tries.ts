@@ -1,0 +1,192 @@
+// `warden_eventually`. What a try records or saves is held back, and only the last try's counts.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { getOrAdd } from '../../../base/groups.ts';
+import type { Bytes } from '../../../base/text.ts';
+import { processesOf, signal, withDescendants } from '../../../machine/process/processes.ts';
+import type { Shell } from '../../../machine/process/shell.ts';
+import type { Observation, Result } from '../../../records/events/types.ts';
+import type { RunState } from '../../recording/run-state.ts';
+
+const PAUSE_MS = { first: 15, growth: 1.4, longest: 250 };
+/** Even a wait of no time has one try, which gets this long. */
+const SHORTEST_MS = 1000;
+
+/** A function is a change to what lasts, such as state. */
+export type Held = Result | Observation | (() => void);
+export type State = Pick<RunState, 'get' | 'set' | 'unset' | 'isSecret'>;
+
+interface Try {
+  pid: number;
+  held: Held[];
+  /** The try that it runs in. */
+  outer?: string;
+  /** Its own changes to state, which only it sees. */
+  saved: Map<Bytes, Bytes | undefined>;
+  /** Aborted when it is killed. */
+  killing: AbortController;
+}
+
+interface Poll {
+  deadline: number;
+  count: number;
+  timer?: NodeJS.Timeout;
+  /** The last try that ran to its end. */
+  previous?: Held[];
+}
+
+export interface LastTry {
+  held: Held[];
+  /** Why the wait has failed, where no assertion says so. */
+  failure?: string;
+}
+
+export function isResult(held: Held): held is Result {
+  return 'status' in held;
+}
+
+export function isFailure(held: Held): held is Result & { status: 'fail' } {
+  return isResult(held) && held.status === 'fail';
+}
+
+export class Tries {
+  private readonly tries = new Map<string, Try>();
+  private readonly polls = new Map<string, Poll>();
+
+  /** The plan has called `warden_halt`, so no try is worth another. */
+  isHalted = false;
+
+  constructor(
+    private readonly shell: Shell,
+    private readonly state: State | undefined,
+  ) {}
+
+  /** False if there is no such try going on. */
+  hold(id: string | undefined, held: Held): boolean {
+    const own = this.tries.get(id ?? '');
+    // A check that fails because its try was killed has seen nothing.
+    if (own && !own.killing.signal.aborted) own.held.push(held);
+    return own !== undefined;
+  }
+
+  signalOf(id: string | undefined): AbortSignal | undefined {
+    return this.tries.get(id ?? '')?.killing.signal;
+  }
+
+  /** State as this try sees it. */
+  stateIn(id: string | undefined): State | undefined {
+    const own = this.tries.get(id ?? '');
+    const outer = own ? this.stateIn(own.outer) : this.state;
+    if (!own || !outer) return outer;
+    const get = (key: Bytes): Bytes | undefined => (own.saved.has(key) ? own.saved.get(key) : outer.get(key));
+    const save = (key: Bytes, value: Bytes | undefined): void => {
+      own.saved.set(key, value);
+      own.held.push(() => (value === undefined ? this.state?.unset(key) : this.state?.set(key, value)));
+    };
+    return {
+      get,
+      isSecret: outer.isSecret,
+      set(key, value) {
+        save(key, value);
+        return !outer.isSecret([key, value]);
+      },
+      unset(key) {
+        const wasThere = get(key) !== undefined;
+        save(key, undefined);
+        return wasThere;
+      },
+    };
+  }
+
+  /** Without `seconds` it has no deadline. */
+  begin({
+    poll: name,
+    id,
+    pid,
+    seconds,
+    outer,
+  }: {
+    poll: string;
+    id: string;
+    pid: number;
+    seconds?: number;
+    outer?: string;
+  }): void {
+    const poll = getOrAdd(this.polls, name, () => ({ deadline: Date.now() + 1000 * (seconds ?? 0), count: 0 }));
+    const killing = new AbortController();
+    this.tries.set(id, { pid, held: [], saved: new Map(), outer, killing });
+    poll.count++;
+    const end = (): void => {
+      this.kill(pid);
+      killing.abort();
+    };
+    if (seconds !== undefined)
+      poll.timer = setTimeout(end, Math.min(seconds === 0 ? SHORTEST_MS : poll.deadline - Date.now(), 2 ** 31 - 1));
+  }
+
+  pidOf(id: string | undefined): number | undefined {
+    return this.tries.get(id ?? '')?.pid;
+  }
+
+  /** Ends a try that is the only one of its poll, and returns what it has held back. */
+  take(poll: string, id: string): Held[] {
+    return this.close(poll, id, { held: this.tries.get(id)?.held ?? [] }).held;
+  }
+
+  /** Undefined once it is time for another try. `hasPrintedFailure` is about its output, which is not read yet. */
+  async end(
+    { poll: name, id, status, seconds }: { poll: string; id: string; status: number; seconds: number },
+    hasPrintedFailure: boolean,
+  ): Promise<LastTry | undefined> {
+    const [poll, own] = [this.polls.get(name), this.tries.get(id)];
+    if (!poll || !own) return { held: [], failure: 'could not be tried' };
+    clearTimeout(poll.timer);
+    // A wait that the user has cut short says nothing about the app.
+    if (this.shell.isInterrupted) return this.close(name, id, { held: [] });
+    const wasKilled = own.killing.signal.aborted;
+    const held = [...own.held];
+    if (this.isHalted || (status === 0 && !wasKilled && !hasPrintedFailure && !held.some(isFailure)))
+      return this.close(name, id, { held });
+    const left = poll.deadline - Date.now();
+    if (left > 2 * PAUSE_MS.first && !wasKilled) {
+      poll.previous = held;
+      // Whatever the try has left running may still report, and that is dropped too.
+      own.held = [];
+      await sleep(Math.min(PAUSE_MS.first * PAUSE_MS.growth ** (poll.count - 1), PAUSE_MS.longest, left / 2));
+      return undefined;
+    }
+    // A try that was cut short has seen nothing, so the one before it speaks.
+    const last = wasKilled && poll.previous?.some(isFailure) ? poll.previous : held;
+    const waited = `after ${seconds} s and ${poll.count} ${poll.count === 1 ? 'try' : 'tries'}`;
+    const withWait = (one: Held): Held => (isFailure(one) ? { ...one, remark: `still so ${waited}` } : one);
+    const failure = wasKilled ? `had not ended ${waited}` : `still failed with status ${status} ${waited}`;
+    return this.close(name, id, {
+      held: last.map(withWait),
+      failure: last.some(isFailure) || hasPrintedFailure ? undefined : failure,
+    });
+  }
+
+  /** The failures of the tries that their plan's end has cut short. */
+  abandon(): Held[] {
+    return [...this.polls].flatMap(([name, { count, timer }]) => {
+      // A wait in a background job goes on.
+      if (!name.includes(`.${this.shell.pid}.`)) return [];
+      clearTimeout(timer);
+      if (this.shell.isInterrupted) return [];
+      return this.tries.get(`${name}.${count}`)?.held.filter(isFailure) ?? [];
+    });
+  }
+
+  private kill(pid: number): void {
+    const all = processesOf([this.shell]);
+    const roots = all.filter((found) => found.pid === pid);
+    for (const one of withDescendants(roots, all)) signal(one, 'SIGKILL');
+  }
+
+  private close(name: string, id: string, last: LastTry): LastTry {
+    const { saved = [], outer = '' } = this.tries.get(id) ?? {};
+    for (const [key, value] of saved) this.tries.get(outer)?.saved.set(key, value);
+    this.polls.delete(name);
+    this.tries.delete(id);
+    return last;
+  }
+}

@@ -1,0 +1,66 @@
+// The helpers for what is around a plan: its services and its dotenv files.
+
+import { HelperError, UsageError } from '../../../base/errors.ts';
+import type { Declaration } from '../core/declare.ts';
+import { command, inBash } from '../core/declare.ts';
+import { rest, SECONDS, shownAs, TEXT, withDefault } from '../core/parameters.ts';
+import { NEW_REQUEST } from '../core/shell-facts.ts';
+import { withHttp } from '../http/client.ts';
+import { waitForStatus } from '../http/waiting.ts';
+
+const ACTIONS = ['stop', 'start', 'restart'];
+const WAIT = withDefault(SECONDS, '30');
+const HOST = withDefault(TEXT, '127.0.0.1');
+
+export const SERVICE_HELPERS: Declaration[] = [
+  command({
+    name: 'warden_service',
+    parameters: { action: shownAs(ACTIONS.join('|'), TEXT), name: TEXT },
+    summary: "Stops or starts one of the plan's services",
+    async run({ action, name }, { context }) {
+      if (!ACTIONS.includes(action))
+        throw new UsageError('warden_service takes stop, start or restart, and the name of a service');
+      const { lease } = context.parts;
+      const problem = lease ? await lease.control(action, name) : 'only a plan has services';
+      if (problem) throw new HelperError(problem);
+    },
+  }),
+];
+
+export const WAITERS: Declaration[] = [
+  inBash({
+    name: 'warden_wait_port',
+    parameters: { host: TEXT, port: TEXT, seconds: WAIT },
+    summary: 'Succeeds once the port is open, and fails after that many seconds',
+  }),
+  command({
+    name: 'warden_wait_http',
+    parameters: { url: TEXT, seconds: WAIT, status: withDefault(TEXT, '200') },
+    summary: 'The same, for an HTTP status',
+    shell: NEW_REQUEST,
+    logsErrors: true,
+    explain: (cause, { url, seconds }) => `warden_wait_http gave up on ${url} after ${seconds} s: ${cause}`,
+    run: withHttp(({ url, seconds, status }, call) => waitForStatus(call, url, seconds, status)),
+  }),
+  inBash({
+    name: 'warden_wait_pg',
+    parameters: { host: HOST, port: withDefault(TEXT, '5432'), user: withDefault(TEXT, 'postgres'), seconds: WAIT },
+    summary: 'The same, for Postgres',
+    label: 'needs-postgres',
+    tools: ['pg_isready'],
+  }),
+  inBash({
+    name: 'warden_wait_redis',
+    parameters: { host: HOST, port: withDefault(TEXT, '6379'), seconds: WAIT },
+    summary: 'The same, for Redis',
+    label: 'needs-redis',
+  }),
+];
+
+export const DOTENV_HELPERS: Declaration[] = [
+  inBash({
+    name: 'warden_load_env',
+    parameters: { files: shownAs('[files=ENV_FILES]', rest(TEXT, 0)) },
+    summary: 'Exports the values of dotenv files. A missing one is passed over, and the last wins',
+  }),
+];

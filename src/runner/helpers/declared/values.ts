@@ -1,0 +1,55 @@
+// Checks of a plain value.
+
+import { UsageError } from '../../../base/errors.ts';
+import { asNumber, fromBytes } from '../../../base/text.ts';
+import type { Declaration } from '../core/declare.ts';
+import { check, inBash } from '../core/declare.ts';
+import { BYTES, TEXT, VALUE, VALUE_BYTES } from '../core/parameters.ts';
+import { compareNumbers } from '../json/exact.ts';
+
+const OPEN = '-';
+
+function partCheck(name: `warden_${string}`, summary: string, isWanted: boolean): Declaration {
+  return check({
+    name,
+    parameters: { id: TEXT, part: BYTES, actual: VALUE_BYTES },
+    summary,
+    find({ id, part, actual }) {
+      if (!part) throw new UsageError(`${name} was given an empty part for ${id}, which any text holds`);
+      if (actual.includes(part) === isWanted) return undefined;
+      return { detail: `it ${isWanted ? 'lacks' : 'contains'} '${fromBytes(part)}'`, actual: fromBytes(actual) };
+    },
+  });
+}
+
+export const VALUE_CHECKS: Declaration[] = [
+  inBash({
+    name: 'warden_eq',
+    parameters: { id: TEXT, expected: VALUE, actual: VALUE },
+    summary: 'The two are exactly equal',
+    traits: ['asserts', 'checks'],
+  }),
+  inBash({
+    name: 'warden_match',
+    parameters: { id: TEXT, regex: TEXT, actual: VALUE },
+    summary: "The value matches, as with bash's `=~`",
+    traits: ['asserts', 'checks'],
+  }),
+  partCheck('warden_contains', 'The value holds this text', true),
+  partCheck('warden_lacks', 'The value does not hold this text', false),
+  check({
+    name: 'warden_between',
+    parameters: { id: TEXT, min: TEXT, max: TEXT, actual: VALUE },
+    summary: 'The value is a number in this range, ends included. `-` leaves an end open',
+    find({ min, max, actual }) {
+      const isAbove = (a: string, b: string): boolean => a !== OPEN && b !== OPEN && compareNumbers(a, b) > 0;
+      if ([min, max].some((end) => end !== OPEN && asNumber(end) === undefined) || isAbove(min, max))
+        throw new UsageError(
+          `warden_between takes a lower and an upper end, each a number or -, and not '${min}' and '${max}'`,
+        );
+      if (asNumber(actual) === undefined) return { detail: 'it is no number', actual };
+      if (isAbove(min, actual)) return { detail: `it is below ${min}`, actual };
+      return isAbove(actual, max) ? { detail: `it is above ${max}`, actual } : undefined;
+    },
+  }),
+];

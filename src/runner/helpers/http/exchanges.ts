@@ -1,0 +1,154 @@
+// Which response a check means: that of the last request that its shell made, or waited for in the foreground.
+//
+// Each process has the id of the last request that it knows of, and hands that on to its children. So the requests
+// form a tree, and a check goes down from the one that it knows, through those of processes that have ended.
+// A probe gives each background job an id of its own to start from, so no other process finds the job's requests.
+import { HelperError, UsageError } from '../../../base/errors.ts';
+import { addTo } from '../../../base/groups.ts';
+import type { Request } from '../../../machine/channel/request.ts';
+import type { Evidence } from '../../../records/events/evidence.ts';
+import { type HelperContext, perContext } from '../core/context.ts';
+import type { CheckInvocation, Invocation } from '../core/declare.ts';
+import type { ShellField } from '../core/shell-facts.ts';
+import type { Response } from './response.ts';
+
+/** Of all the bodies of one plan. The oldest go first, and the newest always stays. */
+const KEPT_BYTES = 128e6;
+const SENT_SHOWN = 20_000;
+
+/** Where in a plan's processes a request comes from. core/shell-facts.ts has the bash that sends it. */
+interface Place {
+  pid: number;
+  /** `$$`, which subshells share. */
+  script: number;
+  /** `$!` */
+  job: number;
+  /** Names the argument of a check that it runs in, if it does. */
+  argument: string;
+}
+
+export class Exchange {
+  title = 'A request';
+  sent = '';
+  response?: Response;
+  /** Why there is no response. */
+  problem = 'it was cut short';
+
+  constructor(
+    readonly id: string,
+    readonly place: Place,
+  ) {}
+
+  get answer(): Response {
+    if (this.response) return this.response;
+    throw new HelperError(`the request got no complete answer (${this.problem})`);
+  }
+
+  /** Not yet masked or cut. */
+  evidence(mask: (text: string) => string): Evidence {
+    const { response, sent } = this;
+    const notable = ['content-type', 'location'].flatMap(
+      (name) => response?.header(name)?.replace(/^/, `${name}: `) ?? [],
+    );
+    const lines = [
+      sent && `> ${sent.includes('\0') ? '(bytes that are not text)' : sent.slice(0, SENT_SHOWN)}`,
+      `< ${response ? [response.status, ...notable].join('; ') : `the request got no complete answer (${this.problem})`}`,
+      response?.readable(mask),
+    ];
+    return { kind: 'exchange', title: this.title, text: lines.filter(Boolean).join('\n') };
+  }
+}
+
+export const exchangesOf: (context: HelperContext) => Exchanges = perContext((context) => new Exchanges(context));
+
+/** The response that a helper means. A check shows that response's exchange if it fails. */
+export function lastResponse({ request, context, show }: Invocation & Partial<CheckInvocation>): Response {
+  const exchange = exchangesOf(context).meantBy(request);
+  show?.(() => exchange.evidence(context.mask));
+  return exchange.answer;
+}
+
+class Exchanges {
+  /** A background job's first id stands for the exchange that was the last when it started. */
+  private readonly byId = new Map<string, Exchange | undefined>();
+  /** By the id that their senders knew. */
+  private readonly following = new Map<string, Exchange[]>();
+  /** The processes that have been seen in `$!`. A child script has no probes, so this is all that is known of its jobs. */
+  private readonly jobs = new Set<number>();
+  /** The processes of `< <(…)`, which are in `$!` too. */
+  readonly inputs = new Set<number>();
+  private readonly withBodies: Response[] = [];
+  private bytes = 0;
+
+  constructor(private readonly context: HelperContext) {}
+
+  begin(request: Request<ShellField>): Exchange {
+    const exchange = new Exchange(request.text('id'), this.placeOf(request));
+    this.byId.set(exchange.id, exchange);
+    addTo(this.following, request.text('after'), exchange);
+    this.context.latestEvidence = () => exchange.evidence(this.context.mask);
+    return exchange;
+  }
+
+  keep(exchange: Exchange, response: Response): void {
+    exchange.response = response;
+    this.bytes += response.size;
+    while (this.bytes > KEPT_BYTES && this.withBodies.length > 0) {
+      const oldest = this.withBodies.shift() as Response;
+      this.bytes -= oldest.size;
+      oldest.dropBody('its body is no longer kept, since so many have come after it');
+    }
+    this.withBodies.push(response);
+  }
+
+  /** A background job is about to start. */
+  fork(request: Request<ShellField>): void {
+    this.byId.set(request.text('id'), this.lastOf(request));
+  }
+
+  /** For a check that reads the last response. Throws unless it is plain which that is. */
+  meantBy(request: Request<ShellField>): Exchange {
+    const reader = this.placeOf(request);
+    const last = this.lastOf(request);
+    if (!last) throw new HelperError('there is no response to check; call warden_http first');
+    const { script, job, pid } = last.place;
+    if (this.takeArgument(request, last))
+      throw new UsageError(
+        'a request was made while the arguments of this helper expanded, so it would read that response. Fetch that value before the request that the check means',
+      );
+    const mayBeJobs =
+      last.id !== request.text('after') && script === reader.script && job !== reader.job && pid !== script;
+    const { plan, shell } = this.context.parts;
+    const hasProbes = plan !== undefined && script === shell.pid;
+    if (mayBeJobs && !hasProbes)
+      throw new HelperError(
+        'this script has background jobs, and warden cannot tell whether the last request was one of theirs. Make the request in the shell that checks it',
+      );
+    return last;
+  }
+
+  /** Whether the last request was made in an argument of this check. It is then the last one for later checks. */
+  takeArgument(request: Request<ShellField>, last: Exchange | undefined = this.lastOf(request)): boolean {
+    if (!last?.place.argument || last.place.argument === request.text('argument')) return false;
+    last.place.argument = request.text('argument');
+    return true;
+  }
+
+  lastOf(request: Request<ShellField>): Exchange | undefined {
+    const reader = this.placeOf(request);
+    const { machine } = this.context.parts.environment;
+    const counts = ({ place: { pid, job } }: Exchange): boolean =>
+      job !== reader.pid && (this.inputs.has(pid) || (!this.jobs.has(pid) && !machine.isRunning(pid)));
+    for (let id = request.text('after'); ; ) {
+      const next = this.following.get(id)?.findLast(counts);
+      if (!next) return this.byId.get(id);
+      id = next.id;
+    }
+  }
+
+  private placeOf(request: Request<ShellField>): Place {
+    const [pid = 0, script = 0, job = 0] = request.text('from').split(' ').map(Number);
+    if (job) this.jobs.add(job);
+    return { pid, script, job, argument: request.text('argument') };
+  }
+}

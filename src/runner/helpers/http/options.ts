@@ -1,0 +1,128 @@
+// Reads the options after `--`, which have curl's spelling. What is not known here is left for the real curl.
+import { HelperError } from '../../../base/errors.ts';
+import type { Bytes } from '../../../base/text.ts';
+
+export type Header = [name: string, value: Bytes];
+/** The long name of an option that gives a part of the body, and its value. */
+export type Part = [option: string, value: Bytes];
+
+export interface Options {
+  /** As curl's `-H` takes them. */
+  headers: Bytes[];
+  parts: Part[];
+  /** Each is `name=value` or a file. */
+  cookies: Bytes[];
+  /** `name:password` */
+  user?: Bytes;
+  method?: string;
+  follows?: boolean;
+  mostRedirects?: number;
+  /** The statuses after which a POST stays one. */
+  keepsPost: number[];
+  /** Credentials follow a redirect to another origin. */
+  trustsAll?: boolean;
+  dataInQuery?: boolean;
+  isInsecure?: boolean;
+  keepsDots?: boolean;
+  seconds?: number;
+  output?: Bytes;
+  /** The body goes to a file with the name that the address ends in. */
+  savesByName?: boolean;
+  outputFolder?: Bytes;
+  makesFolders?: boolean;
+  headOutput?: Bytes;
+  forCurl: Bytes[];
+}
+
+const SHORT: Record<string, string> = {
+  ...{ H: 'header', d: 'data', F: 'form', T: 'upload-file', u: 'user', b: 'cookie', A: 'user-agent', e: 'referer' },
+  ...{ X: 'request', I: 'head', G: 'get', L: 'location', k: 'insecure', m: 'max-time', o: 'output', D: 'dump-header' },
+  ...{ s: 'silent', S: 'show-error', f: 'fail', g: 'globoff', q: 'disable', O: 'remote-name' },
+};
+/** curl's other letters that take no value, so that a known one may follow them in a group such as `-vL`. */
+const OTHER_SWITCHES = 'viNjn046#';
+const PARTS = 'data data-ascii data-raw data-binary data-urlencode json form form-string upload-file'.split(' ');
+
+const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
+  location: () => ({ follows: true }),
+  'location-trusted': () => ({ follows: true, trustsAll: true }),
+  ...Object.fromEntries(
+    [301, 302, 303].map((status) => [
+      `post${status}`,
+      ({ keepsPost }: Options) => ({ keepsPost: [...keepsPost, status] }),
+    ]),
+  ),
+  insecure: () => ({ isInsecure: true }),
+  'path-as-is': () => ({ keepsDots: true }),
+  'remote-name': () => ({ savesByName: true }),
+  'create-dirs': () => ({ makesFolders: true }),
+  head: () => ({ method: 'HEAD' }),
+  get: () => ({ dataInQuery: true }),
+  compressed: ({ headers }) => ({ headers: [...headers, 'Accept-Encoding: gzip, deflate, br'] }),
+  // Every request is made in these ways.
+  ...Object.fromEntries(
+    ['silent', 'show-error', 'fail', 'fail-with-body', 'globoff', 'disable'].map((name) => [name, () => ({})]),
+  ),
+};
+
+const VALUED: Record<string, (value: Bytes, options: Options) => Partial<Options>> = {
+  header: (line, { headers }) => ({ headers: [...headers, line] }),
+  'user-agent': (name, { headers }) => ({ headers: [...headers, `User-Agent: ${name}`] }),
+  'oauth2-bearer': (token, { headers }) => ({ headers: [...headers, `Authorization: Bearer ${token}`] }),
+  referer: (url, { headers }) => ({ headers: [...headers, `Referer: ${url}`] }),
+  cookie: (text, { cookies }) => ({ cookies: [...cookies, text] }),
+  user: (user) => ({ user }),
+  request: (method) => ({ method }),
+  output: (output) => ({ output }),
+  'output-dir': (outputFolder) => ({ outputFolder }),
+  'dump-header': (headOutput) => ({ headOutput }),
+  'max-time': (text) => ({ seconds: numberIn(text, '--max-time') }),
+  'max-redirs': (text) => ({
+    mostRedirects: text === '-1' ? Number.POSITIVE_INFINITY : numberIn(text, '--max-redirs'),
+  }),
+  ...Object.fromEntries(
+    PARTS.map((name) => [name, (value: Bytes, { parts }: Options) => ({ parts: [...parts, [name, value] as Part] })]),
+  ),
+};
+
+export function readOptions(given: readonly Bytes[]): Options {
+  const options: Options = { headers: [], parts: [], cookies: [], keepsPost: [], forCurl: [] };
+  const words = [...given];
+  for (let word = words.shift(); word !== undefined; word = words.shift()) {
+    const [, letter = '', attached = ''] = /^-([^-])(.*)$/s.exec(word) ?? [];
+    const name = word.startsWith('--') ? word.slice(2) : (SHORT[letter] ?? '');
+    if (Object.hasOwn(VALUED, name)) {
+      const value = attached || words.shift();
+      if (value === undefined) throw new HelperError(`${word} needs a value`);
+      Object.assign(options, VALUED[name]?.(value, options));
+    } else if (Object.hasOwn(SWITCHES, name) || (letter && OTHER_SWITCHES.includes(letter))) {
+      if (name) Object.assign(options, SWITCHES[name]?.(options));
+      else options.forCurl.push(`-${letter}`);
+      if (attached) words.unshift(`-${attached}`);
+    } else options.forCurl.push(word);
+  }
+  return options;
+}
+
+/** As for curl, `Name:` takes a header away, and `Name;` sends an empty one. */
+export function readHeader(line: Bytes): [name: string, value: Bytes | undefined] {
+  const [, name, mark, value = ''] = /^([\w!#$%&'*+.^`|~-]+)(:|;$)[ \t]*([^\r\n]*?)[ \t\r\n]*$/.exec(line) ?? [];
+  if (!name) throw new HelperError('a header is one line, `Name: value`');
+  return [name, mark === ';' || value ? value : undefined];
+}
+
+/** Several of one name are joined, as HTTP allows. */
+export function headerIn(headers: readonly Header[], name: string): Bytes | undefined {
+  const values = headersIn(headers, name);
+  return values.length > 0 ? values.join(', ') : undefined;
+}
+
+export function headersIn(headers: readonly Header[], name: string): Bytes[] {
+  const wanted = name.toLowerCase();
+  return headers.filter(([one]) => one.toLowerCase() === wanted).map(([, value]) => value);
+}
+
+function numberIn(text: string, option: string): number {
+  if (!/^(\d+\.?\d*|\.\d+)$/.test(text)) throw new HelperError(`${option} takes a number, not '${text}'`);
+  return Number(text);
+}

@@ -1,0 +1,41 @@
+// `warden_halt` and `warden_must`, whose failure is recorded already. The sender exits once it has its answer.
+import type { Request } from '../../../machine/channel/request.ts';
+import { processesOf } from '../../../machine/process/processes.ts';
+import type { Shell } from '../../../machine/process/shell.ts';
+import type { Handler } from '../core/context.ts';
+import type { Answer } from '../core/replies.ts';
+
+/**
+ * Like an exit, these run the EXIT trap. A plan's trap for TERM would let it go on, and none has one for VTALRM.
+ * Of a subshell that PIPE has ended, its parent prints nothing.
+ */
+const SIGNALS = { top: 'VTALRM', between: 'PIPE' };
+
+export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
+  tries.isHalted = true;
+  if (!plan) return '';
+  plan.examiner.clues.halted = true;
+  return endCallers(request, shell, plan.examiner.hasEnded ? undefined : shell.pid);
+};
+
+/** It ends its try, or else its plan. */
+export const must: Handler = (request, context) => {
+  const pid = context.tries.pidOf(request.inTry);
+  return pid === undefined ? halt(request, context) : endCallers(request, context.parts.shell, pid);
+};
+
+/**
+ * Ends `top`, and each process between it and the sender, which would go on once the sender has left.
+ * So the sender sends the signals, before its exit, and to the outermost first.
+ */
+function endCallers(request: Request, shell: Shell, top: number | undefined): Answer {
+  const sender = request.number('pid');
+  if (sender === top) return '';
+  const parents = new Map(processesOf([shell]).map(({ pid, parent }) => [pid, parent]));
+  const between: number[] = [];
+  for (let pid = parents.get(sender); pid && pid !== top && parents.has(pid); pid = parents.get(pid))
+    between.unshift(pid);
+  const kill = (signal: string, pids: number[]): string =>
+    pids.length > 0 ? `builtin kill -s ${signal} ${pids.join(' ')} 2>/dev/null || :\n` : '';
+  return { code: kill(SIGNALS.top, top ? [top] : []) + kill(SIGNALS.between, between) };
+}

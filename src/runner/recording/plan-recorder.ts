@@ -1,0 +1,243 @@
+import { closeSync, fstatSync, openSync, renameSync, writeFileSync } from 'node:fs';
+import { extname } from 'node:path';
+import { ifPresent, writing } from '../../base/files.ts';
+import { isBinary } from '../../base/secrets/mask-file.ts';
+import type { Masker } from '../../base/secrets/masker.ts';
+import { type Bytes, oneLine, shorten, toBytes } from '../../base/text.ts';
+import { type Evidence, maskEvidence } from '../../records/events/evidence.ts';
+import { lineOf, maskResult, placedDetail, spelledOut } from '../../records/events/result.ts';
+import { namedCounts, type PlanRecord } from '../../records/events/run-record.ts';
+import { noCounts, STATUS_SYMBOLS } from '../../records/events/status.ts';
+import {
+  type AttemptReport,
+  isFlaky,
+  type Observation,
+  outcomeOf,
+  type PlanReport,
+  type Reporter,
+  type Result,
+} from '../../records/events/types.ts';
+import { attachmentPath, evidencePath, storeEvidence } from '../../records/trail/evidence-file.ts';
+import type { Journal } from '../../records/trail/journal.ts';
+import { timestamp } from '../../records/trail/records.ts';
+
+/** What the plans of one run share. */
+export interface RecorderContext {
+  masker: Masker;
+  journal: Journal;
+  emit: Reporter;
+  /** From now on, this log is masked as it is written. */
+  logStarted(path: string): void;
+  /** This log may hold any secret, so it has to be masked again. */
+  distrustLog(path: string): void;
+}
+
+/** Where a plan's text is, for its records. */
+export interface Source {
+  /** From the project's root. */
+  file: string;
+  digest(): string;
+  sectionAt(line: number): string;
+}
+
+/** The only way into a plan's log, its records and the reporters. It masks whatever it is given. */
+export class PlanRecorder {
+  private unwritten: Bytes = '';
+  private isMidLine = false;
+  private log?: number;
+  private logged = 0;
+  private firstSkip?: string;
+  private startedAt = 0;
+  private attachments = 0;
+
+  constructor(
+    readonly report: PlanReport,
+    private readonly context: RecorderContext,
+    private readonly source?: Source,
+  ) {}
+
+  /** Starts an attempt. With `replaces`, the one before it no longer counts. `bootMs` has been spent on it already. */
+  start(replaces: boolean = false, bootMs: number = 0): void {
+    const { report, context } = this;
+    const previous = report.attempts.at(-1);
+    if (previous) {
+      const earlierLog = report.draftLog.replace(/\.log$/, `.attempt${report.attempts.length}.log`);
+      renameSync(report.draftLog, earlierLog);
+      context.distrustLog(earlierLog);
+      if (replaces) ifPresent(() => renameSync(evidencePath(report.draftLog), evidencePath(earlierLog)));
+      if (replaces) [previous.superseded, report.counts] = [true, noCounts()];
+    }
+    report.attempts.push({ counts: noCounts(), ms: 0 });
+    report.stage = 'running';
+    this.log = writing(report.draftLog, () => openSync(report.draftLog, 'a'));
+    [this.logged, this.isMidLine, this.startedAt] = [0, false, Date.now() - bootMs];
+    context.logStarted(report.draftLog);
+    if (previous) context.journal.progress.add(this.record());
+    context.emit(
+      previous ? { type: 'attempt-started', plan: report, replaces } : { type: 'plan-started', plan: report },
+    );
+  }
+
+  /** The attempt that is running, or ran last. */
+  get attempt(): AttemptReport | undefined {
+    return this.report.attempts.at(-1);
+  }
+
+  /** Takes output that is masked already, since only its reader can mask across writes. */
+  output(masked: Bytes, isShown: boolean = false): void {
+    if (!masked) return;
+    // Whoever sees this output may kill the run, and the results before it must stand.
+    this.context.journal.flush();
+    this.unwritten += masked;
+    this.isMidLine = !masked.endsWith('\n');
+    this.context.emit({ type: 'output', plan: this.report, bytes: masked, isShown });
+  }
+
+  /** Returns what follows `WARDEN_RESULT` in its line of the log. */
+  result(unmasked: Result): string {
+    const { masker, journal, emit } = this.context;
+    const { report, source } = this;
+    const result = spelledOut(maskResult(unmasked, (text) => masker.mask(text)));
+    const { status } = result;
+    report.counts[status]++;
+    if (this.attempt) this.attempt.counts[status]++;
+    const line = lineOf(result);
+    journal.asserts.add({
+      run: journal.run,
+      plan: report.id,
+      name: result.name,
+      status,
+      detail: placedDetail(result),
+      at: timestamp(),
+      file: source?.file,
+      line: line ? String(line) : undefined,
+      section: line && source ? masker.mask(source.sectionAt(line)) : undefined,
+      attempt: this.attemptNumber(),
+    });
+    const [name, detail] = [oneLine(result.name), oneLine(placedDetail(result))];
+    const words = `${status} ${name}${detail && ` ${detail}`}`;
+    if (status === 'skip') this.firstSkip ??= shorten(`${name}${detail && `: ${detail}`}`, 300);
+    this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
+    if (result.evidence?.length) storeEvidence(report.draftLog, result.evidence, report.counts.fail - 1);
+    emit({ type: 'result', plan: report, result });
+    return words;
+  }
+
+  observe({ name, value, note, series }: Observation): void {
+    const { masker, journal, emit } = this.context;
+    const observation = {
+      name: masker.mask(name),
+      value: masker.mask(value),
+      note: masker.mask(note),
+      series: series && masker.mask(series),
+    };
+    journal.observations.add({
+      run: journal.run,
+      plan: this.report.id,
+      ...observation,
+      at: timestamp(),
+      attempt: this.attemptNumber(),
+    });
+    this.logLines(
+      oneLine(`  · ${observation.name} = ${observation.value}${observation.note && ` (${observation.note})`}`),
+    );
+    emit({ type: 'observation', plan: this.report, observation });
+  }
+
+  evidence(unmasked: readonly Evidence[]): void {
+    const { masker, emit } = this.context;
+    const evidence = unmasked.map((one) => maskEvidence(one, (text) => masker.mask(text)));
+    storeEvidence(this.report.draftLog, evidence);
+    emit({ type: 'evidence', plan: this.report, evidence });
+  }
+
+  attach(name: string, fileName: string, bytes: Buffer): void {
+    const { masker } = this.context;
+    const { draftLog, log } = this.report;
+    const [number, safeName] = [++this.attachments, masker.mask(extname(name) ? name : name + extname(fileName))];
+    const content = isBinary(bytes) ? bytes : Buffer.from(masker.maskBytes(bytes.toString('latin1')), 'latin1');
+    writing(log, () => writeFileSync(attachmentPath(draftLog, number, safeName), content));
+    const text = isBinary(bytes) ? '' : content.toString('utf8', 0, 4000);
+    this.evidence([{ kind: 'file', title: `Attached ${name}`, text, path: attachmentPath(log, number, safeName) }]);
+  }
+
+  note(unmasked: string): void {
+    const text = this.context.masker.mask(unmasked);
+    // Quoted, so that a program that reads the log does not take it for a result.
+    this.logLines(text.replace(/^(?=WARDEN_RESULT)/gm, '`'));
+    this.context.emit({ type: 'note', plan: this.report, text });
+  }
+
+  progress(text: string): void {
+    this.context.emit({ type: 'progress', plan: this.report, text: this.context.masker.mask(text) });
+  }
+
+  flush(): void {
+    this.context.journal.flush();
+    if (!this.unwritten) return;
+    const [bytes, path] = [this.unwritten, this.report.draftLog];
+    this.unwritten = '';
+    this.logged += bytes.length;
+    // Late output goes by the path, so that finished plans hold no file open.
+    writing(path, () => writeFileSync(this.log ?? path, bytes, { encoding: 'latin1', flag: 'a' }));
+  }
+
+  /** Whether the plan has written to its log itself. If so, the log is masked again when the run ends. */
+  wasWrittenTo(): boolean {
+    this.flush();
+    const was = this.log !== undefined && fstatSync(this.log).size !== this.logged;
+    if (was) this.context.distrustLog(this.report.draftLog);
+    return was;
+  }
+
+  endAttempt(): void {
+    this.flush();
+    if (this.log === undefined || !this.attempt) return;
+    closeSync(this.log);
+    this.log = undefined;
+    this.attempt.ms = Date.now() - this.startedAt;
+    this.report.ms += this.attempt.ms;
+  }
+
+  finish(): void {
+    this.endAttempt();
+    this.report.stage = 'finished';
+    this.context.journal.progress.add(this.record());
+    this.context.journal.flush();
+    this.context.emit({ type: 'plan-finished', plan: this.report });
+  }
+
+  /** Counts the whole plan as one skip. It has no log, since none of it ran. */
+  skip(name: '_withheld' | '_no_bash', reason: string): void {
+    this.report.skipped = reason;
+    this.report.isWithheld = name === '_withheld';
+    this.result({ status: 'skip', name, detail: reason });
+    this.unwritten = '';
+    this.finish();
+  }
+
+  record(): PlanRecord {
+    const { report, source } = this;
+    return {
+      name: report.id,
+      file: source?.file,
+      outcome: report.isWithheld ? 'withheld' : outcomeOf(report),
+      reason:
+        report.skipped ?? (outcomeOf(report) === 'skip' ? this.context.masker.mask(this.firstSkip ?? '') : undefined),
+      ...namedCounts(report.counts),
+      ms: report.ms,
+      flaky: report.stage === 'finished' && isFlaky(report),
+      attempts: report.attempts.map(({ counts, ...rest }) => ({ ...namedCounts(counts), ...rest })),
+      digest: report.stage === 'waiting' ? undefined : source?.digest(),
+    };
+  }
+
+  private attemptNumber(): string | undefined {
+    return this.report.attempts.length > 1 ? String(this.report.attempts.length) : undefined;
+  }
+
+  private logLines(text: string): void {
+    this.unwritten += `${this.isMidLine ? '\n' : ''}${toBytes(text)}\n`;
+    this.isMidLine = false;
+  }
+}

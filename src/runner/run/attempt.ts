@@ -1,0 +1,269 @@
+import { rmSync } from 'node:fs';
+import { relative } from 'node:path';
+import { tailOf } from '../../base/files.ts';
+import { scanPieces } from '../../base/pieces.ts';
+import { type Bytes, listSome, shorten, toBytes } from '../../base/text.ts';
+import { explainOverlayError } from '../../machine/box/causes.ts';
+import type { Request } from '../../machine/channel/request.ts';
+import type { Job } from '../../machine/jobs/job.ts';
+import { LAST_CALL_MS } from '../../machine/process/leftovers.ts';
+import type { BackgroundJob, Ending, Shell, ShellListener } from '../../machine/process/shell.ts';
+import { type Lease, REFUSED_NOTE } from '../../machine/sandbox/lease.ts';
+import { ServiceLogs } from '../../machine/services/service-logs.ts';
+import { readsOwnLog, readsStateFile } from '../../project/plans/uses.ts';
+import type { Fault, ResultSink } from '../../records/events/attempt-event.ts';
+import type { OwnFailure } from '../../records/events/failures.ts';
+import type { Counts, Status } from '../../records/events/status.ts';
+import type { Result } from '../../records/events/types.ts';
+import { HelperContext, type PlanParts } from '../helpers/core/context.ts';
+import type { Jq } from '../helpers/json/jq.ts';
+import { serve } from '../helpers/serve.ts';
+import type { PlanRecorder } from '../recording/plan-recorder.ts';
+import { Examiner } from '../verdict/examiner.ts';
+import { OutputReader } from '../verdict/output.ts';
+import { OwnLog } from '../verdict/own-log.ts';
+import { parsePrinted } from '../verdict/printed.ts';
+import { Scripts } from '../verdict/scripts.ts';
+
+/** What the attempts of one run share. */
+export interface RunContext extends Pick<PlanParts, 'runRecorder' | 'sourced' | 'bounds'> {
+  jq: Jq;
+  failedDestructivePlan(job: Job): string | undefined;
+  onFailure(job: Job): void;
+  onError(error: unknown): void;
+}
+
+/** One try of a plan, while it runs and afterwards. It turns what the plan's processes send into records. */
+export class Attempt implements ShellListener {
+  readonly background = new Map<number, BackgroundJob>();
+  /** The names of its results. */
+  readonly names: Record<Status, Set<string>> = { pass: new Set(), fail: new Set(), skip: new Set() };
+  private running?: { context: HelperContext; lease: Lease; logs: ServiceLogs };
+  /** The try that the request in hand comes from. */
+  private inTry?: string;
+  private readonly examiner: Examiner;
+  private readonly reader: OutputReader;
+  private readonly ownLog: OwnLog;
+  private readonly faultsSeen = new Set<string>();
+  /** The services whose death it has recorded, with the end of their logs. */
+  private readonly dead = new Set<string>();
+  private readonly followsStateFile: boolean;
+  private isReplaying = false;
+  /** A connection was refused between a failure and the result before it. */
+  private wasRefused = false;
+  private countedAt = 0;
+  private isConcluded = false;
+
+  constructor(
+    private readonly job: Job,
+    private readonly recorder: PlanRecorder,
+    private readonly run: RunContext,
+  ) {
+    const { environment } = run.runRecorder;
+    const { root } = environment.home;
+    const scripts = new Scripts(job.callGraph, relative(root, job.plan.path), run.sourced, root);
+    const counts = (): Counts => (recorder.attempt ?? recorder.report).counts;
+    this.examiner = new Examiner(scripts, job.script.blocks[0]?.first ?? 1, counts, this.emit);
+    this.ownLog = new OwnLog(recorder.report.draftLog);
+    this.reader = new OutputReader(environment, environment.workspace.dir, this.examiner, this.emit);
+    this.followsStateFile = readsStateFile(job.callGraph);
+  }
+
+  /** Everything that happens to the attempt comes through here. */
+  readonly emit: ResultSink = (event) => {
+    const { recorder, reader } = this;
+    switch (event.type) {
+      case 'result':
+        reader.endLine();
+        return this.result(event.result);
+      case 'fault':
+        return this.fault(event.fault, event.inTry);
+      case 'printed-result':
+        // A plan that shows its own log prints its results again.
+        if (this.ownLog.has(event.words) && readsOwnLog(this.job.callGraph)) return;
+        return this.printedResult(event.words);
+      case 'observation':
+        return recorder.observe(event.observation);
+      case 'note':
+        return recorder.note(event.text);
+      case 'progress':
+        return recorder.progress(event.text);
+      case 'attachment':
+        return recorder.attach(event.name, event.fileName, event.bytes);
+      case 'output':
+        return recorder.output(event.masked, this.isReplaying);
+      case 'command-output':
+        return this.replay(event.path);
+      case 'trespass':
+        return this.failAtOnce(
+          '_tier',
+          `the plan connected to ${event.title}, and does not declare ${event.label}; add that label to its front matter`,
+        );
+      case 'service-trouble':
+        if (event.isDeath) this.dead.add(event.service);
+        return this.failAtOnce(
+          '_service',
+          `${this.isConcluded ? 'after the plan ended' : 'while the plan ran'}, ${event.what}`,
+        );
+      case 'unfinished':
+        return this.unfinished(event.pid, event.words);
+      case 'answering':
+        return this.catchUpFiles();
+      case 'error':
+        return this.run.onError(event.error);
+    }
+  };
+
+  started(shell: Shell, lease: Lease): void {
+    const { job, examiner, background, run, emit } = this;
+    const { runRecorder, sourced, bounds, jq } = run;
+    const { environment } = lease;
+    const failedDestructivePlan = (): string | undefined => run.failedDestructivePlan(job);
+    const plan = { job, examiner, background, sourced, bounds, runRecorder, failedDestructivePlan };
+    const context = new HelperContext({
+      shell,
+      environment,
+      emit,
+      jq,
+      state: runRecorder.state,
+      lease,
+      plan,
+    });
+    this.running = { context, lease, logs: new ServiceLogs(lease.services, environment) };
+    Object.assign(examiner.scripts, { planPath: `${shell.channel}.sh`, machine: shell.machine });
+    lease.reportTo(emit);
+  }
+
+  async conclude(ending: Ending, timeoutMs: number): Promise<void> {
+    const { recorder } = this;
+    const { lease, context, logs } = this.running as NonNullable<Attempt['running']>;
+    const hasFailed = (): boolean => (recorder.attempt?.counts.fail ?? 0) > 0;
+    this.reader.endLine();
+    for (const failure of context.tries.abandon()) context.add(failure, undefined);
+    if (recorder.wasWrittenTo()) for (const words of this.ownLog.appended()) this.printedResult(words);
+    this.examiner.conclude(ending, timeoutMs);
+    if (context.parts.shell.isGone) context.close();
+    if (ending.cause) lease.spoil();
+    if (ending.cause === 'interrupt') return;
+    if (hasFailed() || lease.services.some(({ spec }) => spec.failOn)) await logs.hearLastWords();
+    await lease.checkServices();
+    this.isConcluded = true;
+    if (!hasFailed()) return;
+    if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
+    const said = [...tailOf(recorder.report.draftLog), logs.text()].join('\n');
+    const cause = this.job.sandbox?.isSealed ? explainOverlayError(said) : undefined;
+    if (cause) recorder.note(cause);
+    if (lease.earlierPlans.length > 0)
+      recorder.note(
+        `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,
+      );
+    const evidence = logs.evidence(this.dead);
+    if (evidence.length > 0) recorder.evidence(evidence);
+  }
+
+  /** A skip clears no failure of an earlier attempt. */
+  keepFailuresOf(earlier: Attempt): void {
+    const { pass, fail, skip } = this.names;
+    const hasNewSkip = [...skip].some((name) => !earlier.names.skip.has(name));
+    const detail = 'it failed in the attempt before, and this one skipped it, which clears no failure';
+    for (const name of earlier.names.fail)
+      if (!fail.has(name) && (skip.has(name) || (hasNewSkip && !pass.has(name))))
+        this.result({ status: 'fail', name, detail });
+  }
+
+  request(request: Request): void {
+    this.inTry = request.inTry;
+    if (this.running) serve(request, this.running.context);
+    this.inTry = undefined;
+  }
+
+  output(bytes: Bytes): void {
+    this.reader.push(bytes);
+  }
+
+  caughtUp(isLast: boolean): void {
+    if (isLast) {
+      this.reader.end();
+      this.examiner.outputEnded();
+      if (this.examiner.hasEnded) this.running?.context.close();
+    }
+    this.recorder.flush();
+  }
+
+  private fault(fault: Fault, inTry: string | undefined = this.inTry): void {
+    if (this.running) this.running.context.add(this.failureOf(fault), inTry);
+    else this.result(this.failureOf(fault));
+  }
+
+  /** No try holds such a failure back, and no later output may come to flush it. */
+  private failAtOnce(name: OwnFailure, message: string, lines: readonly number[] = []): void {
+    this.result(this.failureOf({ name, message, lines }));
+    this.recorder.flush();
+  }
+
+  private unfinished(pid: number, words: readonly string[]): void {
+    const what = words.includes(this.examiner.scripts.planPath)
+      ? 'a background job'
+      : `\`${shorten(this.run.runRecorder.masker.mask(words.join(' ')), 100)}\``;
+    const message = `${what} could still have recorded a result, and had not ended ${LAST_CALL_MS / 1000} s after its plan and the run had. End the plan with \`wait\`, or stop the job`;
+    this.failAtOnce('_unfinished', message, this.background.get(pid)?.lines);
+  }
+
+  private replay(path: string): void {
+    this.isReplaying = true;
+    scanPieces(path, (piece) => this.reader.push(toBytes(piece)));
+    this.isReplaying = false;
+    rmSync(path, { force: true });
+  }
+
+  /** Brings the files that the plan may read next up to date. */
+  private catchUpFiles(): void {
+    this.recorder.flush();
+    if (!this.followsStateFile) return;
+    this.run.runRecorder.publishState();
+    this.running?.lease.outputs?.showState();
+  }
+
+  private failureOf({ name, message, lines: known }: Fault): Result {
+    const { clues, scripts } = this.examiner;
+    const lines = known.length > 0 ? known : [clues.lastLine];
+    return { status: 'fail', name, detail: message, place: `${scripts.place}:${lines[0]}`, lines };
+  }
+
+  private result(result: Result): void {
+    const { status, name, detail, place, lines = [] } = result;
+    if (place) {
+      // A fault counts once, however often its line runs.
+      if (!this.faultsSeen.has(place + detail)) this.record(result);
+      this.faultsSeen.add(place + detail);
+      return;
+    }
+    this.examiner.sawResult(result);
+    const message = name ? '' : `warden_${status} needs the assertion's name${detail && ` (${detail})`}`;
+    if (message) this.fault({ name: '_usage', message, lines });
+    else this.record(lines.length > 0 ? result : { ...result, lines: [this.examiner.likelyLine(name)] });
+  }
+
+  private record(result: Result): void {
+    if (result.status === 'fail') this.run.onFailure(this.job);
+    // Counting takes longer than a quick check does.
+    if (!this.isConcluded && (result.status === 'fail' || performance.now() - this.countedAt > 2)) {
+      const wasRefused = this.running?.lease.takeRefusals() ?? false;
+      this.wasRefused ||= wasRefused && result.status === 'fail';
+      this.countedAt = performance.now();
+    }
+    this.names[result.status].add(result.name);
+    this.ownLog.add(this.recorder.result(result));
+  }
+
+  private printedResult(words: string): void {
+    const printed = parsePrinted(words);
+    const message = `a printed result must be "WARDEN_RESULT pass|fail|skip ID [DETAIL]", not "WARDEN_RESULT ${words.trim()}"`;
+    if (printed)
+      this.result({
+        ...printed,
+        evidence: printed.status === 'fail' ? this.running?.context.usualEvidence() : undefined,
+      });
+    else this.fault({ name: '_usage', message, lines: [this.examiner.likelyLine('WARDEN_RESULT')] });
+  }
+}
