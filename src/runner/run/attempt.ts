@@ -33,23 +33,23 @@ export interface RunContext extends Pick<PlanParts, 'runRecorder' | 'sourced' | 
   onError(error: unknown): void;
 }
 
-/** One try of a plan, while it runs and afterwards. It turns what the plan's processes send into records. */
+/** One run of a plan, while it lasts and afterwards. It turns what the plan's processes send into records. */
 export class Attempt implements ShellListener {
   readonly background = new Map<number, BackgroundJob>();
-  /** The names of its results. */
+  /** The names of the attempt's results, by status. */
   readonly names: Record<Status, Set<string>> = { pass: new Set(), fail: new Set(), skip: new Set() };
   private running?: { context: HelperContext; lease: Lease; logs: ServiceLogs };
-  /** The try that the request in hand comes from. */
+  /** The try of a retrying helper from which the request now being served comes. */
   private inTry?: string;
   private readonly examiner: Examiner;
   private readonly reader: OutputReader;
   private readonly ownLog: OwnLog;
   private readonly faultsSeen = new Set<string>();
-  /** The services whose death it has recorded, with the end of their logs. */
+  /** The services whose death has been recorded. That failure already quotes the end of their logs. */
   private readonly dead = new Set<string>();
   private readonly followsStateFile: boolean;
   private isReplaying = false;
-  /** A connection was refused between a failure and the result before it. */
+  /** Whether a connection was refused between a failure and the result before it. */
   private wasRefused = false;
   private countedAt = 0;
   private isConcluded = false;
@@ -195,7 +195,7 @@ export class Attempt implements ShellListener {
     else this.result(this.failureOf(fault));
   }
 
-  /** No try holds such a failure back, and no later output may come to flush it. */
+  /** Records a failure that no try may hold back. It is flushed here, since no later output may come to do so. */
   private failAtOnce(name: OwnFailure, message: string, lines: readonly number[] = []): void {
     this.result(this.failureOf({ name, message, lines }));
     this.recorder.flush();
@@ -246,7 +246,7 @@ export class Attempt implements ShellListener {
 
   private record(result: Result): void {
     if (result.status === 'fail') this.run.onFailure(this.job);
-    // Counting takes longer than a quick check does.
+    // Counting refused connections takes longer than a quick check does, so passes do it at most every 2 ms.
     if (!this.isConcluded && (result.status === 'fail' || performance.now() - this.countedAt > 2)) {
       const wasRefused = this.running?.lease.takeRefusals() ?? false;
       this.wasRefused ||= wasRefused && result.status === 'fail';

@@ -6,7 +6,7 @@ import { baseVariables } from '../../project/home/plan-variables.ts';
 import { HELPERS } from '../../project/vocabulary/helpers.ts';
 import type { SharedServices } from './shared-services.ts';
 
-/** Returns its status. */
+/** Opens the shell in the box, and returns its exit status once the user leaves it. */
 export async function openShell(
   box: Box,
   shared: SharedServices,

@@ -9,22 +9,22 @@ import type { RunEnvironment } from '../../machine/services/run-environment.ts';
 import { prepareLibrary } from '../../project/home/library.ts';
 import { SharedServices, type SharedServicesOptions } from './shared-services.ts';
 
-/** A stage that belongs to no run, for `--watch` and `warden up`. Its logs go straight to `logs/`. */
+/** Shared services that belong to no run, for `--watch` and `warden up`. Their logs go straight to `logs/`. */
 export class KeptServices {
   private current?: { shared: SharedServices; workspace: Workspace; settings: string; run: string };
 
   constructor(private readonly options: Pick<SharedServicesOptions, 'notice' | 'onError'>) {}
 
-  /** The same stage as before, unless a setting has changed. */
+  /** Returns the same services as the last call did, unless a setting has changed. */
   async for(environment: RunEnvironment, timeoutMs: number): Promise<SharedServices> {
     const { home, variables, config, expectedRun } = environment;
-    // These two are new for each run.
+    // The run's id and the library's folder are new for each run, so they do not count as settings.
     const { WARDEN_RUN_ID, WARDEN_LIB, ...lasting } = variables;
     const settings = JSON.stringify([Object.entries(lasting).sort(), config.declarations]);
     if (this.current?.settings === settings) return this.current.shared;
     await this.close();
     writing(home.logs, () => mkdirSync(home.logs, { recursive: true }));
-    // A run's own workspace goes when that run ends.
+    // The services need a workspace of their own, since a run's is removed when that run ends.
     const workspace = Workspace.outside(home);
     const library = prepareLibrary(home, workspace);
     const own = {
@@ -61,7 +61,7 @@ export class KeptServices {
     await this.current?.shared.stack.forget((service) => !isStore(service));
   }
 
-  /** The next run takes a new one. */
+  /** Drops the snapshot, so that the next run takes a new one. */
   async forgetSnapshot(): Promise<void> {
     await this.current?.shared.forgetSnapshot();
   }

@@ -4,15 +4,15 @@ import type { Pool } from '../../machine/sandbox/pool.ts';
 import type { ScriptMaker } from '../instrument/script-maker.ts';
 import type { SharedServices } from './shared-services.ts';
 
-/** Starting bash or a sandbox takes longer than a short plan does, so at least this many waiting plans get theirs early. */
+/** Starting bash or a sandbox takes longer than a short plan does, so at least this many plans get theirs early. */
 const STARTED_EARLY = 2;
-/** A sandbox without services takes less memory, so this many times as many of those may wait. */
+/** A sandbox without services takes less memory, so the limit on those made early is multiplied by this. */
 const MORE_IF_BARE = 4;
 
 export interface Queue {
   waiting: readonly Job[];
   running: ReadonlySet<Job>;
-  /** False once it has started, or the run has stopped. */
+  /** False once the job has started, or the run has stopped. */
   isWaiting(job: Job): boolean;
 }
 
@@ -27,7 +27,7 @@ export class LookAhead {
     private readonly queue: Queue,
   ) {}
 
-  /** Needs no stage, so it can go on while that is brought up. */
+  /** Makes the job's script. That needs no service, so it can go on while the services start. */
   read(job: Job): void {
     if (job.hasCodeToRun) this.parts.scripts.scriptOf(job).catch(() => {});
   }
@@ -38,8 +38,9 @@ export class LookAhead {
   }
 
   /**
-   * None is made before a plan without one has ended, since that may change the checkout, or while the sandboxes that
-   * are wanted sooner take every core. The project's programs start early only beside plans that they could run beside.
+   * Makes the sandboxes of waiting jobs. It stops at a plan that has no sandbox, since that plan may change the
+   * checkout, and when the sandboxes that are wanted sooner take every core. A sandbox's programs start early only if
+   * its plan could run beside the plans that are running.
    */
   private makeSandboxes(): void {
     const { pool } = this.parts;

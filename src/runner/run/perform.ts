@@ -18,9 +18,9 @@ import { SharedServices } from './shared-services.ts';
 export type Interrupt = (reason: string, signal: NodeJS.Signals) => void;
 
 export interface RunSettings extends RunOptions, RunRecorderOptions {
-  /** A stage whose shared services outlast this run. */
+  /** Shared services that outlast this run, to be used instead of starting new ones. */
   kept?: SharedServices;
-  /** Is given the way to end the run early. */
+  /** Receives the function that ends the run early. */
   onStart(interrupt: Interrupt): void;
 }
 

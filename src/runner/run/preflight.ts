@@ -16,7 +16,7 @@ export function checksOf({ preflight, runtimeChecks }: Config): Check[] {
   ];
 }
 
-/** Undefined if the check passed. */
+/** Describes how a check failed, or returns undefined if it passed. */
 export function failureOf(
   { kind, command }: Check,
   running: RunningCommand,

@@ -3,41 +3,31 @@ import { messageOf } from '../../base/errors.ts';
 import { sha256 } from '../../base/hash.ts';
 import { holds, type Job, type SandboxSpec } from '../../machine/jobs/job.ts';
 import { nextToStart } from '../../machine/jobs/order.ts';
-import { waitForChecks } from '../../machine/process/leftovers.ts';
 import type { Shell } from '../../machine/process/shell.ts';
-import { Lease } from '../../machine/sandbox/lease.ts';
 import { Pool } from '../../machine/sandbox/pool.ts';
 import { JOURNAL_IN_BOX } from '../../machine/sandbox/sealed.ts';
-import { ServiceDown } from '../../machine/services/service.ts';
-import { keepDown } from '../../machine/services/stack.ts';
 import { POSTGRES } from '../../machine/stores/postgres/store.ts';
-import type { Call } from '../../project/bash/analyze.ts';
-import type { Problem } from '../../project/plans/front-matter.ts';
 import { sectionAt } from '../../project/plans/script.ts';
-import { readsStateFile, readsTrail } from '../../project/plans/uses.ts';
-import { HELPERS } from '../../project/vocabulary/helpers.ts';
-import type { OwnFailure } from '../../records/events/failures.ts';
 import type { RunRecord } from '../../records/events/run-record.ts';
 import { Bounds } from '../helpers/core/bounds.ts';
-import { plainPath } from '../helpers/json/path.ts';
 import { ScriptMaker } from '../instrument/script-maker.ts';
 import type { PlanRecorder } from '../recording/plan-recorder.ts';
 import type { RunRecorder } from '../recording/run-recorder.ts';
 import { adviceOnBoots, whatHeldBack } from '../schedule/bottlenecks.ts';
-import { Attempt, type RunContext } from './attempt.ts';
+import type { RunContext } from './attempt.ts';
+import { AttemptRunner } from './attempt-runner.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
 import { checksOf, failureOf } from './preflight.ts';
 import type { SharedServices } from './shared-services.ts';
 
-/** Takes the jobs of a run from the first check to the last attempt. */
+/** Runs the config's checks, then starts each job of a run when its turn comes, until all are done or the run stops. */
 export class Runner {
   private readonly recorders = new Map<Job, PlanRecorder>();
   private readonly scripts: ScriptMaker;
   private readonly pool: Pool;
   private readonly context: RunContext;
-  /** For a retry to compare itself with. */
-  private readonly lastAttempts = new Map<Job, Attempt>();
+  private readonly attempts: AttemptRunner;
   private readonly waiting: Job[];
   private readonly running = new Set<Job>();
   private readonly active = new Set<Shell>();
@@ -105,6 +95,17 @@ export class Runner {
         jobs.find((job) => job.isDestructive && databaseOf(job) === databaseOf(asker) && this.hasFailed(job))?.plan.id,
       onError: (error) => this.abort(error),
     };
+    this.attempts = new AttemptRunner(
+      { shared, scripts: this.scripts, pool: this.pool, lookAhead: this.lookAhead, context: this.context },
+      options,
+      {
+        isStopped: () => Boolean(this.stopped),
+        isInterrupted: () => this.isInterrupted,
+        hasFailed: (job) => this.hasFailed(job),
+        ownsSandbox: (job) => this.ownsSandbox(job),
+        waitFor: (shell) => this.waitFor(shell),
+      },
+    );
   }
 
   /** Ends the run early. The plans that are running get the signal. */
@@ -119,12 +120,12 @@ export class Runner {
     this.interrupt(messageOf(error), 'SIGTERM');
   }
 
-  /** Reads the first plan while other things are got ready. */
+  /** Starts to make the first plan's script, so that this overlaps with the rest of the set-up. */
   warmUp(): void {
     if (this.jobs[0]) this.lookAhead.read(this.jobs[0]);
   }
 
-  /** `setUpMs` is how long it took to bring the stage up. */
+  /** `setUpMs` is how long it took to start the shared services and take the snapshot. */
   async run(setUpMs: number): Promise<Pick<Partial<RunRecord>, 'stopped' | 'held_back'>> {
     const startedAt = Date.now();
     try {
@@ -160,7 +161,10 @@ export class Runner {
     this.scripts.close();
   }
 
-  /** A later plan of a chain needs what the earlier ones left in the sandbox, so it is tried again in the same one. */
+  /**
+   * Whether the job is the first to run in its sandbox. Only then does a retry get a new one, since a later plan of a
+   * chain needs what the earlier plans left there.
+   */
   private ownsSandbox(job: Job): boolean {
     return job.sandbox?.members.find((member) => !member.isWithheld && this.recorders.has(member)) === job;
   }
@@ -214,7 +218,7 @@ export class Runner {
     const { sandbox } = job;
     if (job.isWithheld) recorder.skip('_withheld', 'withheld: it is destructive, and needs --destructive');
     else if (!job.hasBash) recorder.skip('_no_bash', 'no bash block');
-    else await this.runAttempts(job, recorder);
+    else await this.attempts.run(job, recorder);
     const isLastInSandbox = sandbox?.members.every(
       (other) => other === job || this.recorders.get(other)?.report.stage !== 'waiting',
     );
@@ -226,84 +230,13 @@ export class Runner {
     this.scripts.forget(job);
   }
 
-  private async runAttempts(job: Job, recorder: PlanRecorder): Promise<void> {
-    const { retries, repeat } = this.options;
-    for (let count = 1; ; count++) {
-      const shell = await this.runAttempt(job, recorder);
-      recorder.endAttempt();
-      const hasMore = (): boolean => count < repeat || (count <= retries && this.hasFailed(job));
-      // Whether it is tried again may depend on a check that is still running.
-      if (shell && count <= retries && !hasMore() && !shell.isGone) {
-        await waitForChecks(shell, () => !this.isInterrupted);
-        this.shared.shells.supervisor.catchUp(shell);
-      }
-      // What it leaves running could be in the next attempt's way.
-      if (shell && !this.isInterrupted && hasMore()) await this.pool.stopLeftovers([shell]);
-      if (!shell || this.stopped || !hasMore()) return;
-      if (retries > 0) this.context.bounds.undo(job);
-      if (job.sandbox && this.ownsSandbox(job))
-        await this.pool.release(job.sandbox, { mayKeep: retries === 0, mayReuse: false });
-    }
-  }
-
-  /** Returns its shell, unless none of the plan could run, which another attempt would not change. */
-  private async runAttempt(job: Job, recorder: PlanRecorder): Promise<Shell | undefined> {
-    const { runRecorder, options } = this;
-    const attempt = new Attempt(job, recorder, this.context);
-    const refuse = (name: OwnFailure, problems: readonly Problem[]): undefined => {
-      for (const { line, message } of problems)
-        attempt.emit({ type: 'fault', fault: { name, message, lines: [line] } });
-      return undefined;
-    };
-    const unrun = (problems: readonly Problem[]): Problem[] =>
-      problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
-    const { text, problems, isUnchecked } = await this.scripts.scriptOf(job);
-    if (job.callGraph.calls.some(({ item }) => mayNeedJq(item))) this.context.jq.warmUp();
-    const lease = problems.length > 0 ? undefined : await this.pool.acquire(job).catch(keepDown);
-    const setUp = lease && !(lease instanceof ServiceDown) ? await this.scripts.firstLine(job, lease.environment) : '';
-    if (this.stopped) return undefined;
-    const isTrailRead = readsTrail(job.callGraph);
-    if (isTrailRead) runRecorder.publishSoFar();
-    else if (readsStateFile(job.callGraph)) runRecorder.publishState();
-    recorder.start(options.retries > 0, lease instanceof Lease ? lease.bootMs : 0);
-    if (!lease) return refuse('_syntax', unrun(problems));
-    if (lease instanceof ServiceDown)
-      return refuse('_service', [{ line: 2, message: `the plan did not run, since ${lease.message}` }]);
-
-    lease.outputs?.beginPlan(job.plan.id, isTrailRead);
-    const shell = this.shared.shells.supervisor.launch(
-      { setUp, body: text },
-      attempt,
-      options.timeoutMs,
-      lease.environment.machine,
-    );
-    attempt.started(shell, lease);
-    this.pool.adopt(shell, job.plan.id, job.sandbox);
-    const ended = this.waitFor(shell);
-    this.lookAhead.prepare();
-    const ending = await ended;
-    lease.outputs?.copyOut();
-    const found = isUnchecked && ending.status === 2 ? await this.scripts.syntaxProblems(job) : [];
-    if (found.length > 0) return refuse('_syntax', unrun(found));
-    await attempt.conclude(ending, options.timeoutMs);
-    const earlier = this.lastAttempts.get(job);
-    if (earlier) attempt.keepFailuresOf(earlier);
-    if (options.retries > 0) this.lastAttempts.set(job, attempt);
-    return shell;
-  }
-
   private waitFor(shell: Shell): Shell['ended'] {
     this.active.add(shell);
     return shell.ended.finally(() => this.active.delete(shell));
   }
 }
 
-/** Undefined for the shared one. */
+/** The sandbox that holds the job's database, or undefined if the job uses the shared database. */
 function databaseOf(job: Job): SandboxSpec | undefined {
   return holds(job, POSTGRES) ? job.sandbox : undefined;
-}
-
-function mayNeedJq({ program, args }: Call): boolean {
-  const filter = args[HELPERS.get(program)?.roles.indexOf('filter') ?? -1];
-  return filter !== undefined && !plainPath(filter);
 }

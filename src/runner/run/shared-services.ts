@@ -1,4 +1,4 @@
-// What plans run on: the shells, the shared services and the snapshot. It can outlast a run.
+// What plans run on: the shells, the shared services and the snapshot. These can outlast a run.
 
 import { dirname } from 'node:path';
 import { displayPath } from '../../base/files.ts';
@@ -18,13 +18,13 @@ import { printingSink } from '../helpers/printing-sink.ts';
 import { serve } from '../helpers/serve.ts';
 import { sharedServicesOf, storesOf } from '../schedule/placement.ts';
 
-/** An empty PostgreSQL takes a tenth of this. */
+/** Less free space than this earns a warning. An empty PostgreSQL cluster takes a tenth of it. */
 const SCANT_BYTES = 300e6;
 
 export interface SharedServicesOptions extends Omit<ShellsOptions, 'helpersFor'> {
-  /** The run's journal. */
+  /** The folder of the run's journal. */
   journal?: string;
-  /** A stage that holds the shared services and the snapshot in this one's place, so that they outlast it. */
+  /** A longer-lived instance that holds the services and the snapshot for this one, so that they outlast the run. */
   kept?: SharedServices;
 }
 
@@ -32,7 +32,7 @@ export class SharedServices {
   readonly shells: Shells;
   readonly stack: ServiceStack;
   readonly jq = new Jq();
-  /** With the names of the stores that it has. */
+  /** The current snapshot, and the names of the stores in it. */
   private taken?: { snapshot: Snapshot; stores: string[] };
   private readonly boots: Boots = new Map();
 
@@ -47,13 +47,16 @@ export class SharedServices {
     teardown.defer(() => (options.kept ? this.stack.checkAll() : this.stack.stop()));
   }
 
-  /** For a sandbox of the jobs that it was opened for. */
+  /** What a sandbox is made from. The snapshot is there only after `open` was given a job with a sandbox. */
   get sandboxOptions(): SandboxOptions {
     const { kept, journal } = this.options;
     return { shells: this.shells, snapshot: (kept ?? this).taken?.snapshot as Snapshot, boots: this.boots, journal };
   }
 
-  /** Helpers for a shell that is no plan. Their results go to `show`, or else only their failures, to its output. */
+  /**
+   * Serves helpers to a shell that is not a plan. Results go to `show`. Without `show`, only failures are printed, to
+   * the shell's own output.
+   */
   helpersWith(
     parts: Pick<HelperContextParts, 'state' | 'lease'>,
     show?: (text: string) => void,
@@ -75,9 +78,12 @@ export class SharedServices {
     };
   }
 
-  /** Brings up what these jobs share, and takes the snapshot, unless its `contents` are given. What is there stays. */
+  /**
+   * Starts the services that the jobs share and takes the snapshot, keeping whatever is already there. Given
+   * `contents`, it starts no service and uses them as the snapshot's.
+   */
   async open(jobs: readonly Job[], contents?: Contents): Promise<void> {
-    // What has gone down since an earlier run gets another try.
+    // A service that has gone down since an earlier run gets another try.
     await this.stack.forget(() => false);
     await this.stack.bringUp(contents ? [] : sharedServicesOf(jobs, this.shells.outside));
     if (jobs.some((job) => job.sandbox && job.hasCodeToRun))

@@ -7,7 +7,7 @@ import { projectFiles } from '../../project/home/git.ts';
 import type { Home } from '../../project/home/locate.ts';
 import { filesUnder, isMarkdown } from '../../project/plans/discover.ts';
 
-/** An editor saves in several steps. */
+/** How long to let changes settle, since an editor saves in several steps. */
 const QUIET_MS = 60;
 const EDITOR_COPY = /(^|\/)(\.?#|4913$)|~$|\.(sw.|tmp)$/;
 const HIDDEN = /(^|\/)\./;
@@ -22,11 +22,11 @@ export class Watcher {
   private readonly outside = new Set<string>();
   private homeStamps: Stamps;
   private projectStamps?: Stamps;
-  /** Those that hold the project's files, or what its links lead to. */
+  /** The folders that hold the project's files, or the targets of its links. */
   private projectFolders = new Set<string>();
-  /** Set once untracked files count too: the paths that runs write to. */
+  /** The paths that runs write to. It is set once untracked files are watched too. */
   private written?: readonly string[];
-  /** Those count although git ignores them. */
+  /** The project's dotenv files, which are watched although git ignores them. */
   private dotenvFiles: readonly string[] = [];
   private wake = (): void => {};
   private isClosed = false;
@@ -43,7 +43,10 @@ export class Watcher {
     }
   }
 
-  /** From now on a file counts even if git does not track it yet, as a new migration. Only sealed plans leave none. */
+  /**
+   * From now on also watches files that git does not track yet, such as a new migration. This is safe only if every
+   * plan is sealed, since other plans may leave new files in the checkout.
+   */
   async followAll(written: readonly string[], dotenvFiles: readonly string[] = []): Promise<void> {
     this.dotenvFiles = dotenvFiles;
     const isNew = !this.written;
@@ -51,7 +54,7 @@ export class Watcher {
     if (isNew) await this.settle();
   }
 
-  /** Takes the project's files as they are now, since a run may have changed them. Returns those that differ. */
+  /** Notes the project's files as they are now, since a run may have changed them. Returns the changed paths. */
   async settle(): Promise<string[]> {
     const own = new Set(this.homeFiles());
     const { root, runs, logs, plans } = this.home;
@@ -60,18 +63,20 @@ export class Watcher {
       (path) => !own.has(path) && !EDITOR_COPY.test(path) && !passedOver.some((start) => `${path}/`.startsWith(start)),
     );
     this.projectFolders = new Set();
-    const [before, now] = [this.projectStamps, stampsOf([...tracked, ...this.dotenvFiles], this.projectFolders)];
+    const before = this.projectStamps;
+    const now = stampsOf([...tracked, ...this.dotenvFiles], this.projectFolders);
     this.projectStamps = now;
     return before ? changed(before, now).filter((path) => this.written || before.has(path)) : [];
   }
 
-  /** Waits for a change, which may have come already. Undefined once it is closed. */
+  /** Waits for a change, which may have come already. Returns undefined once the watcher is closed. */
   async next(): Promise<Change | undefined> {
     for (await sleep(QUIET_MS); !this.isClosed; await sleep(QUIET_MS)) {
       const woken = new Promise<void>((resolve) => (this.wake = resolve));
       const files = this.homeFiles();
       this.watchFolders(files);
-      const [before, now] = [this.homeStamps, stampsOf(files)];
+      const before = this.homeStamps;
+      const now = stampsOf(files);
       this.homeStamps = now;
       if ((await this.settle()).length > 0) return 'project';
       const paths = changed(before, now);
@@ -119,7 +124,7 @@ export class Watcher {
   }
 }
 
-/** It adds to `folders` those in which a change to these files would show. */
+/** Stamps each file, and adds to `folders` every folder in which a change to one of the files would show. */
 function stampsOf(paths: readonly string[], folders?: Set<string>): Stamps {
   const stamps: Stamps = new Map();
   for (const path of paths) {
