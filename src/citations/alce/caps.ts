@@ -3,7 +3,7 @@ import type { Variables } from '../../base/settings.ts';
 import type { MeasurementInfo } from '../../records/trail/judgments.ts';
 import type { Corpus, Declaration } from '../corpus/types.ts';
 
-/** Infinity is no cap. */
+/** How many declarations are judged, and how many citations of each. Infinity means no cap. */
 export interface Caps {
   declarations: number;
   citations: number;
@@ -41,7 +41,6 @@ export function seriesOf({ declarations, citations }: Caps, model: string, file?
   return `${extent}, judge ${model}${file ? `, ${file}` : ''}`;
 }
 
-/** The corpus's first declarations, up to the cap. */
 export async function* firstDeclarations(
   corpus: Corpus,
   caps: Caps,

@@ -7,7 +7,7 @@ export type Figures = Record<Figure, Estimate>;
 
 const COUNTS = ['judged', 'supported', 'citations', 'irrelevant', 'earned', 'unjudged'] as const;
 /**
- * `earned` counts the citations that are not irrelevant, on supported sections. `unjudged` counts those of
+ * `earned` counts the citations of supported sections that are not irrelevant. `unjudged` counts the citations of the
  * unresolved sections that the gate takes as unsupported.
  */
 export type Counts = Record<(typeof COUNTS)[number], number>;
@@ -51,7 +51,7 @@ export class WikiCounts {
     }
   }
 
-  /** Pooled over all wikis. They are sorted first, so that the intervals do not depend on the corpus's order. */
+  /** The figures are pooled over all wikis. The wikis are sorted, so the intervals do not depend on corpus order. */
   figures(): Figures {
     if (this.estimated) return this.estimated;
     const wikis = [...this.byWiki].sort(([a], [b]) => compareText(a, b));
@@ -60,7 +60,7 @@ export class WikiCounts {
     return this.estimated;
   }
 
-  /** The same without intervals. */
+  /** Gives the figures without their intervals, which saves the bootstrap. */
   values(): Record<Figure, number> {
     const sums = Float64Array.from(COUNTS, (name) => this.totals[name]);
     const { recall, precision, strict_precision } = FORMULAS;

@@ -5,7 +5,7 @@ import { type Caps, firstDeclarations } from './caps.ts';
 import { type Question, Questions } from './questions.ts';
 
 const CHARACTERS_PER_TOKEN = 4;
-/** The chat format's own tokens, and the verdict's. */
+/** The chat format and the verdict add about this many tokens to each call. */
 const TOKENS_PER_CALL = 12;
 
 export interface Bounds {
@@ -21,7 +21,7 @@ export interface CostEstimate {
   tokens: Bounds;
 }
 
-/** What a measurement would take. The questions about the other sources may or may not be needed. */
+/** Estimates calls and tokens as a range, since the verdicts decide whether the other sources are asked about. */
 export async function estimateCost(
   corpus: Corpus,
   caps: Caps,

@@ -7,7 +7,7 @@ import { FIGURES, type Figure, type Figures } from './counts.ts';
 const PROVENANCE = 'cr25_alce_floor_provenance';
 export const REBIND = 'warden citations measure --all --rebind';
 export const HUMAN_CHECK = 'cr25_alce_human_check';
-/** The only prompt that the bash plan had. Its floors do not name it. */
+/** The bash plan had only this prompt, so its floors do not name one. */
 const BASH_PROMPT = 'cr25-nli-v1';
 
 export const BASH_HEADINGS = 'The bash plan judged the wrong section under a repeated heading.';
@@ -39,13 +39,13 @@ export interface Provenance {
 }
 
 export interface Floor {
-  /** At four decimals. A floor from the bash plan has no strict precision. */
+  /** The figures have four decimals. A floor from the bash plan has no strict precision. */
   values: Partial<Record<Figure, string>>;
   provenance: Partial<Provenance>;
   isFromBash: boolean;
 }
 
-/** The saved floor, even if only some of its keys are there. */
+/** Reads the saved floor, even if only some of its keys are there. */
 export function readFloor(runs: string): Floor | undefined {
   const state = new StateFile(runs);
   const fields = (state.getText(PROVENANCE) ?? '').matchAll(/(\w+)=(\S*)/g);
@@ -90,7 +90,7 @@ export function bindFloor(runs: string, figures: Figures, provenance: Provenance
   });
 }
 
-/** `recall=0.5000 precision=0.7500 …` */
+/** Formats the figures as `recall=0.5000 precision=0.7500 …`. */
 export function describeValues(values: Floor['values']): string {
   return FIGURES.flatMap((figure) => (values[figure] ? [`${figure}=${values[figure]}`] : [])).join(' ');
 }

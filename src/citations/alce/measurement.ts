@@ -13,22 +13,22 @@ import { type Question, Questions } from './questions.ts';
 import { type Judgment, type Score, score } from './score.ts';
 import { type Outline, Tally } from './tally.ts';
 
-/** Enough open declarations that the judge's slots stay full while some wait to retry. */
+/** This many open declarations keep the judge's slots full while some wait to retry. */
 const DECLARATIONS_PER_SLOT = 8;
 const PROGRESS_EVERY_MS = 500;
 /** With V8's default flags, a long measurement's heap grows to several times its live data. */
 const FRUGAL = { fromDeclarations: 5000, flags: '--heap-growing-percent=50 --semi-space-growth-factor=1' };
 
-/** Asks the judge outside the measurement's records. With no verdict, the measurement has stopped. */
+/** Asks the judge without recording the answer. It gives no verdict if the measurement has stopped. */
 export type Reask = (pair: () => Pair) => Promise<Verdict | undefined>;
 
 /** Checks the judge itself, before a complete measurement is marked as finished. */
 export interface JudgeCheck {
-  /** Hears of each distinct pair that got a verdict. */
+  /** Is called once for each distinct pair that got a verdict. */
   see?(question: Question, verdict: Verdict): void;
-  /** What it has found, for the trail. */
+  /** The check's findings, which go into the trail. */
   readonly record?: ControlRecord;
-  /** What is wrong with the judge, if anything. */
+  /** Returns what is wrong with the judge, if anything. */
   examine(measurement: Pick<Measurement, 'answers' | 'tally'>, reask: Reask): Promise<string | undefined>;
 }
 
@@ -49,9 +49,9 @@ export interface Measurement {
   answers: Answers;
   usage: Usage;
   adapted: readonly string[];
-  /** Where the judgments with no verdict are. */
+  /** The places of the judgments that got no verdict. */
   failed: Examples<string>;
-  /** Why it ended before the corpus did. */
+  /** Why the measurement ended before the corpus did. */
   stopped?: string;
   /** Every judgment has its verdict. */
   isComplete: boolean;

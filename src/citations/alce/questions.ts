@@ -10,7 +10,7 @@ export interface Question {
   premiseSha256: string;
   hypothesisSha256: string;
   key: string;
-  /** Built again on demand: kept, the premises of one section would grow with the square of its citations. */
+  /** Builds the pair on demand, since stored premises would grow with the square of a section's citations. */
   pair(): Pair;
 }
 
@@ -51,7 +51,7 @@ export class Questions {
   }
 }
 
-/** As bash's `$(…)` leaves a text. */
+/** Trims a text as bash's `$(…)` does, so that its hash matches the one that the bash plan recorded. */
 function withoutFinalNewlines(text: string): string {
   let end = text.length;
   while (text[end - 1] === '\n') end--;

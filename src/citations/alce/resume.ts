@@ -10,10 +10,10 @@ import { judgeChange, recordOfJudge } from '../judge/identity.ts';
 export interface Resumption {
   /** The unfinished measurement whose verdicts are reused, if there is one. */
   from?: string;
-  /** The measurement that was meant, reusable or not, whose caps and corpus file carry over. */
+  /** The measurement that the user meant. Its caps and corpus file carry over even if its verdicts cannot. */
   like?: MeasurementInfo & { id: string };
   verdicts: Map<string, Answer>;
-  /** Those of the gates that gave the verdicts, oldest first. */
+  /** The control records of the gates that gave the verdicts, oldest first. */
   controls?: ControlRecord[];
   /** What to tell the user. */
   note: string;
@@ -59,7 +59,7 @@ export function resume(
   if (!info) return afresh(`measurement ${id} does not record its endpoint and prompt`);
   const like = { ...info, id };
   if (info.complete) return afresh(`measurement ${id} is finished`, like);
-  // With other settings nothing is taken from it, so it can still be resumed with the old ones.
+  // A measurement with other settings is not taken over, so it can still be resumed with its own.
   const change = changeSince(info, settings);
   if (change) return afresh(`measurement ${id} ${change}`, like);
 
@@ -73,7 +73,7 @@ export function resume(
   return { from: id, like, verdicts, note: `Resuming ${id}, with ${verdicts.size} verdicts on disk.` };
 }
 
-/** What the finished gates of this run and corpus file were told. Asked anew, a retry could pass by luck. */
+/** Gathers the verdicts of this run's finished gates on this corpus file, so that a retry cannot pass by luck. */
 export function fromEarlierAttempt(
   measurements: Measurements,
   settings: JudgeSettings,
@@ -85,13 +85,14 @@ export function fromEarlierAttempt(
     return info?.complete && !info.judge_fault && info.corpus === corpus && !changeSince(info, settings);
   });
   if (ids.length === 0) return undefined;
-  const [verdicts, pool] = [new Map<string, Answer>(), new AnswerPool()];
+  const verdicts = new Map<string, Answer>();
+  const pool = new AnswerPool();
   for (const id of ids) measurements.scan(id, (record) => pool.restore(record, verdicts));
   const controls = ids.flatMap((id) => measurements.info(id)?.control ?? []);
   return { verdicts, controls, note: `Keeping the verdicts of ${ids.join(', ')}, from earlier in this run.` };
 }
 
-/** Verdicts from several models cannot bind, so only those of the required one, or else the commonest, stay. */
+/** Verdicts from several models cannot bind a floor, so this keeps only the required or commonest model's. */
 function keepOneModel(verdicts: Map<string, Answer>, required: string | undefined): void {
   const modelOf = (answer: Answer): string | undefined => (answer.verdict === 'ERROR' ? undefined : answer.model);
   const [commonest] = [...groupBy(verdicts.values(), modelOf)]

@@ -3,23 +3,23 @@ import type { Question, Questions } from './questions.ts';
 
 export interface Judgment {
   verdict: Answer['verdict'];
-  /** Its line in the judgments file. */
+  /** The judgment's line in the judgments file. */
   line: string;
 }
 
-/** Undefined once the judge has stopped. */
+/** Asks one question. It resolves to undefined once the judge has stopped. */
 export type Ask = (question: Question) => Promise<Judgment | undefined>;
 
 export interface Score {
-  /** Absent if the recall question got no verdict. */
+  /** Whether the sources support the statement. It is absent if the recall question got no verdict. */
   supported?: boolean;
-  /** For each citation: it does not support the statement alone, and the others do without it. */
+  /** A citation is irrelevant if it does not support the statement alone, and the others do without it. */
   irrelevant: boolean[];
-  /** The judgments, in the order in which they are kept. */
+  /** The judgments' lines, in the order in which they are stored. */
   lines: string;
 }
 
-/** ALCE's judgments of one declaration. `onStep` hears of the recall question, and of each citation. */
+/** Judges one declaration by ALCE's rules. `onStep` is called after the recall question and after each citation. */
 export async function score(questions: Questions, ask: Ask, onStep: () => void): Promise<Score> {
   const recall = await ask(questions.recall());
   onStep();
@@ -40,12 +40,12 @@ export async function score(questions: Questions, ask: Ask, onStep: () => void):
   };
 }
 
-/** A citation is idle if it is not enough alone, and the others are. They are asked about only in that case. */
+/** A citation is idle if the other sources suffice. They are asked about only when it is not enough alone. */
 export function isIdle(rest: { verdict: string } | undefined): boolean {
   return rest?.verdict === 'SUPPORTED';
 }
 
-/** Pairs each stored judgment of a citation alone with that of the rest, where that was asked. */
+/** Pairs the judgment of each citation alone with the judgment of the other sources, where there is one. */
 export function citationsOf<Judged extends { kind: string; index: unknown }>(
   section: readonly Judged[],
 ): { alone: Judged; rest?: Judged }[] {

@@ -7,17 +7,17 @@ import type { Score } from './score.ts';
 
 /** A declaration without its texts, small enough to wait for the ones before it. */
 export interface Outline extends Omit<Declaration, 'statement' | 'sources'> {
-  /** How many sources it has. */
+  /** The number of sources that the declaration cites. */
   cited: number;
   isTruncated: boolean;
-  /** Identifies its texts. */
+  /** The hashes of the declaration's sources and statement. */
   fingerprint: string;
 }
 
 /** Everything that a measurement counts. It takes the declarations in the corpus's order. */
 export class Tally {
   sampled = 0;
-  /** Declarations that the citation cap cut short. */
+  /** The number of declarations that the citation cap cut short. */
   truncated = 0;
   dangling = 0;
   private readonly counts = new WikiCounts();

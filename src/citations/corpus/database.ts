@@ -12,7 +12,7 @@ const ROWS_PER_FETCH = 200;
 const FETCH = `fetch ${ROWS_PER_FETCH} from corpus`;
 const RESTORE_ADVICE = 'restore the corpus in the same run: warden run --destructive 16-corpus-evals 26-cr-25';
 
-/** The declarations that cite something, and the malformed ones, which must be counted and not crash the query. */
+/** Selects the declarations that cite something, and malformed ones, which must be counted and not crash the query. */
 const DECLARED = `
   live as (
     select row_number() over () as number, lookup_key, content, citation_declarations::jsonb as declarations
@@ -32,7 +32,10 @@ const IF_IN_SANDBOX = `
   select current_setting('server_version_num')::int / 10000 as major, ${LOCALE_SQL} as locale
   from pg_database d where datname = current_database() and current_setting('cluster_name') = '${SANDBOX_CLUSTER}'`;
 
-/** One join for the whole corpus, so time is linear even with no index. A wiki's content comes once, before its declarations. */
+/**
+ * One join reads the whole corpus, so time is linear even with no index. A wiki's content comes once, before its
+ * declarations.
+ */
 const ROWS = `
   with ${DECLARED},
   cited as (
@@ -82,7 +85,7 @@ export async function openDatabaseCorpus(url: string | undefined, variables: Var
       throw new Error(`the connection to ${database.description} was lost: ${messageOf(error)}`);
     };
     const query: Query = (sql) => database.query<Row>(sql).catch(lost);
-    // The server works on the first rows while the judge is probed. Whoever reads them hears of a failure.
+    // The server works on the first rows while the judge is probed. A failure is thrown when the rows are read.
     const ahead = [fetchFirst(query)];
     ahead[0]?.catch(() => {});
     return {

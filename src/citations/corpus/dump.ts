@@ -11,7 +11,7 @@ import { restoreDump } from '../restore/restore.ts';
 import { openDatabaseCorpus } from './database.ts';
 import type { Corpus } from './types.ts';
 
-/** `like` is the server that the corpus was measured on, since its locale decides the order of the sources. */
+/** `like` describes the server that the corpus was measured on, whose locale decides the order of the sources. */
 export async function openDumpCorpus(path: string, home: Home, like: SandboxOrigin = {}): Promise<Corpus> {
   if (!existsSync(path)) throw new UserError(`${displayPath(path)} does not exist`);
   const server = await startPrivatePostgres(home, process.env, like);

@@ -10,7 +10,7 @@ import { type Corpus, type Declaration, isBlank, type Place } from './types.ts';
 const LINE = z.object({ wiki: z.string(), anchor: z.string(), statement: z.string(), sources: z.array(z.string()) });
 const SHAPE = '{"wiki": text, "anchor": text, "statement": text, "sources": [text, …]}';
 
-/** Checks every line first. It reads from a copy at `spool`, so the file may be a pipe, or change meanwhile. */
+/** Checks every line, and then reads from a copy at `spool`, so the file may be a pipe or change meanwhile. */
 export async function openFileCorpus(path: string, spool: string): Promise<Corpus> {
   const description = displayPath(path);
   try {
@@ -40,7 +40,7 @@ export async function openFileCorpus(path: string, spool: string): Promise<Corpu
   return { description, declarations, wikis: wikis.size, read, confirm: async () => {}, close: async () => {} };
 }
 
-/** The declarations that a database would give first, so that a cap takes the same ones from either. */
+/** Yields the declarations that a database would give first, so that a cap takes the same ones from a file. */
 async function* firstByPlace(read: () => AsyncIterable<Declaration>, count: number): AsyncGenerator<Declaration> {
   const places: (Place & { position: number })[] = [];
   for await (const { wiki, anchor } of read()) places.push({ wiki, anchor, position: places.length });

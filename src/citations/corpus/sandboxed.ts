@@ -1,4 +1,4 @@
-// A corpus that was restored in a sandbox goes with that sandbox. A measurement records what it takes to get it again.
+// A corpus that was restored in a sandbox is dropped with it, so a measurement records how to get it again.
 
 import { createHash } from 'node:crypto';
 import { resolve } from 'node:path';
@@ -20,7 +20,7 @@ export function asSandboxed(id: string, info: MeasurementInfo | undefined): Sand
   return info?.sandbox && { id, origin: info.sandbox, isRestored: !info.unrestored };
 }
 
-/** What a measurement records of this corpus. Undefined unless the corpus is a sandbox's. */
+/** Returns what a measurement records of a sandbox's corpus, or undefined for any other corpus. */
 export async function originOf(corpus: Corpus): Promise<SandboxOrigin | undefined> {
   if (!corpus.sandbox || corpus.isReopened) return corpus.sandbox;
   return { dump: process.env.WARDEN_SEED_DUMP || undefined, sha256: await digestOf(corpus), ...corpus.sandbox };

@@ -14,24 +14,24 @@ export interface Declaration extends Place {
   sourceIds?: string[];
   /** Cited ids that name no live signal. They are left out of `sources`. */
   dangling: string[];
-  /** Why it cannot be judged, if so. */
+  /** Why the declaration cannot be judged, if it cannot. */
   unresolved?: string;
 }
 
 export interface Corpus {
-  /** For people, such as `database robin_ci on 127.0.0.1:5433`. */
+  /** Names the corpus in messages, such as `database robin_ci on 127.0.0.1:5433`. */
   readonly description: string;
   readonly declarations: number;
   readonly wikis: number;
-  /** Present if the corpus is that of a sandbox's database. */
+  /** Is set only if the corpus comes from a sandbox's database. */
   readonly sandbox?: SandboxOrigin;
-  /** The corpus was opened again for an earlier measurement, whose record `sandbox` is. */
+  /** The corpus was opened again for an earlier measurement, and `sandbox` is what that measurement recorded. */
   readonly isReopened?: boolean;
-  /** warden has restored its database from a dump. */
+  /** warden has restored the corpus's database from a dump. */
   readonly isRestored?: boolean;
   /**
-   * Every declaration, from the same snapshot each time. A caller that will stop after `wanted` of them gets the first
-   * by wiki and anchor.
+   * Yields the declarations, from the same snapshot each time. A caller that will stop after `wanted` of them gets the
+   * first by wiki and anchor.
    */
   read(wanted?: number): AsyncIterable<Declaration>;
   /** Throws if the source was lost since it was opened. */
@@ -39,7 +39,7 @@ export interface Corpus {
   close(): Promise<void>;
 }
 
-/** There is no corpus to measure yet: for CR-25 a pending skip, for anything else an error. */
+/** There is no corpus to measure yet. CR-25 reports this as a pending skip, and other commands as an error. */
 export class CorpusUnavailable extends UserError {
   constructor(
     readonly problem: string,

@@ -1,4 +1,4 @@
-// When a measurement may become the floor. A dry run and a real one ask the same questions.
+// Decides when a measurement may become the floor. A dry run and a real one share these rules.
 
 import type { Corpus } from '../corpus/types.ts';
 import { LEXICAL } from '../judge/core/settings.ts';
@@ -7,7 +7,7 @@ import type { MeasurementRequest } from '../measuring/request.ts';
 export const FEWEST_JUDGED = 5;
 
 export interface Coverage {
-  /** Declarations in the corpus. */
+  /** The number of declarations in the whole corpus. */
   total: number;
   sampled: number;
   unresolved: number;
@@ -18,12 +18,12 @@ export interface FloorRequest extends MeasurementRequest {
   rebind: boolean;
 }
 
-/** The plan's 20% rule, for unresolved declarations and for failed calls. */
+/** CR-25 tolerates up to 20% of unresolved declarations, and the same share of failed calls. */
 export function isOverAFifth(part: number, whole: number): boolean {
   return part * 5 > whole;
 }
 
-/** Which caps left part of the corpus unjudged, and how to lift them. */
+/** Says which caps left part of the corpus unjudged, and how to lift them. */
 export function describeTruncation(
   { caps, needsRestore }: MeasurementRequest,
   { total, sampled, truncated }: Coverage,
@@ -38,7 +38,7 @@ export function describeTruncation(
   return `caps truncated the dataset (${bitten.map(([what]) => what).join(', ')}); set ${bitten.map(([, fix]) => fix).join(' and ')}${orFlag}`;
 }
 
-/** Why a complete measurement of this coverage is only advisory. */
+/** Says why a complete measurement with this coverage would be only advisory, if it would. */
 export function obstacleTo(request: FloorRequest, corpus: Corpus, coverage: Coverage): string | undefined {
   if (request.needsRestore && !corpus.isRestored)
     return `WARDEN_SEED_DUMP names the corpus, and warden has not restored ${corpus.description}; restore and measure in one run: warden run --destructive 16-corpus-evals 26-cr-25`;

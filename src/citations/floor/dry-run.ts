@@ -7,7 +7,7 @@ import { describeTruncation, type FloorRequest, obstacleTo } from './binding.ts'
 const NOT_THE_SEED =
   'This database was not restored from WARDEN_SEED_DUMP, which plans 16 and 26 measure. To read that dump, add --seed-dump.';
 
-/** What a measurement would take, and whether it could bind; as text, and for programs. */
+/** Says what a measurement would cost and whether it could bind the floor, as text and as a JSON document. */
 export async function forecast(request: FloorRequest, corpus: Corpus): Promise<{ text: string; document: object }> {
   const { calls, tokens, ...counted } = await estimateCost(corpus, request.caps, request.resumption?.verdicts);
   const coverage = { total: corpus.declarations, ...counted };

@@ -50,7 +50,7 @@ interface Outcome {
   bound?: boolean;
 }
 
-/** Reports through the sink, and returns the same for programs. */
+/** Reports through the sink, and returns the same findings as a document for `--json`. */
 export async function measureFloor(
   request: FloorRequest,
   corpus: Corpus | CorpusUnavailable,

@@ -8,12 +8,12 @@ import { type Ruling, rulePaired, ruleUnpaired, type Terms } from './rule.ts';
 import { isUnresolved, type Section, type StoredSections, textsOf } from './sections.ts';
 
 export interface Assessment {
-  /** Absent without the floor's judgments. */
+  /** Is absent if the floor's judgments cannot be used. */
   changes?: Changes;
-  /** Of the sections that count: no repeats, and some unresolved ones as unsupported. */
+  /** These counts leave out repeated sections, and take some unresolved ones as unsupported. */
   counts: WikiCounts;
   countedAsUnsupported: number;
-  /** For the figures that decide. */
+  /** Only the figures that decide the gate have a ruling. */
   rulings: Partial<Record<Figure, Ruling>>;
 }
 
@@ -33,7 +33,7 @@ export function assess(baseline: Baseline, candidate: StoredSections, digest: st
           { estimate: counts.figures()[figure], floor: Number(floor.values[figure]), sections, isSameCorpus },
           terms,
         );
-  // Mending a section can lower the plan's precision, so it decides only where there is no strict one.
+  // Mending a section can lower plain precision, so that figure decides only if the floor has no strict precision.
   const spared: Figure = floor.values.strict_precision ? 'precision' : 'strict_precision';
   return {
     changes: floors && changesOf(matching),
@@ -67,7 +67,7 @@ function withoutRepeats({ floor }: Baseline, { judged, unresolved }: StoredSecti
   return mayBeTheFloors ? { ...matching, added: judged, repeated: [] } : matching;
 }
 
-/** The unresolved sections beyond the floor's own share. */
+/** Returns the unresolved sections beyond the share that the floor itself left out. */
 function excessUnresolved(baseline: Baseline, candidate: StoredSections, unmatched: readonly Section[]): Section[] {
   const floorSize = Number(baseline.floor.provenance.n_decl);
   // With no record of the share, only a corpus of the floor's exact size is taken to have had it.

@@ -16,7 +16,7 @@ import { readSections, type Section, type StoredSections } from './sections.ts';
 
 export interface Baseline {
   floor: Floor;
-  /** Absent where the judgments cannot be used, and then `lack` says why. */
+  /** The floor's sections are absent if its judgments cannot be used, and then `lack` says why. */
   sections?: StoredSections;
   lack?: string;
   verdicts: Map<string, Answer>;
@@ -24,7 +24,7 @@ export interface Baseline {
   unresolved?: number;
 }
 
-/** The floor, if it can be trusted and this judge's figures can be compared with it. */
+/** Returns the floor, or throws if it cannot be trusted or was measured by another judge. */
 export function comparableFloor(runs: string, settings: JudgeSettings): Floor {
   const floor = readFloor(runs);
   if (!floor) throw new UserError('there is no floor to gate on; bind one first: warden citations measure --all');
@@ -73,7 +73,7 @@ export function countSections(sections: readonly Section[]): WikiCounts {
   return counts;
 }
 
-/** A damaged file, or a floor that was edited by hand, would have the gate hold work to another bar. */
+/** Checks that the sections add up to the floor. A damaged file or a hand-edited floor would set another bar. */
 function giveTheFloor(sections: readonly Section[], { values, provenance }: Floor): boolean {
   const counts = countSections(sections);
   const given = counts.values();
@@ -83,7 +83,7 @@ function giveTheFloor(sections: readonly Section[], { values, provenance }: Floo
   );
 }
 
-/** The bash plan kept this count only in the note of an observation. */
+/** Counts the sections that the floor left out. The bash plan kept this only in the note of an observation. */
 function countUnresolved({ provenance }: Floor, runs: string): number | undefined {
   let count = provenance.n_unresolved;
   if (count === undefined) {

@@ -6,14 +6,14 @@ import { earnedShare, type Match, type Matching, nameOf } from './matching.ts';
 const SHOWN = 10;
 
 export interface Changes {
-  /** Supported before, and not now. */
+  /** These sections were supported before, and are not now. */
   broke: Place[];
   mended: Place[];
-  /** By name. A renamed section is in both, and in `renamed`. */
+  /** Sections are added and removed by name, so a renamed one is in both lists, and in `renamed`. */
   added: Place[];
   removed: Place[];
   renamed: (Place & { from: Place })[];
-  /** Still supported, with a larger share of irrelevant citations. */
+  /** These sections are still supported, but have a larger share of irrelevant citations. */
   weakened: Place[];
   repeated: Place[];
 }
@@ -27,11 +27,10 @@ export function isMended({ before, after }: Match): boolean {
 }
 
 export function changesOf({ shared, added, removed, repeated }: Matching): Changes {
-  const [befores, afters] = [
-    [...shared.map(({ before }) => before), ...removed],
-    [...shared.map(({ after }) => after), ...added, ...repeated],
-  ];
-  const [namesBefore, namesAfter] = [new Set(befores.map(nameOf)), new Set(afters.map(nameOf))];
+  const befores = [...shared.map(({ before }) => before), ...removed];
+  const afters = [...shared.map(({ after }) => after), ...added, ...repeated];
+  const namesBefore = new Set(befores.map(nameOf));
+  const namesAfter = new Set(afters.map(nameOf));
   const where = (holds: (match: Match) => boolean): Place[] => placesOf(shared.filter(holds).map(({ after }) => after));
   return {
     broke: where(hasBroken),
@@ -57,7 +56,7 @@ export function describeChanges(changes: Changes): string {
   return [counts, ...lists].join('\n');
 }
 
-/** Each place once, in order. */
+/** Returns the sections' places, sorted and without duplicates. */
 function placesOf(sections: readonly Place[]): Place[] {
   return [...new Map(sections.map((section) => [nameOf(section), justPlace(section)]))]
     .sort(([a], [b]) => compareText(a, b))

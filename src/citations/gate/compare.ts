@@ -23,8 +23,10 @@ export function compareRuns(
   const stored = storedMeasurements(runs);
   // Plans 26 and 28 in one run leave two measurements under its id.
   const ownGate = first === second ? stored.find(({ name }) => name === GATE_PREFIX + second) : undefined;
-  const [before, after] = [findMeasurement(stored, first), ownGate ?? findMeasurement(stored, second)];
-  const [was, is] = [readFinished(before, onDamage), readFinished(after, onDamage)];
+  const before = findMeasurement(stored, first);
+  const after = ownGate ?? findMeasurement(stored, second);
+  const was = readFinished(before, onDamage);
+  const is = readFinished(after, onDamage);
   const matching = matchSections(was.judged, [...is.judged, ...is.unresolved]);
   const sections = changesOf(matching);
   const differences = FIGURES.map((figure) => [figure, wholeDifference(figure, matching)] as const);
@@ -80,7 +82,8 @@ function nameOf({ model, fingerprint }: JudgeRecord): string {
 
 /** Both figures are shares, so no change lies outside -1 to 1. */
 function changeOf(difference: Difference): Estimate {
-  const [value, halfWidth] = [difference.change, reachOf(difference, 'twoSided95')];
+  const value = difference.change;
+  const halfWidth = reachOf(difference, 'twoSided95');
   return {
     value,
     interval: Number.isNaN(halfWidth) ? undefined : [Math.max(-1, value - halfWidth), Math.min(1, value + halfWidth)],

@@ -21,7 +21,7 @@ const MOST_PAIRS = 400;
 export const FEWEST_FOR_DRIFT = 30;
 /** A judge that flips 3% of its verdicts all but surely shows it in this many pairs. */
 const ENOUGH_PAIRS = 100;
-/** The probe and the plain pairs come out of the same fifth of the floor's calls. */
+/** The probe and the plain pairs count against the control's budget, which is a fifth of the measured pairs. */
 const OTHER_CALLS = 1 + PLAIN_PAIRS;
 /** A candidate that needed no new verdict cannot gain from drift, so there the test is far stricter. */
 const DRIFT_SIGNIFICANCE = { withNewVerdicts: 1e-3, without: 1e-7 };
@@ -35,10 +35,10 @@ interface Repeat {
 }
 
 export class Control implements JudgeCheck {
-  /** Pairs with two verdicts, and those whose verdicts differ. */
+  /** `pairs` counts the pairs with two verdicts, and `flips` counts how many of them got two different ones. */
   pairs = 0;
   flips = 0;
-  /** Of those pairs, the ones whose first verdict is the floor's. Only they can show drift. */
+  /** Counts the repeated pairs whose first verdict is the floor's. Only they can show drift. */
   floorPairs = 0;
   record?: ControlRecord;
   readonly flippedTo: VerdictCounts = { SUPPORTED: 0, NOT_SUPPORTED: 0 };
@@ -125,7 +125,7 @@ export class Control implements JudgeCheck {
   }
 }
 
-/** The pairs with the lowest keys. Keys are hashes, so the sample is random, and the same in any order of arrival. */
+/** Keeps the pairs with the lowest keys. Keys are hashes, so the sample is random, yet the same in any order. */
 class SeededSample {
   private repeats = new Map<string, Repeat>();
   private highest?: string;

@@ -9,7 +9,7 @@ type Row = [wiki: string, before: Ratio, after: Ratio];
 
 const NOTHING: Ratio = [0, 0];
 
-/** Over everything that each side counts. `alsoCounted` are unresolved sections that count as unsupported. */
+/** Compares a figure over all that each side counts. `alsoCounted` are unresolved sections taken as unsupported. */
 export function wholeDifference(
   figure: Figure,
   { shared, added, removed }: Matching,
@@ -22,7 +22,7 @@ export function wholeDifference(
   ]);
 }
 
-/** Over matched sections. Each keeps the weight that it has in the floor, so that more citations buy it no more say. */
+/** Compares a figure over matched sections. Each keeps its weight in the floor, so more citations add no weight. */
 export function matchedDifference(figure: Figure, matches: readonly Match[]): Difference {
   const shareOf = (section: Section): number =>
     ({ recall: section.counts.supported, precision: section.relevantShare, strict_precision: earnedShare(section) })[

@@ -44,7 +44,7 @@ function describeShortfall({ floor, allowSmaller }: GateRequest, size: number, n
     : undefined;
 }
 
-/** Reports through the sink, and returns the same for programs. */
+/** Reports through the sink, and returns the same findings as a document for `--json`. */
 export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, signal: AbortSignal): Promise<object> {
   const { floor, margin, fresh, measurements } = request;
   const fail = (detail: string, document: object = { complete: false }): object => {
@@ -129,7 +129,8 @@ function reportFigure(
   { rulings, counts, changes }: Assessment,
 ): { passed: boolean | null } & Record<string, unknown> {
   const name = `CR-24 — ${figure.replace('_', ' ')} holds its floor`;
-  const [ruling, { value, lowerBound }] = [rulings[figure], counts.figures()[figure]];
+  const ruling = rulings[figure];
+  const { value, lowerBound } = counts.figures()[figure];
   if (ruling) {
     const culprits = ruling.passed ? [] : (['broke', ...(figure === 'recall' ? [] : ['weakened' as const])] as const);
     const named = culprits.flatMap((change) =>

@@ -52,7 +52,7 @@ export function matchSections(floor: readonly Section[], candidate: readonly Sec
   };
 }
 
-/** The candidate's supported sections that are another section, pasted over the one that the floor had under that name. */
+/** Finds the candidate's supported sections that are copies of another, pasted over a section of the floor. */
 function findPasted(floor: readonly Section[], { matches, after }: Sides): Set<Section> {
   const intactTexts = new Set(matches.map((match) => textsOf(match.after)));
   const floorSources = new Set(floor.map(({ sources }) => sources));
@@ -125,7 +125,7 @@ class Sides {
     }
   }
 
-  /** A section that the floor has twice need stand only once in the candidate. */
+  /** A section that the floor has twice needs to appear only once in the candidate. */
   followTwins(): void {
     if (this.before.size === 0) return;
     const partners = new Map(this.matches.map(({ before, after }) => [nameAndTextsOf(before), after]));
@@ -146,7 +146,8 @@ class Sides {
     const names = new Set(matchesByName.keys());
     const repeats: Section[] = [];
     for (const section of [...this.after].filter((left) => !isUnresolved(left)).sort(worstFirst)) {
-      const [name, match] = [nameOf(section), matchesByName.get(nameOf(section))];
+      const name = nameOf(section);
+      const match = matchesByName.get(name);
       const isCopy = texts.has(textsOf(section));
       if (isCopy || names.has(name)) {
         this.after.delete(section);

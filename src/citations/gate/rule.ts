@@ -14,29 +14,29 @@ import { isUnresolved, type Section, textsOf } from './sections.ts';
 /** A larger drop fails, however noisy the judge is. */
 const LARGEST_DROP = 0.05;
 const SIGNIFICANCE = 0.01;
-/** Sums of fractions are not exact. */
+/** Sums of fractions are not exact, so a difference under this is ignored. */
 const ROUNDING = 1e-9;
 
 export interface Terms {
   control: Pick<Control, 'pairs' | 'flips'>;
   margin?: number;
-  /** Unchanged sections were judged anew too. */
+  /** Whether unchanged sections were judged anew too. */
   fresh: boolean;
 }
 
 export interface Ruling {
   passed: boolean;
   detail: string;
-  /** It is below the floor, by no more than the judge's flips explain. */
+  /** The figure is below the floor, by no more than the judge's flips explain. */
   isWithinNoise: boolean;
   /** The one-sided 95% lower bound of the change, under a margin. */
   changeBound?: number;
 }
 
 interface Drop {
-  /** Such as `0.6000 is below the floor of 0.6667`. */
+  /** Says where the figure stands, such as `0.6000 is below the floor of 0.6667`. */
   description: string;
-  /** As a share of the whole floor. */
+  /** The size of the drop, scaled to all the floor's sections. */
   size: number;
   isSignificant: boolean;
 }
@@ -98,7 +98,8 @@ export function ruleUnpaired(
 }
 
 function describeStanding(value: number, floor: number, holds: boolean): string {
-  const [shown, least] = [fourDecimals(value), fourDecimals(floor)];
+  const shown = fourDecimals(value);
+  const least = fourDecimals(floor);
   return `${shown} is ${holds ? 'at or above' : shown === least ? 'just below' : 'below'} the floor of ${least}`;
 }
 
@@ -133,7 +134,8 @@ function chanceOfBreakage(matches: readonly Match[], { control, fresh }: Terms):
   const countSupported = (some: readonly Match[]): number =>
     some.filter(({ before }) => before.counts.supported).length;
   const recall = countSupported(matches) / matches.length;
-  const [couldBreak, couldMend] = [countSupported(anew), anew.length - countSupported(anew)];
+  const couldBreak = countSupported(anew);
+  const couldMend = anew.length - couldBreak;
   // New wording may unsettle a judge more than repetition does. The mended sections show by how much.
   const eachWay = Math.max(
     upperShare(control.flips, control.pairs) / 2,

@@ -7,7 +7,7 @@ import { citationsOf, isIdle } from '../alce/score.ts';
 import type { Place } from '../corpus/types.ts';
 
 export interface Section extends Place {
-  /** The hashes of its statement and of all its sources. Empty if it is unresolved. */
+  /** `statement` and `sources` are hashes of the section's texts. Both are empty if it is unresolved. */
   statement: string;
   sources: string;
   counts: Counts;
@@ -17,7 +17,7 @@ export interface Section extends Place {
 
 export interface StoredSections {
   judged: Section[];
-  /** Each is scored as unsupported. Measurements before 0.3.0 do not name them. */
+  /** Unresolved sections are scored as unsupported. Measurements before 0.3.0 do not name them. */
   unresolved: Section[];
   /** The texts of sections that got no verdict. Only the bash plan bound a floor with any. */
   unanswered: Set<string>;

@@ -4,18 +4,18 @@ import type { Pair } from './core/types.ts';
 import { type Message, messagesFor, PROBE } from './prompt.ts';
 import type { Completion, Failure } from './reply.ts';
 
-/** The instructions alone are longer, so a smaller count is made up. */
+/** The instructions alone have more tokens than this, so a server that reports fewer is not really counting. */
 const FEWEST_TOKENS = 32;
-/** Just under the smallest context in use, 512. */
+/** This count is just under 512, the smallest context in use. */
 const NEAR_A_LIMIT = 480;
-/** Prose has four or five. */
+/** Prose has four or five bytes to a token, so more than this suggests a cut. */
 const MOST_BYTES_PER_TOKEN = 6;
 /** Two prompts that differ by this much should not have the same count. */
 const CLEARLY_LONGER_BYTES = 32;
-/** The second is for servers that round their counts. */
+/** The larger padding is for servers that round their counts. */
 const PADDINGS_IN_WORDS = [40, 600];
 
-/** `unknown` if a doubt could not be settled, because the judge failed or stopped. */
+/** A reading is `unknown` if the judge failed or stopped before a doubt was settled. */
 type Reading = 'whole' | 'cut' | 'unknown';
 
 /**
@@ -24,7 +24,7 @@ type Reading = 'whole' | 'cut' | 'unknown';
  * with more words: the count of a whole prompt grows, and that of a cut one cannot.
  */
 export class CutPrompts {
-  /** The count for the probe, once known. A server that gives every prompt that count is not counting. */
+  /** The probe's token count, once known. A server that gives every prompt that count is not counting. */
   probeTokens?: number;
   private largest = { bytes: 0, tokens: 0 };
   /** The context holds at least this many tokens. */
@@ -41,7 +41,7 @@ export class CutPrompts {
     const isStuck = tokens === this.largest.tokens && Math.abs(bytes - this.largest.bytes) >= CLEARLY_LONGER_BYTES;
     if (tokens > this.largest.tokens) this.largest = { bytes, tokens };
     if (!isStuck && tokens < NEAR_A_LIMIT && bytes <= tokens * MOST_BYTES_PER_TOKEN) return 'whole';
-    // One at a time, since each may settle those that wait.
+    // The tests run one at a time, since each result may settle the prompts that are waiting.
     const fits = this.testing.then(() => this.isSureToFit(pair, bytes, tokens));
     this.testing = fits;
     return (await fits) ? 'whole' : this.growsWhenPadded(pair, reply);

@@ -19,9 +19,10 @@ function identityOf({ model, prompt, fingerprint }: Partial<JudgeRecord>): strin
   return `${fingerprint ?? model} with prompt version ${prompt}`;
 }
 
-/** Undefined if the two are one judge. */
+/** Says how the judge has changed, or returns undefined if it is the same judge. */
 export function judgeChange(before: Partial<JudgeRecord>, now: Partial<JudgeRecord>): string | undefined {
-  const [was, is] = [identityOf(before), identityOf(now)];
+  const was = identityOf(before);
+  const is = identityOf(now);
   if (was === is) return undefined;
   const differsInSplitting = was.replace(/split-v\d+/, '') === is.replace(/split-v\d+/, '');
   return `was judged by ${was}, and not by ${is}${differsInSplitting ? ', which splits a section into claims by another rule' : ''}`;

@@ -43,7 +43,7 @@ function characterPairs(run: string): string[] {
   return characters.length < 2 ? characters : characters.slice(1).map((second, at) => characters[at] + second);
 }
 
-/** For a hypothesis with no word to count, such as `5 > 7`. */
+/** Decides a hypothesis that has no word to count, such as `5 > 7`. */
 function isQuoted(hypothesis: string, premise: string): boolean {
   return premise.toLowerCase().includes(hypothesis.trim().toLowerCase());
 }

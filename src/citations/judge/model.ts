@@ -36,7 +36,7 @@ export class ModelJudge implements Judge {
   private verdicts = 0;
   private errors = 0;
   private exhaustedInARow = 0;
-  /** The failures since the last verdict, if there are any. */
+  /** When the failures since the last verdict began, and what the latest one was. */
   private stall?: { since: number; what: string };
   private outageCheck?: Promise<void>;
 
@@ -117,7 +117,7 @@ export class ModelJudge implements Judge {
     return this.stopped ? undefined : { verdict: 'ERROR', error: 'the check for a cut prompt got no answer' };
   }
 
-  /** For a request that is no question of the caller's. Undefined if the judge stopped first. */
+  /** Sends a request of the judge's own, such as a probe, with retries. Resolves to undefined if the judge stops. */
   private async sendPatiently(messages: Message[]): Promise<Completion | Failure | undefined> {
     // Time already lost to an outage counts against the retry time.
     const budget = new RetryBudget(PROBE_ATTEMPTS, Math.max(NOTICEABLE_MS, this.settings.retryMs - this.stalledMs()));
@@ -176,7 +176,7 @@ export class ModelJudge implements Judge {
     };
   }
 
-  /** The question's error; or nothing, if the failure ends the whole measurement. */
+  /** Returns the question's error, or undefined if the failure ends the whole measurement. */
   private async giveUp(failure: Failure, pair: Pair): Promise<Answer | undefined> {
     const reason = this.reasonOf(failure, pair);
     if (failure.kind === 'fatal' || this.waitsTooLong(failure)) this.stop(reason);

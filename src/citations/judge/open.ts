@@ -12,7 +12,7 @@ export async function fetchModel({ local, hub }: JudgeSettings): Promise<void> {
   if (needsDownload(local)) await (await import('./onnx/download.ts')).download(local, hub);
 }
 
-/** The settings, with a local model's fingerprint if its files are here. */
+/** Reads the judge's settings, and adds a local model's fingerprint if its files are here. */
 export async function identifyJudge(env: Variables, { mayDownload = true } = {}): Promise<JudgeSettings> {
   const settings = readJudgeSettings(env);
   if (!settings.local) return settings;

@@ -19,7 +19,7 @@ export class Parameters {
 
   constructor({ model, maxTokens, isOpenRouter, provider }: JudgeSettings) {
     const routing = {
-      // Left on, it would silently cut the middle out of a long premise.
+      // Left on, OpenRouter's compression would silently cut the middle out of a long premise.
       plugins: [{ id: 'context-compression', enabled: false }],
       provider: { require_parameters: true, ...(provider && { order: [provider], allow_fallbacks: false }) },
     };

@@ -39,7 +39,7 @@ export function parseVerdict(reply: string): Verdict | undefined {
   return rest.some((later) => GIVES[opposite(verdict)].some((pattern) => pattern.test(later))) ? undefined : verdict;
 }
 
-/** Some chat templates open the block themselves, so only its end is looked for. */
+/** Some chat templates open the `<think>` block themselves, so only its end is looked for. */
 export function withoutReasoning(reply: string): string {
   return reply.split(/<\/think(?:ing)?>/i).at(-1) ?? '';
 }

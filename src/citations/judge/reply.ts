@@ -34,7 +34,7 @@ export interface Completion {
   kind: 'completion';
   content: string;
   ranOutOfTokens: boolean;
-  /** Zero if the server does not count them. */
+  /** The count is zero if the server reports none. */
   promptTokens: number;
   model?: string;
   provider?: string;
@@ -43,9 +43,9 @@ export interface Completion {
 export interface Failure {
   /** `refused` is final for the one question, `fatal` for all of them. */
   kind: 'transient' | 'throttled' | 'refused' | 'fatal';
-  /** In our own words. */
+  /** The failure in warden's own words. */
   what: string;
-  /** In the server's words, which may echo the question. */
+  /** The server's message, which may echo the question. */
   said?: string;
   /** How long the server asked us to wait. */
   waitMs?: number;
@@ -71,7 +71,7 @@ export function readReply(response: Response): Reply {
   try {
     body = JSON.parse(response.text) ?? undefined;
   } catch {
-    // Padding, or a gateway's error page: the status decides.
+    // The text is padding or a gateway's error page, so the status decides.
   }
   const usage = body?.usage;
   const spent = usage && {

@@ -13,7 +13,7 @@ export class RetryBudget {
     private readonly withinMs: number,
   ) {}
 
-  /** How long to pause before the next attempt; undefined to give up. */
+  /** Returns how long to pause before the next attempt, or undefined to give up. */
   pauseAfter(failure: Failure): number | undefined {
     this.since ??= Date.now();
     const pause = jittered(FIRST_PAUSE_MS * 2 ** this.failures++, failure);

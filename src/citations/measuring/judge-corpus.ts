@@ -21,7 +21,7 @@ export interface RecordedMeasurement extends Measurement {
   resumeCommand: string;
 }
 
-/** Probes the judge and measures; or says why the judge cannot be used. */
+/** Probes the judge and measures the corpus, or says why the judge cannot be used. */
 export async function judgeCorpus(
   request: MeasurementRequest,
   corpus: Corpus,
@@ -35,7 +35,7 @@ export async function judgeCorpus(
   signal.addEventListener('abort', () => judge.stop(signal.reason));
   // Making the scratch folder takes a few milliseconds, which the probe's round trip hides.
   const [problem, scratch] = await Promise.all([judge.probe(), setImmediate().then(request.scratch)]);
-  // Interrupted here, it has nothing to resume, and is no pending skip.
+  // A measurement that is interrupted here has nothing to resume, and must not count as a pending skip.
   if (signal.aborted) throw new UserError(signal.reason, EXIT.failed);
   if (problem) return { unavailable: `the judge ${describeModel(settings.model)} is unavailable: ${problem}` };
 
@@ -68,7 +68,7 @@ export async function judgeCorpus(
   return { ...measurement, id: writer.id, judgmentsPath: writer.path, resumeCommand: words.map(shellQuote).join(' ') };
 }
 
-/** Why it lacks judgments, and how to get them; undefined if it is complete. */
+/** Says why a measurement lacks judgments and how to get them, or returns undefined if it is complete. */
 export function describeGap({ stopped, answers, failed, resumeCommand }: RecordedMeasurement): string | undefined {
   const resumeWith = `The ${answers.pairs - answers.errors} verdicts so far are kept; continue with: ${resumeCommand}`;
   if (stopped) return `stopped: ${stopped}\n${resumeWith}`;

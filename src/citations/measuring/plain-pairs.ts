@@ -21,7 +21,7 @@ const PLAIN: { premise: string; SUPPORTED: string; NOT_SUPPORTED: string }[] = [
   },
 ];
 export const PLAIN_PAIRS = PLAIN.length;
-/** A judge that gives one answer and also slips now and then still gives it this often. */
+/** A judge that is stuck on one answer, but slips now and then, still gives that answer this often. */
 const NEARLY_ALL = 0.9;
 
 export type VerdictCounts = Record<Verdict, number>;
@@ -34,7 +34,7 @@ export function dominantVerdict(counts: VerdictCounts): Verdict | undefined {
   );
 }
 
-/** How many of `count` pairs whose verdict is plainly `truth` the judge fails to give it for. */
+/** Asks `count` pairs whose verdict is plainly `truth`, and counts how many the judge misses. */
 export async function countMisses(reask: Reask, truth: Verdict, count: number): Promise<number> {
   const pairs = PLAIN.slice(0, count).map((plain): Pair => ({ premise: plain.premise, hypothesis: plain[truth] }));
   const verdicts = await Promise.all(pairs.map((pair) => reask(() => pair)));

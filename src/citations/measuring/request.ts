@@ -11,7 +11,7 @@ export interface MeasurementRequest {
   root: string;
   settings: JudgeSettings;
   caps: Caps;
-  /** The corpus file; absent for the database. */
+  /** The path of the corpus file. It is absent when the corpus is a database. */
   file?: string;
   /** The earlier measurement whose corpus is to be opened again, in place of the database. */
   sandboxed?: SandboxedMeasurement;
@@ -22,6 +22,6 @@ export interface MeasurementRequest {
   requiredModel?: string;
   /** The command line up to its `--resume`. */
   command: string[];
-  /** A private path, for a file of its own. */
+  /** Returns a private path for a temporary file. */
   scratch(): string;
 }

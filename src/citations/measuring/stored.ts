@@ -12,7 +12,7 @@ export interface StoredMeasurement {
   id: string;
 }
 
-/** Those of `measure`, oldest first, and then the gate's. */
+/** Lists the measurements of `measure`, oldest first, and then those of `gate`. */
 export function storedMeasurements(runs: string): StoredMeasurement[] {
   return [new Measurements(runs, 'cr25'), new Measurements(runs, 'cr24')].flatMap((measurements) =>
     measurements

@@ -22,19 +22,20 @@ export interface Summary {
   request: MeasurementRequest;
   corpus: Corpus;
   measured: RecordedMeasurement;
-  /** Absent unless the measurement is complete: a figure is exact or it is not given. */
+  /** The figures are absent unless the measurement is complete, so that none is inexact. */
   figures?: Figures;
   /** What the figures were computed from, where that is not simply every judged section. */
   totals?: Counts;
-  /** The floor as it was before. */
+  /** The floor as it was before this measurement. */
   floor?: Floor;
 }
 
-/** Each name starts with `prefix`, such as `cr25`. */
+/** Records the measurement as observations whose names start with `prefix`, such as `cr25`. */
 export function observe(sink: Sink, prefix: string, summary: Summary): void {
   const { request, corpus, measured, figures, totals = measured.tally.totals } = summary;
   const { tally, answers, usage } = measured;
-  const [{ judged }, unresolved] = [tally.totals, tally.unresolved.count];
+  const { judged } = tally.totals;
+  const unresolved = tally.unresolved.count;
   const model = describeModel(request.settings.model);
   const record = (name: string, value: string, note: string): void =>
     sink.observe(name, value, note, seriesOfSummary(summary));
@@ -69,7 +70,7 @@ export function observe(sink: Sink, prefix: string, summary: Summary): void {
   }
 }
 
-/** Caps that cut nothing make no smoke run. The gate's candidates are one series, whatever their files. */
+/** A measurement is a smoke run only if the caps cut something. The gate's candidates are all one series. */
 export function seriesOfSummary({ request, corpus, measured }: Summary): string {
   const { caps, settings, file, root, measurements } = request;
   const isCut = corpus.declarations > caps.declarations || measured.tally.truncated > 0;

@@ -4,11 +4,11 @@ import type { Runnable } from './screen.ts';
 
 export interface Contents {
   tables: number;
-  /** `public`, and those that the dump creates. */
+  /** The schemas that the dump creates, and `public`. */
   schemas: Set<string>;
-  /** Each with the schema that the dump puts it in, if it says. */
+  /** Maps each extension to the schema that the dump puts it in, if the dump says. */
   extensions: Map<string, string | undefined>;
-  /** Objects that belong to no schema, each as DROP takes it. */
+  /** Objects that belong to no schema, with the kind and name that DROP takes. */
   unscoped: { kind: string; name: string }[];
   largeObjects: string[];
   /** What the dump creates, alters or fills by a name with a schema, keyed by that name. */
@@ -19,7 +19,7 @@ const TABLE = starting('create (unlogged )?table ');
 const SCHEMA = starting(String.raw`create schema (?:if not exists )?(${NAME})(?: authorization ${NAME})?\s*$`);
 const EXTENSION = starting(`create extension (?:if not exists )?(${NAME})(?:(?: with)? schema (${NAME}))?`);
 const LARGE_OBJECT = starting(String.raw`select (?:pg_catalog\.)?lo_(?:create|from_bytea)\('?(\d+)`);
-/** After this, a name with no schema can be in any schema on the path. */
+/** Matches a change of the search path, after which a bare name can be in any schema on that path. */
 const SEARCH_PATH = starting(
   String.raw`(?:set (?:session |local )?(?:search_path\s*(?:=|to )|schema )|select (?:pg_catalog\.)?set_config\('search_path',)(.*)`,
 );

@@ -6,7 +6,10 @@ import { type Piece, SqlSplitter } from './sql-script.ts';
 
 const LINE_LIMIT_MB = 256;
 
-/** Reads a dump's SQL at each call, a batch of pieces at a time. The file is opened at once, so a wrong path fails early. */
+/**
+ * Returns a function that reads the dump's SQL afresh, in batches. The file is opened at once, so a wrong path fails
+ * early.
+ */
 export function openDump(path: string): () => AsyncGenerator<Piece[]> {
   const read = isArchive(path) ? unpack : createReadStream;
   return () => split(read(path), displayPath(path));

@@ -21,7 +21,7 @@ const CLEAR_USER_ROWS = `
 export interface ExtensionPlan {
   /** Schemas that belong to the dump's extensions, and so are the dump's too. */
   schemas: string[];
-  /** What makes room for the dump's extensions and their rows. */
+  /** The SQL that makes room for the dump's extensions and their rows. */
   statements: string[];
 }
 

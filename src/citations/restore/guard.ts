@@ -55,7 +55,7 @@ export async function markRestored(database: Database): Promise<void> {
     comment on schema ${MARKER} is ${database.client.escapeLiteral(identity)}`);
 }
 
-/** Undefined on a server that hides its identifier. */
+/** Identifies the database and its server, or returns undefined if the server hides its identifier. */
 async function identityOf(database: Database): Promise<string | undefined> {
   const allowed = await database.query("select where has_function_privilege('pg_control_system()', 'execute')");
   return allowed.length > 0 ? (await database.query<{ identity: string }>(IDENTITY))[0]?.identity : undefined;

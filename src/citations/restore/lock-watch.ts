@@ -3,7 +3,7 @@ import type { Database } from '../../base/postgres/connect.ts';
 
 const INTERVAL_MS = 250;
 
-/** Never the holder's query, which may quote data. */
+/** Describes the holders of a lock. It leaves out their queries, which may quote data. */
 const HOLDERS = `
   select case pid when 0 then 'a prepared transaction' else
     format('process %s (%s)', pid, concat_ws(', ', 'user ' || usename, nullif(application_name, ''), 'from ' || host(client_addr), state))
@@ -13,7 +13,7 @@ const HOLDERS = `
 
 /** Tells whose locks a connection waits for. It asks over a second one, since the first is busy waiting. */
 export class LockWatch {
-  /** The last that were seen. */
+  /** The lock holders that were seen last. */
   holders: string[] = [];
   private readonly stopping = new AbortController();
 
@@ -23,7 +23,7 @@ export class LockWatch {
   ) {}
 
   async start(): Promise<void> {
-    // Its one session can wait for no other.
+    // The embedded database has one session, so there is no other to wait for.
     if (this.database.isEmbedded) return;
     const [backend] = await this.database.query<{ pid: number }>('select pg_backend_pid() as pid');
     const watcher = this.database.sibling();

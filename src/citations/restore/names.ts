@@ -1,7 +1,7 @@
 /** A pattern for one SQL identifier, quoted or bare. */
 export const NAME = String.raw`(?:"(?:[^"]|"")+"|[\w$\u0080-\uffff]+)`;
 
-/** The name as the catalogs hold it. */
+/** Returns the name as PostgreSQL's catalogs hold it. */
 export function unquote(identifier: string): string {
   return identifier.startsWith('"')
     ? identifier.slice(1, -1).replaceAll('""', '"')

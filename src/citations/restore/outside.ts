@@ -6,8 +6,8 @@ import type { Contents } from './contents.ts';
 import { unquote } from './names.ts';
 
 /**
- * All that a cascade could remove, less what is only an inner part of something else. A trigger, a default
- * and the like count as in their table's schema. `schema` is null for what has none, such as a cast.
+ * Lists all that a cascade could remove, except the inner parts of other objects. A trigger, a default and the like
+ * count as in their table's schema. `schema` is null for an object that has none, such as a cast.
  */
 const CENSUS = `
   select * from (
@@ -28,7 +28,7 @@ const CENSUS = `
   where name is not null and (schema is null or schema <> all($1) and schema !~ '^pg_(toast|temp_)')
   order by length(name), name`;
 
-/** Their rows are rows of the parent too. */
+/** Finds child tables in the replaced schemas whose parents are outside. Dropping one takes rows from its parent. */
 const CHILDREN = `
   select format('the rows of %I.%I that are in %I.%I', pn.nspname, p.relname, cn.nspname, c.relname) as name
   from pg_inherits join pg_class c on c.oid = inhrelid join pg_namespace cn on cn.oid = c.relnamespace
@@ -77,7 +77,7 @@ export class Outside {
     this.before = await this.census();
   }
 
-  /** After the wipe. What has no schema may yet come back with the dump. */
+  /** Runs after the wipe. Objects with no schema are not checked yet, since the dump may bring them back. */
   requireSchemasIntact(): Promise<void> {
     return this.requirePresent(this.before.filter(({ schema }) => schema !== null));
   }

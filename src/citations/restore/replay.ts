@@ -21,7 +21,7 @@ export class Replay {
 
   constructor(
     private readonly database: Database,
-    /** Those that were there before the restore, and stay. */
+    /** The schemas that were there before the restore, and stay. */
     private readonly schemas: ReadonlySet<string>,
     private readonly source: string,
   ) {}
@@ -63,7 +63,7 @@ export class Replay {
   }
 
   private async startCopy(sql: string, line: number): Promise<void> {
-    // COPY would hang it.
+    // COPY would hang the embedded database.
     if (this.database.isEmbedded)
       throw this.error(
         line,
@@ -72,7 +72,7 @@ export class Replay {
     await this.sendInserts();
     const stream = this.database.client.query(copyStreams.from(sql));
     const done = finished(stream);
-    // It is awaited with the next rows.
+    // A failure is thrown later, when `sendRows` awaits `done`.
     done.catch(() => {});
     this.copy = { stream, done, rows: '', line };
   }

@@ -79,7 +79,7 @@ async function replace(database: Database, read: () => ReturnType<typeof screen>
   await outside.requireSchemasIntact();
 
   if (!existing.has('public')) await database.query('create schema public; grant usage on schema public to public');
-  // Before the dump's event triggers are there to fire on it.
+  // The marker is written before the replay, so that the dump's event triggers do not fire on it.
   await markRestored(database);
   await new Replay(database, existing.add('public'), source).run(read());
   await outside.requireAllIntact();

@@ -13,12 +13,12 @@ const LEFT_OUT = starting(
     String.raw`(begin|start transaction|commit|end|grant|revoke|alter default privileges)\b`,
     String.raw`(re)?set (session |local )?(role|session authorization|client_encoding|lock_timeout)\b`,
     String.raw`alter .*\sowner to ${NAME}\s*$`,
-    // Older servers lack it.
+    // Older servers lack this setting.
     String.raw`set transaction_timeout\b`,
-    // These outlast a restore, and may have another owner.
+    // These objects outlast a restore, and may have another owner.
     'comment on (extension |schema "?public"? )',
     `(create|comment on) schema "?${MARKER}"?( |$)`,
-    // It would tie this database to the replication slot of the one that was dumped.
+    // A subscription would tie this database to the replication slot of the one that was dumped.
     '(create|alter|comment on) subscription ',
   ].join('|'),
 );
@@ -28,7 +28,7 @@ const CLEANING = starting(
     'drop ',
     String.raw`alter (foreign table|table|view|domain) .*\sdrop\s`,
     String.raw`select pg_catalog\.lo_unlink\(`,
-    // A stand-in that breaks a cycle among views.
+    // pg_dump writes such a stand-in view to break a cycle among views.
     String.raw`create or replace view ${NAME}\.${NAME} as select null::`,
   ].join('|'),
 );

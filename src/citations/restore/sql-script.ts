@@ -1,4 +1,4 @@
-// Parts a plain dump into statements, COPY rows and backslash commands, as psql would.
+// Splits a plain dump into statements, COPY rows and backslash commands, as psql would.
 import type { Line } from '../../base/lines.ts';
 
 export type Piece =

@@ -28,7 +28,10 @@ export interface Agreement extends Concordance {
   corrected: Figures;
 }
 
-/** A wiki's row of counts: a table for each kind, the judge's recall verdicts, yes and no, and its citations by evidence. */
+/**
+ * A wiki's row of counts holds a table of four cells for each kind, then the judge's recall verdicts (yes and no), then
+ * the citations by evidence. These are the columns at which the last two parts start.
+ */
 const RECALL_VERDICTS = KINDS.length * 4;
 const CITATIONS = RECALL_VERDICTS + 2;
 

@@ -1,4 +1,4 @@
-// The human check as an assertion, observations, state, text and a document for programs.
+// Reports the human check as an assertion, observations, state, text and a JSON document.
 
 import type { Estimate } from '../../base/stats/bootstrap.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../base/stats/format.ts';

@@ -18,11 +18,13 @@ export interface Frame {
   info?: MeasurementInfo;
   items: Item[];
   isFloor: boolean;
-  /** Which other measurement an item's id belongs to, if it has that form and is not of this one. */
+  /**
+   * Names the other measurement that an item id belongs to. Returns undefined for this one's ids and malformed ones.
+   */
   otherRunOf(itemId: string): string | undefined;
 }
 
-/** The named measurement; else the floor's; else the latest, a finished one first. */
+/** Loads the named measurement, or else the floor's, or else the latest, preferring a finished one. */
 export function loadFrame(runs: string, wanted: string | undefined, onDamage?: OnDamage): Frame {
   const stored = storedMeasurements(runs);
   const floors = stored.filter(({ measurements }) => measurements.criterion === 'cr25');
@@ -78,7 +80,7 @@ export function slotOf(itemId: string): string {
   return itemId.slice(itemId.indexOf('-') + 1);
 }
 
-/** Starts with a letter, so that no spreadsheet takes an id for a number or a date. */
+/** A tag starts with a letter, so that no spreadsheet takes an id for a number or a date. */
 function tagOf(measurement: string): string {
   return `j${sha256(measurement).slice(0, 6)}`;
 }

@@ -8,7 +8,7 @@ import { type Frame, type Item, slotOf } from './frame.ts';
 type Stored = LabelRecord & { measurement: string };
 
 export interface Labels {
-  /** By item id. */
+  /** The labels, keyed by item id. */
   byItem: Map<string, HumanLabel>;
   /** The items whose pair was labelled in another run. */
   carried: Set<Item>;
@@ -24,8 +24,10 @@ export function keyOf(pair: Pick<Item, 'premise_sha256' | 'hypothesis_sha256'>):
  */
 export function labelsOf(runs: string, frame: Frame, onDamage?: OnDamage): Labels {
   const labels: Labels = { byItem: new Map(), carried: new Set() };
-  const [bySlot, byPair] = [new Map<string, Stored>(), new Map<string, Stored>()];
-  const [skipped, fromOtherRuns] = [new Set<string>(), new Set<string>()];
+  const bySlot = new Map<string, Stored>();
+  const byPair = new Map<string, Stored>();
+  const skipped = new Set<string>();
+  const fromOtherRuns = new Set<string>();
   for (const record of readLabelRecords(runs, frame.id, onDamage)) {
     if (record.label === 'SKIPPED') skipped.add(record.id);
     else {

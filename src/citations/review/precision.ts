@@ -1,5 +1,5 @@
-// The two precisions as people would have judged them: by their labels where there are any, and elsewhere by how
-// often they agreed with the judge's verdict on that kind of judgment.
+// Estimates the two precisions as people would have judged them. It uses their labels where there are any, and
+// elsewhere how often they agreed with the judge's verdict on that kind of judgment.
 
 import type { Kind } from '../../records/trail/judgments.ts';
 import type { HumanLabel } from '../../records/trail/labels.ts';
@@ -8,7 +8,7 @@ import type { Verdict } from '../judge/core/types.ts';
 import type { Item } from './frame.ts';
 import { keyOf } from './labels.ts';
 
-/** What is known of one answer: a person's own, or the judge's verdict if it was asked. */
+/** What is known of one answer: a person's label, or else the judge's verdict if the judge was asked. */
 type Evidence = boolean | { kind: Kind; verdict?: Verdict };
 
 /** What decides one citation's part in the precisions. */
@@ -17,12 +17,12 @@ export type CitationEvidence = Record<'recall' | 'alone' | 'rest', Evidence>;
 interface Citation {
   wiki: string;
   known: CitationEvidence;
-  /** By the judge's verdicts alone. */
+  /** `isIdle` and `isSupported` go by the judge's verdicts alone, without the labels. */
   isIdle: boolean;
   isSupported: boolean;
 }
 
-/** The share of such judgments that people find supported. */
+/** Gives the share of judgments of this kind and verdict that people find supported. */
 export type SupportRate = (kind: Kind, verdict?: Verdict) => number;
 
 export function* citationEvidence(
@@ -52,7 +52,7 @@ export function* citationEvidence(
   }
 }
 
-/** Both precisions, from how many citations have each kind of evidence. NaN where a rate that they need is unknown. */
+/** Computes both precisions from how many citations have each kind of evidence. A missing rate gives NaN. */
 export function expectedPrecisions(
   kinds: readonly CitationEvidence[],
   counts: ArrayLike<number>,
@@ -61,7 +61,9 @@ export function expectedPrecisions(
   const chance = (evidence: Evidence): number =>
     typeof evidence === 'boolean' ? Number(evidence) : rateOf(evidence.kind, evidence.verdict);
   const both = (a: number, b: number): number => (a === 0 || b === 0 ? 0 : a * b);
-  let [citations, relevant, earned] = [0, 0, 0];
+  let citations = 0;
+  let relevant = 0;
+  let earned = 0;
   for (const [at, { recall, alone, rest }] of kinds.entries()) {
     const count = counts[at] ?? 0;
     const isRelevant = 1 - both(1 - chance(alone), chance(rest));
@@ -72,7 +74,7 @@ export function expectedPrecisions(
   return { precision: relevant / citations, strict_precision: earned / citations };
 }
 
-/** An unfinished measurement has its sections' judgments mixed, and a section may be declared twice. */
+/** Groups items by section. An unfinished measurement has them interleaved, and a section may be declared twice. */
 function sectionsOf(items: readonly Item[]): Item[][] {
   const sections: Item[][] = [];
   const open = new Map<string, Item[]>();

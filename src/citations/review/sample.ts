@@ -19,7 +19,7 @@ export interface Row {
 
 export interface Sample {
   rows: Row[];
-  /** Drawn, but the corpus no longer gives the text that was judged. Others stand in where there are any. */
+  /** The drawn items whose judged text the corpus no longer gives. Other items replace them where possible. */
   changed: Item[];
 }
 
@@ -51,7 +51,7 @@ export async function drawSample(
     );
     await rebuild(frame, corpus, chosen, keepPair);
   }
-  // Shuffled again, since the order of the draw would hint at each row's verdict.
+  // The rows are shuffled again, since the order of the draw would hint at each row's verdict.
   return {
     rows: shuffled([...pairs.keys()], `order ${seed}`).map((item) => ({ item, pair: pairs.get(item) as Pair })),
     changed,
@@ -74,7 +74,7 @@ async function rebuild(
 ): Promise<void> {
   const places = new Set(items.map(placeOf));
   const wanted = groupBy(items, (item) => placeOf(item) + item.hypothesis_sha256);
-  // The bash plan recorded no cap, and always had the smoke budget's.
+  // The bash plan recorded no cap, so both the smoke cap and no cap are tried.
   const caps = info ? [info.max_citations ?? NO_CAPS.citations] : [SMOKE_CAPS.citations, NO_CAPS.citations];
   for await (const declaration of corpus.read()) {
     if (!places.has(placeOf(declaration))) continue;

@@ -10,7 +10,7 @@ const WIDEST = 100;
 const LABEL_KEYS: Record<string, HumanLabel> = { y: 'SUPPORTED', n: 'NOT_SUPPORTED', s: 'SKIPPED' };
 const QUESTION = 'Does the premise fully support every factual claim in the hypothesis?';
 const KEYS = '[y] supported   [n] not supported   [s] skip   [b] back   [q] quit';
-/** With no cursor, and with pastes marked, so that pasted text is not taken for answers. */
+/** This screen hides the cursor and marks pastes, so that pasted text is not taken for answers. */
 const ALTERNATE_SCREEN = { enter: '\x1b[?1049h\x1b[?25l\x1b[?2004h', leave: '\x1b[?2004l\x1b[?25h\x1b[?1049l' };
 
 /** Shows one pair at a time, until the walk ends or the person quits. */
@@ -41,7 +41,7 @@ export async function reviewOnScreen(walk: Walk, colors: Colors): Promise<void> 
     ];
     stdout.write(`\x1b[H\x1b[2J${lines.join('\r\n')}`);
   };
-  /** Returns whether to go on. */
+  /** Handles a key, and returns whether the review goes on. */
   const press = ({ name = '', ctrl }: Key): boolean => {
     if (name.startsWith('paste-')) isPasting = name === 'paste-start';
     if (isPasting) return true;

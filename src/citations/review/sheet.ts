@@ -11,7 +11,7 @@ import type { Row } from './sample.ts';
 
 const SIZE_LIMIT_MB = 500;
 const SEPARATORS = [',', ';', '\t', '|'];
-/** How far below a title the header may be. */
+/** The header must be within this many rows of the top, which leaves room for a title. */
 const HEADER_ROWS = 50;
 /** Some spreadsheets trim a cell before they look for a formula. */
 const STARTS_FORMULA = /^[\t\r]|^\s*[=+\-@＝＋－＠]/;
@@ -21,7 +21,7 @@ const SPELLINGS: [RegExp, Verdict][] = [
 ];
 
 interface Entry {
-  /** As a spreadsheet numbers it. */
+  /** The row's number as a spreadsheet shows it. */
   row: number;
   id: string;
   label: string;
@@ -29,7 +29,7 @@ interface Entry {
 
 export function writeSheet(path: string, rows: readonly Row[], labelOf: (item: Item) => string): void {
   const asText = (cell: string): string => (STARTS_FORMULA.test(cell) ? `'${cell}` : cell);
-  // Excel needs the BOM to read UTF-8. The texts are always quoted, so that no other separator can part them.
+  // Excel needs the BOM to read UTF-8. The texts are always quoted, so that no other separator can split them.
   const format = { record_delimiter: 'windows', quoted_match: /[^\w-]/ } as const;
   replaceFile(path, (temporary) => {
     const fd = openSync(temporary, 'w');
@@ -57,7 +57,7 @@ export function requireReplaceable(path: string): void {
   if (sheet?.columns !== 4) throw refuse('exists and is not an untouched sample');
 }
 
-/** The labels in some files. Nothing is returned unless every row of every file is good. */
+/** Reads the labels in these files. It throws unless every row of every file is good. */
 export function readLabels(paths: readonly string[], frame: Frame): Map<Item, Verdict> {
   const items = new Map(frame.items.map((item) => [item.id, item]));
   const labels = new Map<Item, Verdict>();
@@ -99,7 +99,7 @@ export function readLabels(paths: readonly string[], frame: Frame): Map<Item, Ve
   return labels;
 }
 
-/** The rows under the header, by whichever separator gives one; undefined if none does. */
+/** Reads the rows under the header, trying each separator. Returns undefined if none gives a header. */
 function readSheet(path: string): { entries: Entry[]; columns: number } | undefined {
   let bytes: Buffer;
   try {

@@ -8,7 +8,7 @@ import type { Agreement } from './agreement.ts';
 export const LEAST_KAPPA = 0.4;
 /** A fifth of a tiny measurement can be too few labels for a kappa that means anything. */
 export const FEWEST_LABELS = 8;
-/** From this many on, an interval wholly under the least kappa fails the judge before a fifth is labelled. */
+/** With this many labels, an interval wholly under LEAST_KAPPA fails the judge before a fifth is labelled. */
 const LABELS_TO_FAIL_EARLY = 30;
 
 export type Standing = 'complete' | 'partial' | 'failed';
@@ -26,7 +26,7 @@ export function saveStanding(runs: string, run: string, found: Agreement, kappa:
   new StateFile(runs).saveText({ [HUMAN_CHECK]: record });
 }
 
-/** The kappa with which this run's judge failed, if it did. 0.2.0 saved any kappa as `complete`. */
+/** Returns the kappa with which this run's judge failed, if it did. Version 0.2.0 saved any kappa as `complete`. */
 export function failedHumanCheck(runs: string, run: string | undefined): string | undefined {
   const record = new StateFile(runs).getText(HUMAN_CHECK) ?? '';
   const [, checked, kappa] = /^(?:failed|complete) run=(\S+) .*kappa=(\S+)/.exec(record) ?? [];

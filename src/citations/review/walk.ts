@@ -20,7 +20,7 @@ export class Walk {
     this.step = done.length;
   }
 
-  /** Undefined at the end. */
+  /** The row to show, or undefined at the end of the walk. */
   get current(): Row | undefined {
     return this.route[this.step];
   }

@@ -19,16 +19,16 @@ const INLINE_TAGS =
 const TAG = new RegExp(`^</?(?:${BLOCK_TAGS}|${INLINE_TAGS})\\b`, 'i');
 const HIDDEN = /^(?:del|s|strike|ref|script|style)$/i;
 const FOOTNOTE_MARK = / ?\[(?:\^[^\]\s]{1,40}|citation needed|edit|![A-Z]+)\](?!:)/g;
-/** Between two words, such a number may be a range or an index. */
+/** Matches a source's number, such as `[1]`, but not between two words, where it may be a range or an index. */
 const SOURCE_MARK = /(?:(?<![^.,;:!?] )| (?=\S+(?:[.,;]|$)))\[\d{1,3}(?:[,–-] ?\d{1,3})*\](?!:)/g;
 const WIKI_LINK = /\[\[(?:[^[\]|]{1,200}\|)?([^[\]|]{1,200})\]\]/g;
 const ADDRESS_IN_BRACKETS = / ?\(https?:\/\/[^\s()]+\)/g;
-/** A line that starts like this is no continuation of the one before. */
+/** Matches a soft break before a label, a footnote or a speaker's dash, since such a line starts afresh. */
 const LABELLED = /\v(?=\p{Lu}[\p{L} ]{0,30}: |\[\^|[—–] ?\p{Lu})/gu;
 
 const SPARE_COLUMNS = 20;
 
-/** An HTML block as markdown. */
+/** These replacements, in order, turn an HTML block into markdown. */
 const FROM_HTML: [RegExp, string | ((...found: string[]) => string)][] = [
   [/<!--(?:(?!<!--).)*?-->|<(script|style|del|s)\b[^<>]*>[^<]*<\/\1>/gis, ''],
   [/(?<!\s)\s*<\/?(?:thead|tbody)>\s*/gi, ''],
@@ -98,7 +98,7 @@ function rowsOf(tokens: IterableIterator<Token>): string[][] {
   return rows;
 }
 
-/** Whether it has no words outside this kind of markup. */
+/** Whether all the token's words are inside this kind of markup. */
 function isAllInside(markup: string, { children }: Token): boolean {
   let depth = 0;
   return (children ?? []).every(({ type, nesting, content }) => {
@@ -109,7 +109,7 @@ function isAllInside(markup: string, { children }: Token): boolean {
 
 function textOf({ children }: Token): string {
   const pieces: string[] = [];
-  /** Where each struck or hidden stretch began. One that is never closed stays. */
+  /** Holds where each struck or hidden stretch began. A stretch that is never closed stays in the text. */
   const hiddenFrom: number[] = [];
   for (const { type, content } of children ?? []) {
     const [, slash, tag = ''] = (type === 'html_inline' && /^<(\/?)(\w+)/.exec(content)) || [];

@@ -4,7 +4,7 @@ const SIGNPOST =
   /^\W*(?:see also|related(?: pages| articles| links)?|further reading|(?:read|learn) more|main article|external links|references|tags|categories|legend)\s*(?::|$)/i;
 const POINTER =
   /^\W*(?:for (?:more|details|further)\b[^,]{0,40},? (?:see|read|visit)\b|see (?:also\b|.{1,80} for (?:more|details))|edit this page|back to top)/i;
-/** A footnote, a trail of pages, a template, or the key to a table's marks. */
+/** Matches a footnote, a breadcrumb trail, a template, or the key to a table's marks. */
 const APPARATUS = /^\[\^[^\]]+\]: |^[^.]{1,60} [›»] [^.]*$|^\{\{[^{}]*\}\}$|^key: \S+ = /i;
 const SIGNS_OF_A_CLAIM = [
   /^(?!(?:what|who|why|how|when|where)\b).* (?:is|are|was|were|has|have|had|will|can|cannot|must) /i,
@@ -20,7 +20,7 @@ export function mayClaim(text: string): boolean {
   return SIGNS_OF_A_CLAIM.some((sign) => sign.test(start));
 }
 
-/** What follows such a label is the names of other pages. */
+/** A signpost is a label such as "See also", which is followed by the names of other pages. */
 export function isSignpost(text: string): boolean {
   return SIGNPOST.test(text);
 }

@@ -12,7 +12,7 @@ const FEW_WORDS = /^(?:\S+ )?\S+$/;
 const SPEAKER = /^[—–] ?(?=\p{Lu})/u;
 /** A context is repeated for each item and row, so a longer one is cut at its start. */
 const LONGEST_CONTEXT = 300;
-/** A list's number from here on is a year. */
+/** A list item's number is taken for a year if it is at least this. */
 const FIRST_YEAR = 1000;
 
 /** The ways to read one claim. It holds if one of them does. */
@@ -23,7 +23,7 @@ export function claimsOf(statement: string): Claim[] {
   return new Writer(false).read(blocksOf(statement));
 }
 
-/** Only its lists and tables are rewritten. A source is read whole, and loses nothing by saying more. */
+/** Rewrites a premise's lists and tables as sentences. A source is read whole, so nothing needs to be dropped. */
 export function plainSource(premise: string): string {
   return new Writer(true).read(blocksOf(premise.replace(SOURCE_NUMBER, ''))).join('\n');
 }
@@ -41,16 +41,17 @@ class Writer {
     return this.written;
   }
 
-  /** `lead` is the start that these blocks share, as parts of a list's item. */
+  /** `lead` is the text that these blocks continue, when they are the parts of a list item. */
   private write(blocks: readonly Block[], lead: string): void {
     /** An unfinished sentence, such as "It includes:", which the next block goes on with. */
     let intro = '';
     for (const [at, block] of blocks.entries()) {
       const start = joined(lead, intro).slice(-LONGEST_CONTEXT);
-      // With no lead-in, what is no sentence takes its sense from the text before it.
+      // With no lead-in, a fragment takes its sense from the text before it.
       const title = start || ('text' in (blocks[at - 1] ?? {}) ? this.before : this.heading);
       const isNavigation = !this.isSource && isSignpost(intro || title);
-      const [pending, count] = [intro, this.written.length];
+      const pending = intro;
+      const writtenBefore = this.written.length;
       intro = '';
       if (block.kind === 'table') for (const row of sentencesOfRows(block.rows)) this.add(row, title);
       else if (block.kind !== 'list') intro = this.writeText(block, isNavigation ? '' : start, blocks[at + 1]);
@@ -58,12 +59,12 @@ class Writer {
         for (const item of block.items)
           if (isSentence(item)) this.write(this.marked(item), isNavigation ? '' : start);
           else if (!isNavigation || mayClaim(textOf(item))) this.write(this.marked(item), isNavigation ? '' : title);
-      // Nothing has gone on with it, so it is a claim by itself.
-      if (pending && this.written.length === count && !isFurniture(pending)) this.add(pending, lead);
+      // No block continued the unfinished sentence, so it is a claim by itself.
+      if (pending && this.written.length === writtenBefore && !isFurniture(pending)) this.add(pending, lead);
     }
   }
 
-  /** Returns its last sentence if that is left for the next block to finish. */
+  /** Writes a block's sentences, and returns the last one if it is left for the next block to finish. */
   private writeText({ kind, text, isLink }: Text, lead: string, next: Block | undefined): string {
     const sentences = sentencesOf(text).map((sentence) => sentence.trim());
     const last = sentences.at(-1) ?? '';
@@ -79,7 +80,10 @@ class Writer {
       if (this.isSource || !(isQuestion || isFurniture(sentence))) this.add(sentence, start);
       start = isQuestion ? sentence : '';
     }
-    if (isTitle) [this.heading, this.before] = [last.slice(-LONGEST_CONTEXT), last.slice(-LONGEST_CONTEXT)];
+    if (isTitle) {
+      this.heading = last.slice(-LONGEST_CONTEXT);
+      this.before = this.heading;
+    }
     if (!isHeld) return '';
     return lead || !pointsBack(last) ? last : (this.readings(last, '')[0] as string);
   }
@@ -100,7 +104,7 @@ class Writer {
     return [FEW_WORDS.test(sentence) ? joined(heading, sentence) : sentence];
   }
 
-  /** An item's box, and a number that says something, become words. */
+  /** Puts an item's checkbox into words, and keeps its number if that is a year or is in a source. */
   private marked({ number, blocks }: Item): Block[] {
     const [first, ...rest] = blocks;
     const isKept = number !== undefined && (this.isSource || number >= FIRST_YEAR);

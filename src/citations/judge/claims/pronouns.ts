@@ -7,7 +7,7 @@ const POINTS_BACK = new RegExp(
   `^${OPENER}(?:it|its|they|their|he|his|she|her|this|these|that|those|both)\\b|^(?:yes|no)[,.!]`,
   'i',
 );
-/** As in "It takes an hour to walk there". */
+/** Matches an "it" that refers to nothing, as in "It takes an hour to walk there". */
 const EMPTY_IT = /^it (?:is|was|takes|took|costs)\b.{0,40} (?:that |to (?!an? |the )[a-z])/i;
 
 const SMALL = 'an?|the|and|or|but|that|which|who|of|in|on|at|by|to|for|from|with|since|after|before|until|as';
@@ -27,8 +27,9 @@ export function pointsBack(sentence: string): boolean {
 }
 
 /**
- * The sentence with each thing of the one before in its pronoun's place. Undefined if that one's subject is unclear.
- * Given both sentences as they are, a small classifier takes the pronoun for whatever the source has there.
+ * Rewrites the sentence once for each noun phrase of the one before, with that phrase in the pronoun's place. Returns
+ * undefined if the earlier sentence has no clear subject. Given both sentences as they are, a small classifier takes
+ * the pronoun for whatever the source has there.
  */
 export function readingsOf(sentence: string, before: string): string[] | undefined {
   const [start, opener = '', personal] = PERSONAL.exec(sentence) ?? [];

@@ -2,7 +2,9 @@
 import type { Claim } from './plain.ts';
 import { sentencesOf } from './sentences.ts';
 
-/** Part of a local judge's identity. Raise it with any change here or in claims/ that can move a verdict. */
+/**
+ * This version is part of a local judge's identity. Raise it with any change in this folder that can move a verdict.
+ */
 export const SPLITTING_VERSION = 2;
 
 export type Count = (text: string) => number;

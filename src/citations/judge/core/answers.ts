@@ -22,9 +22,9 @@ export function asRecorded(answer: Answer): RecordedAnswer {
 
 /** Verdicts that need not be asked for, by pair key. */
 export interface KnownVerdicts {
-  /** Those of the measurement that this one continues. */
+  /** The verdicts of the measurement that this one continues. */
   earlier?: Map<string, Answer>;
-  /** The floor's, which a gate keeps for the pairs that have not changed. */
+  /** The floor's verdicts, which a gate keeps for the pairs that have not changed. */
   kept?: ReadonlyMap<string, Answer>;
 }
 
@@ -54,7 +54,7 @@ export class AnswerPool {
 
 /** Asks the judge once for each distinct pair, and keeps count of what came back. */
 export class Answers {
-  /** Distinct pairs with an answer, errors and reused verdicts included. */
+  /** Counts the distinct pairs with an answer, including errors and reused verdicts. */
   pairs = 0;
   errors = 0;
   reused = 0;

@@ -1,4 +1,4 @@
-// Finds a local model's files, and what they say of it.
+// Finds a local model's files, and reads its labels and limits from them.
 import { createHash } from 'node:crypto';
 import { createReadStream, existsSync, readFileSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
@@ -11,34 +11,42 @@ import { libraryCache } from './model-library.ts';
 
 /** The ends of the weights' file names, by precision. */
 export const PRECISIONS = {
-  ...{ block8: '_block8', fp32: '', fp16: '_fp16' },
-  ...{ q8: '_quantized', int8: '_int8', uint8: '_uint8', q4: '_q4' },
+  block8: '_block8',
+  fp32: '',
+  fp16: '_fp16',
+  q8: '_quantized',
+  int8: '_int8',
+  uint8: '_uint8',
+  q4: '_q4',
 };
 export type Precision = keyof typeof PRECISIONS;
 /** The other kinds of small weights change many verdicts, so they have to be asked for. */
 const USUAL_PRECISIONS: Precision[] = ['block8', 'fp32'];
 export const THRESHOLD = 0.5;
-/** Some models take more, and none was trained for NLI on more. */
+/** Some models accept more tokens, but none was trained for NLI on more. */
 const MOST_TOKENS = 512;
-/** Stands in a model's folder until its download is whole. */
+/** A file of this name stays in a model's folder until the download is complete. */
 export const UNFINISHED = '.unfinished';
-/** A larger file holds its tensors itself. */
+/** A larger ONNX file is taken to hold its own tensors, and is not searched for external data. */
 const LARGEST_GRAPH = 200e6;
-/** An entry of a tensor's `external_data` in protobuf: the key, and its value's size and text. It may not lead upwards. */
+/**
+ * Matches a `location` entry of a tensor's `external_data` in protobuf, and captures the value's size and text. The
+ * path may not contain `..`.
+ */
 const LOCATION = /\n\x08location\x12([\x01-\x7f])((?:(?!\.\.)[\w.:/-])+)/g;
 
 export interface ModelSource {
   folder: string;
   /** `OWNER/NAME`, if the folder is the library's cache of the hub. */
   hubName?: string;
-  /** As the settings give them. */
+  /** The precision and the label come from WARDEN_NLI_PRECISION and WARDEN_NLI_LABEL. */
   precision?: Precision;
   label?: string;
 }
 
 export interface ModelFiles extends ModelSource {
   precision: Precision;
-  /** From the folder. */
+  /** The path of the weights, relative to the folder. */
   weights: string;
   entailment: number;
   tokenLimit: number;
@@ -85,7 +93,8 @@ export function entailmentLabel(source: ModelSource): number {
   );
   const [label, another] = named.length > 0 ? named : labels.filter(([id]) => id === wanted);
   if (label && !another && labels.length > 1) return Number(label[0]);
-  const [model, names] = [source.hubName ?? source.folder, labels.map(([, name]) => name).join(', ') || 'none'];
+  const model = source.hubName ?? source.folder;
+  const names = labels.map(([, name]) => name).join(', ') || 'none';
   throw new UserError(
     wanted
       ? `WARDEN_NLI_LABEL is '${source.label}', and must name one of several labels; ${model} has ${names}`
@@ -93,7 +102,7 @@ export function entailmentLabel(source: ModelSource): number {
   );
 }
 
-/** All that a verdict depends on, but for its pair. */
+/** Identifies everything that a verdict depends on, other than the pair. */
 export async function fingerprintOf(files: ModelFiles): Promise<string> {
   const { entailment, tokenLimit, precision } = files;
   const hash = createHash('sha256').update(JSON.stringify([entailment, tokenLimit, readJson(files, 'tokenizer.json')]));
@@ -105,7 +114,7 @@ export async function fingerprintOf(files: ModelFiles): Promise<string> {
 
 type Weights = Pick<ModelFiles, 'precision' | 'weights'>;
 
-/** The first of these that is there counts. */
+/** Lists the weights files that could serve, in order of preference. */
 export function possibleWeights({ precision: wanted }: ModelSource): Weights[] {
   return (wanted ? [wanted] : USUAL_PRECISIONS).flatMap((precision) =>
     ['onnx/', ''].map((place) => ({ precision, weights: `${place}model${PRECISIONS[precision]}.onnx` })),
@@ -116,7 +125,7 @@ function weightsOf(source: ModelSource): Weights | undefined {
   return possibleWeights(source).find(({ weights }) => existsSync(join(source.folder, weights)));
 }
 
-/** The files beside it in which a graph says that its tensors are. */
+/** Lists the files beside an ONNX graph that it names as holding its tensors. */
 export function externalData(folder: string, weights: string): string[] {
   const path = join(folder, weights);
   const graph = statSync(path).size > LARGEST_GRAPH ? '' : readFileSync(path, 'latin1');

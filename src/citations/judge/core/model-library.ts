@@ -37,7 +37,7 @@ export function libraryPath(): string {
   }
 }
 
-/** The library's default. Loading the library to ask would take a third of a second. */
+/** Returns the library's default cache folder. Loading the library to ask would take a third of a second. */
 export function libraryCache(): string {
   return join(dirname(libraryPath()), '..', '.cache');
 }

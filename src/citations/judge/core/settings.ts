@@ -10,12 +10,12 @@ const HUB = 'https://huggingface.co';
 
 export interface JudgeSettings {
   model: string;
-  /** Set for a classifier on this machine. */
+  /** Is set if the judge is a classifier on this machine. */
   local?: ModelSource;
   fingerprint?: string;
-  /** Where such a classifier is downloaded from. */
+  /** The hub that a local classifier is downloaded from. */
   hub: { address: string; token?: string };
-  /** Where requests go. */
+  /** The address that chat completions are requested from. */
   url: URL;
   /** Names the server in the trail, so it has no credentials or query. */
   endpoint: string;
@@ -66,7 +66,7 @@ export function readJudgeSettings(env: Variables): JudgeSettings {
   };
 }
 
-/** The token goes to no mirror. */
+/** HF_TOKEN is sent only to Hugging Face itself, never to a mirror. */
 function hubOf(env: Variables): JudgeSettings['hub'] {
   const address = env.HF_ENDPOINT?.trim().replace(/\/+$/, '') || HUB;
   return { address, token: address === HUB ? env.HF_TOKEN?.trim() : undefined };
@@ -87,12 +87,12 @@ export function localModel(env: Variables): ModelSource | undefined {
   };
 }
 
-/** Strict, since it decides where a key may go: `x.localhost` can resolve to another machine. */
+/** This test is strict because it decides where a key may go: `x.localhost` can resolve to another machine. */
 export function isLoopback(address: string): boolean {
   return URL.canParse(address) && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(new URL(address).hostname);
 }
 
-/** Why no request is worth sending, if that is plain from the settings. */
+/** Says that the key is missing if the judge needs one, so that no request is sent in vain. */
 export function missingKey({ endpoint, isOpenRouter, key }: JudgeSettings): string | undefined {
   return endpoint !== BUILT_IN && isOpenRouter && !key
     ? 'no OpenRouter key; set OPENROUTER_API_KEY in the secrets file'
@@ -104,7 +104,6 @@ export function describeModel(model: string): string {
   return model === LEXICAL ? 'lexical (a token-overlap baseline, not a model)' : model;
 }
 
-/** What will judge, and where. */
 export function describeJudge({ model, endpoint, local, fingerprint }: JudgeSettings): string {
   if (local) return `${model} on this machine (${fingerprint ?? 'it will be downloaded first'})`;
   return endpoint === BUILT_IN ? describeModel(model) : `${model} at ${endpoint}`;

@@ -15,7 +15,7 @@ export type Answer =
 export interface Usage {
   promptTokens: number;
   completionTokens: number;
-  /** Present if the server reports it. */
+  /** The cost is present only if the server reports it. */
   cost?: number;
   retries: number;
 }
@@ -24,13 +24,13 @@ export interface Judge {
   readonly usage: Usage;
   /** The changes that the server made us make to the request, such as `temperature:default`. */
   readonly adapted: readonly string[];
-  /** Why it takes no more questions, once that is so. */
+  /** Why the judge takes no more questions, once it has stopped. */
   readonly stopped?: string;
-  /** What holds it up, while no call has succeeded for a time. */
+  /** What is holding the judge up, while no call has succeeded for a time. */
   readonly trouble?: string;
-  /** Why it cannot be used, if a first small request shows that. */
+  /** Sends a first small request, and returns why the judge cannot be used if that fails. */
   probe(): Promise<string | undefined>;
-  /** The pair is built when its turn comes. Undefined if the judge stopped first. */
+  /** Builds the pair only when its turn comes. Resolves to undefined if the judge stopped first. */
   ask(pair: () => Pair): Promise<Answer | undefined>;
   stop(reason: string): void;
 }

@@ -15,7 +15,7 @@ export async function download(source: ModelSource, { address, token }: JudgeSet
   const dispatcher = new EnvHttpProxyAgent();
   const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
 
-  /** Takes the first of these that the hub has. A file that is here is whole. */
+  /** Fetches the first of these files that the hub has. A file already on disk is complete, and is kept. */
   const fetchOneOf = async (...names: string[]): Promise<string> => {
     let status = 0;
     for (const name of names) {
@@ -66,7 +66,8 @@ async function save(chunks: AsyncIterable<Uint8Array>, path: string): Promise<vo
 
 async function* withProgress(body: AsyncIterable<Uint8Array>, name: string, size: number): AsyncIterable<Uint8Array> {
   const { stderr } = process;
-  let [loaded, shown] = [0, ''];
+  let loaded = 0;
+  let shown = '';
   for await (const chunk of body) {
     loaded += chunk.length;
     const filled = size > 0 ? Math.min(BAR, Math.floor((BAR * loaded) / size)) : 0;

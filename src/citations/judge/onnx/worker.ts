@@ -29,7 +29,7 @@ async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Pr
   const classify = await library.AutoModelForSequenceClassification.from_pretrained(folder, {
     subfolder: dirname(weights).replace('.', ''),
     model_file_name: basename(weights, '.onnx'),
-    // Any other would add to that name.
+    // Any other dtype would make the library add a suffix to the file name.
     dtype: 'fp32',
     device: 'cpu',
     session_options: { intraOpNumThreads: availableParallelism() },
@@ -41,7 +41,7 @@ async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Pr
   const plain = (text: string): string =>
     markers.reduce((sofar, marker) => sofar.replaceAll(marker, () => `${marker[0]} ${marker.slice(1)}`), text);
 
-  // One pair to a pass: a batch would need padding, which moves the scores.
+  // Each pass takes one pair, since a batch would need padding, which moves the scores.
   const entails = async (window: string, part: string): Promise<boolean> => {
     const { logits } = await classify(tokenizer(window, { text_pair: part, return_token_type_ids: true }));
     if (!logits) throw new Error('it gives no logits, so it is no classifier');
