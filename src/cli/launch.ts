@@ -1,5 +1,5 @@
-// The executable. Compiling is much of what a short command costs, so it starts the bundles from the
-// code caches that the build made.
+// This is the executable. Compiling is much of what a short command costs, so it starts the bundles from the code
+// caches that the build made.
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { Script } from 'node:vm';

@@ -27,7 +27,8 @@ import { homeToMake, listed, makeHome } from './init.ts';
 type Plans = Map<string, Converted>;
 
 export async function adopt(flags: GlobalOptions, given: string): Promise<number> {
-  const [home, folder] = [homeToMake(flags), resolve(given)];
+  const home = homeToMake(flags);
+  const folder = resolve(given);
   if (!isDirectory(folder)) throw new UserError(`${given} is not a folder; name the one that holds the old plans`);
   if (isInside(home.plans, folder))
     throw new UserError(`${given} is in the home already; label its plans with: warden check-tiers --fix`);
@@ -71,7 +72,9 @@ function readPlans(
   home: Home,
   libraries: Libraries,
 ): { plans: Plans; passedOver: string[]; refused: string[] } {
-  const [plans, passedOver, refused]: [Plans, string[], string[]] = [new Map(), [], []];
+  const plans: Plans = new Map();
+  const passedOver: string[] = [];
+  const refused: string[] = [];
   for (const file of filesUnder(folder).filter(isMarkdown).sort()) {
     const path = join(folder, file);
     if (isInside(home.plans, path) || /(^|\/)node_modules\//.test(file)) continue;
@@ -127,7 +130,7 @@ function choresOf(plans: Plans, environment: Environment): string[] {
   return lines.length > 0 ? ['Left to do by hand', '', ...lines] : ['Nothing is left to do by hand.'];
 }
 
-/** A sandbox starts the stores by itself. */
+/** Lists the addresses that will answer a plan. Stores need no start command, since a sandbox starts them. */
 function answeredAddresses(environment: Environment): Address[] {
   const { graph, reachable, variables } = withServices(environment);
   const own = { ...variables, ...storeAddresses(graph, variables) };

@@ -38,7 +38,7 @@ export function checkTiers(flags: CheckFlags, paths: string[]): number {
 
   let failed = countOf(checks, 'violations') > 0;
   if (flags.table) {
-    // The table is of the whole home, whichever files a hook passed.
+    // The table covers the whole home, whichever files a hook passed.
     const all = paths.length > 0 ? discoverPlans(requireHome(home).plans).map(readPlan) : sources;
     const valid = all.flatMap((source) => asValid(source) ?? []);
     if (valid.length < all.length)
@@ -90,7 +90,7 @@ function documentOf(checks: readonly TierCheck[], fixed: readonly TierCheck[]): 
   };
 }
 
-/** A hook passes every staged file, and most are no plans. */
+/** Picks out the plans, since a commit hook passes every staged file. */
 function plansAmong(paths: readonly string[], home: Home | undefined): PlanFile[] {
   const isPlan = (path: string): boolean =>
     isMarkdown(path) &&
@@ -109,7 +109,7 @@ function updateTable(path: string, plans: readonly Plan[], say: (text: string) =
     throw new UserError(
       `--table ${path} would write into a plan; name the document right after --table, and plans after that`,
     );
-  // This refuses other encodings. The raw text keeps the document's BOM and line ends.
+  // `readText` is called only to refuse other encodings. The raw text keeps the document's BOM and line ends.
   ifPresent(() => readText(path));
   const before = ifPresent(() => readFileSync(path, 'utf8')) ?? '';
   const after = withTable(before, formatTable(plans), path);

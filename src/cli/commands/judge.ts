@@ -30,7 +30,7 @@ interface Answered {
 }
 
 export async function judge(flags: GlobalOptions & { record?: boolean }): Promise<number> {
-  // Only --record needs a home, but in one it takes the home's settings.
+  // Only --record needs a home, but inside a home the command always takes its settings.
   const context = flags.record || locate(flags).home ? openContext(flags, 'optional') : undefined;
   const settings = readJudgeSettings(process.env);
   const missing = missingKey(settings);
@@ -51,7 +51,7 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
   const answer = async ({ id, ...pair }: Question): Promise<Answered> => {
     const hashes = { premise_sha256: sha256(pair.premise), hypothesis_sha256: sha256(pair.hypothesis) };
     const given = await answers.to(pairKey(hashes.premise_sha256, hashes.hypothesis_sha256), () => pair);
-    // Idle input would keep a stopped judge waiting.
+    // Once the judge has stopped, an idle stdin would keep the command waiting.
     if (model.stopped) process.stdin.destroy();
     return { id, hashes, answer: given ?? { verdict: 'ERROR', error: model.stopped ?? '' } };
   };

@@ -76,10 +76,8 @@ function boundsIn(runs: string): (observation: string) => Bound | undefined {
     ),
   );
   return (observation) => {
-    const [low, high] = [
-      citations.get(observation) ?? state.getText(`${observation}_floor`),
-      state.getText(`${observation}_ceiling`),
-    ];
+    const low = citations.get(observation) ?? state.getText(`${observation}_floor`);
+    const high = state.getText(`${observation}_ceiling`);
     return low ? { kind: 'floor', value: low } : high ? { kind: 'ceiling', value: high } : undefined;
   };
 }

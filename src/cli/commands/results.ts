@@ -16,7 +16,7 @@ export async function results(flags: GlobalOptions & Runner, format: string, fil
       sink,
       flags,
     );
-    // For the counters of lib/results.sh. It is not masked, since a secret may be a number.
+    // src/runner/shell/lib/results.sh reads these counts. They are not masked, since a secret may be a number.
     if (context.plan) process.stdout.write(`${pass} ${fail} ${skip}\n`);
   });
 }

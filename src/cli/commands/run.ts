@@ -22,7 +22,7 @@ import {
   runSuffix,
 } from '../running/run-flags.ts';
 
-/** Parsing this much is faster with V8's optimizer. */
+/** From this many characters on, a plan parses faster with V8's optimizer. */
 const LONG_PLAN = 50_000;
 
 export async function run(flags: RunFlags, selectors: string[]): Promise<number> {
@@ -44,7 +44,7 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
     );
     // A shard still leaves its record, by which `warden merge` knows that it is not missing.
     if (!flags.shard) {
-      // CI expects its reports even so.
+      // CI expects its reports even when nothing ran.
       for (const reporter of fileReporters(flags, home.root))
         reporter({ type: 'run-finished', run: blankRecord(''), plans: [] });
       return EXIT.passed;
@@ -77,7 +77,10 @@ export async function run(flags: RunFlags, selectors: string[]): Promise<number>
   return outputClosed && record.stopped ? EXIT.outputClosed : EXIT.failed;
 }
 
-/** A plan may be sealed off from the hub, and its log is no place for a progress bar. */
+/**
+ * Downloads a local judge before the run, since a plan may be sealed off from the hub, and a progress bar would clutter
+ * its log.
+ */
 async function fetchJudge({ jobs }: Agenda, { variables }: Environment): Promise<void> {
   if (!jobs.some(({ plan }) => carries(plan, 'needs-model'))) return;
   const { localModel, readJudgeSettings } = await import('../../citations/judge/core/settings.ts');

@@ -12,9 +12,9 @@ export type Handler = (options: never, ...args: never[]) => number | Promise<num
 export interface Definition {
   summary: string;
   examples: string[];
-  /** Left out of the help, since only warden calls it. */
+  /** A hidden command is left out of the help, since only warden calls it. */
   hidden?: boolean;
-  /** Imported on demand, so that a command starts only what it uses. */
+  /** Imports the handler on demand, so that a command loads only what it uses. */
   load(): Promise<Handler>;
 }
 

@@ -12,7 +12,7 @@ export interface Located {
   channel?: string;
 }
 
-/** The home of any command but `warden run`, which never takes the home of a plan around it. */
+/** Finds a command's home. `warden run` does not use this, since it never takes the home of a plan around it. */
 export function locate({ home: given }: GlobalOptions): Located {
   const plan = enclosingPlan();
   if (!plan) return { home: findHome(given) };
@@ -36,13 +36,13 @@ export function shareTrailWithRunner(channel: string): void {
   process.on('exit', () => existsSync(channel) && runner.ask('stored'));
 }
 
-/** The plan that this process runs in, if it does: its channel and its home's folder. */
+/** Returns the channel and the home folder of the plan that this process runs in, if there is one. */
 export function enclosingPlan(): { channel: string; dir: string } | undefined {
   const { WARDEN_CHANNEL: channel, WARDEN_DIR: dir } = process.env;
   return channel && dir && existsSync(channel) ? { channel, dir } : undefined;
 }
 
-/** What a command that warden suggests needs, to work on the same home as this one. */
+/** Returns the `--home` words that a suggested command needs in order to work on this same home. */
 export function homeWords({ home: given }: GlobalOptions, home: Home): string[] {
   return given === undefined ? [] : ['--home', displayPath(home.dir)];
 }

@@ -1,4 +1,4 @@
-// The reference, made from the tables that the program itself runs on. docs/reference.md is a copy.
+// Builds the reference from the tables that the program itself runs on. docs/reference.md is a copy.
 
 import type { Command } from 'commander';
 import { groupBy } from '../../base/groups.ts';

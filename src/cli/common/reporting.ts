@@ -10,11 +10,11 @@ import { mask, printMasked, whenOutputCloses } from './output.ts';
 import { dieOf, exitCodeOf, onInterrupt } from './signals.ts';
 
 export interface Reporting {
-  /** Such as `citations measure`. */
+  /** The command's words after `warden`, such as `citations measure`. */
   command: string;
   /** Print what the work returns as JSON, alone on stdout. */
   json?: boolean;
-  /** The work heeds its abort signal; any other just ends with the process. */
+  /** Whether the work heeds its abort signal. Other work simply ends with the process. */
   interruptible?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-/** npm forwards the Ctrl-C that the terminal has already sent, so a quick second one is the same. */
+/** npm forwards the Ctrl-C that the terminal has already sent, so a quick second signal is the same key press. */
 const SAME_PRESS_MS = 500;
 
 export interface Interruption {
@@ -19,7 +19,8 @@ export function onInterrupt(
   for (const signal of SIGNALS) {
     process.on(signal, () => {
       if (!interruption.signal) {
-        [interruption.signal, firstAt] = [signal, Date.now()];
+        interruption.signal = signal;
+        firstAt = Date.now();
         stop(`interrupted by ${signal}`, signal);
       } else if (Date.now() - firstAt > SAME_PRESS_MS) insist(signal);
     });

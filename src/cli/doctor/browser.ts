@@ -5,13 +5,13 @@ import { helperIs } from '../../project/vocabulary/helpers.ts';
 import { type Finding, failure, ok } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
-/** The first whose `wait` takes `--state attached` and `--state hidden`. */
+/** This is the first version of agent-browser whose `wait` takes `--state attached` and `--state hidden`. */
 const OLDEST = '0.41.2';
-/** Below Node 24, npm picks an older one unless it is told which. This one warns there, and works. */
+/** The version is pinned because npm picks an older one below Node 24. This version warns there, but works. */
 export const INSTALL_BROWSER: string = `npm install --save-dev agent-browser@${OLDEST} && npx agent-browser install`;
 const TIMEOUT_MS = 10_000;
 
-/** Checks the agent-browser that lib/browser.sh would call. A missing one is for tools.ts to report. */
+/** Checks the version of the agent-browser that the browser helpers would call. tools.ts reports a missing one. */
 export async function checkBrowser(plans: readonly ReadPlan[], variables: Variables, root: string): Promise<Finding[]> {
   const waits = ({ callGraph }: ReadPlan): boolean =>
     callGraph.calls.some(({ item }) => helperIs('waits', item.program));

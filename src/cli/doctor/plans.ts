@@ -39,7 +39,7 @@ export async function checkPlans(home: Home, plans: readonly ReadPlan[]): Promis
     : [ok(`plans: ${plural(plans.length, 'plan')}, with valid front matter and syntax`)];
 }
 
-/** Only a warning, since any program that the plan runs may print a result. */
+/** A plan with no visible assertion gets only a warning, since any program that it runs may print a result. */
 function checkAssertions({ source, script, callGraph }: ReadPlan): Finding[] {
   const { analysis } = callGraph.plan;
   const topLevel = analysis.calls.filter((call) => !call.within);

@@ -26,7 +26,7 @@ export async function checkServices(
   } catch (error) {
     return [failure(messageOf(error), 'correct that setting in the config')];
   }
-  /** A check says what it found, or throws what is wrong. */
+  /** `find` says what it found, or throws what is wrong. It runs only if some plan carries the label. */
   const check = async (label: Label, fix: string, find: () => Promise<string> | string): Promise<Finding[]> => {
     const users = plans.flatMap(({ source: { id, frontMatter } }) =>
       frontMatter.tiering && carries(frontMatter.tiering, label) ? id : [],
@@ -62,7 +62,7 @@ export async function checkServices(
   return (await Promise.all(findings)).flat();
 }
 
-/** Without WARDEN_ISOLATE, only a run with --isolate would meet the obstacle. */
+/** An obstacle to sealing is only a warning without WARDEN_ISOLATE, since then only a run with --isolate meets it. */
 async function checkSealing(variables: Variables): Promise<Finding[]> {
   const obstacle = await obstacleToSealing(variables);
   if (!obstacle) return [ok('sandboxes: bubblewrap can seal them')];
@@ -76,7 +76,8 @@ async function checkSealing(variables: Variables): Promise<Finding[]> {
 }
 
 async function checkService(service: ServiceSpec, variables: Variables): Promise<string> {
-  const [url, command] = [variables[service.address], service.start];
+  const url = variables[service.address];
+  const command = service.start;
   const wouldStart = `${service.title} would start with ${settingName(service.name, 'START')}: ${command}`;
   const isolates = parseSwitch(variables.WARDEN_ISOLATE);
   const own = isolates && ownStoreOf(service);

@@ -47,7 +47,7 @@ export function checkSetup(home: Home): { findings: Finding[]; environment?: Env
   }
 }
 
-/** A slip in these has no other sign: the setting just does nothing. */
+/** Looks for misspelt settings, which would otherwise do nothing without any sign. */
 function checkSpelling({ config }: Configured): Finding[] {
   const known = Object.values(SETTINGS).flatMap((rows) => rows.map(([usage]) => usage.replace(/=.*/, '')));
   const given = new Set(config.text.match(/\bWARDEN_\w+(?==)/g));
@@ -93,7 +93,7 @@ function checkSecretsFile(environment: Environment): Finding[] {
 
 function checkMode({ home, config }: Configured): Finding[] {
   const setup = secretsSetup(home, config.variables);
-  // The example itself holds no values.
+  // The example file holds no secrets, so its mode does not matter.
   if (!setup?.exists || setup.path === setup.example) return [];
   const mode = statSync(setup.path).mode & 0o777;
   return [

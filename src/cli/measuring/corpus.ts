@@ -16,14 +16,14 @@ export function corpusFile({ corpus }: CorpusFlag): string | undefined {
   return corpus && resolve(corpus);
 }
 
-/** Where a command finds its corpus. With none of these, that is the database. */
+/** Says where a command finds its corpus. If no field is set, the corpus is the database. */
 export interface CorpusSource {
   file?: string;
   sandboxed?: SandboxedMeasurement;
   seedDump?: 'only' | 'if there is no other';
 }
 
-/** With no corpus, `work` is given the reason instead. */
+/** Runs `work` on the corpus, or gives it the reason why there is none. */
 export function withCorpusIfAny<T>(
   context: Context,
   { file, sandboxed, seedDump }: CorpusSource,

@@ -15,7 +15,7 @@ export interface MeasurementFlags extends GlobalOptions, CorpusFlag {
   json?: boolean;
 }
 
-/** What `measure` and `gate` take from their flags and variables. `words` are the command's own. */
+/** Reads what `measure` and `gate` share from their flags and variables. `words` go into the resume command. */
 export function readMeasurementRequest(
   context: Context,
   settings: JudgeSettings,
@@ -37,7 +37,7 @@ export function readMeasurementRequest(
   const inherited = mayInherit ? like?.corpus : undefined;
   const file = given ?? (inherited && resolve(home.root, inherited));
   const sandboxed = like && !file && (mayInherit || !context.plan) ? asSandboxed(like.id, like) : undefined;
-  // Only a command that a person gives in full may bind the floor from a database of their choice.
+  // With WARDEN_SEED_DUMP set, only a new measurement outside a plan may bind the floor from an unrestored database.
   const isForSeed = Boolean((context.plan || wanted) && process.env.WARDEN_SEED_DUMP);
   return {
     measurements,

@@ -16,7 +16,7 @@ export interface SampleFlags extends GlobalOptions, CorpusFlag, Draw {}
 
 const CHANGED_SHOWN = 50;
 
-/** The sample that `sample` writes and `review` shows. It names the rows whose text has changed. */
+/** Draws the sample that `sample` writes and `review` shows, and warns of the rows whose text has changed. */
 export async function loadSample(
   context: Context,
   flags: SampleFlags,

@@ -3,7 +3,7 @@ import { listSome, printable } from '../../base/text.ts';
 import type { Environment } from '../../project/home/environment.ts';
 import { type Agenda, needsConsent } from '../../runner/schedule/agenda.ts';
 
-/** Refuses the run, or on a terminal asks. Consent covers the named plans, never those swept in. */
+/** Asks for consent on a terminal, and refuses the run elsewhere. Consent covers only the plans that were named. */
 export async function obtainConsent(
   agenda: Agenda,
   environment: Environment,

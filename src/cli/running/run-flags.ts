@@ -131,7 +131,7 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
     runSuffix: runSuffix(flags),
     noTrail: !keepsTrail(flags),
     facts: {
-      // Marked, so that --failed does not take it for a run of this home's suite.
+      // A nested run is marked, so that --failed does not take it for a run of this home's suite.
       command: enclosingPlan()?.dir === home.dir ? 'warden run, inside a plan' : undefined,
       selection: { selectors, exclude, failed },
       shard: agenda.shard ?? null,
@@ -174,7 +174,7 @@ function reportersFor(flags: RunFlags, root: string, mayOverlap: boolean): Repor
   ];
 }
 
-/** The flags that change where or how one plan runs. */
+/** Repeats the flags that change where or how one plan runs, for the command that reruns it. */
 function placeWords({
   isolate,
   keep,

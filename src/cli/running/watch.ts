@@ -1,4 +1,4 @@
-// `warden run --watch`
+// Carries out `warden run --watch`, which runs the selected plans again whenever a file is saved.
 
 import { UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
@@ -32,7 +32,7 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
   onInterrupt(end, () => end('killed', 'SIGKILL'));
   whenOutputCloses(() => end('its output was closed', 'SIGTERM'));
 
-  /** Runs the selection, or of that the plans that were saved and the chains that they are in. */
+  /** Runs the selection. If `saved` is given, only those plans and the chains that they are in run. */
   const runOnce = async (saved: ReadonlySet<string> | undefined): Promise<void> => {
     let configured: Configured | undefined;
     let isSealed = false;

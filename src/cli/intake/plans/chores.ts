@@ -1,4 +1,4 @@
-// What only a person can decide about an adopted plan.
+// Finds what only a person can decide about an adopted plan.
 import { isLoopbackHost } from '../../../base/machine.ts';
 import { cell, escapeRegExp } from '../../../base/text.ts';
 import type { Analysis, Call } from '../../../project/bash/analyze.ts';
@@ -17,23 +17,25 @@ export interface FixedAddress {
 }
 
 const USAGE_HEADING = /\b(how to (run|use)|usage|to run|running (it|this)|run (it|this)|examples?)\b|^(running|run)$/i;
-/** A prompt, or a word for the reader to fill in. */
+/** Matches a shell prompt, or a placeholder such as `<name>` for the reader to fill in. */
 const USAGE_LINE = /^\$ \S|^[^#'"\n]* <[a-z][\w-]*>(?: |$)/m;
 const ADDRESS =
   /(?:\b(https?|wss?|postgres(?:ql)?|redis):\/\/(?:[^\s/@'"]*@)?([a-z\d][\w.-]*|\[::1\])(?::(\d+))?(?![\w.:$@-])|\b(localhost|127\.0\.0\.1)(?::|\b.* (?:-p|--port)[ =]?)(\d+))/gi;
 const USUAL_PORTS: Record<string, number> = { http: 80, ws: 80, https: 443, wss: 443, redis: 6379 };
 const OWN_FOLDER = /^(?!\s*(source|\.) )[^#]*(dirname "?\$0|BASH_SOURCE)/;
-/** It raises a count of failures, or prints one. A summary prints the count itself. */
+/** Matches a line that raises a count of failures or prints a failure, but not a summary that prints the count. */
 const LOOKS_LIKE_FAILURE =
   /^[^#]*(?:\b\w*(?:fail|FAIL|err|ERR)\w*\s*(?:\+\+|\+=|\+ ?1\b)|\b(?:echo|printf) [^$]*?(?:\bFAIL\b|not ok|[✗✘❌])(?![:=]? *\$\{?\w*(?:FAIL|fail)))/;
 const CONNECTS = /\b(curl|wget|psql|redis-cli|agent-browser|hurl)\b|^\s*(export |local )?\w*(URL|BASE|API|HOST)\w*=/i;
 
-/** `name` is the plan's own, which a note on how to run it mentions. */
+/** Finds the blocks that look like notes on how to run the plan. Such a note often mentions the plan's `name`. */
 export function usageNotes({ script, analysis }: Converted, name: string): Problem[] {
   const runsItself = new RegExp(`^[^#\\n]*(\\b${escapeRegExp(name)}\\.md\\b|\\brun[\\w-]*\\.sh\\b)`, 'm');
   return script.blocks.flatMap(({ first, last }) => {
-    const [from, to] = [analysis.startOfLine(first), analysis.startOfLine(last + 1)];
-    const [code, heading] = [analysis.code.slice(from, to), sectionAt(script, first)];
+    const from = analysis.startOfLine(first);
+    const to = analysis.startOfLine(last + 1);
+    const code = analysis.code.slice(from, to);
+    const heading = sectionAt(script, first);
     const isPartOfPlan = analysis.callsIn(from, to).some((call) => isCounterCall(call) || call.within);
     const isNote = !isPartOfPlan && (USAGE_HEADING.test(heading) || USAGE_LINE.test(code) || runsItself.test(code));
     return isNote ? { line: first - 1, message: cell(code.trim().split('\n', 1)[0] ?? '', 80) } : [];
@@ -61,13 +63,14 @@ export function differingNames({ analysis }: Converted): Problem[] {
   return analysis.calls.filter(isOf('fail')).flatMap((failure) => {
     const choice = [...ancestry(failure.site)].find(([, { node }]) => /^(If|AndOr|Case)$/.test(node.type))?.[1];
     const passes = choice ? analysis.callsIn(choice.from, choice.to).filter(isOf('pass')) : [];
-    const [name, other] = [failure.args[0], passes[0]?.args[0]];
+    const name = failure.args[0];
+    const other = passes[0]?.args[0];
     if (other === undefined || passes.some(({ args }) => args[0] === name)) return [];
     return { line: analysis.lineOf(failure), message: `'${cell(other, 80)}' fails as '${cell(name ?? '', 80)}'` };
   });
 }
 
-/** The ways in which a plan may not run, or a check of its may go unrecorded. */
+/** Lists the ways in which a plan may not run, or one of its checks may go unrecorded. */
 export function gaps({ script, analysis, wiring, idle, retagged }: Converted): Problem[] {
   const calls = analysis.calls.filter(isCounterCall);
   const outcomes = new Set(
@@ -123,15 +126,16 @@ function uncountedFailures(analysis: Analysis): number[] {
   });
 }
 
-/** Where `fail` is `record FAIL "$1"`, the lines that call `record FAIL` by themselves. */
+/** Finds the lines that bypass `fail`, such as a direct `record FAIL` where `fail` is `record FAIL "$1"`. */
 function callsLikeFail(analysis: Analysis, sourced: readonly Analysis[]): number[] {
   const scripts = [analysis, ...sourced];
   const startOf = ({ path, args }: Call): string => `${path} ${args[0]}`;
   const startsIn = (outcome: string): string[] =>
     scripts.flatMap(({ calls }) => calls.filter(({ within = '' }) => outcomeOf(within) === outcome).map(startOf));
-  const [own, shared] = [startsIn('fail'), startsIn('pass')];
+  const inFail = startsIn('fail');
+  const inPass = startsIn('pass');
   return analysis.calls.flatMap((call) => {
-    const isLike = own.includes(startOf(call)) && !shared.includes(startOf(call)) && !outcomeOf(call.within ?? '');
+    const isLike = inFail.includes(startOf(call)) && !inPass.includes(startOf(call)) && !outcomeOf(call.within ?? '');
     return isLike && scripts.some(({ functions }) => functions.has(call.path)) ? analysis.lineOf(call) : [];
   });
 }

@@ -1,4 +1,4 @@
-// Makes a plan of an old one: front matter, bash fences, and counters that record.
+// Converts an old plan, giving it front matter, bash fences, and counters that record.
 import { Analysis } from '../../../project/bash/analyze.ts';
 import { findEvidence } from '../../../project/plans/evidence.ts';
 import { withFrontMatter } from '../../../project/plans/fix.ts';
@@ -12,17 +12,17 @@ import type { Libraries, Wiring } from './libraries.ts';
 export interface Converted {
   text: string;
   tiering: Tiering;
-  /** The rest is of the old plan, whose lines are this many higher up. */
+  /** How many lines the conversion added at the top. The fields below use the old plan's line numbers. */
   shift: number;
   script: Script;
   analysis: Analysis;
   wiring: Wiring;
-  /** The lines of the fences that are now tagged `bash`, and of those that use a counter and do not run. */
+  /** The lines of the fences that are now tagged `bash` (`retagged`), or that use a counter but do not run (`idle`). */
   retagged: number[];
   idle: number[];
 }
 
-/** Undefined for a page without bash. */
+/** Returns undefined for a page that has no bash, and so is no plan. */
 export function convertPlan(old: string, path: string, libraries: Libraries): Converted | undefined {
   const { markdown, retagged, idle } = withBashFences(old);
   const script = extractScript(markdown);
@@ -41,7 +41,7 @@ export function convertPlan(old: string, path: string, libraries: Libraries): Co
   return { text, tiering, shift, script, analysis, wiring, retagged, idle };
 }
 
-/** Beside a `bash` block, an `sh` one may be an illustration. In a plan that has no other kind, they are its code. */
+/** Retags `sh` blocks as `bash` only if the plan has no `bash` block, since beside one they may be illustrations. */
 function withBashFences(old: string): Pick<Converted, 'retagged' | 'idle'> & { markdown: string } {
   const fences = parseBlocks(old).flatMap(({ type, info, content, level, map }) =>
     type === 'fence'
@@ -62,7 +62,10 @@ function withBashFences(old: string): Pick<Converted, 'retagged' | 'idle'> & { m
   return { markdown: lines.join('\n'), retagged: chosen.map(({ line }) => line), idle: idle.map(({ line }) => line) };
 }
 
-/** The old runner may have supplied them. They go before the first command, on its line. */
+/**
+ * Defines the counters that a plan calls but lacks, which its old runner may have supplied. They go before the first
+ * command, on its line.
+ */
 function missingCounters(analysis: Analysis, sourced: readonly Analysis[]): Edit[] {
   const isDefined = (name: string): boolean => [analysis, ...sourced].some(({ functions }) => functions.has(name));
   const missing = new Set(
@@ -72,7 +75,7 @@ function missingCounters(analysis: Analysis, sourced: readonly Analysis[]): Edit
   return Array.from(missing, (name) => ({ from: at, to: at, text: `${name}() { warden_${outcomeOf(name)} "$@"; }; ` }));
 }
 
-/** A plan's code, with the variables of the files that it sources, and those of their functions that it calls. */
+/** Returns a plan's code, with the variables of the files that it sources and the functions of theirs that it calls. */
 function withWhatItUses(analysis: Analysis, sourced: readonly Analysis[]): string {
   const called = new Set(analysis.calls.map(({ program }) => program));
   for (const name of called)
@@ -86,7 +89,7 @@ function withWhatItUses(analysis: Analysis, sourced: readonly Analysis[]): strin
   return [...used, analysis.code].join('\n');
 }
 
-/** A script's line is the end of the markdown's, which may be indented. */
+/** Maps edits from the script to the markdown. It counts from each line's end, since the markdown may be indented. */
 function inMarkdown(edits: readonly Edit[], analysis: Analysis, markdown: string): Edit[] {
   const ends = Array.from(markdown.matchAll(/\n|$/g), ({ index }) => index);
   const placeOf = (position: number): number => {

@@ -1,4 +1,4 @@
-// The functions with which an old plan counts its results.
+// Finds the functions with which an old plan counts its results, and makes them record.
 
 import type { SyntaxNode } from 'unbash';
 import type { Analysis, Call } from '../../../project/bash/analyze.ts';
@@ -13,7 +13,7 @@ export interface Edit extends Span {
   text: string;
 }
 
-/** Not `expect_fail` or `check_pass`, which run something. */
+/** Matches a counter's name. It leaves out names such as `expect_fail` and `check_pass`, which run something. */
 const COUNTER = /^(?:_|(?:log|record|mark|report|print)_)?(pass|fail|skip)$/i;
 const RAISING = /\b([A-Za-z_]\w*(?:\[\w+\])?)\}? ?(?:\+\+|\+=? ?1\b)|\+\+([A-Za-z_]\w*(?:\[\w+\])?)/g;
 const ADDING = /^(?:let ['"]?|\(\( ?)?(\w+) ?(?:\+=|=\$\(\( ?\$?\1 ?\+)/;
@@ -24,7 +24,7 @@ export function outcomeOf(name: string): Outcome | undefined {
   return COUNTER.exec(name)?.[1]?.toLowerCase() as Outcome | undefined;
 }
 
-/** `command fail` and `/bin/skip` are programs. */
+/** `command fail` and `/bin/skip` run programs, so they are not calls of a counter. */
 export function isCounterCall({ site, program }: Call): boolean {
   return site.node.name?.value === program && outcomeOf(program) !== undefined;
 }
@@ -65,7 +65,7 @@ function recordingIn(body: SyntaxNode, outcome: Outcome, analysis: Analysis): Ed
   const calls = analysis.callsIn(body.pos, body.end);
   if (mentionsResults(text) || calls.some((call) => isCounterCall(call) && outcomeOf(call.program) === outcome))
     return [];
-  // One that prints all its words as one may be called without quotes.
+  // A counter that prints all its words as one text may be called without quotes, so it passes on "$*".
   const plain = `warden_${outcome} "${/\$\{?[*@]/.test(text) && !/\$\{?1/.test(text) ? '$*' : '$@'}"`;
   const record = text.includes('$?') ? `local status_before=$?; ${plain}; (exit "$status_before") && :` : plain;
   if (body.type !== 'BraceGroup') return around(body, record);
@@ -79,7 +79,7 @@ function around({ pos, end }: SyntaxNode, first: string, last: string = ''): Edi
   ];
 }
 
-/** The variables that `fail` raises by one, and its assignments of a flag, but for those of `pass` and `skip`. */
+/** Collects the variables that `fail` raises by one and the flags that it sets, unless `pass` or `skip` does too. */
 function talliesOfFailures(scripts: readonly Analysis[]): Set<string> {
   const functions = scripts.flatMap((script) => [...script.functions]);
   const raisedBy = (...outcomes: unknown[]): string[] =>
@@ -90,7 +90,7 @@ function talliesOfFailures(scripts: readonly Analysis[]): Set<string> {
   return new Set(raisedBy('fail').filter((name) => !others.includes(name)));
 }
 
-/** A 0 starts a count, unless the flag is one of success. */
+/** Finds a function's assignments of flags. Assigning 0 only starts a count, unless the flag stands for success. */
 function flagsIn(body: string): string[] {
   return (body.replace(LOCALS, '').match(FLAG) ?? []).filter(
     (flag) => !flag.endsWith('=0') || /ok|pass|succe/i.test(flag),

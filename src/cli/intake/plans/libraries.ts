@@ -1,4 +1,4 @@
-// Old plans may share their counters in a file. That stays as it is, so the home gets a copy that records.
+// Old plans may share their counters in a file. That file is left as it is, and the home gets a copy that records.
 import { dirname, join, relative, resolve } from 'node:path';
 import { isInside } from '../../../base/files.ts';
 import { Analysis, type Call } from '../../../project/bash/analyze.ts';
@@ -13,11 +13,11 @@ const OWN_PATH = /\$\{?0|BASH_SOURCE/;
 /** What it takes for a script's counters to record. */
 export interface Wiring {
   edits: Edit[];
-  /** The files that it sources, and those that they do. */
+  /** The files that the script sources, directly or through others. */
   sourced: Analysis[];
   /** The lines that source a file which was not found, and so may define more. */
   unknown: number[];
-  /** The lines that run a script with counters, which nothing makes record. */
+  /** The lines that run another script with counters, which are not made to record. */
   children: number[];
 }
 
@@ -27,11 +27,11 @@ interface Library {
 }
 
 export class Libraries {
-  /** By their paths from the home. */
+  /** The texts of the copied files, keyed by their paths from the home. */
   readonly copies: Record<string, string> = {};
   private readonly known = new Map<string, Library>();
 
-  /** `folder` is that of the old plans. */
+  /** `folder` holds the old plans. */
   constructor(
     private readonly root: string,
     private readonly folder: string,
@@ -70,7 +70,7 @@ export class Libraries {
     return word !== undefined && counts(this.locate(word, from), 2);
   }
 
-  /** Whatever stands before the last expansion is taken to be a folder of the project. */
+  /** Finds the file that a word names. The word up to the end of its last expansion is taken for a project folder. */
   private locate(word: string, from: string): string | undefined {
     const written = word.replace(/["']/g, '');
     const tail = written.replace(/^.*(?:[)}`]|\$\w+)\/?/, '');
@@ -79,7 +79,7 @@ export class Libraries {
     return folders.map((folder) => resolve(folder, tail)).find((path) => readScript(path) !== undefined);
   }
 
-  /** A copy still finds what lies beside the original. */
+  /** Replaces BASH_SOURCE with the original's path, so that a copy still finds the files beside the original. */
   private asIfAt(path: string, text: string): string {
     const wordFor = (file: string): string => pathWord('PROJECT_ROOT', relative(this.root, file)).slice(1, -1);
     return text.replace(/\$\{BASH_SOURCE(?:\[0\])?(%\/\*)?\}|\$BASH_SOURCE\b/g, (_, folder) =>

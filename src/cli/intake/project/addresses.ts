@@ -21,7 +21,7 @@ const PARTS = {
 type Parts = Partial<Record<keyof typeof PARTS, string>>;
 const OTHER_DATABASE = /mysql|maria|mongo|sqlite|mssql|^3306$/i;
 
-/** For a project whose dotenv files have no DATABASE_URL. */
+/** Derives a database address for a project whose dotenv files have no DATABASE_URL. */
 export function derivedDatabase(values: Variables, files: ProjectFiles): Derived | undefined {
   const url = nameWith(values, /^postgres(ql)?(\+\w+)?:\/\//);
   if (url) return { template: `\${${url}}`, from: url };
@@ -51,13 +51,13 @@ export function derivedRedis(values: Variables, files: ProjectFiles): Derived | 
   return { template: `redis://${password}\${REDIS_HOST:-localhost}:\${REDIS_PORT:-6379}`, from: 'REDIS_*' };
 }
 
-/** Whether its database is a file, which is then migrated like any other file is built. */
+/** Whether the project's database is a file. If so, the migration runs in the set-up, like a build. */
 export function usesSqlite(values: Variables, files: ProjectFiles): boolean {
   const url = values.DATABASE_URL;
   return url ? /^(file|sqlite\d?):/.test(url) : /sqlite/.test(djangoDatabase(files)?.text ?? '');
 }
 
-/** The port that the server takes, and what says so. */
+/** Finds the server's port, and the file or variable that gives it. */
 export function findPort(
   values: Variables,
   server: Command,
@@ -99,7 +99,7 @@ function djangoDatabase(files: ProjectFiles): ReturnType<typeof inDjangoSettings
   return inDjangoSettings(files, /^DATABASES\s*=.*(?:\n(?!\w).*)*/gm);
 }
 
-/** The last match, since a later setting replaces an earlier one. */
+/** Returns the last match in Django's settings, since a later setting replaces an earlier one. */
 function inDjangoSettings(files: ProjectFiles, pattern: RegExp): { text: string; file: string } | undefined {
   const path = settingsModuleOf(files)?.replaceAll('.', '/');
   const places = path ? [`${path}.py`, `${path}/base.py`, path.replace(/\w+$/, 'base.py')] : [];

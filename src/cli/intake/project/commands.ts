@@ -5,9 +5,9 @@ import type { ProjectFiles } from './files.ts';
 
 export interface Command {
   text: string;
-  /** The file that gave it. */
+  /** The file that the command was found in. */
   from: string;
-  /** What it runs in turn, if it is a script of package.json. */
+  /** The script's own text, if the command runs a script of package.json. */
   inner?: string;
 }
 
@@ -23,7 +23,7 @@ const PACKAGE = z.object({
   packageManager: z.optional(z.string()),
 });
 const LOCK_FILES = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
-/** In each list, an earlier one wins. */
+/** In each of these lists, an earlier pattern wins. */
 const SERVER_SCRIPTS = [/^start$/, /^(start:)?(server|serve|web|api)$/, /^(start:)?dev$/];
 const MIGRATE_SCRIPTS = [
   /^(\w+[:_-])?(migrat(e|ions?)|prisma|db)[:_-](deploy|latest|up|run|apply)$/,
@@ -36,7 +36,9 @@ const USES_BUILD = /\b(dist|build|out|lib|\.output)\/|\b(next|nuxt|remix-serve|v
 
 /** A Procfile says how the project really runs, so it wins. Django's package.json is for its assets. */
 export function findCommands(files: ProjectFiles): Commands {
-  const [inProcfile, inDjango, inPackage] = [fromProcfile(files), fromDjango(files), fromPackage(files)];
+  const inProcfile = fromProcfile(files);
+  const inDjango = fromDjango(files);
+  const inPackage = fromPackage(files);
   const others = inDjango ?? inPackage;
   const server = inProcfile.server ?? others.server;
   const needsBuild =
@@ -62,7 +64,7 @@ function fromProcfile(files: ProjectFiles): Commands {
     for (const name of names) workers.delete(name);
     return found[0];
   };
-  // A sandbox has stores of its own.
+  // The Procfile's stores are dropped, since a sandbox has its own.
   take('postgres', 'db', 'redis');
   return { server: take('web', 'server', 'app'), migrate: take('migrate', 'release'), workers };
 }
@@ -86,7 +88,7 @@ function fromDjango(files: ProjectFiles): Commands | undefined {
   };
 }
 
-/** Such as `shop.settings`. */
+/** Returns the name of Django's settings module, such as `shop.settings`. */
 export function settingsModuleOf(files: ProjectFiles): string | undefined {
   return /DJANGO_SETTINGS_MODULE['"],\s*['"]([\w.]+)/.exec(files.text('manage.py'))?.[1];
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
 import { isDirectory, readText } from '../../../base/files.ts';
 
-/** The files of a project that is being read. One that cannot be read counts as absent, and is named. */
+/** Reads a project's files. A file that cannot be read counts as absent, and is named in `problems`. */
 export class ProjectFiles {
   readonly problems: string[] = [];
 

@@ -18,7 +18,7 @@ import { derivedDatabase, derivedRedis, findPort, isOnThisMachine, usesSqlite } 
 import { type Command, findCommands } from './commands.ts';
 import { ProjectFiles } from './files.ts';
 
-/** A later one wins, as in Next.js and Vite. */
+/** A later file overrides an earlier one, as in Next.js and Vite. */
 const DOTENV_FILES = ['.env', '.env.development', '.env.local', '.env.development.local'];
 const STAND_INS = ['.env.test', '.env.example', '.env.sample'];
 const ADDRESSES_FILE = 'env/addresses';
@@ -30,10 +30,10 @@ const KNOWN_STORES = [
 const PYTHON_FOLDERS = ['.venv/bin', 'venv/bin'];
 
 export class Survey {
-  /** Each is what was found, its value, and where it was. */
+  /** Each entry holds what was found, its value, and where it came from. */
   readonly found: [string, string, string][] = [];
   readonly lacking: string[] = [];
-  /** The home's other new files. */
+  /** The files to add to the home besides its config, keyed by path. */
   readonly files: Record<string, string> = {};
   private readonly paragraphs: string[] = [];
   private readonly project: ProjectFiles;
@@ -45,7 +45,7 @@ export class Survey {
     this.project = new ProjectFiles(home.root);
   }
 
-  /** `likelyPort` is for a server whose project names none. */
+  /** `likelyPort` is used if the project names no port for its server. */
   static async of(home: Home, likelyPort?: string): Promise<Survey> {
     const survey = new Survey(home);
     survey.readDotenvFiles();
@@ -98,7 +98,7 @@ export class Survey {
       );
   }
 
-  /** What git keeps out of the project stays out of it. */
+  /** Has git ignore the addresses file if an address in it was copied from a file that git ignores. */
   private async ignoreCopies(): Promise<void> {
     for (const file of this.copiedFrom)
       if (findCheckout(this.home.root) && (await isIgnored(this.home, join(this.home.root, file))))
