@@ -1,4 +1,4 @@
-// As much of Playwright as the suites use, over node:http, one test after another.
+// Implements as much of Playwright as the suites use, over node:http, and runs one test after another.
 const { equal } = require('node:assert/strict');
 const { request } = require('node:http');
 const { json } = require('node:stream/consumers');

@@ -16,7 +16,7 @@ process.on('exit', () => {
   for (const path of kept) rmSync(dirname(path), { recursive: true, force: true });
 });
 
-/** Its plan fails after it has written this many rows, and a hundredth as many files. */
+/** Makes a `run --keep` whose plan fails after it has written this many rows, and a hundredth as many files. */
 async function keeping(rows, way) {
   const code = `mkdir -p out; for i in {1..${rows / 100}}; do echo "$i" >"out/$i"; done
 psql -c "create table made as select n, md5(n::text) from generate_series(1, ${rows}) n"; warden_fail a`;

@@ -1,6 +1,6 @@
-// The scenario as each tool's users would write it.
+// Writes a scenario as each tool's users would write it.
 
-/** Three seconds is what it takes for a job of half a second not to fail now and then. */
+/** A fixed sleep has to be three seconds long for a job of half a second not to fail now and then. */
 const FIXED_SLEEP = 'sleep 3';
 
 export function inBash({ signIn, steps, waits }) {

@@ -8,7 +8,7 @@ export const CLI = resolve('dist/warden.cjs');
 export const SCRATCH = mkdtempSync(join(tmpdir(), 'warden-bench-'));
 process.on('exit', () => rmSync(SCRATCH, { recursive: true, force: true }));
 
-/** The one environment of every command. An inherited NODE_EXTRA_CA_CERTS alone doubles Node's start. */
+/** Every command gets this environment, since an inherited NODE_EXTRA_CA_CERTS alone doubles Node's start-up time. */
 export const ENV = { PATH: dirname(process.execPath) + delimiter + process.env.PATH, HOME: SCRATCH, LANG: 'C.UTF-8' };
 const PEAK_FILE = join(SCRATCH, 'peak');
 const PEAK_HOOK = join(SCRATCH, 'peak.cjs');
@@ -23,7 +23,6 @@ export function pathOf(tool) {
     .find(existsSync);
 }
 
-/** A new folder with these files. */
 export function folder(files) {
   const dir = mkdtempSync(join(SCRATCH, 'home-'));
   for (const [name, content] of Object.entries(files)) {
@@ -41,10 +40,8 @@ export function command(argv, { cwd = SCRATCH, env, gives, status = 0, stdin, be
   return async (words = argv) => {
     await before?.();
     const path = join(SCRATCH, 'output');
-    const [input, output] = [
-      openSync(stdin ? join(cwd, stdin) : '/dev/null', 'r'),
-      openSync(gives ? path : '/dev/null', 'w'),
-    ];
+    const input = openSync(stdin ? join(cwd, stdin) : '/dev/null', 'r');
+    const output = openSync(gives ? path : '/dev/null', 'w');
     const started = performance.now();
     const child = spawn(words[0], words.slice(1), { cwd, env: { ...ENV, ...env }, stdio: [input, output, output] });
     const [code] = await once(child, 'exit');
@@ -61,7 +58,7 @@ export function command(argv, { cwd = SCRATCH, env, gives, status = 0, stdin, be
 export function warden(args, options) {
   const words = [CLI, ...args.split(' ')];
   const run = command(['node', ...words], options);
-  /** One more run, for its time and the most memory that its own process held. */
+  /** Runs the command once more, and returns its time and the peak memory of warden's own process. */
   run.withPeak = async () => ({
     ms: await run(['node', '--require', PEAK_HOOK, ...words]),
     mb: Number(readFileSync(PEAK_FILE, 'utf8')) / 1024,

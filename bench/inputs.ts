@@ -93,7 +93,7 @@ export function trailFiles(runs, perRun) {
   };
 }
 
-/** Sections with one to six sources of about 40 words, each of which holds all, half or none of the statement. */
+/** Makes sections with one to six sources of about 40 words. A source holds all, half or none of the statement. */
 export function declarations(count, perWiki = 8) {
   const random = seededRandom(count);
   return times(count, (index) => {

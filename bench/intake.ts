@@ -13,7 +13,7 @@ set -u; PASS=0; FAIL=0; work=$(mktemp -d); trap 'rm -r "$work"' EXIT
 pass() { PASS=$((PASS + 1)); echo "ok: $1"; }
 fail() { FAIL=$((FAIL + 1)); echo "not ok: $1"; }`;
 
-/** Each has ten sections, which write a file and check it twice. */
+/** Makes a folder of old plans. Each has ten sections, which write a file and check it twice. */
 function oldPlans(count) {
   const random = seededRandom(count);
   const section = (n, name = words(random, 4)) => `## ${name}\n\n${words(random, 40)}\n\n\`\`\`bash

@@ -33,7 +33,8 @@ async function target(measure) {
 }
 
 async function growth(unit, size, make) {
-  const [small, large] = [await make(size), await make(size * 10)];
+  const small = await make(size);
+  const large = await make(size * 10);
   const [before] = await interleave(3, small);
   const { ms, mb } = await large.withPeak();
   return [

@@ -100,7 +100,7 @@ async function trial(model, url, brokenUrl) {
   };
 }
 
-/** Both load their model, and judge the same pairs on every core. */
+/** Times warden against Python. Both load their model, and judge the same pairs on every core. */
 async function againstPython(count) {
   const pairs = sample
     .slice(0, count)
@@ -121,7 +121,7 @@ async function verdictsOn(pairs) {
   return (await execa('node', [CLI, 'judge'], options)).stdout.map((line) => JSON.parse(line).verdict);
 }
 
-/** Wiki sections in markdown. They are model-written and model-labelled. */
+/** Judges a set of wiki sections in markdown, which a model wrote and labelled. */
 async function awkwardSections(name) {
   const sections = readJsonLines(`bench/sections/${name}.jsonl`);
   const wrong = (await verdictsOn(sections)).filter((verdict, at) => verdict !== sections[at].label);
@@ -131,7 +131,7 @@ async function awkwardSections(name) {
   );
 }
 
-/** Each section has this many supported claims, and all of their sources. */
+/** Counts how many sections pass when each has this many supported claims, and all of their sources. */
 async function compounded(claims) {
   const sections = times(50, (n) => {
     const own = times(claims, (at) => supported[(n + 37 * at) % supported.length]);

@@ -13,7 +13,7 @@ function junit(size) {
   return `<testsuite name="cart">\n${cases.join('\n')}\n</testsuite>\n`;
 }
 
-/** As node --test writes it, with a YAML block for every test. */
+/** Writes TAP as `node --test` does, with a YAML block for every test. */
 function tap(size) {
   const cases = times(size, (n) => {
     const [word, error] = fails(n) ? ['not ok', "  error: '1 == 2'\n"] : ['ok', ''];

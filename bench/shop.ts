@@ -54,7 +54,7 @@ function playwright(plans, workers) {
   return command(words, { cwd, env: { ...env, NODE_PATH }, before, gives: new RegExp(`${plans.length} passed`) });
 }
 
-/** Playwright's tests, with next to nothing to run them. No runner can take less. */
+/** Runs Playwright's tests with next to no runner, which gives a time that no real runner can beat. */
 function bare(plans) {
   const cwd = folder({
     'all.js': plans.map((each) => `{ ${inPlaywright(each)} }`).join('\n'),

@@ -22,7 +22,7 @@ export const FORTY_TABLES = times(40, (n) => `create table t${n} (id serial prim
 
 const SERVER = `require('http').createServer((_, reply) => reply.end(process.env.DATABASE_URL)).listen(process.env.PORT, '127.0.0.1')`;
 
-/** A plan passes only if it has a sandbox's database, and a server that is wired to that. */
+/** A plan passes only if it has a sandbox's database, and a server that is wired to that database. */
 function codeOf(letters) {
   if (letters === 'h') return 'warden_pass done';
   return [

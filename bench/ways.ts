@@ -6,14 +6,14 @@ import { ENV, folder } from './harness.ts';
 const refusing = folder({ bwrap: '#!/bin/sh\nexit 1\n' });
 chmodSync(join(refusing, 'bwrap'), 0o755);
 
-/** The variables that choose each. */
+/** The variables that choose each way of running a plan. */
 export const WAYS = {
   Sealed: { WARDEN_ISOLATE: '1' },
   Unsealed: { WARDEN_ISOLATE: '1', WARDEN_UNSEALED: '1', PATH: refusing + delimiter + ENV.PATH },
   Outside: {},
 };
 
-/** A row for each case and way. A case's command is made from a size and that way's variables. */
+/** Makes a row for each case and way. A case's command is made from a size and that way's variables. */
 export function inEachWay(cases, ways = Object.keys(WAYS)) {
   return cases.flatMap(([name, unit, size, make]) =>
     ways.map((way) => [`${way}: ${name}`, unit, size, (count) => make(count, WAYS[way])]),

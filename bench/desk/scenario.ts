@@ -1,4 +1,5 @@
-// A second suite, which nothing was tuned to. A quarter of its requests have a header, and a fifth of its filters need jq.
+// This is a second suite, which nothing was tuned to. A quarter of its requests have a header, and a fifth of its
+// filters need jq.
 import { times } from '../inputs.ts';
 
 export const SCHEMA = `
@@ -8,14 +9,17 @@ create index on comments (ticket);
 insert into tickets (author, subject, tags) select 'import', 'Printer ' || n || ' is out of toner', '{office}' from generate_series(1, 100) n;`;
 export const RESET = "delete from tickets where author <> 'import'";
 
-/** A check is a filter, its value, and for more than a path the same in JavaScript. */
+/** Each check in `json` holds a filter, its value and, if the filter is more than a path, the same in JavaScript. */
 function step(request, status, json, { body, header, sql = [] } = {}) {
   const [method, path] = request.split(' ');
   return { method, path, status, json, header, sql, body: body && JSON.stringify(body) };
 }
 
 export const PLANS = times(40, (n) => {
-  const [user, subject, page, replies] = [`agent${n}@desk.test`, `Café order ${n} is late`, 1 + (n % 5), 1 + (n % 7)];
+  const user = `agent${n}@desk.test`;
+  const subject = `Café order ${n} is late`;
+  const page = 1 + (n % 5);
+  const replies = 1 + (n % 7);
   const stored = (column, table) => `select ${column} from ${table} where author = '${user}'`;
   const closing = { body: { state: 'closed' } };
   const steps = [

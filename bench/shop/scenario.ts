@@ -9,7 +9,9 @@ export const RESET = 'truncate sessions, orders, exports';
 
 /** `ID` in a path is the id of the first order. Every fifth plan waits for the worker. */
 export const PLANS = times(40, (n) => {
-  const [user, item, cents] = [`user${n}@shop.test`, `item-${n}`, 100 + n];
+  const user = `user${n}@shop.test`;
+  const item = `item-${n}`;
+  const cents = 100 + n;
   const ofUser = (column) => `select ${column} from orders where owner = '${user}'`;
   const order = { '.item': item, '.cents': cents, '.owner': user, '.state': 'open' };
   const steps = [
