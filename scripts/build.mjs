@@ -34,7 +34,7 @@ const common = {
   logLevel: 'warning',
 };
 
-/** Such a bundle is one function, which src/cli/launch.ts calls. */
+/** A bundle with these options is one function, which src/cli/launch.ts calls. */
 const launched = {
   ...common,
   banner: { js: '(function (module, exports, require, __dirname) {' },
@@ -91,7 +91,7 @@ await Promise.all([
   ...LAZY_LIBRARIES.map((library) =>
     build({
       ...launched,
-      // The names of error classes reach users.
+      // Names are kept because those of error classes reach users.
       keepNames: true,
       // Where Node has no navigator, pg loads all of fetch to learn that it is not on Cloudflare.
       define: library === 'pg' ? { navigator: '{"userAgent":"Node.js"}' } : {},
@@ -105,7 +105,7 @@ await Promise.all([
 ]);
 chmodSync('dist/warden.cjs', 0o755);
 
-// The code caches for src/cli/launch.ts. V8 would otherwise compile a function only when it is first called.
+// Makes the code caches for src/cli/launch.ts. Without --no-lazy, V8 would compile a function only on its first call.
 for (const file of ['main.js', ...LAZY_LIBRARIES.map(fileOf)]) {
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(`dist/${file}`, 'utf8'), { filename: file });

@@ -1,9 +1,9 @@
-// Holds src/ to its layers. Each of the seven folders imports only those below it. Inside any folder, the sub-folders
-// must not import each other in a circle, and the folder's own files count as one more sub-folder. Nor may files.
+// Holds src/ to its layers. Each of the seven folders imports only those below it. Neither files nor the sub-folders of
+// one folder may import each other in a circle. A folder's own files count as one more sub-folder.
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** The highest comes first. */
+/** The highest layer comes first. */
 const LAYERS = ['cli', 'citations', 'runner', 'machine', 'project', 'records', 'base'];
 
 const root = process.argv[2] ?? 'src';
@@ -23,7 +23,7 @@ for (const file of files) if (layerOf(file) < 0) complain(`${root}/${file} is in
 for (const { from, to } of imports)
   if (layerOf(to) < layerOf(from)) complain(`${root}/${from} imports ${to}, which is in a folder above its own`);
 
-/** The two sibling folders that an import goes between. The own files of `a` go by `a/*`. */
+/** Returns the two sibling folders that an import goes between. The files directly in `a` are named `a/*`. */
 function foldersBetween({ from, to }) {
   const routes = [from, to].map((file) => [...dirname(file).split('/'), '*']);
   const depth = routes[0].findIndex((name, index) => name !== routes[1][index]);
