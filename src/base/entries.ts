@@ -26,7 +26,7 @@ export function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
   return `${ino} ${size} ${mtimeMs} ${ctimeMs}`;
 }
 
-/** Copies a file or a link. A file keeps its time, by which `isCopyOf` knows it. */
+/** Copies a file or a link. A file keeps its modification time, by which `isCopyOf` recognises the copy. */
 export function copyEntry(from: string, to: string, stats: Stats): void {
   if (stats.isSymbolicLink() || entryAt(to)?.isSymbolicLink()) rmSync(to, { force: true });
   if (stats.isSymbolicLink()) symlinkSync(readlinkSync(from), to);
@@ -36,13 +36,14 @@ export function copyEntry(from: string, to: string, stats: Stats): void {
   }
 }
 
-/** Node sets a file's time only to the microsecond. */
+/** Compares size and modification time. The times may differ a little, since Node sets them only to the microsecond. */
 export function isCopyOf(original: Stats, copy: Stats | undefined): boolean {
   return copy?.size === original.size && Math.abs(copy.mtimeMs - original.mtimeMs) < 0.01;
 }
 
 export function haveSameContent(first: string, second: string): boolean {
-  const [one, other] = [entryAt(first), entryAt(second)];
+  const one = entryAt(first);
+  const other = entryAt(second);
   if (!one || one.size !== other?.size) return false;
   if (one.isSymbolicLink() && other.isSymbolicLink()) return readlinkSync(first) === readlinkSync(second);
   return one.isFile() && other.isFile() && digestOfFile(first) === digestOfFile(second);

@@ -29,13 +29,13 @@ export function adviceOn(error: unknown): string {
     : "Check the disk's free space and the folder's permissions";
 }
 
-/** A helper cannot do its work. The message says why, and is that helper's error or its check's failure. */
+/** A helper cannot do its work. The message says why, and becomes the helper's error or the failure of its check. */
 export class HelperError extends Error {}
 
 /** A helper was called in a wrong way. That fails the plan as `_usage`, whatever becomes of the helper's status. */
 export class UsageError extends Error {}
 
-/** JSON that is nested beyond the stack fails its helper, and not the run. */
+/** A `RangeError` counts too, so that JSON nested deeply enough to overflow the stack fails its helper, not the run. */
 export function isHelperError(error: unknown): error is Error {
   return error instanceof HelperError || error instanceof RangeError;
 }

@@ -17,7 +17,7 @@ import { adviceOn, codeOf, EXIT, messageOf, UserError } from './errors.ts';
 
 const utf8 = new TextDecoder('utf-8', { fatal: true });
 
-/** A file that a person wrote, without its BOM and with LF line ends. */
+/** Reads a file that a person wrote, dropping its BOM and turning its line ends into LF. */
 export function readText(path: string): string {
   const bytes = readFileSync(path);
   try {
@@ -39,7 +39,7 @@ export function isWritable(folder: string): boolean {
   return mayUse(folder, constants.W_OK) && isDirectory(folder);
 }
 
-/** `mode` is a sum of constants such as `R_OK`. */
+/** Whether this user has the access in `mode`, which combines constants such as `R_OK`. */
 export function mayUse(path: string, mode: number): boolean {
   try {
     accessSync(path, mode);
@@ -63,7 +63,7 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
-/** Readers see the old file or the new one, never a part. */
+/** Replaces a file atomically: readers see the old file or the new one, never a part. */
 export function replaceFile(path: string, write: (temporary: string) => void): void {
   const temporary = `${path}.${process.pid}.tmp`;
   try {
@@ -106,7 +106,7 @@ export function displayPath(path: string): string {
   return here !== '/' && path.startsWith(`${here}/`) ? path.slice(here.length + 1) : path;
 }
 
-/** Runs a write. Its failure is always an error, never a pass. */
+/** Runs a write, and turns its failure into a `UserError` that names the path. A failed write is never a pass. */
 export function writing<T>(path: string, write: () => T): T {
   try {
     return write();
@@ -120,7 +120,7 @@ export function writeError(path: string, error: unknown): UserError {
   return new UserError(`cannot write ${displayPath(path)}: ${messageOf(error)}. ${adviceOn(error)}`, EXIT.failed);
 }
 
-/** Creates an empty file, which only one process can do. False if it exists. */
+/** Creates an empty file, which only one process can do. Returns false if the file exists already. */
 export function claimFile(path: string): boolean {
   try {
     writeFileSync(path, '', { flag: 'wx' });

@@ -1,4 +1,4 @@
-/** The value of a key, which is made the first time that it is asked for. */
+/** Returns the value of a key, calling `make` for it the first time that the key is asked for. */
 export function getOrAdd<Key, Value>(
   values: Pick<Map<Key, Value>, 'get' | 'has'> & { set(key: Key, value: Value): unknown },
   key: Key,
@@ -14,7 +14,7 @@ export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item)
   else groups.set(key, [item]);
 }
 
-/** Node 20 has no `Map.groupBy`. */
+/** Stands in for `Map.groupBy`, which Node 20 lacks. */
 export function groupBy<Key, Item>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
   const groups = new Map<Key, Item[]>();
   for (const item of items) addTo(groups, keyOf(item), item);

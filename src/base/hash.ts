@@ -5,7 +5,7 @@ export function sha256(text: string): string {
   return hash('sha256', text);
 }
 
-/** The file may be of any size. */
+/** Reads the file in chunks, so it may be of any size. */
 export function digestOfFile(path: string): string {
   const digest = createHash('sha256');
   const buffer = Buffer.allocUnsafe(256 * 1024);

@@ -10,7 +10,9 @@ export async function inOrder<Item, Result>(
   onError: (error: unknown) => void,
 ): Promise<void> {
   const finished = new Map<number, Result>();
-  let [started, active, delivered] = [0, 0, 0];
+  let started = 0;
+  let active = 0;
+  let delivered = 0;
   let hasFailed = false;
   let wake = (): void => {};
   const until = async (isReady: () => boolean): Promise<void> => {

@@ -6,7 +6,7 @@ export const PACKAGE_ROOT: string = dirname(import.meta.dirname);
 export const EXECUTABLE: string = join(PACKAGE_ROOT, 'dist', 'warden.cjs');
 export const SHELL_DIR: string = join(PACKAGE_ROOT, 'dist', 'shell');
 
-/** The exit status of shell/require-bash.sh, which prints the version it found. */
+/** The exit status with which runner/shell/require-bash.sh refuses an old bash, after printing its version. */
 export const OLD_BASH_STATUS = 44;
 
 export function bashTooOld(version: string): UserError {

@@ -1,13 +1,13 @@
 import { readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
-/** Linux gives up after as many. */
+/** Linux also gives up on a path after this many links. */
 const MOST_LINKS = 40;
 
 export interface Route {
-  /** Where the path ends, with no link in it. It need not exist. */
+  /** The path with every link resolved. Nothing need exist there. */
   real: string;
-  /** The links on the way there. */
+  /** The links that were followed, in order. */
   links: { path: string; target: string }[];
 }
 
@@ -36,7 +36,7 @@ function targetOf(path: string): string | undefined {
   try {
     return readlinkSync(path);
   } catch {
-    // It is no link.
+    // The path is not a link, or does not exist.
     return undefined;
   }
 }

@@ -6,7 +6,7 @@ import { ifPresent } from './files.ts';
 /** Only a sealed sandbox has this folder. */
 export const SANDBOX_FOLDER = '/run/warden-sandbox';
 
-/** Names the place in which this process's ids mean something. A sealed sandbox has ids of its own. */
+/** Names the place in which process ids mean what they do here. A sealed sandbox has process ids of its own. */
 export function machineName(): string {
   return existsSync(SANDBOX_FOLDER) ? `${hostname()} ${readlinkSync('/proc/self/ns/pid')}` : hostname();
 }
@@ -21,7 +21,7 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-/** Blocks the whole process. */
+/** Sleeps synchronously, which blocks the whole process. */
 export function pause(ms: number): void {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);
 }

@@ -15,7 +15,7 @@ export interface LauncherStart {
 
 export interface LauncherListener {
   output(text: string): void;
-  /** With `error`, it never started. */
+  /** The launcher has ended. If `error` is given, it never started. */
   closed(status: number | null, error?: unknown): void;
 }
 
@@ -26,25 +26,25 @@ export interface LauncherInput {
 
 /** Where processes run: on this machine, or in a sealed box. Process ids, paths and addresses are those seen there. */
 export interface Machine {
-  /** The path by which warden itself finds a file. */
+  /** Translates a path on the machine into the path by which warden itself finds that file. */
   pathOf(path: string): string;
-  /** The same for its /proc. */
+  /** The path by which warden itself finds the machine's /proc. */
   readonly proc: string;
   isRunning(pid: number): boolean;
   /** Signals a process, or with a negative number a group. */
   signal(target: number, name: NodeJS.Signals): void;
   /** Whether a process group has members. Undefined where only a look through `proc` can tell. */
   hasGroup(group: number): boolean | undefined;
-  /** Who ends its processes if warden is killed. Undefined where they end by themselves. */
+  /** The workspace whose janitor ends the processes if warden is killed. Undefined if they end by themselves. */
   janitorOf(workspace: Workspace): Workspace | undefined;
-  /** What about this place may have made a command fail with this output. */
+  /** Says what about the machine, if anything, may have made a command fail with this output. */
   explainFailure(command: string, output: string): string | undefined;
-  /** Starts shell/launcher.sh. */
+  /** Starts runner/shell/launcher.sh. */
   startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput;
   connect(target: Target): Promise<Socket>;
-  /** A listener there, whose connections are served here. */
+  /** Listens at an address on the machine. The connections are served in this process. */
   listen(target: Target): Promise<Server>;
-  /** How many connections and lookups of names it has refused so far. */
+  /** How many connections and name lookups the machine has refused so far. */
   refusals(): number;
 }
 
@@ -56,7 +56,7 @@ export const THIS_MACHINE: Machine = {
     try {
       process.kill(target, name);
     } catch {
-      // It has ended.
+      // The process or group has ended already.
     }
   },
   hasGroup(group) {
@@ -84,7 +84,7 @@ export const THIS_MACHINE: Machine = {
   refusals: () => 0,
 };
 
-/** One that `isPaused` reads nothing, so another process can take it over with all its data. */
+/** With `isPaused` the socket reads nothing, so another process can take it over with all its data. */
 export async function openSocket(target: Target, isPaused: boolean = false): Promise<Socket> {
   const open = async (to: Target): Promise<Socket> => {
     const socket = connect({ ...to, noDelay: true });

@@ -10,7 +10,10 @@ export function nearest(typed: string, candidates: Iterable<string>): string | u
     const edits = text.includes(wanted)
       ? 0.5
       : Math.min(distance(wanted, text), distance(wanted, text.slice(0, wanted.length)) + 0.25);
-    if (edits < least) [best, least] = [candidate, edits];
+    if (edits < least) {
+      best = candidate;
+      least = edits;
+    }
   }
   return best;
 }

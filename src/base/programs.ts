@@ -1,4 +1,4 @@
-// Starts warden's own shells and boxes. Every run needs them at once, so they do not wait for execa to load.
+// Starts warden's own shells and boxes. Every run needs them at once, so this avoids execa, which is slow to load.
 import {
   type ChildProcess,
   type SpawnOptions,
@@ -12,7 +12,7 @@ import { SHELL_DIR } from './installation.ts';
 
 export type ShellProcess = ChildProcess;
 
-/** Starts a script of shell/, in a process group of its own. */
+/** Starts a script of runner/shell/, in a process group of its own. */
 export function startShell(script: string, args: readonly string[], options: SpawnOptions): ChildProcess {
   return spawn('bash', [join(SHELL_DIR, script), ...args], { ...options, detached: true });
 }
@@ -29,7 +29,7 @@ export function startBox(args: readonly string[], options: SpawnOptions): ChildP
   return spawn('bwrap', args, options);
 }
 
-/** A bash for a person, whose errors go where its output does. */
+/** Starts a bash for a person to use. Its errors go to standard output. */
 export function startOnTerminal(args: readonly string[], { cwd, env }: SpawnOptions): ChildProcess {
   return spawn('bash', args, { cwd, env, stdio: [0, 1, 1] });
 }

@@ -20,7 +20,7 @@ export class Teardown {
   }
 }
 
-/** Does one step of a set-up or a teardown. Under `WARDEN_DEBUG` it is named, with its time. */
+/** Does one step of a set-up or a teardown. Under `WARDEN_DEBUG` it prints the step's name and duration. */
 export async function timed<T>(name: string, step: () => Promise<T>): Promise<T> {
   if (!process.env.WARDEN_DEBUG) return step();
   const startedAt = performance.now();

@@ -7,7 +7,7 @@ export function colorsFor(stream: NodeJS.WriteStream): Colors {
   return createColors(!NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : stream.isTTY === true && TERM !== 'dumb'));
 }
 
-/** A stream with, on a terminal, some live lines kept below whatever is printed. */
+/** An output stream that, on a terminal, keeps some live lines below whatever is printed. */
 export class Terminal {
   readonly colors: Colors;
   readonly isLive: boolean;
@@ -34,7 +34,7 @@ export class Terminal {
     return this.live.length > 0 ? `\x1b[${this.live.length}A\x1b[J` : '';
   }
 
-  /** Wrapping is off meanwhile, so that each line takes exactly one row. */
+  /** Line wrapping is off while the live lines are drawn, so that each takes exactly one row. */
   private draw(): string {
     return this.live.length > 0 ? `\x1b[?7l${this.live.join('\n')}\x1b[?7h\n` : '';
   }

@@ -35,12 +35,12 @@ export function printable(text: string): string {
   return text.replace(/\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f]/g, '');
 }
 
-/** Any text as one short, harmless line. */
+/** Turns any text into one short line that is safe to print. */
 export function cell(text: string, limit: number = 300): string {
   return printable(oneLine(shorten(text, limit)));
 }
 
-/** `a, b, c and 4 more` */
+/** Lists the first items and counts the rest, as in `a, b, c and 4 more`. */
 export function listSome(items: readonly string[], shown: number, total: number = items.length): string {
   const rest = total - Math.min(shown, items.length);
   return items.slice(0, shown).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
@@ -76,8 +76,18 @@ export function escapeRegExp(text: string): string {
 }
 
 const CHARACTER_CLASSES: Record<string, string> = {
-  ...{ alpha: 'A-Za-z', digit: '0-9', alnum: 'A-Za-z0-9', upper: 'A-Z', lower: 'a-z', xdigit: '0-9A-Fa-f' },
-  ...{ space: '\\s', blank: ' \\t', punct: '!-\\/:-@\\[-`{-~', print: ' -~', graph: '!-~', cntrl: '\\0-\\x1f' },
+  alpha: 'A-Za-z',
+  digit: '0-9',
+  alnum: 'A-Za-z0-9',
+  upper: 'A-Z',
+  lower: 'a-z',
+  xdigit: '0-9A-Fa-f',
+  space: '\\s',
+  blank: ' \\t',
+  punct: '!-\\/:-@\\[-`{-~',
+  print: ' -~',
+  graph: '!-~',
+  cntrl: '\\0-\\x1f',
 };
 
 /** A regular expression as people write it for bash or `grep -E`, with classes such as `[[:digit:]]`. */
@@ -88,7 +98,7 @@ export function extendedPattern(text: string): RegExp {
   try {
     return new RegExp(source, 'u');
   } catch {
-    // That flag forbids what grep allows, such as a lone `{`.
+    // The `u` flag forbids some patterns that grep allows, such as a lone `{`.
     return new RegExp(source);
   }
 }
@@ -106,7 +116,7 @@ export function unescapeMarkdown(text: string): string {
   return text.replace(/\\(.)/g, '$1').replaceAll('&lt;', '<').replaceAll('&gt;', '>').replaceAll('&amp;', '&');
 }
 
-/** For XML and HTML, in text or in a quoted attribute. */
+/** Escapes text for XML or HTML, as content or as a quoted attribute. */
 export function escapeMarkup(text: string): string {
   return printable(text)
     .replace(/[\ufffe\uffff]|\p{Surrogate}/gu, '\ufffd')
@@ -118,13 +128,13 @@ export function compareText(a: string, b: string): number {
   return a < b ? -1 : a > b ? 1 : 0;
 }
 
-/** The number that a text is, in decimal or exponent form. */
+/** Parses a finite number in decimal or exponent form. Any other text gives undefined. */
 export function asNumber(value: string): number | undefined {
   const number = /^\s*[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*$/i.test(value) ? Number(value) : Number.NaN;
   return Number.isFinite(number) ? number : undefined;
 }
 
-/** For bash whose line numbers must not move. */
+/** Quotes text for bash with no literal line break, so that the script's line numbers do not move. */
 export function quoteOnOneLine(text: string): string {
   return shellQuote(text).replaceAll('\n', "'$'\\n''");
 }

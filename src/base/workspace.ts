@@ -31,7 +31,7 @@ export function abandonedWorkspaces(parent: string, home: string): string[] {
  * by a janitor process if need be, which also ends the process groups it was told of.
  */
 export class Workspace {
-  /** The first digits of the number by which its processes are recognised. process/processes.ts says how. */
+  /** The first digits of the mark on this workspace's processes. machine/process/processes.ts explains marks. */
   readonly marks: string = String(Math.floor(1e9 + Math.random() * 9e9));
   private readonly untold = new Set<number>();
   private telling?: NodeJS.Timeout;
@@ -40,13 +40,13 @@ export class Workspace {
   private folder?: string;
   private janitor?: ShellProcess;
 
-  /** `parent` is the folder that it is made in. After a crash, the next run in `home` removes it. */
+  /** The workspace is made in the folder `parent`. After a crash, the next run in `home` removes it. */
   constructor(
     private readonly parent: string,
     private readonly home: string,
   ) {}
 
-  /** In the temporary folder, unless that is in the project. */
+  /** Makes a workspace in the temporary folder, or in /tmp if that folder is inside the project. */
   static outside({ root, dir }: { root: string; dir: string }): Workspace {
     return new Workspace(isInside(root, resolve(tmpdir())) ? '/tmp' : resolve(tmpdir()), dir);
   }
@@ -76,23 +76,23 @@ export class Workspace {
     if (!this.untold.delete(group)) this.janitor?.stdin?.write(`- ${group}\n`);
   }
 
-  /** Has the janitor remove one of its entries, which costs this process no fork. */
+  /** Has the janitor remove an entry of the folder, which costs this process no fork. */
   discard(name: string): void {
     this.janitor?.stdin?.write(`x ${name}\n`);
   }
 
-  /** What the janitor runs once it has told the processes to end. */
+  /** Sets the command that the janitor runs once it has told the processes to end. */
   afterKill(words: readonly string[]): void {
     this.orderCommand('!', words);
   }
 
-  /** What the janitor runs while the folder is still whole. */
+  /** Sets the command that the janitor runs first, while the folder is still whole. */
   beforeRemoval(words: readonly string[]): void {
     this.isLeftToJanitor = true;
     this.orderCommand('^', words);
   }
 
-  /** Says that its processes have ended in good order, so the janitor can go too. */
+  /** Removes the folder and dismisses the janitor. Call it once the processes have ended in good order. */
   remove(): void {
     if (this.removeFolder()) this.leave();
   }
@@ -122,7 +122,7 @@ export class Workspace {
     this.telling = undefined;
   };
 
-  /** False if the folder holds something that only the janitor can remove, such as a folder without write access. */
+  /** Returns false if only the janitor can remove the folder, as when it holds a folder without write access. */
   private removeFolder(): boolean {
     try {
       if (this.folder) rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
@@ -143,7 +143,7 @@ export class Workspace {
       env: { PATH: process.env.PATH },
       stdio: ['pipe', 'ignore', 'ignore'],
     });
-    // Whatever needs bash next says that it is missing.
+    // If bash is missing, whatever needs it next reports that.
     this.janitor.on('error', () => {}).unref();
     this.janitor.stdin?.on('error', () => {});
     return folder;

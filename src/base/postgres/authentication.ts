@@ -10,7 +10,7 @@ const METHODS: Record<string, string> = {
   authenticationOk: 'none',
 };
 
-/** Ends the connection as soon as the server chooses a way to sign in that they forbid, before any password is sent. */
+/** Ends the connection, before any password is sent, if the server picks a sign-in that the parameters forbid. */
 export function holdToRequirements(
   client: pg.Client,
   { require_auth, channel_binding }: Parameters,
@@ -27,7 +27,8 @@ export function holdToRequirements(
     connection.emit('error', Object.assign(new Error(problem), { code: '28000' }));
     connection.stream.destroy();
   };
-  let [chosen, isProven] = ['', false];
+  let chosen = '';
+  let isProven = false;
   connection.on('authenticationSASLFinal', () => (isProven = true));
   for (const [event, method] of Object.entries(METHODS))
     connection.on(event, ({ mechanisms }: { mechanisms?: string[] }) => {

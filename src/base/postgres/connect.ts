@@ -14,7 +14,7 @@ import { connectionOf } from './url.ts';
 const CONNECT_TIMEOUT_SECONDS = '10';
 
 export class Unreachable extends UserError {
-  /** `codes` are those of the errors, such as Postgres's `28P01`. */
+  /** `codes` holds the error code of each try, such as Postgres's `28P01`. */
   constructor(
     readonly problem: string,
     readonly codes: readonly string[],
@@ -25,16 +25,16 @@ export class Unreachable extends UserError {
 
 /** A connection to the database that a URL names. */
 export class Database {
-  /** `connect` replaces it where sslmode calls for a second try. */
+  /** `connect` replaces this client if sslmode calls for a second try. */
   client: pg.Client;
-  /** Such as `database robin_ci on 127.0.0.1:5433`. */
+  /** Names the database in messages, such as `database robin_ci on 127.0.0.1:5433`. */
   readonly description: string;
   readonly isEmbedded: boolean;
   /** Why the connection broke, once it has. */
   lost?: Error;
   private readonly secondTry?: pg.Client;
 
-  /** `pathOf` finds a file of certificates, where the URL is one from inside a sandbox. */
+  /** `pathOf` translates the paths of certificate files, for a URL that comes from inside a sandbox. */
   constructor(
     private readonly url: string,
     private readonly variables: Variables = process.env,
@@ -55,9 +55,10 @@ export class Database {
     return new Database(this.url, this.variables);
   }
 
-  /** With `from`, the address is as it is seen there. */
+  /** If `from` is given, the connection is made from that machine, and the URL's address is the one seen there. */
   async connect(from?: Machine): Promise<void> {
-    const [reasons, codes] = [new Set<string>(), [] as string[]];
+    const reasons = new Set<string>();
+    const codes: string[] = [];
     for (const client of this.secondTry ? [this.client, this.secondTry] : [this.client]) {
       this.client = client;
       client.on('error', (error) => {
@@ -89,7 +90,7 @@ export class Database {
   }
 }
 
-/** pg connects its stream itself, and this one is connected already. */
+/** pg calls `connect` on its stream. This socket is connected already, so that call only reports success. */
 async function socketFor({ host, port }: pg.Client, from: Machine): Promise<Socket> {
   const socket = await from.connect(postgresTarget(host, port));
   return Object.assign(socket, { connect: () => process.nextTick(() => socket.emit('connect')) });
@@ -109,7 +110,7 @@ function newClient(connection: Connection, ssl: ConnectionOptions | false, varia
         throw Object.assign(new Error('the server asks for a password, and none is given'), { code: '28P01' });
       return password;
     },
-    // pg hides the key in the object that it is given.
+    // pg makes `key` non-enumerable in the object that it is given, so it gets a copy.
     ssl: ssl && { ...ssl },
     sslnegotiation: ssl && parameters.sslnegotiation === 'direct' ? 'direct' : 'postgres',
     enableChannelBinding: parameters.channel_binding === 'require',

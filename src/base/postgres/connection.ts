@@ -1,4 +1,4 @@
-/** By libpq's keywords, such as `dbname` and `sslmode`. */
+/** Connection parameters by libpq's keywords, such as `dbname` and `sslmode`. */
 export type Parameters = Record<string, string | undefined>;
 
 export interface Connection {

@@ -51,7 +51,7 @@ export function isEmbedded(url: string): boolean {
   return url.endsWith(`application_name=${APPLICATION}`);
 }
 
-/** PGlite would put its files among whatever a folder holds. */
+/** Refuses a folder that holds other files, since PGlite would put its own among them. */
 function prepare(folder: string): void {
   const isUsable = isDirectory(folder)
     ? existsSync(join(folder, 'PG_VERSION')) || listDirectory(folder).length === 0
@@ -66,7 +66,7 @@ function prepare(folder: string): void {
 async function open(folder: string): Promise<PGlite> {
   const { PGlite } = await import('@electric-sql/pglite');
   if (!existsSync(folder)) {
-    // Made aside, so that a start that is cut short leaves no broken database.
+    // The database is made under another name, so that a start that is cut short leaves no broken one.
     const partial = `${folder}.new`;
     rmSync(partial, { recursive: true, force: true });
     await (await PGlite.create(partial)).close();
@@ -75,7 +75,7 @@ async function open(folder: string): Promise<PGlite> {
   return PGlite.create(folder);
 }
 
-/** Two processes on one folder would corrupt it. */
+/** Locks the folder, since two processes on it would corrupt the database. Returns the function that unlocks it. */
 function lock(folder: string): () => void {
   const path = `${folder}.lock`;
   const holder = Number(ifPresent(() => readFileSync(path, 'utf8')));

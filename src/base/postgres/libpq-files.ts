@@ -13,7 +13,7 @@ export function inUserHome(variables: Variables, path: string): string {
   return join(variables.HOME || homedir(), path);
 }
 
-/** A section of pg_service.conf. */
+/** Reads a service's parameters from its section of pg_service.conf. */
 export function serviceParameters(service: string | undefined, variables: Variables): Parameters {
   if (!service) return {};
   const files = [variables.PGSERVICEFILE || inUserHome(variables, '.pg_service.conf')];
@@ -22,7 +22,7 @@ export function serviceParameters(service: string | undefined, variables: Variab
     .flatMap((file) => (ifPresent(() => readText(file)) ?? '').split(/^[ \t]*(?=\[)/m))
     .find((text) => text.startsWith(`[${service}]`));
   if (!section) throw new UserError(`the PostgreSQL service '${service}' is not defined in ${files.join(' or ')}`);
-  // Reversed, because the first of two values counts.
+  // The lines are reversed because libpq takes the first of two values for a keyword.
   const settings = [...section.matchAll(/^[ \t]*(\w+)=(.*?)[ \t]*$/gm)].reverse();
   return Object.fromEntries(settings.map(([, keyword, value]) => [keyword, value]));
 }

@@ -7,7 +7,7 @@ import type { Variables } from '../settings.ts';
 import type { Connection, Parameters } from './connection.ts';
 import { serviceParameters } from './libpq-files.ts';
 
-/** Not a WHATWG URL: the host may be missing, and `#` and `+` are plain characters. */
+/** A libpq URL is not a WHATWG URL: the host may be missing, and `#` and `+` are plain characters. */
 const PARTS =
   /^(?<scheme>postgres(?:ql)?(?:\+\w+)?:\/\/)(?<credentials>[^@/]*@)?(?<host>\[[^\]]+\]|[^:/?[]*)(?::(?<port>[^/?]*))?(?:\/(?<path>[^?]*))?(?:\?(?<query>.*))?$/s;
 
@@ -73,12 +73,12 @@ export function asLibpqEnvironment({ parameters }: Connection): Variables {
   return Object.fromEntries(Object.entries(VARIABLES).map(([keyword, name]) => [name, parameters[keyword]]));
 }
 
-/** The same URL, aimed at another database. */
+/** Returns the URL with its database changed to `database`. */
 export function inDatabase(url: string, database: string): string {
   return `${url}${partsOf(url).query === undefined ? '?' : '&'}dbname=${encodeURIComponent(database)}`;
 }
 
-/** A URL of this server, with the driver and the other options of the old one. */
+/** Points a URL at another server, and keeps its scheme and its other options. */
 export function withServer(url: string, server: Omit<Connection, 'parameters'> & { sslrootcert?: string }): string {
   const { scheme, query = '' } = partsOf(url);
   const { host, port, user, password, database, sslrootcert } = server;
@@ -120,7 +120,7 @@ function decode(text: string): string {
   }
 }
 
-/** libpq's default is compiled in: the first on most Linux systems, and /tmp elsewhere. */
+/** libpq's default folder is compiled in: /var/run/postgresql on most Linux systems, and /tmp elsewhere. */
 function socketFolder(port: number): string {
   return existsSync(`/var/run/postgresql/.s.PGSQL.${port}`) ? '/var/run/postgresql' : '/tmp';
 }

@@ -14,8 +14,8 @@ export function kappa([both, firstOnly, secondOnly, neither]: Table): number {
 }
 
 /**
- * The second rater's share of yes over everything that the first rated, of which `yes` and `no`
- * are the counts. NaN if the table has nothing for an answer that the first gave.
+ * Estimates the second rater's share of yes over everything that the first rated. `yes` and `no` count the first
+ * rater's answers. The result is NaN if the table has nothing for an answer that the first gave.
  */
 export function correctedShare([both, firstOnly, secondOnly, neither]: Table, yes: number, no: number): number {
   const amongYes = yes && (yes * both) / (both + firstOnly);

@@ -8,7 +8,7 @@ export type Interval = [low: number, high: number];
 
 export interface Estimate {
   value: number;
-  /** The 95% interval. Absent with fewer than two clusters, which show nothing of how clusters vary. */
+  /** The 95% interval. It is absent with fewer than two clusters, which show nothing of how clusters vary. */
   interval?: Interval;
   /** The one-sided 95% lower bound. */
   lowerBound?: number;

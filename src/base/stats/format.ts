@@ -7,7 +7,7 @@ export function fourDecimals(value: number): string {
   return (isHalfway ? (2 * Math.round(value * 5000)) / 10_000 : value).toFixed(4).replace(/^-(?=0\.0000)/, '');
 }
 
-/** For JSON: the number at four decimals, or null where there is none. */
+/** Rounds a number to four decimals for JSON. A missing or non-finite number becomes null. */
 export function rounded(value: number | undefined): number | null {
   return value !== undefined && Number.isFinite(value) ? Number(fourDecimals(value)) : null;
 }

@@ -8,15 +8,17 @@ export interface Difference {
   after: number;
   change: number;
   clusters: number;
-  /** NaN with fewer than two clusters. */
+  /** The standard error is NaN with fewer than two clusters. */
   standardError: number;
 }
 
 /** The change in a ratio of sums, with an error that allows for pairing and for clusters (the delta method). */
 export function pairedDifference(clusters: readonly PairedTerms[]): Difference {
   const sum = (column: 0 | 1 | 2 | 3): number => clusters.reduce((total, terms) => total + terms[column], 0);
-  const [beforeSize, afterSize] = [sum(1), sum(3)];
-  const [before, after] = [sum(0) / beforeSize, sum(2) / afterSize];
+  const beforeSize = sum(1);
+  const afterSize = sum(3);
+  const before = sum(0) / beforeSize;
+  const after = sum(2) / afterSize;
   const squares = clusters.reduce((total, [beforeTop, beforeBottom, afterTop, afterBottom]) => {
     const influence = (afterTop - after * afterBottom) / afterSize - (beforeTop - before * beforeBottom) / beforeSize;
     return total + influence ** 2;
