@@ -4,18 +4,18 @@ import type { Bytes } from '../../base/text.ts';
 import type { OwnFailure } from './failures.ts';
 import type { Observation, Result } from './types.ts';
 
-/** A failure of warden's own finding. */
+/** A failure that warden itself has found, as opposed to a failed assertion of the plan's. */
 export interface Fault {
   name: OwnFailure;
   message: string;
   lines: readonly number[];
-  /** A script ends with 1 to say what its failed assertions say, so this counts only if none has failed. */
+  /** A script often exits with 1 because its assertions failed, so such a fault counts only if none has failed. */
   mayEcho?: boolean;
 }
 
 export type AttemptEvent =
   | { type: 'result'; result: Result }
-  /** `inTry` names the try of `warden_eventually` that holds the fault back. An empty text is none. */
+  /** `inTry` names the try of `warden_eventually` that holds the fault back. An empty text means that no try does. */
   | { type: 'fault'; fault: Fault; inTry?: string }
   /** A program printed a `WARDEN_RESULT` line, and `words` is the rest of that line. */
   | { type: 'printed-result'; words: string }

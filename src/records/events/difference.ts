@@ -9,13 +9,12 @@ export function describeDifference(expected: string, actual: string): string {
   const isLong = Math.max(expected.length, actual.length) > SHORT;
   if (!isLong || expected === actual)
     return `expected ${quoted(shorten(expected, 200))}, got ${quoted(shorten(actual, 200))}`;
-  const [wanted, got] = [expected.split('\n'), actual.split('\n')];
+  const wanted = expected.split('\n');
+  const got = actual.split('\n');
   const same = sharedStart(wanted, got);
   const sameEnd = sharedStart(wanted.slice(same).reverse(), got.slice(same).reverse());
-  const [removed, added] = [wanted, got].map((lines) => lines.slice(same, lines.length - sameEnd)) as [
-    string[],
-    string[],
-  ];
+  const removed = wanted.slice(same, wanted.length - sameEnd);
+  const added = got.slice(same, got.length - sameEnd);
   const column = sharedStart(removed[0] ?? '', added[0] ?? '');
   const from = Math.max(0, column - CONTEXT.characters);
   const marked = (mark: string, lines: readonly string[]): string[] => [
@@ -41,7 +40,7 @@ function sharedStart(a: ArrayLike<string>, b: ArrayLike<string>): number {
   return count;
 }
 
-/** A difference must not hide in what a terminal does not show. */
+/** Spells out control characters and a trailing space, so that a difference cannot hide in them. */
 function visible(line: string): string {
   return shorten(line, 140).replace(/[\x00-\x1f\x7f]|[ \xa0]$/g, (character) =>
     /[ \xa0]/.test(character) ? '␣' : JSON.stringify(character).slice(1, -1),

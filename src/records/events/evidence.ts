@@ -6,16 +6,16 @@ export const EVIDENCE = z.object({
   kind: z.enum(['exchange', 'query', 'log', 'file']),
   title: z.string(),
   text: z.string(),
-  /** The part of a log holds an error. */
+  /** Whether this excerpt of a log holds an error. */
   isError: z.optional(z.boolean()),
-  /** The whole log, or the attached file. */
+  /** The path of the whole log, or of the attached file. */
   path: z.optional(z.string()),
 });
 export type Evidence = z.infer<typeof EVIDENCE>;
 
 const LONGEST_TEXT = 16_000;
 
-/** It is cut after it is masked, so that no secret is cut in two. */
+/** Masks the evidence before shortening it, so that no secret is cut in two. */
 export function maskEvidence(evidence: Evidence, mask: (text: string) => string): Evidence {
   return { ...evidence, title: shorten(mask(evidence.title), 500), text: shorten(mask(evidence.text), LONGEST_TEXT) };
 }

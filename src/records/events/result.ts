@@ -18,7 +18,7 @@ export function maskResult(result: Result, mask: (text: string) => string): Resu
   };
 }
 
-/** A masked result, with its values in its detail. Only masked values may be cut. */
+/** Writes a result's values and remark into its detail. It cuts long values, so the result must be masked already. */
 export function spelledOut(result: Result): Result {
   const { detail, expected, actual, remark } = result;
   if (actual === undefined && !remark) return result;
@@ -28,7 +28,8 @@ export function spelledOut(result: Result): Result {
       : expected === undefined
         ? `got '${shorten(actual, 500)}'`
         : describeDifference(expected, actual);
-  const [cutExpected, cutActual] = [expected, actual].map((value) => value && shorten(value, LONGEST_VALUE));
+  const cutExpected = expected && shorten(expected, LONGEST_VALUE);
+  const cutActual = actual && shorten(actual, LONGEST_VALUE);
   const text = [detail, values].filter(Boolean).join(': ') + (remark ? `\n${remark}` : '');
   return { ...result, detail: text.trimStart(), expected: cutExpected, actual: cutActual, remark: undefined };
 }

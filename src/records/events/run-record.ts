@@ -7,30 +7,30 @@ const text = (): z.ZodMiniOptional<z.ZodMiniString> => z.optional(z.string());
 
 export const PLAN_RECORD = z.object({
   name: z.string(),
-  /** From the project's root. */
+  /** The plan's path from the project's root. */
   file: text(),
   outcome: z.enum(['pass', 'fail', 'skip', 'withheld', 'not-reached']),
-  /** Why none of it ran; or for a plan that only skipped, its first skip's name and detail. */
+  /** Why none of the plan ran. For a plan that only skipped, this is the name and detail of its first skip. */
   reason: text(),
   ...COUNTS,
   ms: z.number(),
   flaky: z.boolean(),
-  /** One that a retry has replaced is `superseded`. */
+  /** An attempt is `superseded` if a retry has replaced it. */
   attempts: z.array(z.object({ ...COUNTS, ms: z.number(), superseded: z.optional(z.boolean()) })),
-  /** Identifies its text, the config and `lib/`. */
+  /** A digest of the plan's text, the config and `lib/`. */
   digest: text(),
 });
 
 export const RUN_RECORD = z.object({
   run: z.string(),
-  /** Set for a run that a lone command made, or that was inside a plan. */
+  /** The command, if the run was made by a lone command or inside a plan. */
   command: text(),
   commit: z.nullable(z.string()),
   branch: z.nullable(z.string()),
   dirty: z.nullable(z.boolean()),
   /** Identifies the content of the tracked files outside `runs/`. */
   code: z.nullable(z.string()),
-  /** Tracked files changed while it ran, so its results are of no one commit. */
+  /** Whether tracked files changed during the run, so that its results belong to no one commit. */
   changed_during_run: z.optional(z.boolean()),
   selection: z.object({ selectors: z.array(z.string()), exclude: z.array(z.string()), failed: z.boolean() }),
   /** `split` has every selected plan and its shard, so that a merge can tell what is missing. */
@@ -42,12 +42,12 @@ export const RUN_RECORD = z.object({
   jobs: z.number(),
   fail_on_skip: z.boolean(),
   fail_on_flaky: z.boolean(),
-  /** Why it ended before its last plan. */
+  /** Why the run ended before its last plan. */
   stopped: z.nullable(z.string()),
   ms: z.number(),
   /** What kept a parallel run from being faster. */
   held_back: z.optional(z.array(z.string())),
-  /** The state keys that it unset. */
+  /** The state keys that the run unset. */
   unset: z.optional(z.array(z.string())),
   notes: z.array(z.string()),
   plans: z.array(PLAN_RECORD),

@@ -9,12 +9,12 @@ export interface Result {
   detail: string;
   expected?: string;
   actual?: string;
-  /** It is the skip of a known failure. */
+  /** Whether this result is the skip of a known failure. */
   isKnown?: boolean;
-  /** Follows the detail, and what differs. */
+  /** Text to show after the detail and the difference between the values. */
   remark?: string;
   evidence?: readonly Evidence[];
-  /** `file:line`, for a failure that the runner found. */
+  /** The `file:line` of a failure that the runner found. */
   place?: string;
   /** Lines of the plan's markdown on the call stack, innermost first. */
   lines?: readonly number[];
@@ -41,7 +41,7 @@ export interface Sink {
 
 /** One try of a plan. */
 export interface AttemptReport {
-  /** A retry has replaced it. */
+  /** Whether a retry has replaced this attempt. */
   superseded?: boolean;
   counts: Counts;
   ms: number;
@@ -50,20 +50,20 @@ export interface AttemptReport {
 /** One plan's place in a run. It keeps changing until the run ends, as late results arrive. */
 export interface PlanReport {
   readonly id: string;
-  /** Absent for a lone command. */
+  /** The plan's file. A lone command has none. */
   readonly path?: string;
-  /** Where its log is once the run has ended. */
+  /** Where the plan's log is once the run has ended. */
   readonly log: string;
-  /** Where its log is until then. */
+  /** Where the plan's log is while the run lasts. */
   readonly draftLog: string;
-  /** Those of the attempts that count: all but the ones that a retry has replaced. */
+  /** The counts over all attempts, except those that a retry has replaced. */
   counts: Counts;
   readonly attempts: AttemptReport[];
   stage: 'waiting' | 'running' | 'finished';
-  /** Why none of it ran, if so. */
+  /** Why the plan was skipped whole, if it was. */
   skipped?: string;
   isWithheld?: boolean;
-  /** The command that runs it again. */
+  /** Gives the command that runs the plan again. */
   readonly rerun?: () => string;
   ms: number;
 }
@@ -76,10 +76,10 @@ export type RunEvent =
   | { type: 'plan-started'; plan: PlanReport }
   /** With `replaces`, the results of the attempt before no longer count. */
   | { type: 'attempt-started'; plan: PlanReport; replaces: boolean }
-  /** With `isShown`, a result shows the end of it. */
+  /** `isShown` says that a result already shows the end of this output. */
   | { type: 'output'; plan: PlanReport; bytes: Bytes; isShown: boolean }
   | { type: 'result'; plan: PlanReport; result: Result }
-  /** What belongs to the whole plan, and not to one of its results. */
+  /** This evidence belongs to the whole plan, and not to one of its results. */
   | { type: 'evidence'; plan: PlanReport; evidence: readonly Evidence[] }
   | { type: 'observation'; plan: PlanReport; observation: Observation }
   | { type: 'note' | 'progress'; plan: PlanReport; text: string }
@@ -88,7 +88,7 @@ export type RunEvent =
 
 export type Reporter = (event: RunEvent) => void;
 
-/** Some of its attempts failed, and some did not. */
+/** A plan is flaky if some of its attempts failed and some did not. */
 export function isFlaky({ attempts }: Pick<PlanReport, 'attempts'>): boolean {
   return attempts.some(({ counts }) => counts.fail > 0) && attempts.some(({ counts }) => counts.fail === 0);
 }

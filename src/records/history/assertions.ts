@@ -18,7 +18,7 @@ import type { Timeline } from './timeline.ts';
 /** How many of an assertion's runs are looked at, the last one included. */
 const REMEMBERED: Keeping<Mark> = { limit: 10, runOf: positionOf, choose: Math.max };
 const GRID_RUNS = 30;
-/** These say that none of the plan ran. */
+/** A result with one of these names says that none of its plan ran. */
 const NOT_RUN = /^_(withheld|no_bash|service)$/;
 
 export interface AssertionHistory {
@@ -32,9 +32,9 @@ export interface AssertionHistory {
 
 /** A plan of the last run, in the runs before it. */
 interface PlanHistory {
-  /** Its worst result in each run. */
+  /** The plan's worst result in each run. */
   runs: Mark[];
-  /** The latest earlier run that it ran in, and the assertions from there that the last run lacks. */
+  /** The position of the plan's latest earlier run. `lacking` has that run's assertions which the last run lacks. */
   previous: number;
   lacking: Map<string, AssertRecord>;
 }
@@ -96,7 +96,8 @@ export class AssertionComparer {
     const position = this.timeline.positionOf(run);
     if (position === undefined || record.superseded) return;
     if (position >= this.firstInGrid) this.addToGrid(plan, position - this.firstInGrid, status);
-    const [names, own] = [this.marks.plans.get(plan), this.plans.get(plan)];
+    const names = this.marks.plans.get(plan);
+    const own = this.plans.get(plan);
     if (!names || !own) return;
     const isLast = run === this.timeline.last;
     const known = names.get(name);
@@ -125,7 +126,7 @@ export class AssertionComparer {
     const own = this.plans.get(plan) as PlanHistory;
     const isOwnResult = OWN_RESULT.test(name);
     if (positionOf(all.at(-1) as Mark) !== lastPosition) keepRecent(all, markOf(lastPosition, 'pass'), REMEMBERED);
-    // If the plan has run without it since, one of warden's own results is new again.
+    // One of warden's own results counts as new again if the plan has run without it in between.
     const marks = isOwnResult && positionOf(all.at(-2) ?? 0) < own.previous ? all.slice(-1) : all;
     const record = this.failedOrSkipped.get(plan, name);
     const change = (compared: Mark | undefined): Change => ({

@@ -27,15 +27,15 @@ export interface Landmark {
 export interface Change {
   plan: string;
   name: string;
-  /** Null for one that has vanished. */
+  /** The status is null for an assertion that has vanished. */
   status: Status | null;
   detail: string;
   file: string | null;
   line: number | null;
   section: string | null;
-  /** The run that it is compared with, and its status there. */
+  /** The run that the assertion is compared with, and its status there. */
   previous: { run: string; status: Status } | null;
-  /** Its statuses in its last runs, or in this run's attempts, oldest first. */
+  /** The assertion's statuses in its last runs, or in this run's attempts, oldest first. */
   recent: Status[];
   /** For a failure: the last run in which it passed, and the first after that in which it failed. */
   last_green?: Landmark | null;
@@ -47,7 +47,7 @@ export function classify(marks: readonly Mark[]): [ChangeKind, Mark | undefined]
   const status = statusOf(marks.at(-1) as Mark);
   const previous = marks.at(-2);
   if (status === 'fail') {
-    // A skip in between does not hide what it was before.
+    // A skip in between does not hide whether the assertion passed or failed before.
     const before = decided(marks).at(-2);
     return before === undefined
       ? ['new_failures', previous]
@@ -58,8 +58,8 @@ export function classify(marks: readonly Mark[]): [ChangeKind, Mark | undefined]
 }
 
 /**
- * Whether it both passed and failed on the same code. Outside git only the plan's own text is known,
- * and in an older trail not even that. There it takes two changes, since one may be a real break.
+ * Whether an assertion both passed and failed on the same code. Outside git only the plan's own text is known, and in
+ * an older trail not even that. There it takes two changes of status, since one may be a real break.
  */
 export function hasFlipped(
   marks: readonly Mark[],

@@ -21,7 +21,7 @@ export interface Comparison extends AssertionHistory {
 
 export interface CompareOptions {
   withTrends: boolean;
-  /** Applied to every detail, value and note that is kept. */
+  /** Masks every detail, value and note that the comparison keeps. */
   mask(text: string): string;
 }
 

@@ -5,7 +5,7 @@ import { readRun } from '../trail/run-store.ts';
 
 /**
  * The plans that failed or were not reached the last time that they were selected, in whichever run that was.
- * `ids` are the plans that exist. One that is gone is among them only if the latest run had it.
+ * `ids` are the plans that exist. A plan that no longer exists is due only if the latest run had it.
  */
 export function duePlans(runs: string, ids: readonly string[]): string[] {
   const undecided = new Set(ids);
@@ -23,7 +23,7 @@ export function duePlans(runs: string, ids: readonly string[]): string[] {
   if (byRun.length === 0)
     throw new UserError('--failed needs an earlier run, and runs/ has none. Start with: warden run');
   const due = byRun.flat();
-  // Those of one run keep the order that they had there.
+  // Plans that all come from one run keep the order that they had there.
   if (byRun.some((own) => own.length === due.length)) return due;
   const position = new Map(ids.map((id, index) => [id, index]));
   return due.sort((a, b) => (position.get(a) ?? 0) - (position.get(b) ?? 0));

@@ -13,7 +13,7 @@ import { readRun, writeRun } from '../trail/run-store.ts';
 import { planStateMerge } from '../trail/state-merge.ts';
 
 const SHARD_ID = /-s\d+of\d+$/;
-/** It sorts after the shards' own ids, so the merged run is the latest even where those are in the same trail. */
+/** This suffix sorts after the shards' own, so the merged run is the latest even in a trail that holds the shards. */
 const MERGED = '-whole';
 
 interface ShardRun {
@@ -61,7 +61,7 @@ export function mergeShards(
   return { record, isNew: true };
 }
 
-/** A folder's shard is its latest run of one. `absent` says what is wrong with the folders that have none. */
+/** Reads the latest shard run in each folder. `absent` says what is wrong with the folders that have none. */
 function readShards(folders: readonly string[]): { shards: ShardRun[]; absent: string[] } {
   const byRun = new Map<string, ShardRun>();
   const absent: string[] = [];
@@ -108,7 +108,7 @@ function mismatch(what: string): UserError {
   return new UserError(`the shards are mismatched, so nothing was merged: ${what}`, EXIT.failed);
 }
 
-/** A merge of the same shards, or of only some of them, which this one completes. */
+/** Finds an earlier merge of the same shards, or else one of only some of them, which the new merge completes. */
 function findEarlierMerge(runs: string, ids: readonly string[]): RunRecord | undefined {
   const merges = summarisedRuns(runs).flatMap((run) => (run.includes(MERGED) ? (readRun(runs, run) ?? []) : []));
   return (

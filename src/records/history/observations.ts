@@ -12,11 +12,11 @@ export interface Reading {
 export interface Series {
   plan: string;
   name: string;
-  /** What sets it apart from other readings of that name, such as the judge that gave them. */
+  /** What sets the series apart from others of that name, such as the judge that gave its readings. */
   label?: string;
-  /** The latest reading's. */
+  /** The note of the latest reading. */
   note: string;
-  /** Oldest first. */
+  /** The readings are ordered oldest first. */
   readings: Reading[];
 }
 
@@ -27,7 +27,7 @@ export interface Move {
   value: string;
   note: string;
   previous: Reading;
-  /** For numbers, the difference. */
+  /** The difference from the previous value, if both are numbers. */
   change: number | null;
 }
 
@@ -73,7 +73,8 @@ export function findMoves(all: readonly Series[], run: string): Move[] {
   return all.flatMap(({ plan, name, label, note, readings }) => {
     const [previous, latest] = readings.slice(-2);
     if (!previous || latest?.run !== run || timeless(previous) === timeless(latest)) return [];
-    const [from, to] = [asNumber(previous.value), asNumber(latest.value)];
+    const from = asNumber(previous.value);
+    const to = asNumber(latest.value);
     const change = from === undefined || to === undefined ? null : Number((to - from).toPrecision(10));
     return [{ plan, name, series: label ?? null, value: latest.value, note, previous, change }];
   });

@@ -5,7 +5,7 @@ import { recordedRuns } from '../trail/records.ts';
 import { summarisedRuns } from '../trail/run-id.ts';
 import { readRun } from '../trail/run-store.ts';
 
-/** The runs up to one, oldest first. Ids give the order, since a merge mixes the lines of the trail. */
+/** The runs up to a given one, oldest first. Ids give the order, since a merge mixes the lines of the trail. */
 export class Timeline {
   readonly runs: string[];
   private readonly positions: Map<string, number>;
@@ -31,13 +31,13 @@ export class Timeline {
     return this.recordAt(this.runs.length - 1);
   }
 
-  /** Undefined for a run that left only its assertions. */
+  /** Returns undefined for a run that left only its assertions. */
   recordAt(position: number): RunRecord | undefined {
     if (!this.records.has(position)) this.records.set(position, readRun(this.folder, this.runs[position] as string));
     return this.records.get(position);
   }
 
-  /** Undefined for a later run. */
+  /** Returns undefined for a run that is later than the timeline's last. */
   positionOf(run: string): number | undefined {
     return this.positions.get(run);
   }

@@ -7,7 +7,7 @@ import type { OnDamage } from '../trail/scan.ts';
 import { keyOf } from './observations.ts';
 import { ByPlanAndName, isWorse, type Keeping, keepRecent } from './recent.ts';
 
-/** Enough to find what was meant, and a bound on memory. */
+/** How many other names are kept for suggestions. The limit bounds the memory that a large trail takes. */
 const MOST_NAMES = 20_000;
 
 export type Point = { run: string; at: string } & (

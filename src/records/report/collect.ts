@@ -7,7 +7,7 @@ export interface PlanRecords {
   plan: PlanReport;
   results: Result[];
   observations: Observation[];
-  /** What belongs to the whole plan. */
+  /** The evidence that belongs to the whole plan, and not to one result. */
   evidence: Evidence[];
 }
 

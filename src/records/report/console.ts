@@ -12,10 +12,10 @@ import { formatVerdict } from './verdict.ts';
 const FAILURES_SHOWN = 100;
 const OUTPUT_LINES_SHOWN = 20;
 const OUTPUT_KEPT = 16_000;
-/** The failures after these have their evidence in the reports. */
+/** The console shows this many pieces of evidence for a plan's results. The reports have the rest. */
 const EXCHANGES_SHOWN = 5;
 const PROGRESS_EVERY_MS = 10_000;
-/** From this many, the plans that only skip share one line. */
+/** When at least this many plans only skip, they share one line. */
 const FOLDED_FROM = 4;
 
 export interface ConsoleOptions {
@@ -28,9 +28,9 @@ export interface ConsoleOptions {
 }
 
 interface Pending {
-  /** Made when the plan has ended. */
+  /** The plan's lines are functions, since their text is made only when the plan has ended. */
   lines: (() => string)[];
-  /** How many of them it takes to get past the first failure's own. */
+  /** The index in `lines` just after the first failure and its evidence. */
   firstFailureEnd?: number;
   skipReason?: string;
   startedAt: number;
@@ -115,7 +115,7 @@ class ConsoleView {
     }
   }
 
-  /** Prefixed, so that no line of it can be taken for a result or a CI command. */
+  /** Prefixes each line of output, so that none can be taken for a result or a CI command. */
   private printOutput(text: string): void {
     this.terminal.print(indent(printable(text.replace(/\n$/, '')), '  │ '));
   }
@@ -146,7 +146,7 @@ class ConsoleView {
       const attempt = plan.attempts.length;
       pending.lines.push(() => this.describeResult(plan, result, plan.attempts.length > 1 ? attempt : undefined));
       const isFirst = result.status === 'fail' && pending.firstFailureEnd === undefined;
-      // Skips may have come before it, and a failure matters more.
+      // The first failure moves to the top, since it matters more than the skips before it.
       if (isFirst) pending.lines.unshift(...pending.lines.splice(-1));
       if (isFirst) pending.firstFailureEnd = 1;
       for (const evidence of result.evidence ?? []) {
@@ -186,7 +186,8 @@ class ConsoleView {
   }
 
   private attemptStarted(plan: PlanReport, pending: Pending): void {
-    [pending.output, pending.evidence] = ['', []];
+    pending.output = '';
+    pending.evidence = [];
     pending.startedAt = Date.now();
     if (this.options.verbose === 'stream')
       this.terminal.print(this.terminal.colors.dim(`RUN  ${printable(plan.id)}, attempt ${plan.attempts.length}`));
@@ -195,7 +196,8 @@ class ConsoleView {
   private planFinished(plan: PlanReport, pending: Pending | undefined): void {
     const { red, yellow, green, dim } = this.terminal.colors;
     const { mask, verbose, foldsSkips } = this.options;
-    const [outcome, flaky] = [outcomeOf(plan), isFlaky(plan)];
+    const outcome = outcomeOf(plan);
+    const flaky = isFlaky(plan);
     const label =
       outcome === 'fail' ? red('FAIL') : flaky ? yellow('FLAKY') : outcome === 'pass' ? green('PASS') : yellow('SKIP');
     const failures = plan.attempts.filter(({ counts }) => counts.fail > 0).length;
@@ -236,7 +238,7 @@ class ConsoleView {
     else this.terminal.print(text);
   }
 
-  /** Only a summary names every one of them, so without one each gets its own lines. */
+  /** Prints the plans that only skipped. They share one line only if there is a summary that names them all. */
   private printFolded(hasSummary: boolean): void {
     const { folded, terminal } = this;
     if (folded.length < FOLDED_FROM || !hasSummary) {

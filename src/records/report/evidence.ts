@@ -12,7 +12,7 @@ export function describeEvidence(evidence: Evidence): string {
   return printable(headingOf(evidence) + (evidence.text && `\n${indent(evidence.text, '│ ')}`));
 }
 
-/** The same for a console. A log is an excerpt already. */
+/** Describes evidence in a few lines for the console. A log keeps all its lines, since it is an excerpt already. */
 export function describeBriefly(evidence: Evidence, isTerse: boolean = false): string {
   const lines = evidence.text.split('\n');
   if (evidence.kind === 'log')

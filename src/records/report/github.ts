@@ -9,14 +9,14 @@ import type { Reporter } from '../events/types.ts';
 import { formatSummary } from '../trail/summary.ts';
 import { collecting } from './collect.ts';
 
-/** GitHub shows no more error annotations for a step. */
+/** GitHub shows at most this many error annotations for a step. */
 const MOST_ANNOTATIONS = 10;
 const MOST_LISTED = 200;
 /** GitHub drops a step's whole summary if it is over 1 MiB. This leaves room for what else the step writes. */
 const LARGEST_SUMMARY = 1_000_000;
 const CUT = '\n\nThe rest is left out, to stay within the size that GitHub shows. runs/ has all of it.\n';
 
-/** Annotations at the markdown's lines, and the step summary. */
+/** Writes GitHub annotations at the lines of the plans' markdown, and the step summary. */
 export function githubReporter(stream: NodeJS.WriteStream, mask: (text: string) => string): Reporter {
   return collecting(mask, (run, plans) => {
     const listed = (
@@ -26,7 +26,7 @@ export function githubReporter(stream: NodeJS.WriteStream, mask: (text: string) 
         .flatMap(({ plan, results }) =>
           results.filter((result) => result.status === status).map((result, rank) => ({ plan, result, rank })),
         )
-        // Each plan's first comes before any plan's second.
+        // Each plan's first result comes before any plan's second.
         .sort((a, b) => a.rank - b.rank)
         .slice(0, MOST_LISTED)
         .map(({ plan, result }) => ({

@@ -34,7 +34,7 @@ export class JunitFile {
     });
   }
 
-  /** For a run as it happens. */
+  /** Gives a reporter that writes the file when the current run ends. */
   reporter(): Reporter {
     return collecting(this.mask, (run, plans) =>
       this.write(
@@ -44,7 +44,7 @@ export class JunitFile {
     );
   }
 
-  /** For a run that is in the trail. */
+  /** Writes the file for an earlier run, from the trail. */
   writeStored({ runs, logs }: { runs: string; logs: string }, run: RunRecord): void {
     const results = new Map<string, Result[]>();
     scanAsserts(
@@ -95,7 +95,7 @@ export class JunitFile {
   }
 }
 
-/** What belongs to a whole plan stands under its first failure. */
+/** Puts the evidence of a whole plan under its first failure. */
 function withPlansEvidence(results: readonly Result[], evidence: readonly Evidence[]): Result[] {
   const first = results.find(({ status }) => status === 'fail');
   return results.map((result) =>

@@ -20,7 +20,8 @@ export function formatTrace({ plan, name, kind, series, points }: Trace, { bold 
 function sparkline(points: readonly Point[]): string {
   const numbers = points.map((point) => ('value' in point ? asNumber(point.value) : undefined));
   const known = numbers.filter((number) => number !== undefined).sort((a, b) => a - b);
-  const [low = 0, high = 0] = [known[0], known.at(-1)];
+  const low = known[0] ?? 0;
+  const high = known.at(-1) ?? 0;
   const bars = points.map((point, index) => {
     if ('status' in point) return STATUS_BARS[point.status];
     const number = numbers[index];

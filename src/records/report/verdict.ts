@@ -13,11 +13,9 @@ export function formatVerdict(
 ): string {
   const named = (test: (plan: PlanRecord) => boolean): string =>
     printable(run.plans.flatMap((plan) => (test(plan) ? plan.name : [])).join(', '));
-  const [failed, unreached, flaky] = [
-    named((plan) => plan.outcome === 'fail'),
-    named((plan) => plan.outcome === 'not-reached'),
-    named((plan) => plan.flaky),
-  ];
+  const failed = named((plan) => plan.outcome === 'fail');
+  const unreached = named((plan) => plan.outcome === 'not-reached');
+  const flaky = named((plan) => plan.flaky);
   const counts = countsOf(run.plans);
   const pace = describePace(run);
   const lines = [

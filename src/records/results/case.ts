@@ -2,7 +2,7 @@ import type { Status } from '../events/status.ts';
 
 /** One test of another runner. */
 export interface Case {
-  /** Its suites from the outermost, and then its own name. */
+  /** The names of the test's suites from the outermost, and then its own name. */
   path: string[];
   status: Status;
   detail: string;
@@ -10,7 +10,7 @@ export interface Case {
 
 export interface Report {
   cases: Case[];
-  /** Why the cases may not be the whole story. */
+  /** What is wrong with the report, so that cases may be missing from it. */
   problem?: string;
 }
 

@@ -4,7 +4,7 @@ import type { Case, Reader, Report } from './case.ts';
 
 type Attributes = Record<string, string | undefined>;
 
-/** What a suite says of itself, and what is seen in it. */
+/** What a suite's totals claim, and what its elements show. */
 type Tally = { countsFailure?: boolean; showsFailure?: boolean; countsTests?: boolean; listsTest?: boolean };
 
 const OUTCOMES = new Map<string, Status>([
@@ -25,7 +25,7 @@ export class JunitReader implements Reader {
   private problem?: string;
   private hiddenFailure?: string;
   private hasRoot = false;
-  /** For the whole report, and each open suite. */
+  /** There is one tally for the whole report, and one for each open suite. */
   private readonly tallies: Tally[] = [{}];
 
   constructor() {
@@ -62,7 +62,7 @@ export class JunitReader implements Reader {
     this.hasRoot = true;
     if (isSuite)
       this.tallies.push({ countsFailure: Number(failures) > 0 || Number(errors) > 0, countsTests: Number(tests) > 0 });
-    // Surefire counts a test that failed and then passed.
+    // Surefire's totals count a test that failed and then passed, which its flaky elements show.
     if (/^(failure|error|flakyFailure|flakyError)$/.test(tag))
       for (const tally of this.tallies) tally.showsFailure = true;
     if (tag === 'testsuite') this.suites.push(name ?? '');

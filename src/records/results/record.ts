@@ -9,18 +9,18 @@ import { type Counts, noCounts, type Status } from '../events/status.ts';
 import type { Sink } from '../events/types.ts';
 import type { Reader, Report } from './case.ts';
 
-/** Not the file's name, which may differ from run to run. */
+/** A bad report fails under this name and not under its file's, which may differ from run to run. */
 const BAD_REPORT = '_report';
 const LINE_LIMIT_MB = 256;
 
 /** What is known of the run that wrote the reports. */
 export interface Runner {
   status?: number;
-  /** A file that was made just before it started. */
+  /** A file that was made just before the runner started. A report that is older than it is stale. */
   since?: string;
 }
 
-/** `-` is standard input. Paths in a test's name are made relative to one of `folders`. */
+/** The file `-` is standard input. Paths in a test's name are made relative to one of `folders`. */
 export async function recordReports(
   files: readonly string[],
   newReader: () => Reader,

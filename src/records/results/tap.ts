@@ -6,17 +6,17 @@ import { describeFailure } from './tap-diagnostic.ts';
 interface Point {
   result: Result;
   children: Point[];
-  /** Its YAML block. */
+  /** The test's YAML block. */
   block: string;
-  /** The comments that follow it, where runners without YAML say what failed. */
+  /** The comments that follow the test, where runners without YAML say what failed. */
   comments: string;
 }
 
 const TEST_POINT = /^( *)(?:not )?ok\b/;
-/** As `bats -T` adds it. */
+/** `bats -T` adds this duration to a test's name. */
 const DURATION = / in \d+(ms|sec)$/;
 const BLOCK_START = /^ +---$/;
-/** No line of a report holds this character, since it is a control character. */
+/** Starts the comment that stands in for a YAML block. A report's own lines hold no such control character. */
 const BLOCK_MARK = '# \x01';
 
 /**
@@ -50,7 +50,7 @@ export class TapReader implements Reader {
       this.block = { indent: line.slice(0, -3), text: '' };
     else {
       this.testIndent = TEST_POINT.exec(line)?.[1];
-      // The parser would wait for ever for the end of a line that holds one of these.
+      // The parser would wait for ever for the end of a line that holds a Unicode line or paragraph separator.
       this.parser.write(`${line.replace(/[\u2028\u2029]/g, ' ')}\n`);
     }
   }

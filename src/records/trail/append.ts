@@ -13,7 +13,7 @@ export class Appender {
       const fd = this.fd ?? this.open();
       const written = writeSync(fd, lines);
       if (written === lines.length) return;
-      // Half a batch could be half a floor, so it is taken back.
+      // A partial write could store half of a floor, so it is taken back.
       ftruncateSync(fd, fstatSync(fd).size - written);
       throw new Error('no space left on device');
     });

@@ -24,7 +24,7 @@ export interface Folders {
   logs: string;
 }
 
-/** Where a home's journals are: in git's own folder, or where there is none in `logs/`. */
+/** The folder of a home's journals. It is in git's own folder, or in `logs/` if there is none that can be written. */
 export function journalsOf({ dir, logs }: Folders): string {
   const checkout = findCheckout(dir);
   if (!checkout || !isWritable(checkout.gitDir)) return join(logs, '.journals');
@@ -51,11 +51,11 @@ export class Journal {
   readonly logs: string;
   readonly asserts: RecordFile<AssertRecord>;
   readonly observations: RecordFile<ObservationRecord>;
-  /** Each plan as it stood after each of its attempts, for a run that is killed. */
+  /** Holds each plan's record after each of its attempts, in case the run is killed. */
   readonly progress: RecordFile<PlanRecord>;
   private readonly heartbeat: NodeJS.Timeout;
 
-  /** Takes the id that is wanted, or the next that is free. */
+  /** Takes the run id `wanted`, or the next one that is free. */
   constructor(home: Folders, wanted: string, suffix: string, keepsTrail: boolean) {
     for (const folder of keepsTrail ? [home.runs, home.logs] : [home.logs]) {
       writing(folder, () => {
@@ -85,7 +85,7 @@ export class Journal {
     for (const file of [this.asserts, this.observations, this.progress]) file.flush();
   }
 
-  /** The record that stands if this process is killed. */
+  /** Saves the record that stands if this process is killed. */
   save(record: RunRecord): void {
     const path = join(this.dir, RECORD);
     writing(path, () => replaceText(path, formatRecord(record)));
@@ -97,7 +97,10 @@ export class Journal {
   }
 }
 
-/** Only one process can make a folder. A run that has ended has its summary by the time its folder goes. */
+/**
+ * Claims a run id by making its folder, which only one process can do. A run that has ended has no folder any more, but
+ * has its summary by then.
+ */
 function claimRun(runs: string, journals: string, wanted: string, suffix: string): string {
   for (let run = wanted; ; run = nextRunId(runs, suffix, (other) => existsSync(join(journals, other)))) {
     const dir = join(journals, run);

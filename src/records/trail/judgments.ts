@@ -17,7 +17,7 @@ const JUDGMENT = z.object({
   wiki: z.string(),
   anchor: z.string(),
   kind: z.enum(KINDS),
-  /** `all` for recall, else the citation's position from 0. */
+  /** The index is `all` for recall, and otherwise the citation's position from 0. */
   index: z.string(),
   verdict: z.enum(['SUPPORTED', 'NOT_SUPPORTED', 'ERROR']),
   /** The model that was asked for. */
@@ -26,7 +26,7 @@ const JUDGMENT = z.object({
   hypothesis_sha256: z.string(),
   answered_model: z.optional(z.string()),
   provider: z.optional(z.string()),
-  /** The pair was judged in pieces. */
+  /** Whether the pair was judged in pieces. */
   split: z.optional(z.boolean()),
 });
 export type JudgmentRecord = z.infer<typeof JUDGMENT>;
@@ -50,19 +50,19 @@ const SANDBOX_ORIGIN = z.object({
 /** What it takes to get the corpus of a sandbox's database again. */
 export type SandboxOrigin = z.infer<typeof SANDBOX_ORIGIN>;
 
-/** What the judgments alone do not say of a measurement. The bash plan wrote none. */
+/** The facts of a measurement that its judgments do not hold. The original bash plan wrote no such file. */
 const INFO = z.object({
   complete: z.boolean(),
   endpoint: z.string(),
   model: z.string(),
   prompt: z.string(),
   fingerprint: z.optional(z.string()),
-  /** Null for no cap. */
+  /** In both caps, null means no limit. */
   max_declarations: z.nullable(z.number()),
   max_citations: z.nullable(z.number()),
-  /** The corpus file, from the project's root; absent for the database. */
+  /** The corpus file, from the project's root. It is absent if the corpus came from the database. */
   corpus: z.optional(z.string()),
-  /** Present if the database was a sandbox's. */
+  /** Where the database came from, if it was a sandbox's. */
   sandbox: z.optional(SANDBOX_ORIGIN),
   /** A seed dump was named, and warden had not restored the database. Such a measurement binds no floor. */
   unrestored: z.optional(z.boolean()),
@@ -83,7 +83,7 @@ export class Measurements {
     readonly criterion: Criterion,
   ) {}
 
-  /** Oldest first. */
+  /** Lists the measurements' ids, oldest first. */
   ids(): string[] {
     const pattern = new RegExp(`^${this.criterion}-alce-judgments-(.+)\\.jsonl$`);
     return listDirectory(this.runs)
@@ -129,7 +129,7 @@ export class JudgmentWriter {
     this.writeInfo({ complete: false });
   }
 
-  /** Returns the record's line, for `settle`. */
+  /** Appends a judgment, and returns its line for a later call of `settle`. */
   arrive(record: JudgmentRecord): string {
     const line = `${JSON.stringify(record)}\n`;
     this.arrivals.append(Buffer.from(line));
@@ -142,7 +142,9 @@ export class JudgmentWriter {
     if (this.ordered.length > 1e5) this.flushOrdered();
   }
 
-  /** Every declaration has been settled; it is `complete` if none has an error. */
+  /**
+   * Replaces the file with the ordered copy once every declaration is settled. It is `complete` if none has an error.
+   */
   finish(ending: Ending): void {
     this.arrivals.close();
     this.flushOrdered();
@@ -181,7 +183,7 @@ export class PairRecorder {
   }
 }
 
-/** The run's id, or with `-2` and so on if its file is taken. */
+/** Claims a file, and returns its id: the run's own, or that with `-2` and so on if the file is taken. */
 function claimId(run: string, pathOf: (id: string) => string): string {
   for (let count = 1; ; count++) {
     const id = count === 1 ? run : `${run}-${count}`;

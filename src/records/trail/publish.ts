@@ -32,7 +32,7 @@ const MASKED_FIELDS = ['name', 'detail', 'value', 'note', 'section', 'series'];
 type Line = Record<string, unknown>;
 
 export interface Publishing {
-  /** Given where secrets became known after some records were written. */
+  /** A mask is given if secrets became known after some records were written. */
   mask?: (text: string) => string;
   /** The plans whose records are wanted, if not all are. */
   only?: ReadonlySet<string>;
@@ -76,7 +76,7 @@ export function filesOfRun(runs: string, run: string): string[] {
   return listDirectory(runs).filter((name) => isFileOfRun(name, run));
 }
 
-/** Keeps such files safe from a later `git clean`. */
+/** Links the run's files from `runs/` into the journal, which keeps them safe from a later `git clean`. */
 export function keepStoredFiles(journal: string, runs: string, run: string): void {
   mkdirSync(join(journal, STORED), { recursive: true });
   for (const name of filesOfRun(runs, run)) linkOver(join(runs, name), join(journal, STORED, name));
@@ -154,7 +154,7 @@ function revisionOf({ plans }: RunRecord, mask?: (text: string) => string): ((li
   };
 }
 
-/** A link costs nothing, however large the file. Another file system needs a copy. */
+/** Puts a hard link at `target`, which costs nothing however large the file is. Across file systems it copies. */
 export function linkOver(source: string, target: string): void {
   try {
     linkSync(source, target);

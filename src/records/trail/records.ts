@@ -10,9 +10,9 @@ const STAMP = {
   plan: z.string(),
   name: z.string(),
   at: z.catch(z.string(), ''),
-  /** From 1, where its plan had more than one. */
+  /** The attempt's number from 1, present if the plan had more than one attempt. */
   attempt: z.optional(z.string()),
-  /** Present if a retry has replaced its attempt, so that it does not count. */
+  /** This is present if a retry has replaced the record's attempt, so that the record does not count. */
   superseded: z.optional(z.string()),
 };
 const ASSERT = z.object({
@@ -96,7 +96,7 @@ export function recordedRuns(runs: string): Set<string> {
     scanPieces(join(runs, file), (piece) => {
       for (const [, id = ''] of piece.matchAll(/"run": ?"([^"\\\n]+)"/g)) {
         if (id === previous) continue;
-        // A copy, since the match would keep the whole piece in memory.
+        // The id is copied, since the match would keep the whole piece in memory.
         previous = Buffer.from(id).toString();
         ids.add(previous);
       }

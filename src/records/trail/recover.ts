@@ -52,7 +52,7 @@ export function recoverJournals(home: Folders): void {
   }
 }
 
-/** What a janitor runs after warden has been killed. */
+/** The command that a janitor runs after warden has been killed. */
 export function recoveryCommand({ dir }: Folders): string[] {
   return [process.execPath, EXECUTABLE, 'recover', '--home', dir];
 }

@@ -13,7 +13,7 @@ export function recordPath(runs: string, run: string): string {
   return join(runs, `${run}.json`);
 }
 
-/** `logs/<plan>-<run>.log` */
+/** A plan's log is `logs/<plan>-<run>.log`. */
 export function logPath(logs: string, plan: string, run: string): string {
   return `${logs}/${plan.replaceAll('/', '__')}-${run}.log`;
 }
@@ -30,7 +30,7 @@ export function nextRunId(runs: string, suffix: string = '', isTaken: (run: stri
   }
 }
 
-/** Oldest first. */
+/** The ids of the runs that have a summary or a record, oldest first. */
 export function summarisedRuns(runs: string): string[] {
   const ids = listDirectory(runs).flatMap((name) => /^(\d{8}T\d{6}.*)\.(md|json)$/.exec(name)?.[1] ?? []);
   return [...new Set(ids)].sort();

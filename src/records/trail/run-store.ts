@@ -18,7 +18,7 @@ const FORMAT = 2;
 
 export function formatRecord(record: RunRecord): string {
   const { plans, shard, ...rest } = record;
-  // A plan to a line keeps a large run's file short, and its diff readable.
+  // Writing one plan to a line keeps a large run's file short, and its diff readable.
   const head = JSON.stringify({ format: FORMAT, ok: hasPassed(record), ...rest }, null, 2).slice(0, -2);
   return `${head},\n  "shard": ${JSON.stringify(shard)},\n  "plans": [${plans.map((plan) => `\n    ${JSON.stringify(plan)}`).join(',')}\n  ]\n}\n`;
 }
@@ -36,7 +36,7 @@ export function writeRun(runs: string, record: RunRecord): void {
   for (const [path, text] of files) writing(path, () => replaceText(path, text));
 }
 
-/** A run that cannot be read is a stopped one, so that it never reads as passed. Undefined if it left no file. */
+/** A damaged record reads as a stopped run, so that it never counts as passed. A run with no file gives undefined. */
 export function readRun(runs: string, run: string): RunRecord | undefined {
   const path = recordPath(runs, run);
   const text = ifPresent(() => readFileSync(path, 'utf8'));

@@ -8,7 +8,7 @@ import { filesOfRun } from './publish.ts';
 
 const LIST = 'sandboxes';
 
-/** `folder` takes what a sandbox writes to `runs/`. */
+/** Notes in the journal the folder that receives what a sandbox writes to `runs/`. */
 export function noteSandbox(journal: string, folder: string): void {
   appendFileSync(join(journal, LIST), `${folder}\n`);
 }

@@ -13,7 +13,7 @@ export interface Scan<T> {
   containing?: string;
 }
 
-/** Visits the records of a JSONL file, and names the lines that are none. */
+/** Visits the records of a JSONL file, and reports to `onDamage` each line that is not a valid record. */
 export function scanRecords<T>(path: string, { schema, visit, onDamage, containing }: Scan<T>): void {
   // A trail can have millions of records, and a compiled schema checks them several times faster.
   const compiled = z.compile(schema);

@@ -8,7 +8,7 @@ import { StateLog } from './state-log.ts';
 export interface StateSource {
   name: string;
   runs: string;
-  /** The keys that its run unset. */
+  /** The keys that the source's run unset. */
   unset: readonly string[];
 }
 

@@ -55,7 +55,7 @@ export class StateFile {
     this.save(Object.entries(entries).map(([key, value]) => [toBytes(key), toBytes(value)]));
   }
 
-  /** Says whether the key was there. */
+  /** Removes a key, and says whether it was there. */
   remove(key: Bytes): boolean {
     if (!this.changes) return this.stored.remove(key);
     const wasThere = this.get(key) !== undefined;
@@ -72,12 +72,12 @@ export class StateFile {
     return [...(this.changes?.entries() ?? [])].flatMap(([key, value]) => (value === UNSET ? key : []));
   }
 
-  /** Writes the run's changes to `runs/state`, but for those that `isSecret` picks. It returns their keys. */
+  /** Writes the run's changes to `runs/state`, except those that `isSecret` picks. Returns the keys held back. */
   publish(isSecret: (entry: Entry) => boolean): Bytes[] {
     const saved = [...(this.changes?.entries() ?? [])].filter(([, value]) => value !== UNSET);
     for (const key of this.unsetKeys()) this.stored.remove(key);
     const secrets = new Set(saved.filter(isSecret));
-    // It may have been published before it was known to be a secret.
+    // A value may have been published before it was known to be a secret.
     for (const [key, value] of secrets) if (this.stored.entries().get(key) === value) this.stored.remove(key);
     const fresh = saved.filter((entry) => !secrets.has(entry) && this.stored.entries().get(entry[0]) !== entry[1]);
     if (fresh.length > 0) this.stored.save(fresh);

@@ -18,7 +18,7 @@ export function formatSummary(run: RunRecord): string {
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }
 
-/** How long a parallel run took against the sum of its plans, and why no less. */
+/** Says how long a parallel run took against the sum of its plans, and what kept it from being faster. */
 export function describePace({ held_back: reasons, ms, plans }: RunRecord): string | undefined {
   if (!reasons) return undefined;
   const sum = plans.reduce((total, plan) => total + plan.ms, 0);

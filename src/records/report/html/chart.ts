@@ -9,18 +9,20 @@ export interface Bound {
   value: string;
 }
 
-/** A series over its runs, with its bound as a dashed line. Nothing for a series with no numbers. */
+/** Draws a series over its runs, with its bound as a dashed line. A series with no numbers gets no chart. */
 export function chart({ plan, name, label, note, readings }: Series, bound: Bound | undefined): Markup | undefined {
   const points = readings.flatMap(({ run, value }) => {
     const number = asNumber(value);
     return number === undefined ? [] : [{ run, value, number }];
   });
-  const [first, latest] = [points[0], points.at(-1)];
+  const first = points[0];
+  const latest = points.at(-1);
   if (!first || !latest) return undefined;
   const level = asNumber(bound?.value ?? '');
   const isBeyond = level !== undefined && (bound?.kind === 'floor' ? latest.number < level : latest.number > level);
   const numbers = [...points.map(({ number }) => number), ...(level === undefined ? [] : [level])];
-  const [low, high] = [Math.min(...numbers), Math.max(...numbers)];
+  const low = Math.min(...numbers);
+  const high = Math.max(...numbers);
   const { width, height, left, right, top, bottom } = BOX;
   const x = (index: number): string =>
     (points.length === 1 ? right : left + ((right - left) * index) / (points.length - 1)).toFixed(1);

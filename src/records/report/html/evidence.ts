@@ -5,7 +5,7 @@ import { headingOf } from '../evidence.ts';
 import { html, type Markup } from './markup.ts';
 
 const LARGEST_IMAGE = 2e6;
-/** By their first bytes. SVG is left out, since it can hold a script. */
+/** Images are recognised by their first bytes. SVG is left out, since it can hold a script. */
 const IMAGES: [start: RegExp, type: string][] = [
   [/^\x89PNG/, 'png'],
   [/^\xff\xd8\xff/, 'jpeg'],

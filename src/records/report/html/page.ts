@@ -12,7 +12,7 @@ import { evidenceMarkup } from './evidence.ts';
 import { html, type Markup } from './markup.ts';
 import { STYLE } from './style.ts';
 
-/** A page has to open quickly, whatever the run's size. */
+/** These limits let a page open quickly, whatever the run's size. */
 const MOST = { entries: 100, logs: 100, charts: 120 };
 
 export interface Surroundings {
@@ -133,7 +133,7 @@ function grid({ grid: { runs, plans } }: Comparison): Markup | false {
   );
 }
 
-/** Those with a floor or a ceiling come first. */
+/** Observations with a floor or a ceiling are drawn first. */
 function charts({ series }: Comparison, { boundOf }: Surroundings): Markup[] {
   const numeric = series.filter(({ readings }) => readings.some(({ value }) => asNumber(value) !== undefined));
   const withBounds = numeric
