@@ -1,4 +1,4 @@
-// The one reading of a script's bash. It serves warnings and scheduling, and says where probes go.
+// The one analysis of a script's bash. It serves warnings and scheduling, and says where probes go.
 
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
 import { addTo } from '../../base/groups.ts';
@@ -8,7 +8,7 @@ import { parameterOf, type Site, siteOf } from './tree.ts';
 
 export interface Call extends Invocation {
   site: Site<Command>;
-  /** The function whose body it is in. */
+  /** The function whose body holds the call. */
   within?: string;
 }
 
@@ -19,14 +19,14 @@ export interface Assignment extends Assigned {
 
 /** Code inside a string that is inside a string is followed no deeper than this. */
 const DEEPEST_STRING = 4;
-/** Without one of these, a word holds no command and sets no variable. */
+/** A word that does not match this holds no command and sets no variable, so it need not be taken apart. */
 const WORTH_OPENING = /\$\((?!\([^$`]*\)\)"?$)|`|[<>]\(|\$\{[^}]*=/;
 
 export class Analysis {
   readonly tree: ParsedScript;
-  /** False if the parser met something that it did not understand. Then the rest may be incomplete. */
+  /** This is false if the parser met something that it did not understand. The analysis may then be incomplete. */
   isSound = true;
-  /** In the order of the text. They include those in the strings of `trap`, `eval` and `bash -c`. */
+  /** The calls in the order of the text, including those in the strings of `trap`, `eval` and `bash -c`. */
   readonly calls: Call[] = [];
   readonly assignments: Assignment[] = [];
   /** The text of each function's body. */
@@ -46,7 +46,7 @@ export class Analysis {
     try {
       this.visit({ node: this.tree, offset: 0, from: 0, to: code.length }, undefined, 0);
     } catch (error) {
-      // Nesting beyond the stack.
+      // A `RangeError` means that the script is nested deeply enough to overflow the stack.
       if (!(error instanceof RangeError)) throw error;
       this.isSound = false;
     }
@@ -186,7 +186,8 @@ function codeIn({ program, args }: Invocation): string | undefined {
 
 /** How many items at the start of a sorted list pass the test. */
 function countWhile<T>(sorted: readonly T[], test: (item: T) => boolean): number {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if (test(sorted[middle] as T)) low = middle + 1;

@@ -2,11 +2,11 @@ import type { Command, SyntaxNode, Word } from 'unbash';
 
 /** A variable that a command sets. */
 export interface Assigned {
-  /** Absent where the name comes from an expansion. */
+  /** The name is absent if it comes from an expansion. */
   name?: string;
-  /** What is assigned, with variables as written. For a name from an expansion, that whole word. */
+  /** What is assigned, with variables as written. If the name comes from an expansion, this is that whole word. */
   text: string;
-  /** The text is the value. */
+  /** Whether `text` is the exact value, with nothing left to expand. */
   isLiteral: boolean;
 }
 

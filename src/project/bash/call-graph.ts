@@ -8,7 +8,7 @@ import { SHELL } from './invocation.ts';
 const ASSERTS = helpersWhere(({ traits }) => traits.includes('asserts')).join('|');
 const REPORTING = new RegExp(`WARDEN_RESULT|\\b(${ASSERTS})\\b|\\bwarden (citations|db|results) `);
 const INTERPRETER = /^(node|tsx|bun|deno|python[\d.]*|ruby|perl|php)$/;
-/** Any other command may run what its arguments name. */
+/** These commands treat their arguments as text. Any other command may run what its arguments name. */
 const TEXT_ONLY = /^(echo|printf|grep|rg|:)$/;
 
 export type Maybe = 'yes' | 'no' | 'unknown';
@@ -111,7 +111,7 @@ export class CallGraph {
     return (path && this.codebase.read(path)) || 'unknown';
   }
 
-  /** A copy of the bash warden's library that a script of the plan's sources by its path. No probe would see that. */
+  /** Finds a copy of the bash warden's library that a script of the plan's sources by path. No probe would see it. */
   stockCopyInScripts(): string | undefined {
     return this.calls
       .flatMap(
@@ -181,7 +181,7 @@ export class CallGraph {
 
   private remember(key: string | Unit, calls: () => Found<Call>[]): Maybe {
     if (!this.verdicts.has(key)) {
-      // A function may call itself.
+      // The provisional verdict ends the recursion of a function that calls itself.
       this.verdicts.set(key, 'no');
       this.verdicts.set(key, this.anyAsserts(calls()));
     }

@@ -10,7 +10,7 @@ const LARGEST_SCRIPT = 2e6;
 export interface Unit {
   analysis: Analysis;
   path?: string;
-  /** For the code of an eval, that eval. */
+  /** If the script is the code of an `eval`, this is the place of that `eval`. */
   caller?: Place;
 }
 
@@ -28,7 +28,7 @@ export interface Places {
   stockFiles: readonly string[];
   /** The functions and arrays of the config. */
   declarations: string;
-  /** What every plan starts with. */
+  /** The variables that every plan starts with. */
   variables: Variables;
 }
 
@@ -82,7 +82,7 @@ export class Codebase {
     return dirname(path) === join(this.places.dir, 'lib') && this.places.stockFiles.includes(basename(path));
   }
 
-  /** The file as it is now. It is parsed again only if it has changed. */
+  /** Analyses a file as it is now. The file is parsed again only if it has changed. */
   read(path: string, text: string | undefined = readScript(path)): Unit | undefined {
     if (text === undefined || text.length > LARGEST_SCRIPT) return undefined;
     if (this.units.get(path)?.analysis.code !== text) this.units.set(path, { analysis: new Analysis(text), path });
@@ -94,7 +94,7 @@ const PROJECT_FOLDER = /\$\((pwd|git rev-parse --show-toplevel)\)/g;
 const OWN_FOLDER =
   /\$\{BASH_SOURCE(\[0\])?%\/\*\}|\$\((cd "?\$\()?dirname "?\$(0|\{?BASH_SOURCE(\[0\])?\}?)"?(\)"? && pwd)?\)/g;
 
-/** The text of a file that could be a script. */
+/** Reads a file that could be a script. A file that is unreadable, too large or binary gives undefined. */
 export function readScript(path: string): string | undefined {
   try {
     const stats = statSync(path);

@@ -10,13 +10,13 @@ export type Fate = 'handled' | 'dropped' | 'returned';
 
 export interface Circumstances {
   analysis: Analysis;
-  /** Those of `set -o` that are on. */
+  /** The options of `set -o` that are on. */
   options?: readonly string[];
   /** The body of a function that is defined in another script. */
   bodyOf?(name: string): string | undefined;
 }
 
-/** A status of 1 from these is an answer: nothing was found, or two things differ. */
+/** A status of 1 from these programs is an answer: nothing was found, or two things differ. */
 const SEARCHES = /^([efzp]?grep|rg|ag|ack|diff|cmp|test|\[|which|type|command|compgen|read|pidof|lsof|look|expr)$/;
 
 export function searchesOrCompares(program: string, args: readonly string[]): boolean {
@@ -26,7 +26,7 @@ export function searchesOrCompares(program: string, args: readonly string[]): bo
 
 export function fateOf(site: Site, circumstances: Circumstances): Fate {
   const { analysis, options = [] } = circumstances;
-  /** Only `set -e` carries it on, which does nothing inside a condition. */
+  /** Whether only `set -e` carries the status on. That option does nothing inside a condition. */
   let isCarried = false;
   const tested = (): Fate => (isCarried ? 'dropped' : 'handled');
   let isInSubshell = false;
@@ -67,7 +67,8 @@ export function fateOf(site: Site, circumstances: Circumstances): Fate {
         if (text === 'exit') break;
         if (readsStatus(next, (name) => analysis.functions.get(name) ?? circumstances.bodyOf?.(name))) return 'handled';
         if (isSpared || !options.includes('errexit')) return 'dropped';
-        [isCarried, isInSubshell] = [true, false];
+        isCarried = true;
+        isInSubshell = false;
         break;
       }
       case 'If':
@@ -78,7 +79,8 @@ export function fateOf(site: Site, circumstances: Circumstances): Fate {
         return node.clause === inner.node ? tested() : 'dropped';
       case 'Subshell':
       case 'CommandExpansion':
-        [isInSubshell, isSpared] = [true, false];
+        isInSubshell = true;
+        isSpared = false;
         break;
       case 'Command':
         if (!givesItsStatus(inner, node)) return 'dropped';
@@ -99,7 +101,8 @@ export function fateOf(site: Site, circumstances: Circumstances): Fate {
 }
 
 function after({ node }: Site, statements: readonly Statement[]): Statement | undefined {
-  let [low, high] = [0, statements.length];
+  let low = 0;
+  let high = statements.length;
   while (low < high) {
     const middle = (low + high) >> 1;
     if ((statements[middle] as Statement).pos <= node.pos) low = middle + 1;
@@ -136,7 +139,7 @@ function survivesPipe(element: Site, { commands }: Pipeline, { options }: Circum
   return later.length === 0 || (options?.includes('pipefail') === true && !later.some(searches));
 }
 
-/** A command has the status of code in its string, or with no name, that of its last substitution. */
+/** A command takes its status from the code in its string or, if it has no name, from its last substitution. */
 function givesItsStatus(part: Site, { name, prefix }: Command): boolean {
   if (part.node.type === 'Script') return name?.value !== 'trap';
   return !name && prefix.findLast((one) => one.type === 'Assignment' && /\$\(|`/.test(one.text)) === part.node;

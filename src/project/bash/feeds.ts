@@ -19,7 +19,7 @@ export function feedsChecks(site: Site, unit: Unit, callGraph: CallGraph): boole
     const [call] = unit.analysis.callsIn(consumer.from, consumer.to);
     return call !== undefined && (KEEPS_LINES.test(call.program) || callGraph.asserts([call], unit) === 'yes');
   };
-  // These cannot fail, and a probe would delay them until their reader may have gone.
+  // `echo` and `printf` cannot fail, and a probe would delay them until their reader may have gone.
   if (onlyPrints(site.node)) return false;
   let isInput = false;
   for (const [inner, outer] of ancestry(site)) {
@@ -37,7 +37,7 @@ export function feedsChecks(site: Site, unit: Unit, callGraph: CallGraph): boole
     else if (node.type === 'Redirected' && inner.node !== node.command)
       return isInput && isConsumer(siteOf(outer, node.command));
     else if (node.type === 'Assignment')
-      // A later use lies further on in the text, so this ends.
+      // Each use lies further on in the text, so this recursion ends.
       return usesAfter(outer, unit.analysis).some((use) => feedsChecks(use, unit, callGraph));
     else if (node.type === 'Command') {
       if (isInput && isConsumer(outer)) return true;

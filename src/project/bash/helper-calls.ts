@@ -11,13 +11,13 @@ const ONE_PARAMETER = /^"?\$\{?(\w+|@)(?::?-)?\}?"?$/;
 
 export interface HelperCall {
   helper: Helper;
-  /** By their places among its arguments. One that a function has made itself is absent. */
+  /** The call's words, by their places among the helper's arguments. A word that a function made is undefined. */
   words: (Word | undefined)[];
-  /** Its input and its output are the call's. */
+  /** Whether the helper is all that the call runs, so that its input and output are the call's. */
   isAll: boolean;
 }
 
-/** A function of the plan's own may hand its arguments on to several. */
+/** Finds the helpers that a call runs. A function of the plan's own may hand its arguments on to several. */
 export function helperCallsOf(call: Call, callGraph: CallGraph): HelperCall[] {
   return behind(call.path, wordsOf(call), callGraph, 0);
 }
@@ -40,7 +40,7 @@ function behind(name: string, words: HelperCall['words'], callGraph: CallGraph, 
   });
 }
 
-/** Only then does the text show where each argument goes. */
+/** Whether a function has no branch and shifts only by fixed numbers. Only then does it show where arguments go. */
 function isStraight(body: readonly Found<Call>[]): boolean {
   const definition = body[0] && [...ancestry(body[0].item.site)].find(([, { node }]) => node.type === 'Function')?.[1];
   const shiftsPlainly = body.every(({ item: { path, args } }) => path !== 'shift' || /^\d*$/.test(args[0] ?? ''));

@@ -2,7 +2,7 @@
 export interface Invocation {
   /** The command's word, with quotes removed and variables as written. */
   path: string;
-  /** The same without its folder. */
+  /** The last part of `path`, without its folder. */
   program: string;
   args: string[];
 }

@@ -29,7 +29,7 @@ export function readsStatus(statement: SyntaxNode, bodyOf: (name: string) => str
   return [start, ...(body ? [parse(body)] : [])].some((node) => expands(node, ['?', 'PIPESTATUS']));
 }
 
-/** The calls of `wait` that return this job's status. Its last argument decides which job's that is. */
+/** The calls of `wait` that return this job's status. A `wait` returns the status of its last argument. */
 export function waitsFor(job: Site, analysis: Analysis): Call[] {
   const nextJob = analysis.structures.find(({ node, from }) => node.type === 'Statement' && from >= job.to)?.from;
   const isLatestAt = (site: Site): boolean =>
@@ -44,7 +44,7 @@ export function waitsFor(job: Site, analysis: Analysis): Call[] {
     const sites = analysis.assignments.flatMap(({ name: own, site }) =>
       own === name && site.from >= job.to && site.from < at.from ? site : [],
     );
-    // A list keeps what it was given, and anything else only the last of it.
+    // An assignment that appends keeps the earlier values, and any other replaces them.
     const from = sites.findLastIndex(({ node }) => !addsTo(node, name));
     return sites.slice(Math.max(0, from)).some((site) => {
       const { node } = site;

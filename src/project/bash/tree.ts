@@ -5,9 +5,12 @@ import { forEachChild, type SyntaxNode } from 'unbash';
 export interface Site<Node extends SyntaxNode = SyntaxNode> {
   node: Node;
   parent?: Site;
-  /** Added to the node's positions, it gives their place in the script. Absent where the node's text is not there as it is. */
+  /**
+   * Added to the node's positions, this gives their places in the script. It is absent if the script does not hold the
+   * node's text verbatim.
+   */
   offset?: number;
-  /** Where it starts and ends in the script, or else where the word that holds it does. */
+  /** Where the node starts and ends in the script. Without an `offset`, these are the bounds of what holds it. */
   from: number;
   to: number;
 }

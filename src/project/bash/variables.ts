@@ -2,7 +2,7 @@
 import type { Analysis } from './analyze.ts';
 import { ancestry, type Site } from './tree.ts';
 
-/** Where the value of an assignment is used, up to the next one that is sure to replace it. */
+/** Where the value of an assignment is used, up to the next assignment that is sure to replace it. */
 export function usesAfter(assignment: Site, analysis: Analysis): Site[] {
   const { node } = assignment;
   if (node.type !== 'Assignment') return [];
@@ -14,7 +14,7 @@ export function usesAfter(assignment: Site, analysis: Analysis): Site[] {
       listOf(site) === list &&
       !(site.node.type === 'Assignment' && (site.node.append || site.node.index)),
   );
-  // Its own value may use the old one.
+  // The next assignment may use the old value in its own, so the search includes it.
   const end = next?.site.node.type === 'Assignment' ? next.site.to : (next?.site.from ?? Number.POSITIVE_INFINITY);
   return analysis.usesOf(node.name).filter(({ from }) => from >= assignment.to && from < end);
 }

@@ -15,17 +15,17 @@ export const CONFIG_NAME = 'warden.config.sh';
 const LARGEST_EXPORT = 100_000;
 
 export interface Config {
-  /** The environment with the config applied; everything it set is exported. */
+  /** The environment with the config applied. Everything that the config set is exported. */
   variables: Variables;
-  /** Bash that declares its arrays and functions, which no environment can carry. */
+  /** Bash that declares the config's arrays and functions, which no environment can carry. */
   declarations: string;
-  /** The values in its arrays that are secrets. */
+  /** The values in the config's arrays that are secrets. */
   secrets: string[];
   rules: SecretRules;
   /** The paths of `ENV_FILES`, if it is set. */
   envFiles?: string[];
   phases: string[];
-  /** Each is the selectors of plans that share a sandbox. */
+  /** Each chain lists the selectors of plans that share a sandbox. */
   chains: string[][];
   /** The selectors of plans that never get a sandbox. */
   shared: string[];
@@ -38,11 +38,11 @@ export interface Config {
   migrationInputs: string[];
   preflight: string[];
   runtimeChecks: string[];
-  /** Every run needs consent. */
+  /** Whether every run needs consent. */
   destructive: boolean;
-  /** The file as it is written. */
+  /** The text of the config file. */
   text: string;
-  /** What it printed. */
+  /** What the config printed while it was sourced. */
   output: string;
 }
 

@@ -5,19 +5,19 @@ import { messageOf } from '../../base/errors.ts';
 import { displayPath, readText } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
 
-/** A value is text, and the variables that stand in it. `otherwise` is for one that is not set. */
+/** A part of a value is plain text or a variable. `otherwise` stands in for a variable that is not set. */
 export type Part = string | { name: string; otherwise: string; alsoIfEmpty?: boolean; isInUrl?: boolean };
 
 export interface Setting {
   name: string;
   parts: Part[];
-  /** Its line has a problem, or bash has no such variable. It is kept so that its value can be masked. */
+  /** Whether the line has a problem, or bash allows no such name. The setting is kept so its value can be masked. */
   isUnusable?: boolean;
 }
 
 export interface Dotenv {
   settings: Setting[];
-  /** Each names the file. None quotes a line, which may hold a secret. */
+  /** Each problem names the file. None quotes a line, which may hold a secret. */
   problems: string[];
 }
 
@@ -27,10 +27,10 @@ const REST_OF_LINE = /[^\n]*\n?/y;
 const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/sy;
 const BARE = /(?:[^ \t\n]|[ \t]+(?=[^ \t\n#]))*/y;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\', $: '$' };
-/** Every bash has these, and no dotenv library does. */
+/** Every bash sets these variables and no dotenv library does, so a bare `$NAME` of one stays text. */
 const BASHS_OWN = /^(_|BASH\w*|S?RANDOM|SECONDS|LINENO|IFS|PS4|OPT(IND|ERR)|PPID|HISTCMD|FUNCNAME|GROUPS|EPOCH\w+)$/;
 
-/** `found` is where warden finds the file. A line that cannot be read costs only that line. */
+/** `path` names the file in messages, and `found` is where warden reads it. A bad line costs only that line. */
 export function readDotenv(path: string, found: string = path): Dotenv {
   try {
     return parse(readText(found), displayPath(path));
@@ -44,8 +44,10 @@ export function readDotenv(path: string, found: string = path): Dotenv {
 }
 
 function parse(text: string, file: string): Dotenv {
-  const [settings, problems]: [Setting[], string[]] = [[], []];
-  let [at, line] = [0, 1];
+  const settings: Setting[] = [];
+  const problems: string[] = [];
+  let at = 0;
+  let line = 1;
   const take = (pattern: RegExp): RegExpExecArray | null => {
     pattern.lastIndex = at;
     const match = pattern.exec(text);
@@ -69,7 +71,8 @@ function parse(text: string, file: string): Dotenv {
   };
   for (let start = 0; at < text.length; start = at) {
     if (!take(BLANK)) {
-      const [name, valueAt] = [take(START)?.[1], at];
+      const name = take(START)?.[1];
+      const valueAt = at;
       const problem = name ? takeValue(name) : 'this line is not NAME=value; a file of bash is for `source`';
       if (problem) {
         problems.push(`${file}:${line}: ${problem}`);
@@ -88,7 +91,7 @@ function parse(text: string, file: string): Dotenv {
   return { settings, problems };
 }
 
-/** Undefined for a command substitution, or an expansion that only bash has. */
+/** Splits a value into parts. Returns undefined for a command substitution, or an expansion that only bash has. */
 function partsOf(value: string, isQuoted: boolean): Part[] | undefined {
   const parts: Part[] = [];
   for (const [whole, escaped, braced, forUrl, colon, fallback, bare, bash] of value.matchAll(
@@ -104,7 +107,7 @@ function partsOf(value: string, isQuoted: boolean): Part[] | undefined {
   return parts;
 }
 
-/** Bash that exports the settings, but for read-only variables such as `UID`. */
+/** Bash that exports the settings, except for read-only variables such as `UID`. */
 export function asExports(
   settings: readonly Setting[],
   variables: Variables,
@@ -128,7 +131,7 @@ export function asExports(
     .join('');
 }
 
-/** The values that the settings give, on top of these variables. An unusable one leaves its name without any. */
+/** The values that the settings give, on top of these variables. An unusable setting leaves its name undefined. */
 export function valuesOf(settings: readonly Setting[], variables: Variables): Variables {
   const values: Variables = {};
   const textOf = (part: Part): string => {
@@ -142,7 +145,7 @@ export function valuesOf(settings: readonly Setting[], variables: Variables): Va
   return values;
 }
 
-/** What a value in double quotes would give. */
+/** Expands a value as if it stood in double quotes in a dotenv file. */
 export function expanded(value: string, variables: Variables): string {
   return valuesOf([{ name: 'value', parts: partsOf(value, true) ?? [value] }], variables).value ?? '';
 }

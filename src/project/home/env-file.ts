@@ -26,7 +26,7 @@ export interface EnvFile {
   declarations: string;
   /** The variables that the secrets file set. */
   secretNames: Set<string>;
-  /** What to mask of it. */
+  /** The values from the env file that must be masked. */
   secrets: string[];
 }
 
@@ -42,13 +42,14 @@ export interface SecretsSetup {
   commands: string[];
 }
 
-/** Undefined for a home with no `env/`, which needs no secrets. */
+/** Returns undefined for a home with no `env/`, which needs no secrets. */
 export function secretsSetup(home: Home, variables: Variables): SecretsSetup | undefined {
   if (!isDirectory(join(home.dir, 'env'))) return undefined;
   const given = variables.WARDEN_SECRETS_FILE || '~/.config/robin/warden-secrets.sh';
   const path = resolve(given.replace(/^~(?=\/)/, () => homedir()));
   const example = join(home.dir, 'env', 'secrets.local.example.sh');
-  const [from, to] = [displayPath(example), path].map(shellQuote);
+  const from = shellQuote(displayPath(example));
+  const to = shellQuote(path);
   const commands = [`mkdir -p ${shellQuote(dirname(path))}`, `cp ${from} ${to}`, `chmod 600 ${to}`];
   return { path, exists: existsSync(path), example, declared: assignedNames(example), commands };
 }

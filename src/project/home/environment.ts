@@ -21,26 +21,26 @@ export interface Configured {
   workspace: Workspace;
   library: Library;
   config: Config;
-  /** The id that the config saw, which the run takes unless another gets there first. */
+  /** The run id that the config saw, which the run takes unless another run gets there first. */
   expectedRun: string;
 }
 
 export interface Environment extends Configured {
   envFile: EnvFile;
-  /** What a plan has once it sources the env file. */
+  /** The variables that a plan has once it sources the env file. */
   variables: Variables;
   /** What the project's dotenv files set. */
   dotenv: Setting[];
   rules: SecretRules;
   masker: Masker;
   secrets: string[];
-  /** What to tell the user about it. */
+  /** What to tell the user about the config and the env files. */
   notices: string[];
   /** Why the env file could not be made, where a command went on without it. */
   lack?: UserError;
 }
 
-/** Set by the env file, so that a command knows whether its plan sourced it. */
+/** The env file sets this variable, so that a command knows whether its plan sourced the file. */
 export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
 const SERVICE_COMMAND = /^WARDEN_(\w+_)?(START|READY|STOP|SETUP)$/;
 const BUILT_IN_ADDRESSES = ['DATABASE_URL', 'REDIS_URL', 'SERVER_URL', 'APP_URL'];
@@ -69,7 +69,7 @@ export function configure(home: Home, runSuffix: string = '', addresses: Variabl
     WARDEN_LIB: library.dir,
     WARDEN_RUN_ID: expectedRun,
   };
-  // Bash's own messages give the cause of a fault, and are read in English.
+  // warden reads bash's own messages for the cause of a fault, so they must be in English.
   const { LANGUAGE, LC_ALL, LC_MESSAGES, LANG } = inherited;
   if (!/^(C|POSIX|en)/.test(LANGUAGE || LC_ALL || LC_MESSAGES || LANG || 'C')) inherited.LANGUAGE = 'en';
   // A run inside a plan is a run of its own.
@@ -101,7 +101,7 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
       config.envFiles && dotenv[name] && !variables[name] && !(name === 'DATABASE_URL' && variables.WARDEN_EMBEDDED_DB),
   );
   for (const name of adopted) config.variables[name] = variables[name] = dotenv[name];
-  // A secrets file may also hold the model's name under a name of its own.
+  // The model's name is not taken for a secret, even if a secrets file also holds it under another name.
   const secrets = [
     ...rules.secretsIn(process.env),
     ...rules.secretsIn(config.variables),
@@ -134,7 +134,8 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
 }
 
 export function codebaseOf(home: Home, environment: Environment | undefined): Codebase {
-  const [declarations, variables] = [environment?.config.declarations ?? '', environment?.variables ?? {}];
+  const declarations = environment?.config.declarations ?? '';
+  const variables = environment?.variables ?? {};
   return new Codebase({ ...home, stockFiles: stockFiles(), declarations, variables });
 }
 

@@ -12,19 +12,19 @@ export const stockFiles = (): string[] => listDirectory(STOCK_DIR);
 export const isStockFile = (name: string): boolean => stockFiles().includes(name);
 
 export interface Library {
-  /** `$WARDEN_LIB` */
+  /** The folder that plans know as `$WARDEN_LIB`. */
   dir: string;
   /** The text of the project's own shell files by name, other than its copies of the stock ones. */
   ownFiles: Map<string, string>;
 }
 
-/** Our helpers, laid over the project's `lib/` if it has one. */
+/** Prepares warden's helpers, laid over the project's `lib/` if it has one. */
 export function prepareLibrary(home: Home, workspace: Workspace): Library {
   const projectDir = join(home.dir, 'lib');
   const projectFiles = listDirectory(projectDir);
   if (projectFiles.length === 0) return { dir: STOCK_DIR, ownFiles: new Map() };
 
-  // The rest of the home stands beside it, for files that reach `../fixtures` from their own path.
+  // The rest of the home is linked beside `lib/`, for files that reach `../fixtures` from their own path.
   const dir = workspace.path('home/lib');
   mkdirSync(dir, { recursive: true });
   for (const name of listDirectory(home.dir))
@@ -38,7 +38,7 @@ export function prepareLibrary(home: Home, workspace: Workspace): Library {
     const path = join(projectDir, name);
     const text = /\.(ba)?sh$/.test(name) ? ifPresent(() => readFileSync(path, 'utf8')) : undefined;
     if (text !== undefined) ownFiles.set(name, text);
-    // One that climbs from its own path to the project's root has to be read where it is.
+    // A file that climbs from its own path to the project's root has to be read where it is.
     const forward = `if [[ \${BASH_SOURCE[0]} == "$0" ]]; then exec bash ${shellQuote(path)} "$@"; fi\n${source(projectDir, name)}`;
     if (text?.includes('../..')) writeFileSync(join(dir, name), `#!/usr/bin/env bash\n${forward}\n`, { mode: 0o755 });
     else symlinkSync(path, join(dir, name));
@@ -47,13 +47,13 @@ export function prepareLibrary(home: Home, workspace: Workspace): Library {
   const allOurs = stock.map((name) => source(STOCK_DIR, name) + (name === 'assert.sh' ? ' --again' : ''));
   for (const name of stock) {
     const lines = projectFiles.includes(name) ? [source(projectDir, name), ...allOurs] : [source(STOCK_DIR, name)];
-    // A trace shows none of this.
+    // The redirection keeps these lines out of a `set -x` trace.
     writeFileSync(join(dir, name), `{\n${lines.join('\n')}\n} 2>/dev/null\n`);
   }
   return { dir, ownFiles };
 }
 
-/** The bash warden's functions would replace ours, and record nothing. */
+/** The message for a script that sources the bash warden's helpers, which would replace ours and record nothing. */
 export function stockCopyMessage(path: string): string {
   const name = basename(path);
   return `lib/${name} is sourced by its path, which loads the bash warden's helpers in place of warden's. Write: source "$WARDEN_LIB/${name}"`;

@@ -17,7 +17,7 @@ const CONTEXT = z.object({
 });
 
 export interface WrittenEnvironment {
-  /** What a plan has before it sources the env file. */
+  /** The variables that a plan has before it sources the env file. */
   variables: Variables;
   /** Bash that declares the config's arrays and functions. */
   declarations: string;

@@ -13,7 +13,7 @@ export function envFilesOf({ envFiles }: { envFiles?: string[] }, root: string):
   return envFiles ?? [join(root, '.env')];
 }
 
-/** As one file. A folder of that name is a virtual environment of Python's. */
+/** Reads several dotenv files as one. A folder named `.env` is a Python virtual environment, and is passed over. */
 export function readEnvFiles(paths: readonly string[]): Dotenv {
   const files = paths
     .filter((path) => existsSync(path) && !isDirectory(path))

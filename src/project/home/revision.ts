@@ -29,7 +29,7 @@ export interface CheckoutState extends Checkout {
   statuses: Map<string, string>;
 }
 
-/** Undefined outside a checkout. */
+/** Returns undefined outside a checkout, or if git fails. */
 export async function readCheckout(home: Home): Promise<CheckoutState | undefined> {
   const checkout = findCheckout(home.root);
   if (!checkout) return undefined;
@@ -59,7 +59,7 @@ export async function readCheckout(home: Home): Promise<CheckoutState | undefine
   return { ...checkout, revision, readAt, pathspec, index, tracked, statuses: statusesIn(lines) };
 }
 
-/** Says how the tracked files have changed since that moment, if they have. The run itself writes to `outputs`. */
+/** Says how the tracked files have changed since `before`, if they have. The run's own `outputs` do not count. */
 export async function describeChangeSince(
   before: CheckoutState,
   outputs: readonly string[],
@@ -72,7 +72,7 @@ export async function describeChangeSince(
   const hasGitWritten = (entryAt(join(gitDir, 'index'))?.ctimeMs ?? 0) >= readAt;
   if (isSame && !hasGitWritten) return undefined;
 
-  // `git add` and `git commit` change what git reports, and no file.
+  // `git add` and `git commit` change what git reports without changing a file, so the files themselves are checked.
   const index = `${before.index}${(await git(top, ['ls-files', '--stage', '-z', ...pathspec])) ?? ''}`;
   const files = new Set(index.split('\0').flatMap((entry) => (entry ? entry.slice(entry.indexOf('\t') + 1) : [])));
   const statuses = statusesIn(lines ?? []);

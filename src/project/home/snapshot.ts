@@ -18,7 +18,7 @@ export interface Snapshot {
 }
 
 export interface Sourced {
-  /** One from before the first file, and one for each file that sourced cleanly. */
+  /** One snapshot from before the first file, and one after each file that sourced cleanly. */
   snapshots: Snapshot[];
   /** What the files printed. */
   output: string;
@@ -32,8 +32,9 @@ const OWNED_BY_BASH =
 /** Sources files in one bash, in `cwd`, and reports what each changed. */
 export function sourceFiles(files: readonly string[], cwd: string, env: Variables, workspace: Workspace): Sourced {
   const copies = files.map((file, index) => sourceable(file, `source-${index}.sh`, workspace));
-  const [dump, log] = [workspace.path('snapshots'), workspace.path('snapshots.log')];
-  // A file and not a pipe, which something that a config leaves running would hold open.
+  const dump = workspace.path('snapshots');
+  const log = workspace.path('snapshots.log');
+  // The output goes to a file, since a process that a config leaves running would hold a pipe open.
   const fd = openSync(log, 'a');
   const { status, error } = runShell('snapshot.sh', [dump, ...copies], {
     cwd,
@@ -96,7 +97,7 @@ export function changedScalars(before: Snapshot, after: Snapshot): Variables {
 export function changedDeclarations(before: Snapshot, after: Snapshot): string {
   const arrays = [...after.arrays].filter(([name, declaration]) => before.arrays.get(name) !== declaration);
   const functions = after.functions === before.functions ? '' : after.functions;
-  // A function with such a pattern can be neither read nor run without the option.
+  // A function with an extended glob can be neither read nor run without `extglob`.
   const options = /[@?*+!]\(/.test(functions) ? 'shopt -s extglob\n' : '';
   return arrays.map(([, declaration]) => declaration.replace('declare ', 'declare -g ')).join('') + options + functions;
 }

@@ -9,7 +9,7 @@ export interface TierCheck {
   source: PlanSource;
   violations: Problem[];
   warnings: Problem[];
-  /** The front matter that would mend them, where that is clear. It has every label that the plan declares. */
+  /** The front matter that would mend the problems, where that is clear. It has every label that the plan declares. */
   suggested?: Tiering;
 }
 
@@ -37,7 +37,7 @@ export function checkTiering(source: PlanSource, strict: boolean): TierCheck {
   };
 }
 
-/** Empty if all is well. */
+/** Describes a check's problems and their fix. The text is empty if all is well. */
 export function describeCheck({ source, violations, warnings, suggested }: TierCheck): string {
   const describe = (problems: Problem[], prefix: string): string[] =>
     problems.map(({ line, message }) => describeProblem(source.path, { line, message: prefix + message }));

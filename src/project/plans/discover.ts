@@ -7,15 +7,15 @@ import { compareText } from '../../base/text.ts';
 export interface PlanFile {
   /** The file's name less `.md`. */
   name: string;
-  /** Its name in the trail: `name`, or `phase/name` where another plan has the same. */
+  /** The plan's name in the trail: `name`, or `phase/name` where another plan has the same name. */
   id: string;
-  /** Its folder under `plans/`; empty for `plans/` itself. */
+  /** The plan's folder under `plans/`, which is empty for `plans/` itself. */
   phase: string;
   path: string;
 }
 
 const MARKDOWN = /\.(md|markdown|mdown|mkdn?)$/i;
-/** Ends a loop of symbolic links. */
+/** This limit on depth ends a loop of symbolic links. */
 const DEEPEST = 16;
 
 export function isMarkdown(path: string): boolean {
@@ -29,15 +29,17 @@ export function withoutExtension(path: string): string {
 /** Every plan under a folder, in path order. */
 export function discoverPlans(folder: string, all: readonly string[] = filesUnder(folder)): PlanFile[] {
   const files = sortNaturally(all.filter(isMarkdown));
-  const [byName, byPath] = [groupBy(files, nameOf), groupBy(files, withoutExtension)];
+  const byName = groupBy(files, nameOf);
+  const byPath = groupBy(files, withoutExtension);
   return files.map((file) => {
-    const [name, path] = [nameOf(file), withoutExtension(file)];
+    const name = nameOf(file);
+    const path = withoutExtension(file);
     const id = byName.get(name)?.length === 1 ? name : byPath.get(path)?.length === 1 ? path : file;
     return { name, id, phase: file.includes('/') ? dirname(file) : '', path: `${folder}/${file}` };
   });
 }
 
-/** Paths from the folder. */
+/** Lists the files below a folder, except hidden ones, as paths relative to it. */
 export function filesUnder(folder: string): string[] {
   return walk(folder, '', 0);
 }

@@ -10,7 +10,7 @@ import { type Fed, feeder } from './feeder.ts';
 export interface Escape {
   unit: Unit;
   line: number;
-  /** Completes "it …". */
+  /** What the plan does, worded to follow "it". */
   action: string;
 }
 
@@ -37,7 +37,7 @@ export function findEscape(callGraph: CallGraph): Escape | undefined {
   return { unit, line: unit.analysis.lineOf(item), action };
 }
 
-/** The same, but only in the code that can be read. */
+/** Works like `findEscape`, but code that cannot be read beforehand does not count. */
 export function findEvidentEscape(callGraph: CallGraph): Escape | undefined {
   const feeders = new Map<Unit, (call: Call) => Fed>();
   const escapes = [

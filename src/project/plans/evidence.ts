@@ -7,7 +7,7 @@ import { type Fed, feeder } from './feeder.ts';
 export interface Evidence {
   label: Label;
   line: number;
-  /** Completes "the plan …". */
+  /** What the command does, worded to follow "the plan". */
   action: string;
 }
 
@@ -18,7 +18,7 @@ export const MODEL_API: RegExp =
 export const ONLY_READS_WORDS: RegExp =
   /^(echo|printf|:|\[|test|[ef]?grep|rg|ag|sed|awk|git|command|warden_(pass|fail|skip|assert|observe|halt|secret))$/;
 export const LOCAL_PORT: RegExp = /\b(localhost|127\.0\.0\.1|0\.0\.0\.0):\d+|\[::1\]:\d+/;
-/** No evidence is possible without one of these, and most plans have none. */
+/** Apart from calls of helpers, no evidence is possible without one of these words, and most plans have none. */
 const WORTH_READING =
   /psql|pg_|(create|drop)db|redis|valkey|curl|wget|hurl|agent-browser|pushTestSchema|db:|OPENROUTER_API_KEY|warden\s+(-|citations|judge|db)/;
 
@@ -37,7 +37,7 @@ const hasFlag = ({ args }: Call, flag: string): boolean => args.some((arg) => ar
 const sendsHttp = ({ program }: Call): boolean => /^(curl|wget)$/.test(program) || helperIs('http', program);
 const sendsSql = (call: Fed, statement: RegExp): boolean =>
   (call.program === 'psql' || helperIs('sql', call.program)) && call.isFed(statement, withoutSqlRemarks);
-/** `npm run db:migrate`, however the package manager is told which package. */
+/** Whether the call runs a package script, as in `npm run db:migrate`, with any options that choose the package. */
 const runsScript = ({ site, program, args }: Call, script: RegExp): boolean =>
   /^(npm|pnpm|yarn|bun|npx|turbo|make|rake|rails)$/.test(site.node.name?.value.replace(/^.*\//, '') ?? '') &&
   [program, ...args].some((word) => script.test(word));

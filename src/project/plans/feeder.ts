@@ -4,9 +4,9 @@ import type { Analysis, Call } from '../bash/analyze.ts';
 import { invocationOf } from '../bash/invocation.ts';
 
 export interface Fed extends Call {
-  /** Its arguments and input, and the values of the variables in them. */
+  /** The call's arguments and input, and the values of the variables in them. */
   texts: string[];
-  /** Whether any of those matches, once `clean` has prepared it. */
+  /** Whether any of `texts` matches, once `clean` has prepared it. */
   isFed(pattern: RegExp, clean?: (text: string) => string): boolean;
 }
 

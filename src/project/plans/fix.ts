@@ -9,7 +9,9 @@ export function writeFrontMatter({ path, frontMatter }: PlanSource, tiering: Tie
   writing(path, () => writeFileSync(path, fixed));
 }
 
-/** It keeps the file's own BOM and line ends. Every byte after the front matter stays as it is. */
+/**
+ * Replaces the front matter, keeping the file's BOM and line ends. Every byte after the front matter stays as it is.
+ */
 export function withFrontMatter(markdown: string, frontMatter: FrontMatter, tiering: Tiering): string {
   const [, bom = '', text = ''] = /^(\ufeff?)(.*)$/s.exec(markdown) ?? [];
   const lines = text.split(/(?<=\n|\r(?!\n))/);

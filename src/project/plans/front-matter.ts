@@ -12,21 +12,21 @@ export interface Problem {
 }
 
 export interface FrontMatter {
-  /** Present when there are no problems. */
+  /** The tiering is present only if there are no problems. */
   tiering?: Tiering;
   problems: Problem[];
   /** What the author evidently meant, where that is clear. */
   corrected?: Tiering;
-  /** How many lines it takes; 0 if the plan has none. */
+  /** How many lines the front matter takes, or 0 if the plan has none. */
   length: number;
 }
 
 const LABEL = z.enum(LABELS);
 const TIERING = z.strictObject({ tier: LABEL, requires: z.array(LABEL) });
-/** gray-matter finds the block with an engine that does nothing, since the YAML of most is known already. */
+/** With these options gray-matter only finds the block and does not parse it, since most blocks are in `checked`. */
 const ONLY_FINDING = { engines: { yaml: () => ({}) } };
 
-/** Its types leave these out. */
+/** gray-matter's types leave out its engines. */
 const { engines: ENGINES } = matter as unknown as { engines: { yaml: { parse(text: string): unknown } } };
 
 /** Most plans of a home share a few blocks, and YAML is slow to parse. */

@@ -22,7 +22,7 @@ export function parseBlocks(markdown: string): Token[] {
   return parser.parse(markdown, {});
 }
 
-/** A comment that a line opens and a later line closes. */
+/** The markdown-it rule for an HTML comment that one line opens and a later line closes. */
 function comment(state: StateBlock, start: number, end: number, silent: boolean): boolean {
   const lineAt = (line: number): string =>
     state.src.slice((state.bMarks[line] ?? 0) + (state.tShift[line] ?? 0), state.eMarks[line]);

@@ -15,7 +15,7 @@ export interface Script {
   code: string;
   blocks: Block[];
   headings: { line: number; title: string }[];
-  /** Reasons why none of it may run. */
+  /** Problems that keep the whole plan from running. */
   problems: Problem[];
 }
 
@@ -45,7 +45,7 @@ export function extractScript(markdown: string): Script {
   return { code: code.slice(0, blocks.at(-1)?.last ?? 0).join('\n'), blocks, headings, problems };
 }
 
-/** The language in lower case; nothing for a fence marked `no-run`. */
+/** A fence's language in lower case, or undefined if the fence is marked `no-run`. */
 export function languageOf(info: string): string | undefined {
   const attributes = info.replace(/"[^"]*"|'[^']*'/g, '').toLowerCase();
   return /(^|[\s,{.])no[-_]?run(?![\w-])/.test(attributes) ? undefined : /^\s*\{?\s*\.?([\w+-]+)/.exec(attributes)?.[1];
@@ -68,7 +68,7 @@ function firstAssertion(source: readonly string[], fence: number, end: number): 
   return analysis.isSound ? undefined : fence + 1;
 }
 
-/** The ways in which bash that the author meant to run would silently not. */
+/** Finds the ways in which bash that the author meant to run would silently not run. */
 function findProblem(token: Token, source: readonly string[], start: number, end: number): Problem | undefined {
   const find = (from: number, test: (line: string) => boolean): number | undefined => {
     for (let index = from; index < end; index++) if (test(source[index] ?? '')) return index + 1;

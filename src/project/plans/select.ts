@@ -90,7 +90,7 @@ export function exactSelectors(all: readonly PlanFile[]): (plan: PlanFile) => st
 /** The plans of a home, and what each selector matches among them. */
 export class PlanCatalog {
   readonly files: PlanFile[];
-  /** The files in the folder that are no plans, by their names. */
+  /** The paths of the files in the folder that are not markdown, and so are not plans. */
   readonly otherFiles: string[];
   private readonly outside: PlanFile[] = [];
   private readonly sources = new Map<PlanFile, PlanSource>();
@@ -175,7 +175,7 @@ export class PlanCatalog {
     return [outside];
   }
 
-  /** With its .md, a name is exact. Without, it also takes `NAME-*`. */
+  /** A selector that ends in `.md` matches that name exactly. Any other also matches `NAME-*`. */
   named(selector: string): PlanFile[] {
     const name = withoutExtension(selector);
     return this.files.filter((file) => {

@@ -29,7 +29,8 @@ export function withTable(document: string, table: string, name: string): string
   const block = `${START}\n\n${table}\n\n${END}`.replaceAll('\n', lineEnd);
   const linesOf = (marker: string): number[] =>
     Array.from(document.matchAll(new RegExp(`(?<=^\\ufeff?)${marker}(?=[ \\t]*$)`, 'gm')), (match) => match.index);
-  const [starts, ends] = [linesOf(START), linesOf(END)];
+  const starts = linesOf(START);
+  const ends = linesOf(END);
   if (starts.length + ends.length === 0) {
     const gap = document === '' ? '' : lineEnd.repeat(document.endsWith('\n') ? 1 : 2);
     return document + gap + block + lineEnd;

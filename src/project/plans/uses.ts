@@ -25,7 +25,7 @@ export function readsStateFile(callGraph: CallGraph): boolean {
   return mentions(callGraph, STATE_FILE);
 }
 
-/** Whether it reads the rest of `runs/` or `logs/` as files, which then have to be up to date. */
+/** Whether the plan reads the rest of `runs/` or `logs/` as files, which then have to be up to date. */
 export function readsTrail(callGraph: CallGraph): boolean {
   return mentions(callGraph, TRAIL_FILE) || callGraph.calls.some(({ item }) => runsWarden(item, ['report', 'history']));
 }
@@ -50,7 +50,7 @@ function runsWarden({ program, args }: Call, commands: readonly string[]): boole
   return program === 'warden' && args.some((arg) => commands.includes(arg));
 }
 
-/** In a command or an assignment, and not in a comment. */
+/** Whether the pattern occurs in a command or an assignment. A comment between commands does not count. */
 function mentions(callGraph: CallGraph, pattern: RegExp): boolean {
   const units = new Set(callGraph.calls.map(({ unit }) => unit)).add(callGraph.plan);
   return [...units].some(

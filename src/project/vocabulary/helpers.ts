@@ -5,16 +5,16 @@ declare const HELPER_CATALOG: Helper[];
 
 export interface Helper {
   name: string;
-  /** Its file in `$WARDEN_LIB`. Plans have the helpers of `assert` already. */
+  /** The helper's file in `$WARDEN_LIB`. Plans have the helpers of `assert` already. */
   file: string;
-  /** Its arguments as the manual shows them. */
+  /** The helper's arguments as the manual shows them. */
   usage: string;
   summary: string;
-  /** What each of its arguments is, by its place. */
+  /** The role of each argument, by its place. */
   roles: Role[];
-  /** The label that a plan which calls it needs. */
+  /** The label that a plan needs if it calls the helper. */
   label?: Label;
-  /** The programs that it runs. */
+  /** The programs that the helper runs. */
   tools: readonly string[];
   traits: readonly Trait[];
 }
@@ -23,21 +23,21 @@ export interface Helper {
 export type Role = 'value' | 'filter' | 'json' | 'other';
 
 export type Trait =
-  /** It can record a result. */
+  /** The helper can record a result. */
   | 'asserts'
-  /** It decides its result from its arguments, and prints nothing. */
+  /** The helper decides its result from its arguments, and prints nothing. */
   | 'checks'
-  /** It runs a command, and deals with that command's status. */
+  /** The helper runs a command, and deals with that command's status. */
   | 'tests'
-  /** It reads or changes the state in `runs/`. */
+  /** The helper reads or changes the state in `runs/`. */
   | 'state'
-  /** Its arguments are SQL. */
+  /** The helper's arguments are SQL. */
   | 'sql'
-  /** It makes an HTTP request. */
+  /** The helper makes an HTTP request. */
   | 'http'
-  /** It reads the last response. */
+  /** The helper reads the last response. */
   | 'reads'
-  /** It needs agent-browser's `wait --state`. */
+  /** The helper needs agent-browser's `wait --state`. */
   | 'waits';
 
 export const HELPERS: ReadonlyMap<string, Helper> = new Map(HELPER_CATALOG.map((helper) => [helper.name, helper]));

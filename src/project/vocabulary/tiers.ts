@@ -1,4 +1,4 @@
-/** Most restrictive first. */
+/** The labels are ordered from the most restrictive to the least. */
 export const LABELS = [
   'destructive',
   'volatile',
