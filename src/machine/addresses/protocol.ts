@@ -17,7 +17,7 @@ export interface Readiness {
 export interface Protocol {
   /** Throws a `UserError` for a URL that cannot be used. */
   targetOf(url: string, variables: Variables): Address;
-  /** The address on another port of this machine. It keeps the rest of `url`, if there is one. */
+  /** Makes the service's URL for another port of this machine, keeping the rest of `url` if one is given. */
   urlAt(port: number, url: string | undefined, variables: Variables): string;
   /** Makes a function that points a setting such as `$SERVER_URL/sign-in` at the new address. */
   readdresser(from: string, to: string, variables: Variables): (value: string) => string;

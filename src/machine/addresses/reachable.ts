@@ -7,7 +7,7 @@ import type { Address } from './protocol.ts';
 
 const OPENROUTER = 'openrouter.ai:443';
 
-/** An entry of `WARDEN_REACH`: `host:port`, or a URL. */
+/** Parses an entry of `WARDEN_REACH`, which is `host:port` or a URL. */
 export function parseReach(entry: string): Address {
   const address = addressOf(entry);
   if (!address) throw new UserError(`WARDEN_REACH has '${entry}', and each entry is HOST:PORT, such as localhost:9000`);
@@ -18,7 +18,7 @@ export function isSameAddress(a: Address, b: Address): boolean {
   return a.port === b.port && (a.host === b.host || (isLoopbackHost(a.host) && isLoopbackHost(b.host)));
 }
 
-/** The judge's, OpenRouter's and the proxy's. */
+/** The addresses that a call to a model may need: the judge's endpoint, OpenRouter and any proxy. */
 export function modelAddresses(variables: Variables): Address[] {
   const proxies = Object.entries(variables).flatMap(([name, url]) => (/^(https?|all)_proxy$/i.test(name) && url) || []);
   return [variables.WARDEN_NLI_BASE_URL ?? '', OPENROUTER, ...proxies].flatMap((text) => addressOf(text.trim()) ?? []);

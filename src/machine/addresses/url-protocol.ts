@@ -9,7 +9,7 @@ import { askAt } from './readiness.ts';
 const DEFAULT_PORTS: Record<string, number> = { 'http:': 80, 'https:': 443, 'redis:': 6379, 'rediss:': 6379 };
 
 interface UrlKind {
-  /** The variable that holds the address, and an address to show in its error. */
+  /** The variable that holds the address. The error for a bad address names it, and shows `example`. */
   variable: string;
   example: string;
   /** Any scheme will do if the URL has a port. */

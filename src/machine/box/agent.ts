@@ -15,7 +15,7 @@ export type Order =
   | { do: 'end' }
   | ({ do: 'shell'; args: string[] } & Omit<LauncherStart, 'folder'>);
 
-/** `id` is that of the order. One that has a socket as its result comes with that socket. */
+/** The agent's answer to the order with this `id`. A resulting socket is sent along as the message's handle. */
 export interface Report {
   id: number;
   output?: string;
@@ -33,7 +33,7 @@ function failure(error: unknown): Report['error'] {
   return { message: messageOf(error), code: codeOf(error) };
 }
 
-/** Closing a listener removes its socket's file, so that gets its real name once it listens. */
+/** Closing a listener removes its socket file, so the file is made under another name and then renamed. */
 async function listenAt(target: Target): Promise<Server> {
   if ('port' in target) return THIS_MACHINE.listen(target);
   const server = await THIS_MACHINE.listen({ path: `${target.path}~` });
@@ -75,7 +75,7 @@ async function obey(id: number, order: Order): Promise<void> {
 // A plan's `pkill node` is meant for its own programs.
 process.title = 'sandbox';
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGUSR1']) process.on(signal, () => {});
-// The box, and every process in it, ends with this one.
+// The box, and every process in it, ends when the agent exits.
 process.on('disconnect', () => process.exit());
 process.on('message', ({ id, ...order }: Order & { id: number }) =>
   obey(id, order).catch((error: unknown) => report({ id, error: failure(error) })),

@@ -25,10 +25,10 @@ export class Box implements Machine {
   private readonly ended: Promise<unknown>;
   private readonly waiting = new Map<number, (report: Report, handle?: unknown) => void>();
   private orders = 0;
-  /** Its first process, as this machine numbers it. */
+  /** The pid of the box's first process, as seen from outside. */
   private pid?: number;
 
-  /** With `isInteractive`, it gets warden's own terminal. */
+  /** With `isInteractive`, the box gets warden's own terminal. */
   constructor(plan: BoxPlan, { path, isInteractive }: { path?: string; isInteractive?: boolean }) {
     const terminal = isInteractive ? 'inherit' : 'ignore';
     const agent = [process.execPath, join(PACKAGE_ROOT, 'dist', 'agent.cjs')];
@@ -43,7 +43,7 @@ export class Box implements Machine {
     });
   }
 
-  /** Resolves once processes can start in it. */
+  /** Resolves once processes can start in the box. */
   async open(): Promise<void> {
     const [, , errors, , info] = this.process.stdio as Readable[];
     const said = textOf(errors as Readable);
@@ -63,7 +63,7 @@ export class Box implements Machine {
     return `${this.root}/proc`;
   }
 
-  /** Its links are followed inside, since the kernel would follow one that starts with a slash outside. */
+  /** Links are resolved within the box, since the kernel would follow an absolute link to the outside. */
   pathOf(path: string): string {
     return this.root + routeOf(path, this.root).real;
   }
@@ -121,7 +121,7 @@ export class Box implements Machine {
   async close(): Promise<void> {
     if (this.process.connected) this.process.disconnect();
     await this.ended;
-    // bwrap does not wait for the kernel to end the box's processes. The first one goes last.
+    // bwrap does not wait for the kernel to end the box's processes. The box's first process is the last to go.
     await until(() => !(this.pid && isRunning(this.pid)), GRACE_MS);
   }
 

@@ -11,18 +11,19 @@ export type Mount =
   | { kind: 'empty'; path: string; mode: string };
 
 /**
- * Who makes overlays: mount(8) in a box around the box, or where the system forbids that, bwrap from 0.11 on.
- * Only mount can make them volatile. Any other waits for the disk at each file that it copies, and when it ends.
+ * The program that makes overlays: mount(8) in an outer box or, where the system forbids that, bwrap 0.11 or later.
+ * Only mount can make them volatile. An overlay that is not volatile waits for the disk at each file that it copies,
+ * and when it ends.
  */
 export type OverlayMaker = 'bwrap' | 'mount';
 
 export interface BoxPlan {
-  /** Each comes after those that it is inside. All else is read-only. */
+  /** A mount must come after the mounts that it lies inside. Everything that no mount covers is read-only. */
   mounts: Mount[];
   overlayMaker?: OverlayMaker;
-  /** Something in it listens on a port under 1024. */
+  /** Something in the box listens on a port under 1024. */
   hasLowPort?: boolean;
-  /** Addresses other than loopback's that it answers to. */
+  /** The IP addresses that the box answers to, besides loopback's. */
   addresses?: string[];
 }
 
@@ -31,10 +32,11 @@ export function helperFoldersOf(upper: string): [work: string, mountPoint: strin
   return [`${upper}.work`, `${upper}.mount`];
 }
 
-/** `command` may start with more options. */
+/** `command` may start with more options for bwrap. */
 export function bwrapArguments(plan: BoxPlan, command: readonly string[]): string[] {
   const { mounts, overlayMaker, hasLowPort, addresses = [] } = plan;
-  const [uid, gid] = [String(process.getuid?.()), String(process.getgid?.())];
+  const uid = String(process.getuid?.());
+  const gid = String(process.getgid?.());
   const isRoot = uid === '0';
   const box = [
     ...'--die-with-parent --unshare-pid --unshare-ipc --ro-bind / / --dev /dev --proc /proc --chdir /'.split(' '),
@@ -47,7 +49,7 @@ export function bwrapArguments(plan: BoxPlan, command: readonly string[]): strin
     ...mounts.flatMap((mount) => (mount.kind === 'overlay' && overlayMaker === 'mount' ? mountCommand(mount) : [])),
   ];
   if (steps.length === 0) return ['--unshare-net', ...box];
-  // Those steps need rights, so an outer box takes them, and an inner one gives them up.
+  // The steps need privileges, so an outer box runs them, and an inner box then drops the privileges.
   const asUser = (user: string, group: string): string[] =>
     isRoot ? [] : ['--unshare-user', '--uid', user, '--gid', group];
   const outer = [...asUser('0', '0'), ...'--unshare-net --cap-add ALL --die-with-parent --dev-bind / /'.split(' ')];

@@ -1,4 +1,4 @@
-// The folders that a box treats in a way of their own. All are given without links.
+// The folders that a box treats specially. Their paths have all links resolved, unless noted.
 import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
@@ -9,29 +9,29 @@ import { realPath } from '../../base/links.ts';
 import type { Environment } from '../../project/home/environment.ts';
 
 const TEMPORARY = ['/tmp', '/var/tmp'];
-/** These name files that are read inside. */
+/** The settings that name files which programs in a box read. */
 const FILE_SETTING =
   /^(WARDEN_(SEED_DUMP|AUTH_CUSTOM|NLI_MODEL|CR24_RENDERS|POSTGRES_BIN)|BASH_ENV|PG(PASSFILE|SERVICEFILE|SSL\w+)|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|CURL_CA_BUNDLE)$/;
 
-/** Those that a plan may change for itself: the checkout, its repository and `$HOME`. */
+/** The folders of which a plan may change its own copy: the checkout, its repository and `$HOME`. */
 export function userFolders({ home, variables }: Environment): string[] {
   const checkout = findCheckout(home.root);
   // A linked work tree keeps its objects and branches in the repository that it was made from.
   const common = checkout && ifPresent(() => readFileSync(join(checkout.gitDir, 'commondir'), 'utf8').trim());
   const project = checkout ? [checkout.top, resolve(checkout.gitDir, common ?? '.')] : [home.root];
-  // A user whom /etc/passwd lacks has the whole machine as $HOME, which is no folder of that user's own.
+  // A user who is not in /etc/passwd has / as $HOME, which is not that user's own folder.
   const notOwn = ['/', ...existing(TEMPORARY)];
   const own = existing([variables.HOME ?? homedir()]).filter((folder) => !notOwn.includes(folder));
   return existing([...project, home.dir, ...own]);
 }
 
-/** Those that start empty in each box, but for what the set-ups left there. */
+/** The folders that start empty in each box, except for what the set-ups left there. */
 export function temporaryFolders(environment: Environment): string[] {
   const taken = userFolders(environment);
   return existing([...TEMPORARY, environment.variables.TMPDIR]).filter((folder) => !taken.includes(folder));
 }
 
-/** Those that hold what is running, such as sockets, and so always start empty. Each has its mode. */
+/** The folders that hold live things such as sockets, and so always start empty. */
 export function runtimeFolders({ variables }: Environment): [path: string, mode: string][] {
   return [
     ...existing(['/run', '/var/run', '/dev/shm']).map((folder): [string, string] => [folder, '1777']),
@@ -39,7 +39,7 @@ export function runtimeFolders({ variables }: Environment): [path: string, mode:
   ];
 }
 
-/** What a plan needs to find, even if it lies in a folder that a box empties. These may have links in them. */
+/** The paths that a plan must find, even inside a folder that a box empties. Their links are not resolved. */
 export function neededPaths({ home, config, variables, workspace }: Environment): string[] {
   const listed = (name: string): string[] => (variables[name] ?? '').split(delimiter).filter(isAbsolute);
   const programs = [...listed('PATH'), dirname(process.execPath)];
@@ -48,7 +48,7 @@ export function neededPaths({ home, config, variables, workspace }: Environment)
     home.dir,
     workspace.dir,
     variables.HOME ?? homedir(),
-    // Any of these may be a link, as .env and node_modules often are.
+    // Any entry of the project's root may be a link, as .env and node_modules often are.
     ...entriesOf(home.root),
     ...(config.envFiles ?? []),
     ...listed('NODE_PATH'),

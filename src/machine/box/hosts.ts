@@ -6,21 +6,24 @@ import { getOrAdd } from '../../base/groups.ts';
 import { isLoopbackHost } from '../../base/machine.ts';
 
 export class Hosts {
-  /** Those beside loopback's that the box has to answer to. */
+  /** The IP addresses that the box has to answer to, besides loopback's. */
   readonly addresses = new Set<string>();
   private readonly names = new Map<string, string>();
   private readonly loopback: string[] = ifPresent(() => readFileSync('/proc/net/if_inet6', 'utf8'))
     ? ['127.0.0.1', '::1']
     : ['127.0.0.1'];
 
-  /** Where a service of the box listens, to be found as this host. */
+  /** The addresses on which a service in the box must listen to be found under this host name. */
   forService(host: string): string[] {
     if (isIP(host)) return [...new Set([...this.forForward(host), ...this.loopback])];
     if (host !== 'localhost') this.names.set(host, '127.0.0.1');
     return this.loopback;
   }
 
-  /** The same for a door. A name gets an address of its own, so that two hosts can have the same port. */
+  /**
+   * The addresses on which a port forward to this host listens. Each name gets an address of its own, so that two hosts
+   * can use the same port.
+   */
   forForward(host: string): string[] {
     if (isLoopbackHost(host)) return [...new Set([...(/^127\./.test(host) ? [host] : []), ...this.loopback])];
     if (!isIP(host))

@@ -16,7 +16,7 @@ export interface SharedFiles {
 }
 
 export interface Exceptions {
-  /** The user's folders that get an overlay, and those that cannot. */
+  /** The user's folders that get an overlay. `readOnly` has those that cannot get one. */
   layered: readonly string[];
   readOnly: readonly string[];
   /** The paths whose real files a box may change. */
@@ -49,7 +49,7 @@ export function sharedFilesOf(environment: Environment, exceptions: Exceptions):
   return { mounts, links: routes.flatMap(({ links }) => links.filter(({ path }) => isHidden(path))) };
 }
 
-/** In the order in which they are made. Of two at one path, the later is on top. */
+/** Sorts the mounts into the order in which they are made. Of two mounts at one path, the later is on top. */
 export function arranged(mounts: readonly Mount[]): Mount[] {
   return [...mounts, ...socketCovers(mounts)].sort((a, b) => a.path.length - b.path.length);
 }
@@ -63,7 +63,7 @@ export function mountAt(mounts: readonly Mount[], path: string): Mount | undefin
   return mounts.findLast((mount) => mount.path === folder);
 }
 
-/** A socket takes connections even in a read-only folder, though not through an overlay. */
+/** Hides outside sockets, since a socket takes connections even in a read-only folder (not through an overlay). */
 function socketCovers(mounts: readonly Mount[]): Mount[] {
   return socketPaths().flatMap((path): Mount[] => {
     const mount = mountAt(mounts, path);
@@ -72,7 +72,9 @@ function socketCovers(mounts: readonly Mount[]): Mount[] {
   });
 }
 
-/** The kernel lists each as it was given, so a relative one is looked for in every process's working folder. */
+/**
+ * The kernel lists a socket's path as it was given, so a relative path is looked for in every process's working folder.
+ */
 function socketPaths(): string[] {
   const listed = readFileSync('/proc/net/unix', 'utf8').matchAll(/^\w+:(?: +\w+){6} ([^@].*)$/gm);
   const names = [...new Set(Array.from(listed, ([, name = '']) => name))];
@@ -87,7 +89,7 @@ function isSocket(path: string): boolean {
   try {
     return statSync(path).isSocket();
   } catch {
-    // It has gone, or is in a folder that this user cannot enter.
+    // The path is gone, or is in a folder that this user cannot enter.
     return false;
   }
 }

@@ -7,11 +7,11 @@ import { cell } from '../../base/text.ts';
 import { bwrapArguments, helperFoldersOf, type Overlay, type OverlayMaker } from './bubblewrap.ts';
 
 export interface Overlays {
-  /** Absent where there are no overlays at all. */
+  /** Absent if this machine can make no overlays at all. */
   maker?: OverlayMaker;
   /** The folders that get an overlay. */
   folders: string[];
-  /** The others, each with the reason. */
+  /** The folders that cannot get an overlay, each with the reason. */
   readOnly: Map<string, string>;
 }
 
@@ -23,7 +23,7 @@ export interface OverlayRequest {
   scratch: string;
 }
 
-/** It makes boxes to find out. */
+/** Finds out by making trial boxes, since the system may refuse an overlay for many reasons. */
 export async function findOverlays({ wanted, real, scratch }: OverlayRequest, { PATH }: Variables): Promise<Overlays> {
   const covers = (outer: string, inner: string): boolean =>
     isInside(outer, inner) && !real.some((path) => isInside(outer, path) && isInside(path, inner));
@@ -39,7 +39,7 @@ export async function findOverlays({ wanted, real, scratch }: OverlayRequest, { 
     return failed ? cell(stderr, 200) || 'it says nothing' : undefined;
   };
 
-  // An overlay would hide such a mount, where the kernel allows one at all.
+  // An overlay would hide a mount inside its folder, if the kernel allowed the overlay at all.
   const mountPoints = readMountPoints();
   const problems = new Map<string, string>();
   for (const folder of wanted) {
@@ -50,7 +50,10 @@ export async function findOverlays({ wanted, real, scratch }: OverlayRequest, { 
   let maker: OverlayMaker | undefined = 'mount';
   if (await problemWith(maker, [...outermost(sound()), newFolder()])) {
     let refusal = await problemWith(maker, [newFolder()]);
-    if (refusal && !(await problemWith('bwrap', [newFolder()]))) [maker, refusal] = ['bwrap', undefined];
+    if (refusal && !(await problemWith('bwrap', [newFolder()]))) {
+      maker = 'bwrap';
+      refusal = undefined;
+    }
     for (const folder of sound()) {
       const problem = refusal ?? (await problemWith(maker, [folder]));
       if (problem) problems.set(folder, `the system refuses an overlay (${problem})`);

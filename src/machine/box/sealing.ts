@@ -15,10 +15,10 @@ export interface Obstacle {
 
 export const GO_ON_UNSEALED = 'WARDEN_UNSEALED=1 goes on with variables alone, which do not protect your data';
 
-/** Set inside a sealed sandbox. */
+/** The variable that is set inside a sealed sandbox. */
 export const SEALED_VARIABLE = 'WARDEN_SEALED';
 
-/** It makes a box to find out. */
+/** Makes a trial box, and says why that failed, if it did. */
 export async function obstacleToSealing({ PATH }: Variables): Promise<Obstacle | undefined> {
   if (process.platform !== 'linux')
     return { why: 'only Linux has bubblewrap', mend: 'Run warden on Linux, as in a virtual machine' };
@@ -40,7 +40,7 @@ export async function obstacleToSealing({ PATH }: Variables): Promise<Obstacle |
   };
 }
 
-/** The kind of sandbox that a run which asks for them gets, and what to say about it. */
+/** Chooses the isolation of a run that asks for sandboxes, with a notice unless each will be sealed. */
 export async function chooseIsolation(variables: Variables): Promise<{ isolation: Isolation; notice?: string }> {
   if (existsSync(SANDBOX_FOLDER))
     return { isolation: 'none', notice: 'This run is inside a sealed sandbox, so its plans share that one.' };

@@ -23,7 +23,7 @@ export class ChannelClient implements Sink {
     readonly run: string,
   ) {}
 
-  /** Results that are made in one go travel together. */
+  /** Results that are recorded in the same tick are sent as one batch. */
   result(status: Status, name: string, detail: string): void {
     this.hasFailed ||= status === 'fail';
     if (this.unsent.length === 0) queueMicrotask(() => this.flush());
@@ -47,7 +47,7 @@ export class ChannelClient implements Sink {
     return plan && fromBytes(plan);
   }
 
-  /** Waits for the runner's answer; undefined is its "no". */
+  /** Sends a request and blocks until the runner answers. Returns undefined if the answer is no. */
   ask(name: string, fields: Fields = {}): Bytes | undefined {
     const reply = this.newFile();
     this.send(name, { ...fields, reply: basename(reply) });
@@ -64,7 +64,7 @@ export class ChannelClient implements Sink {
     this.flush();
   }
 
-  /** Returns how many wait. */
+  /** Queues a request, and returns how many are now unsent. */
   private queue(name: string, fields: Fields): number {
     const all = Object.entries({ ...fields, try: process.env.WARDEN_TRY });
     return this.unsent.push([

@@ -3,7 +3,7 @@
 //
 // A frame is RS and the channel's tag, a name, any `name=value` fields and an empty field. NUL ends each, and
 // the frame is one atomic write. A request too large for that goes in a file, which a frame named `file` names.
-// One named `batch` names a file with a list of requests, from a warden command.
+// A frame named `batch` names a file with a list of requests, from a warden command.
 import { readFileSync, unlinkSync } from 'node:fs';
 import { basename } from 'node:path';
 import { ifPresent } from '../../base/files.ts';
@@ -23,7 +23,7 @@ export interface FrameListener {
   request(tag: string, request: Request): void;
 }
 
-/** Parts a pipe's bytes into output and requests. Every tag of a run starts with its random `token`. */
+/** Splits a pipe's bytes into output and requests. Every tag of a run starts with the run's random `token`. */
 export class FrameReader {
   private held: Bytes = '';
   private readonly marker: string;

@@ -1,4 +1,4 @@
-// What a plan's processes send to the runner. runner/helpers/serve.ts says what each name means.
+// What a plan's processes send to the runner. src/runner/helpers/serve.ts finds the handler of each request.
 import { type Bytes, fromBytes } from '../../base/text.ts';
 
 /** A name, and fields that are each `name=value`. A field's name may come several times. */
@@ -8,12 +8,12 @@ export class Request<Field extends string = string> {
     private readonly fields: readonly Bytes[] = [],
   ) {}
 
-  /** The try of `warden_eventually` that its sender runs in. */
+  /** The try of `warden_eventually` that the sender runs in, if any. */
   get inTry(): string | undefined {
     return this.find('try') || undefined;
   }
 
-  /** The lines of the plan's markdown on its sender's call stack, innermost first. */
+  /** The lines of the plan's markdown that are on the sender's call stack, innermost first. */
   get lines(): number[] {
     const lines = (this.find('lines') ?? '').split(' ').filter(Boolean).map(Number);
     // `_warden_send` gives every line of the stack, and marks with a bar each file there that is the plan.
@@ -51,7 +51,7 @@ export class Request<Field extends string = string> {
     return Number(this.text(name));
   }
 
-  /** The shell's variables that came with it, each in a field `variable=NAME=value`. */
+  /** The shell variables that were sent along, each in a field `variable=NAME=value`. */
   variables(): Record<string, string> {
     return Object.fromEntries(this.all('variable').map((pair) => pair.split(/=(.*)/s, 2)));
   }
@@ -62,5 +62,5 @@ export class Request<Field extends string = string> {
   }
 }
 
-/** Stands for one that did not arrive whole. */
+/** Stands in for a request that did not arrive whole. */
 export const DAMAGED: Request = new Request('damaged');

@@ -10,13 +10,13 @@ import type { Claims } from './order.ts';
 
 export type Isolation = 'none' | 'sealed' | 'unsealed';
 
-/** What a job, or a chain of jobs, gets for itself. */
+/** Describes the sandbox that a job, or a chain of jobs, gets for itself. */
 export interface SandboxSpec {
-  /** The id of its first plan. */
+  /** The id of the first plan that runs in the sandbox. */
   name: string;
   /** Sandboxes of one kind hold the same things, so one can stand in for another. */
   kind: string;
-  /** The services that are started for it, and the ones outside that `WARDEN_REACH` lets it use. */
+  /** The services that start inside the sandbox. `shared` are those outside that `WARDEN_REACH` lets it use. */
   services: ServiceSpec[];
   shared: ServiceSpec[];
   usesModel: boolean;
@@ -24,7 +24,7 @@ export interface SandboxSpec {
   members: Job[];
 }
 
-/** It has no service of its own. */
+/** A bare sandbox has no service of its own. */
 export function isBare({ services }: Pick<SandboxSpec, 'services'>): boolean {
   return services.length === 0;
 }
@@ -36,18 +36,18 @@ export function holds({ sandbox }: Job, store: Store): boolean {
 
 /** A selected plan, and its place in the run. */
 export class Job implements Claims {
-  /** It is destructive, and the user has not allowed that. */
+  /** The plan is destructive and the user has not allowed that, so it is skipped. */
   isWithheld = false;
   readonly isDestructive: boolean;
-  /** The services that its labels name. */
+  /** The services that the plan's labels ask for. */
   readonly services: ServiceSpec[];
   readonly phase: string;
   locks: string[] = [];
   runsAlone = false;
   sandbox?: SandboxSpec;
-  /** Why it gets no sandbox, in a run that has them. */
+  /** Why the job gets no sandbox, in a run that has sandboxes. */
   sharedBecause?: string;
-  /** How it may leave a sandbox that is not sealed. */
+  /** How the plan might reach out of a sandbox that is not sealed. */
   suspicion?: string;
   private extracted?: Script;
   private analysed?: CallGraph;
@@ -62,7 +62,7 @@ export class Job implements Claims {
     this.phase = plan.phase;
   }
 
-  /** Read on first use, which in a serial run is while the plan before it runs. */
+  /** The script is extracted on first use, which in a serial run is while the previous plan runs. */
   get script(): Script {
     this.extracted ??= extractScript(this.plan.body);
     return this.extracted;
@@ -81,7 +81,7 @@ export class Job implements Claims {
     return !this.isWithheld && this.hasBash;
   }
 
-  /** The services that it uses together with other plans. */
+  /** The services that the job uses together with other plans. */
   get sharedServices(): ServiceSpec[] {
     return this.sandbox?.shared ?? withEarlier(this.services, this.graph);
   }

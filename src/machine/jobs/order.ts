@@ -4,7 +4,7 @@ export interface Claims {
   phase: string;
   /** Jobs that hold the same lock keep their order, and never overlap. */
   locks: readonly string[];
-  /** It waits for every job before it, and holds back every job after it. */
+  /** The job waits for every job before it, and holds back every job after it. */
   runsAlone: boolean;
 }
 
@@ -20,13 +20,13 @@ export function nextToStart<T extends Claims>(
   for (const job of waiting) {
     if (job.runsAlone || job.phase !== running[0]?.phase) return undefined;
     if (!job.locks.some((lock) => claimed.has(lock))) return job;
-    // Jobs behind it may not take its locks first.
+    // Later jobs may not take a blocked job's locks before it does.
     for (const lock of job.locks) claimed.add(lock);
   }
   return undefined;
 }
 
-/** The runs of jobs between which nothing overlaps. */
+/** Splits the jobs into consecutive groups, such that jobs of different groups never overlap. */
 export function stretchesOf<T extends Claims>(jobs: readonly T[]): T[][] {
   const stretches: T[][] = [];
   for (const [index, job] of jobs.entries()) {
@@ -37,7 +37,7 @@ export function stretchesOf<T extends Claims>(jobs: readonly T[]): T[][] {
   return stretches;
 }
 
-/** Puts first the jobs that the most work has to wait for. A job that holds another's lock still comes before it. */
+/** Puts first the jobs that the most work has to wait for. Jobs that share a lock keep their order. */
 export function longestFirst<T extends Claims>(jobs: readonly T[], weightOf: (job: T) => number): T[] {
   return stretchesOf(jobs).flatMap((stretch) => {
     const behindLock = new Map<string, number>();
@@ -51,7 +51,7 @@ export function longestFirst<T extends Claims>(jobs: readonly T[], weightOf: (jo
   });
 }
 
-/** Puts some jobs after the others that may move. A job that holds a lock keeps its place. */
+/** Moves the late jobs behind the other jobs that may move. A job that holds a lock keeps its place. */
 export function deferring<T extends Claims>(
   jobs: readonly T[],
   isLate: (job: T) => boolean,

@@ -9,7 +9,7 @@ import { isAppendedTo, isFileOfRun, isRecord } from '../../records/trail/record-
 import type { Change, Mirror } from './mirror.ts';
 
 export class CommandRecords {
-  /** How much of each file that only grows is in the real one already. */
+  /** For each append-only record, how many bytes of the sandbox's copy are already in the real file. */
   private readonly sizes = new Map<string, number>();
   private readonly pids: number[] = [];
 

@@ -22,7 +22,7 @@ export interface Change {
 }
 
 export class Mirror {
-  /** How each written entry was when it was last copied in or reported as a change. */
+  /** The stamp that each written entry had when it was last copied in or reported as a change. */
   private readonly stamps = new Map<string, string>();
 
   constructor(
@@ -58,14 +58,14 @@ export class Mirror {
       mkdirSync(stats.isDirectory() ? inBox : dirname(inBox), { recursive: true });
       if (!stats.isDirectory()) copyEntry(path, inBox, stats);
     } catch {
-      // The plan has put something of its own in the way, and that stays.
+      // The plan has put something of its own in the way, which is left alone.
       return;
     }
     const written = this.writtenEntry(path);
     if (written) this.stamps.set(path, stampOf(written));
   }
 
-  /** The same for a whole folder. */
+  /** Makes the sandbox see every real entry under a folder, except the spared ones. */
   copyAllIn(root: string, isSpared: (path: string) => boolean = () => false): void {
     const inBox = this.inBox(root);
     for (const { route, stats } of entriesUnder(root, isJournals))

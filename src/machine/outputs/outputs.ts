@@ -26,7 +26,7 @@ export type Deliveries = Map<string, Delivery>;
 export interface OutputsOptions {
   paths: OutputPaths;
   deliveries: Deliveries;
-  /** Whether a set-up has written to this output path, and so hides the real files below its own. */
+  /** Whether a set-up has written to this output path, so that its layer hides the real files. */
   isHidden(path: string): boolean;
   /** Whether this file must go with its sandbox, as a session's cookies must. */
   isDiscarded(path: string): boolean;
@@ -39,7 +39,7 @@ export class Outputs {
   /** The deliveries that this sandbox has made, or can see. */
   private readonly known: WeakSet<Delivery>;
 
-  /** `author` is named for what is written before any plan starts. */
+  /** `author` gets the credit for whatever is written before a plan starts. */
   constructor(
     readonly mirror: Mirror,
     private readonly options: OutputsOptions,
@@ -110,7 +110,7 @@ export class Outputs {
       );
   }
 
-  /** Such a file came with a `git checkout`, as did its run's summary. */
+  /** Whether a file belongs to a run whose summary is only in the sandbox. Both then came with a `git checkout`. */
   private isOfAnotherRun(name: string): boolean {
     const { paths, run } = this.options;
     const named = runNamedIn(name);

@@ -1,4 +1,4 @@
-// The real paths that a sealed sandbox's files are copied out to. All are given without links.
+// The real paths that a sealed sandbox's files are copied out to. All have their links resolved.
 import { existsSync, mkdirSync } from 'node:fs';
 import { findCheckout } from '../../base/checkout.ts';
 import { UserError } from '../../base/errors.ts';

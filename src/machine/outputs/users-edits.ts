@@ -12,14 +12,14 @@ export class UsersEdits {
   private readonly passedOver: Set<string>;
   private stamps: Map<string, string>;
 
-  /** It starts from the project's files as they are now. */
+  /** Only edits that are made from now on count. */
   constructor({ root, runs, logs }: Home) {
     this.root = realPath(root);
     this.passedOver = new Set([join(this.root, '.git'), realPath(runs), realPath(logs)]);
     this.stamps = this.readStamps();
   }
 
-  /** Returns the files that were saved or removed since the last time. */
+  /** Copies the user's edits into the sandbox, and returns the files saved or removed since the last call. */
   copyInto(mirror: Mirror): string[] {
     const before = this.stamps;
     this.stamps = this.readStamps();

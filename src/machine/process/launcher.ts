@@ -2,31 +2,31 @@ import { bashNotStarted, bashTooOld, OLD_BASH_STATUS } from '../../base/installa
 import type { LauncherInput, LauncherStart, Machine } from '../../base/machine.ts';
 import { quoteOnOneLine } from '../../base/text.ts';
 
-/** Bash that makes a script wait for `giveTurn`. So it can start, and do its set-up, before its turn. */
+/** Bash that makes a script wait for `giveTurn`, so that the script can start and do its set-up early. */
 export function waitForTurn(cwd: string): string {
   const folder = quoteOnOneLine(cwd);
   return [
     'builtin read -r -u 58 _warden_nothing || builtin exit',
     'builtin echo begun >&59',
     'command exec 58<&- 59>&-',
-    // An earlier plan may have put another folder in this one's place.
+    // An earlier plan may have replaced the working folder.
     `[[ . -ef ${folder} ]] || builtin cd -- ${folder}`,
     'SECONDS=0',
   ].join('; ');
 }
 
-/** One script, from its start. */
+/** The progress of one script that a launcher has started. */
 export interface Launch {
   pid?: number;
-  /** It has taken its turn. */
+  /** The script has been given its turn, and has gone on. */
   hasBegun?: boolean;
   /** Settles once `pid` is known, or never will be. */
   started: Promise<void>;
-  /** Its status, or undefined if something killed the launcher. */
+  /** The script's exit status, or undefined if something killed the launcher. */
   exited: Promise<number | undefined>;
 }
 
-/** A long-lived shell that starts one bash at a time: shell/launcher.sh. */
+/** A long-lived shell that starts one bash at a time. Its code is src/runner/shell/launcher.sh. */
 export class Launcher {
   isAlive = true;
   hasServed = false;
@@ -71,7 +71,7 @@ export class Launcher {
     this.input.write('\n');
   }
 
-  /** Resolves once it has ended. A script that waits for its turn ends too. */
+  /** Ends the launcher and waits for that. A script that is waiting for its turn ends too. */
   async end(): Promise<void> {
     this.input.end();
     if (this.isAlive) await new Promise<void>((resolve) => (this.onClosed = resolve));

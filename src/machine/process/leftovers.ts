@@ -42,7 +42,7 @@ function relaysAmong(all: readonly Leftover[]): Leftover[] {
   return all.filter(({ pid, shell }) => shell.listener.background?.get(pid)?.kind === 'relay');
 }
 
-/** The processes that may still record a result. One that listens for connections is a server, whatever else it does. */
+/** The processes that may still record a result. A process that listens for connections is a server, never a check. */
 function checksAmong(all: readonly Leftover[]): Leftover[] {
   return all.filter((found) => {
     const { pid, shell } = found;

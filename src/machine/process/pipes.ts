@@ -16,10 +16,10 @@ import { ifPresent } from '../../base/files.ts';
 import type { Bytes } from '../../base/text.ts';
 
 const CHUNK = Buffer.allocUnsafe(64 * 1024);
-/** More than any pipe holds, and a bound on draining one that is still being written. */
+/** This many chunks are more than any pipe holds. The limit ends the draining of a pipe that is still being written. */
 const MOST_CHUNKS_DRAINED = 17;
 
-/** Node's own pipes are sockets, on which `>/dev/stderr` fails, and Node cannot make a FIFO. */
+/** Runs mkfifo, since Node cannot make a FIFO, and its own pipes are sockets, on which `>/dev/stderr` fails. */
 export function makeFifos(folder: string, names: readonly string[]): void {
   for (let at = 0; at < names.length; at += 4000) {
     const { status, stderr, error } = spawnSync('mkfifo', names.slice(at, at + 4000), {
@@ -79,12 +79,12 @@ export class Pipe {
     this.socket.on('end', () => this.close()).on('error', () => this.close());
   }
 
-  /** Whether its path still leads to it, as senders rely on. */
+  /** Whether the path still leads to this FIFO, which senders rely on. */
   isReachable(): boolean {
     return lstatSync(this.path, { throwIfNoEntry: false })?.ino === fstatSync(this.ends.reader).ino;
   }
 
-  /** Sends later openers of its path to another FIFO, in one step, so that none finds it closed. */
+  /** Points the path at another FIFO in one step, so that no later sender finds it closed. */
   redirect(target: string): void {
     linkSync(target, `${this.path}.link`);
     renameSync(`${this.path}.link`, this.path);

@@ -18,7 +18,7 @@ const HAS_PROC = process.platform === 'linux';
 export interface Ancestor {
   machine: Machine;
   mark: string;
-  /** Its process group, while that has members. Afterwards the system may give the number to a stranger. */
+  /** The shell's process group, while it has members. Afterwards the system may reuse the number. */
   group?: number;
 }
 
@@ -27,7 +27,7 @@ export interface Process<Shell extends Ancestor = Ancestor> {
   parent: number;
   words: string[];
   shell: Shell;
-  /** It has exited or been killed, and the kernel is still closing its files, one by one. */
+  /** The process has exited or been killed, and the kernel is still closing its files. */
   isEnding?: boolean;
 }
 
@@ -35,7 +35,7 @@ export function signal({ pid, shell }: Pick<Process, 'pid' | 'shell'>, name: Nod
   shell.machine.signal(pid, name);
 }
 
-/** The descendants of these shells, but for zombies with no thread left: in a container nobody may ever reap those. */
+/** The descendants of these shells, except zombies with no thread left, which in a container may never be reaped. */
 export function processesOf<Shell extends Ancestor>(shells: readonly Shell[]): Process<Shell>[] {
   return [...groupBy(shells, ({ machine }) => machine)].flatMap(([machine, own]) => processesIn(machine, own));
 }
@@ -117,7 +117,7 @@ export function signalAll(shells: readonly Ancestor[], name: NodeJS.Signals): vo
   for (const found of processesOf(shells)) signal(found, name);
 }
 
-/** TERM, then KILL for whatever `find` still gives after the grace. */
+/** Sends TERM to the processes that `find` returns, and KILL to any that are left after the grace period. */
 export async function terminate(find: () => readonly Process[]): Promise<void> {
   for (const [name, withinMs] of [
     ['SIGTERM', GRACE_MS],
@@ -126,7 +126,7 @@ export async function terminate(find: () => readonly Process[]): Promise<void> {
     const told = new Set<number>();
     const areGone = (): boolean => {
       const found = find();
-      // What starts after the TERM is a trap's work of cleaning up, and has the grace too.
+      // A process that starts after the TERM is a trap cleaning up, so it gets no TERM.
       const targets = name === 'SIGKILL' || told.size === 0 ? found : [];
       for (const target of targets) if (told.add(target.pid)) signal(target, name);
       return found.length === 0;
@@ -135,7 +135,7 @@ export async function terminate(find: () => readonly Process[]): Promise<void> {
   }
 }
 
-/** Whether a condition came true in time. */
+/** Polls a condition, and returns whether it came true in time. */
 export async function until(isTrue: () => boolean, withinMs: number): Promise<boolean> {
   const deadline = Date.now() + withinMs;
   for (let pause = 4; !isTrue(); pause = Math.min(pause * 2, 100)) {

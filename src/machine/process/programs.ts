@@ -12,7 +12,7 @@ export function findProgram(name: string, folders: readonly string[]): string | 
   return folders.map((folder) => join(folder, name)).find(existsSync);
 }
 
-/** Returns what it prints. Its failure is an error with its own words. */
+/** Returns the program's stdout. If it fails, throws a `UserError` with its stderr. */
 export async function runProgram(
   [program = '', ...args]: readonly string[],
   env: Variables = {},

@@ -8,46 +8,46 @@ import type { Ancestor } from './processes.ts';
 export interface BackgroundJob {
   /** A `check` can assert, and a `relay` is a `>(…)`. */
   kind: 'check' | 'relay';
-  /** Of a pipeline's first command. */
+  /** If the job is a pipeline, the pid of its first command. */
   firstPid?: number;
   lines: number[];
 }
 
 export interface ShellListener {
-  /** By pid. */
+  /** The shell's background jobs, by pid. */
   readonly background?: ReadonlyMap<number, BackgroundJob>;
   output(bytes: Bytes): void;
   request(request: Request): void;
-  /** All that has arrived is delivered; with `isLast`, no output will follow. */
+  /** Called once all that has arrived is delivered. With `isLast`, no output will follow. */
   caughtUp(isLast: boolean): void;
-  /** Only a plan has this. */
+  /** Takes the events of an attempt. Only a plan's listener has it. */
   emit?: ResultSink;
 }
 
 export interface Ending {
-  /** As bash gives it: 128 and more for a signal. Absent if it could not be learnt. */
+  /** The exit status as bash gives it, which is 128 or more for a signal. Absent if it is unknown. */
   status?: number;
-  /** Set if warden ended it. */
+  /** Why warden ended the shell, if it did. */
   cause?: 'timeout' | 'interrupt';
 }
 
 /** A bash in a process group of its own, and everything that it starts. */
 export interface Shell extends Ancestor {
-  /** Its FIFO. Its script is at this path plus `.sh`. */
+  /** The path of the shell's FIFO. Its script is at this path plus `.sh`. */
   channel: string;
   listener: ShellListener;
   pid?: number;
-  /** warden has passed an interrupt on to it. */
+  /** warden has passed an interrupt on to the shell. */
   isInterrupted?: boolean;
   ended: Promise<Ending>;
-  /** Its process group is empty, and nothing holds its pipe. */
+  /** The shell's process group is empty, and nothing holds its pipe open. */
   isGone?: boolean;
 }
 
 /** The text of a script. `setUp` may run early, so it must not depend on what a plan can change. */
 export interface ShellScript {
-  /** On one line. */
+  /** The set-up must be a single line. */
   setUp: string;
-  /** Starts with a line break. */
+  /** The body must start with a line break. */
   body: string;
 }

@@ -17,7 +17,7 @@ import { runProgram } from './programs.ts';
 const TEMPORARY_FOLDERS = ['/var/tmp', '/tmp', '/dev/shm'];
 /** Overlayfs and NFS cannot take the writes of an overlay. */
 const UNFIT_FILE_SYSTEMS = [0x794c7630, 0x6969];
-/** It has to fit in a list of mount options, and in the path of a socket. */
+/** The storage's path has to fit in a list of mount options, and in the path of a socket. */
 const PLAIN_PATH = /^[\w./-]{1,60}$/;
 
 /** With this much room, a folder is as good as any roomier one. */
@@ -25,7 +25,7 @@ const AMPLE_BYTES = 1e9;
 
 /** `overlaid` are the folders that sealed sandboxes will lay overlays over. Unsealed ones have none. */
 export function openStorage(home: Home, overlaid?: readonly string[]): Workspace {
-  // An unsealed PostgreSQL runs as another user than root, who has to reach its folder.
+  // Under root, an unsealed PostgreSQL runs as another user, who has to reach its data folder.
   const isForOthers = !overlaid && process.getuid?.() === 0;
   const given = process.env.TMPDIR && !isForOthers ? [tmpdir()] : [];
   const avoided = overlaid ?? [realPath(findCheckout(home.root)?.top ?? home.root)];
@@ -57,14 +57,14 @@ export function freeBytesIn(folder: string): number {
   return bavail * bsize;
 }
 
-/** Removes the folders of this home's runs that crashed along with their janitors. Their journals must be recovered. */
+/** Removes the folders of this home's runs that crashed along with their janitors. Recover their journals first. */
 export async function removeAbandoned(home: Home): Promise<void> {
   const parents = new Set([tmpdir(), ...TEMPORARY_FOLDERS].filter(isWritable).map(realPath));
   const folders = [...parents].flatMap((parent) => abandonedWorkspaces(parent, home.dir));
   await Promise.allSettled(folders.map(removeFolder));
 }
 
-/** With owners and modes. `to` must not exist. */
+/** Copies a folder, keeping owners and modes. `to` must not exist. */
 export async function copyFolder(from: string, to: string): Promise<void> {
   await runProgram(['cp', '-a', from, to]);
 }

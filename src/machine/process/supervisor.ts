@@ -68,14 +68,14 @@ export class Supervisor {
     this.idle = this.idle.filter((launcher) => launcher.machine !== machine);
   }
 
-  /** Starts bash early, for a later `launch`. That finds it by its `setUp`, so no two scripts may share one. */
+  /** Starts bash early, for a later `launch`, which finds it by `setUp`. No two scripts may have the same `setUp`. */
   expect(script: ShellScript): void {
     // A BASH_ENV is the user's code, which may not run out of turn.
     if (!this.start.env.BASH_ENV && !this.early.has(script.setUp))
       this.early.set(script.setUp, this.startShell(script, THIS_MACHINE));
   }
 
-  /** `timeoutMs` is 0 for none. */
+  /** A `timeoutMs` of 0 means no limit. */
   launch(script: ShellScript, listener: ShellListener, timeoutMs: number, machine: Machine): Shell {
     const early = this.early.get(script.setUp);
     this.early.delete(script.setUp);
@@ -163,9 +163,10 @@ export class Supervisor {
   ): Promise<Ending> {
     const { exited } = launch;
     const started = launch.started.then(() => {
-      [shell.pid, shell.group] = [launch.pid, launch.pid];
+      shell.pid = launch.pid;
+      shell.group = launch.pid;
       if (launch.pid !== undefined) shell.machine.janitorOf(this.workspace)?.adoptGroup(launch.pid);
-      // Its requests come by another way than its pid, and must not overtake that.
+      // The script's requests travel by another route than its pid, so it gets its turn only once the pid is known.
       launcher.giveTurn();
     });
     let cause: Ending['cause'];

@@ -57,7 +57,7 @@ export function trustFiles(services: readonly ServiceSpec[], variables: Variable
     .filter(existsSync);
 }
 
-/** A file with the sandbox's certificate, after those in `file`. */
+/** Returns the path of a bundle that holds the certificates of `file`, followed by the sandbox's certificate. */
 export function trustedBundle({ workspace }: Environment, withKey: string | undefined, file: string = ''): string {
   const certificate = withKey?.slice(withKey.indexOf('-----BEGIN CERTIFICATE'));
   const name = `trusted-${sha256(file + certificate).slice(0, 12)}.crt`;

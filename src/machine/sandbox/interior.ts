@@ -20,9 +20,9 @@ export interface InteriorRequest {
   teardown: Teardown;
   /** The run's journal, which plans write to. */
   journal?: string;
-  /** It gets warden's own terminal. */
+  /** The sandbox gets warden's own terminal. */
   isInteractive?: boolean;
-  /** The stores of the home that it does not hold, and what to do when something connects to one. */
+  /** The home's stores that the sandbox does not hold. `trespassed` is called when something connects to one. */
   lacking: ServiceSpec[];
   trespassed(store: ServiceSpec): void;
 }
@@ -31,9 +31,9 @@ export interface Interior {
   machine: Machine;
   /** Absent where the sandbox works on the real files. */
   mirror?: Mirror;
-  /** What it sets, over every other setting. */
+  /** The variables that the sandbox sets, which win over every other setting. */
   variables: Variables;
-  /** By the store's name. */
+  /** Where each store runs, by the store's name. */
   places: Map<string, StorePlace>;
   forwards: PortForward[];
 }

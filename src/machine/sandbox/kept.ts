@@ -12,7 +12,7 @@ const FILE = 'sandbox.json';
 const KEPT = z.object({ home: z.string(), plans: z.array(z.string()), isSealed: z.boolean(), contents: CONTENTS });
 export type Kept = z.infer<typeof KEPT>;
 
-/** `plans` are the paths of those that it was made for. */
+/** Stops a sandbox and leaves its files for later. `plans` are the paths of the plans that it was made for. */
 export async function keepSandbox(
   sandbox: Sandbox,
   snapshot: Snapshot,

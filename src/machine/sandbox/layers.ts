@@ -7,7 +7,7 @@ import { sha256 } from '../../base/hash.ts';
 import { helperFoldersOf, type Mount } from '../box/bubblewrap.ts';
 import { copyFolder } from '../process/storage.ts';
 
-/** What earlier sandboxes wrote, the latest first: by a folder's path, or by the name of the store whose data it is. */
+/** The layers that earlier sandboxes wrote, the latest first. A key is a folder's path or a store's name. */
 export type Written = Record<string, string[]>;
 
 interface Way {
@@ -18,16 +18,16 @@ interface Way {
   changesStoresInPlace: boolean;
 }
 
-/** The other keys of `Written` are the names of stores. */
+/** A key of `Written` that is not a folder's path is a store's name. */
 export function isFolderKey(key: string): boolean {
   return key.startsWith('/');
 }
 
 export class Layers {
-  /** With this sandbox's own on top, for a sandbox that starts where this one ends. */
+  /** The earlier layers with this sandbox's own on top, for a sandbox that starts where this one ends. */
   readonly written: Written;
 
-  /** `dir` is a new folder for all that it writes. */
+  /** `dir` is a new folder for all that the sandbox writes. */
   constructor(
     readonly dir: string,
     private readonly earlier: Written,
@@ -37,12 +37,12 @@ export class Layers {
     mkdirSync(dir);
   }
 
-  /** A folder of the user's, under what was written to it. */
+  /** Mounts a folder of the user's, with the layers that were written to it on top. */
   over(folder: string): Mount {
     return this.overlay(folder, folder, [...(this.earlier[folder] ?? []), folder]);
   }
 
-  /** A folder that holds only what was written to it. */
+  /** Mounts a folder that holds only what sandboxes wrote to it, and none of the user's files. */
   async own(key: string, path: string, mode: number): Promise<Mount> {
     // An overlay runs programs even where the folders below it do not.
     if (!this.earlier[key] && isFolderKey(key) && this.way.hasOverlays && !this.way.runsPrograms) {
@@ -56,9 +56,10 @@ export class Layers {
     return { kind: 'writable', path, source: await this.copy(key, mode) };
   }
 
-  /** The same as a plain folder. Without overlays, each layer is a whole copy. */
+  /** Like `own`, but returns a plain folder. Without overlays, each layer is a whole copy. */
   async copy(key: string, mode: number): Promise<string> {
-    const [folder, [latest] = []] = [this.folderFor(key), this.earlier[key]];
+    const folder = this.folderFor(key);
+    const latest = this.earlier[key]?.[0];
     if (latest && this.isChangedInPlace(key)) return latest;
     if (latest) await copyFolder(latest, folder);
     else mkdirSync(folder);
@@ -67,7 +68,7 @@ export class Layers {
     return folder;
   }
 
-  /** An empty folder or file in the place of a real one. No later sandbox starts from it. */
+  /** Makes an empty folder or file to mount in place of a real one. No later sandbox starts from it. */
   standIn(path: string, isFolder: boolean): string {
     const standIn = this.folderFor(path);
     if (isFolder) mkdirSync(standIn);

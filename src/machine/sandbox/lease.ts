@@ -13,15 +13,15 @@ export const REFUSED_NOTE =
 
 /** One attempt's hold on its environment and its services. */
 export class Lease {
-  /** The services that it uses, and that warden has a start command for. */
+  /** The services that the attempt uses and that warden has a start command for. */
   private readonly used: { stack: ServiceStack; service: Service }[];
   private refusalsBefore: number;
-  /** Is called before `warden_service` starts a service again. */
+  /** Called before `warden_service` starts a service again. */
   beforeStart?: () => void;
-  /** The plans that have used its sandbox before it, outside its own chain. */
+  /** The plans that used the sandbox before this one, not counting its own chain. */
   readonly earlierPlans: string[];
 
-  /** `bootMs` is the time that was spent on bringing up a sandbox for it. */
+  /** `bootMs` is the time that was spent on bringing up a sandbox for this attempt. */
   constructor(
     job: Job,
     readonly environment: JobEnvironment,
@@ -41,7 +41,7 @@ export class Lease {
     sandbox?.served.add(job.plan.id);
   }
 
-  /** Absent where the plan works on the real files. */
+  /** The sandbox's outputs, or undefined if the plan works on the real files. */
   get outputs(): Outputs | undefined {
     return this.place.sandbox?.outputs;
   }
@@ -50,7 +50,7 @@ export class Lease {
     return this.used.map(({ service }) => service);
   }
 
-  /** Whether its sandbox has refused a connection or a host name since this was last asked. */
+  /** Whether the sandbox has refused a connection or a host name since the last call. */
   takeRefusals(): boolean {
     const before = this.refusalsBefore;
     this.refusalsBefore = this.environment.machine.refusals();
@@ -64,22 +64,22 @@ export class Lease {
     for (const service of this.services) service.reportTo(emit);
   }
 
-  /** Looks at each service, so that the plan has heard all that there is to hear. */
+  /** Checks each service, so that any death is reported to the plan now. */
   async checkServices(): Promise<void> {
     await Promise.all(this.used.map(({ stack, service }) => stack.check(service)));
   }
 
-  /** No later plan gets its sandbox. */
+  /** Keeps the sandbox from being reused by a later plan. */
   spoil(): void {
     if (this.place.sandbox) this.place.sandbox.isSpoilt = true;
   }
 
-  /** Takes a file that is to be removed with its sandbox, or else when the run ends. */
+  /** Marks a file for removal when the sandbox closes or, without a sandbox, when the run ends. */
   discard(path: string): void {
     (this.place.sandbox ?? this.place).discarded.add(path);
   }
 
-  /** For `warden_service`. Returns what went wrong, if anything did. */
+  /** Stops, starts or restarts a service for `warden_service`. Returns what went wrong, if anything did. */
   async control(action: string, name: string): Promise<string | undefined> {
     const found = this.used.find(({ service }) => service.spec.name === name.toLowerCase());
     if (!found) {
@@ -91,7 +91,7 @@ export class Lease {
       return `${service.spec.title} was up before the run, so it is not warden's to ${action}`;
     if (action !== 'stop') this.beforeStart?.();
     return stack.control(service, action).then(
-      // Asking whether it is ready has been refused many times.
+      // The readiness checks were refused while the service started, and those refusals are not the plan's.
       () => void this.takeRefusals(),
       (error: unknown) => messageOf(keepDown(error)),
     );

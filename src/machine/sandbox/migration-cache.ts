@@ -28,12 +28,12 @@ const CERTIFICATE_MS = 100 * 24 * 3600 * 1000;
 const ENTRY = z.object({
   /** In place of each layer's path, `written` has its name inside the entry. */
   contents: CONTENTS,
-  /** A digest of the files that the entry's own files lie over. */
+  /** A digest of the files that the entry's own files hide. */
   hidden: z.string(),
 });
 
 export class MigrationCache {
-  /** This folder holds one entry, which is named for its key. */
+  /** The folder for this home's cache. It holds one entry, which is named for its key. */
   private readonly slot: string;
 
   private constructor(
@@ -46,7 +46,9 @@ export class MigrationCache {
     this.slot = cachePath(variables, `migration-${sha256(JSON.stringify(kind)).slice(0, 16)}`);
   }
 
-  /** Undefined where nothing is to be kept. `identities` describe the empty stores that the migration gets. */
+  /**
+   * Returns the cache, or undefined if nothing is to be kept. `identities` describe the stores before the migration.
+   */
   static of(stores: readonly ServiceSpec[], identities: unknown, options: SandboxOptions): MigrationCache | undefined {
     const { config, variables } = options.shells.outside;
     const { sealing } = options.snapshot;
@@ -56,7 +58,7 @@ export class MigrationCache {
     return new MigrationCache(stores, identities, options);
   }
 
-  /** The inputs are read where the migration reads them, since the build may have made some. */
+  /** Computes the cache key. Inputs are read where the migration reads them, since the build may have made some. */
   keyIn(machine: Machine): string {
     const { config, variables, envFile, dotenv, library } = this.options.shells.outside;
     const { certificate } = this.options.snapshot.contents;
@@ -77,7 +79,7 @@ export class MigrationCache {
     return sha256(JSON.stringify(facts)).slice(0, 24);
   }
 
-  /** Lays the kept layers over the snapshot. False if none fit. */
+  /** Lays the kept layers over the snapshot. Returns false if no entry fits. */
   async restore(key: string): Promise<boolean> {
     const { snapshot, shells } = this.options;
     const folder = join(this.slot, key);
@@ -122,7 +124,7 @@ export class MigrationCache {
     }
   }
 
-  /** The description goes first, so that no run takes a part of an entry for the whole. */
+  /** Removes old entries. A description goes first, so that no run takes a half-removed entry for a whole one. */
   private async clear(): Promise<void> {
     for (const name of listDirectory(this.slot)) {
       if (isRunning(Number(/^draft-(\d+)/.exec(name)?.[1] ?? Number.NaN))) continue;
@@ -131,7 +133,7 @@ export class MigrationCache {
     }
   }
 
-  /** A kept file must not hide a later edit of the user's, or a file of a later build. */
+  /** Digests the files that the kept layers hide, since a kept file must not hide a later edit or a later build. */
   private digestOfHidden(kept: Written, below: Written): string {
     const overlaid = this.options.snapshot.sealing?.overlays.folders ?? [];
     const digests = Object.entries(kept).flatMap(([folder, [layer = '']]) => {

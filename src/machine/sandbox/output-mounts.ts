@@ -16,13 +16,13 @@ export function standInsFor(paths: OutputPaths, overlays: Overlays, layers: Laye
   return uncovered.map((path) => ({ kind: 'writable', path, source: layers.standIn(path, isDirectory(path)) }));
 }
 
-/** The innermost path comes first. */
+/** Finds the outside folder that takes the writes to each output path. The innermost path comes first. */
 export function mirroredPaths(paths: OutputPaths, mounts: readonly Mount[]): MirroredPath[] {
   return copiedPaths(paths)
     .sort((a, b) => b.length - a.length)
     .flatMap((path) => {
       const mount = mountAt(mounts, path);
-      const taker = mount?.kind === 'overlay' ? mount.upper : mount?.kind === 'writable' && mount.source;
-      return mount && taker ? { path, written: taker + path.slice(mount.path.length) } : [];
+      const outside = mount?.kind === 'overlay' ? mount.upper : mount?.kind === 'writable' && mount.source;
+      return mount && outside ? { path, written: outside + path.slice(mount.path.length) } : [];
     });
 }

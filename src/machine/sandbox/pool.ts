@@ -23,7 +23,7 @@ export interface PoolOptions {
   keptCommand?(folder: string): string;
   /** A sandbox may serve the next plan too. */
   reuse: boolean;
-  /** False once the run is being ended, when no check is waited for. */
+  /** False once the run is being ended, since leftover checks are then no longer waited for. */
   isPatient(): boolean;
   hasFailed(job: Job): boolean;
   /** Whether a plan that has not started yet needs a sandbox of this kind. */
@@ -53,7 +53,7 @@ export class Pool {
     if (!sandbox) return new Lease(job, shells.outside, { sharedStack, discarded }, 0);
     const environment = await sandbox.open().catch(keepDown);
     if (environment instanceof ServiceDown) {
-      // What broke while the sandbox waited is the failure of the plan that had it last, and not of this one.
+      // A service that broke while the sandbox was idle fails the plan that had it last, and not this plan.
       const isHandedOn = sandbox.served.size > 0 && !spec.members.some(({ plan }) => sandbox.served.has(plan.id));
       if (!isHandedOn) throw environment;
       await this.release(spec, { mayKeep: false, mayReuse: false });
@@ -61,7 +61,10 @@ export class Pool {
     }
     const bootMs = this.lent.has(sandbox) ? 0 : sandbox.bootMs;
     this.lent.add(sandbox);
-    if (bootMs > 0 && !isBare(spec)) [this.boots.count, this.boots.ms] = [this.boots.count + 1, this.boots.ms + bootMs];
+    if (bootMs > 0 && !isBare(spec)) {
+      this.boots.count += 1;
+      this.boots.ms += bootMs;
+    }
     return new Lease(job, environment, { sandbox, sharedStack, discarded }, bootMs);
   }
 
@@ -70,7 +73,10 @@ export class Pool {
     return [...this.sandboxes.values()].filter(({ isStarting }) => isStarting).length;
   }
 
-  /** Starts on a sandbox while other jobs run, unless it may get one of theirs. Undefined if there is nothing to do. */
+  /**
+   * Starts to make a sandbox early, unless its job may reuse a running job's. Returns undefined if there is nothing to
+   * do.
+   */
   prepare(spec: SandboxSpec, withPrograms: boolean): Promise<unknown> | undefined {
     return this.options.reuse && !isBare(spec) ? undefined : this.sandboxOf(spec).prepare(withPrograms);
   }
@@ -85,7 +91,7 @@ export class Pool {
     const { supervisor, outside, options } = this.options.shells;
     const stopped = await settle(shells, this.options.isPatient);
     supervisor.release(shells);
-    // Masked before it is shortened, which could otherwise cut a secret in two.
+    // The command is masked before it is shortened, which could otherwise cut a secret in two.
     const nameOf = (command: string): string =>
       command.includes(outside.workspace.dir) ? 'a subshell' : shorten(outside.masker.mask(command), 100);
     for (const shell of shells) {
@@ -100,7 +106,7 @@ export class Pool {
     }
   }
 
-  /** Hands a sandbox on, or ends it. It goes while later jobs run. */
+  /** Hands a sandbox on, keeps it or closes it. Closing goes on in the background while later jobs run. */
   async release(spec: SandboxSpec, { mayKeep, mayReuse }: { mayKeep: boolean; mayReuse: boolean }): Promise<void> {
     const { reuse, keptCommand, hasFailed, isStillWanted, shells } = this.options;
     const sandbox = this.sandboxes.get(spec);

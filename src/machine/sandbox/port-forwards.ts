@@ -1,4 +1,4 @@
-// A door is a listener in a sandbox that the runner serves. Nothing else leads out of a box.
+// A port forward is a listener in a sandbox that the runner serves. Nothing else leads out of a box.
 import type { Server, Socket } from 'node:net';
 import { pipeline } from 'node:stream';
 import { type Machine, type Target, THIS_MACHINE } from '../../base/machine.ts';
@@ -12,7 +12,8 @@ export interface PortForward {
 export function leadTo(target: Target, client: Socket): void {
   const join = (upstream: Socket): void => {
     const close = (error: unknown): void => void (error && [client.destroy(), upstream.destroy()]);
-    [client.allowHalfOpen, upstream.allowHalfOpen] = [true, true];
+    client.allowHalfOpen = true;
+    upstream.allowHalfOpen = true;
     pipeline(client, upstream, close);
     pipeline(upstream, client, close);
   };
@@ -23,7 +24,7 @@ export class PortForwards {
   private readonly servers: Server[] = [];
   private readonly clients = new Set<Socket>();
 
-  /** Of two at one address, the earlier counts. */
+  /** Starts listening. Of two forwards at one address, the earlier wins. */
   async open(forwards: readonly PortForward[], machine: Machine): Promise<void> {
     const byAddress = new Map(
       forwards

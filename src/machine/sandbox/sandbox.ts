@@ -39,29 +39,29 @@ export interface OpenSandbox {
 interface Inside {
   environment: JobEnvironment;
   stack: ServiceStack;
-  /** With the start commands of its own stores. */
+  /** The sandbox's services, in which its own stores have warden's start commands. */
   services: ServiceSpec[];
 }
 
-/** Files, stores and services that start as the snapshot has them, and go when it closes. */
+/** Files, stores and services that start as the snapshot has them, and are thrown away when the sandbox closes. */
 export class Sandbox {
   readonly layers: Layers;
-  /** The variables that it sets. */
+  /** The variables that the sandbox sets, over every other setting. */
   variables: Variables = {};
   stack?: ServiceStack;
   private readonly sites = new Map<Store, StoreSite>();
-  /** Absent where it works on the real files. */
+  /** Absent if the sandbox works on the real files. */
   outputs?: Outputs;
   isStarting = false;
-  /** How long it took to bring up. */
+  /** How long the sandbox took to bring up. */
   bootMs = 0;
-  /** The plans that have run in it, in order. */
+  /** The ids of the plans that have run here, in order. */
   readonly served = new Set<string>();
-  /** No other plan may have it. */
+  /** The sandbox may not be reused by another plan. */
   isSpoilt = false;
-  /** Hears of each connection to a store of the home's that it does not hold. */
+  /** Is told of each connection to one of the home's stores that the sandbox does not hold. */
   emit?: ResultSink;
-  /** Files to remove before it closes, since they may be in a real folder. */
+  /** Files to remove before the sandbox closes, since they may be in a real folder. */
   readonly discarded = new Set<string>();
   private readonly teardown = new Teardown();
   private isDiscarded = false;
@@ -75,7 +75,7 @@ export class Sandbox {
     this.layers = options.snapshot.newLayers(options.isForSetUp);
   }
 
-  /** Starts on it before it is needed: its stores, and perhaps the project's programs. A failure waits for `open`. */
+  /** Starts the stores early and, if asked, the project's programs. A failure is thrown later, by `open`. */
   prepare(withPrograms: boolean): Promise<unknown> | undefined {
     if (withPrograms ? this.booting : this.building) return undefined;
     return (withPrograms ? this.boot() : this.build()).catch(() => {});
@@ -88,7 +88,7 @@ export class Sandbox {
     return environment;
   }
 
-  /** Where one of its own stores runs, once it is open. */
+  /** Where one of the sandbox's own stores runs. It is known only once the sandbox is open. */
   siteOf(store: Store): StoreSite {
     return this.sites.get(store) as StoreSite;
   }
@@ -128,7 +128,7 @@ export class Sandbox {
       const services = spec.services.map((service) => this.withOwnStart(service, interior, environment));
       const stack = new ServiceStack(shells.hostIn(environment, spec.name), { boots, isBesideUser: !spec.isSealed });
       this.stack = stack;
-      // A box ends its stores at once, where nothing needs their data.
+      // If nothing needs their data, a sealed sandbox's stores are not stopped in order: they end with the box.
       teardown.defer(() => stack.forget(({ origin }) => !(origin && spec.isSealed && this.isDiscarded)));
       await stack.bringUp(services.filter((_, at) => ownStoreOf(spec.services[at] as ServiceSpec)));
       return { environment, stack, services };
@@ -149,7 +149,13 @@ export class Sandbox {
     const { shells, snapshot, journal, isInteractive } = this.options;
     const environment = shells.outside;
     const request: InteriorRequest = {
-      ...{ environment, spec, snapshot, layers, teardown, journal, isInteractive },
+      environment,
+      spec,
+      snapshot,
+      layers,
+      teardown,
+      journal,
+      isInteractive,
       lacking: environment.graph.filter(
         (one) =>
           isStore(one) &&
@@ -169,7 +175,7 @@ export class Sandbox {
     }
   }
 
-  /** Gives a store warden's start command, and any other service back as it is. */
+  /** Gives a store that warden starts itself its start command. Any other service is returned unchanged. */
   private withOwnStart(
     service: ServiceSpec,
     { places, machine }: Interior,

@@ -26,10 +26,10 @@ import { mirroredPaths, standInsFor } from './output-mounts.ts';
 import { leadTo, type PortForward } from './port-forwards.ts';
 import type { Sealing } from './snapshot.ts';
 
-/** Not in the git folder, which a plan may delete. */
+/** A box sees the journal here, and not in the git folder, which a plan may delete. */
 export const JOURNAL_IN_BOX = join(SANDBOX_FOLDER, 'journal');
 
-/** It is the same for all boxes of a run, and takes many system calls to work out. */
+/** The shared files are cached, since they are the same for all boxes of a run and take many system calls to find. */
 const sharedFiles = new WeakMap<InteriorRequest['environment'], SharedFiles>();
 
 export async function openSealed(request: InteriorRequest, sealing: Sealing): Promise<Interior> {

@@ -67,7 +67,7 @@ class SetUps {
       contents.written = Object.fromEntries(Object.entries(contents.written).filter(([key]) => !isFolderKey(key)));
   }
 
-  /** The build gets a sandbox and a layer of its own, since it is never kept. */
+  /** The build gets a sandbox and a layer of its own, since its result is never cached. */
   async runWithCache(hasBuild: boolean, migrations: readonly string[], cache: MigrationCache): Promise<void> {
     const { shells, snapshot } = this.options;
     const { notice } = shells.options;

@@ -15,9 +15,9 @@ import { Layers } from './layers.ts';
 
 export const CONTENTS = z.object({
   written: z.record(z.string(), z.array(z.string())),
-  /** By their names. */
+  /** What is remembered of each store, by the store's name. */
   stores: z.record(z.string(), SAVED_STORE),
-  /** What the stores show to a client that asks for TLS. */
+  /** The key and the certificate that the stores use with a client that asks for TLS. */
   certificate: z.optional(z.string()),
 });
 export type Contents = z.infer<typeof CONTENTS>;
@@ -42,7 +42,7 @@ export class Snapshot {
     readonly sealing: Sealing | undefined,
   ) {}
 
-  /** The user's files as they are, and no store. */
+  /** Makes a snapshot of the user's files as they are, with no store in it. */
   static async empty(environment: RunEnvironment, isSealed: boolean): Promise<Snapshot> {
     if (!isSealed) return new Snapshot(openStorage(environment.home), undefined);
     const outputs = prepareOutputPaths(environment);
@@ -67,13 +67,13 @@ export class Snapshot {
     return new Layers(this.storage.path(String(++this.sandboxes)), this.contents.written, way);
   }
 
-  /** Leaves its files in place when the run ends. */
+  /** Leaves the snapshot's files in place when the run ends. */
   keep(): void {
     this.isKept = true;
   }
 
   async close(): Promise<void> {
-    // An overlay leaves its work folder such that `rm -r` fails there.
+    // An overlay leaves its work folder with a mode that makes `rm -r` fail.
     if (this.isKept) await cleanUp('chmod -fR u+rwX "$0"/*.work "$0"/*/*.work; :', this.storage.dir);
     else await removeFolder(this.storage.dir);
     this.storage.leave();

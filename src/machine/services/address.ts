@@ -11,7 +11,7 @@ export function targetOf({ address, protocol }: ServiceSpec, variables: Variable
   return url ? protocol.targetOf(url, variables) : undefined;
 }
 
-/** The usual address of each of these stores that the home gives none. */
+/** Gives the usual address to each of these stores for which the home has no address, or an embedded one. */
 export function storeAddresses(services: readonly ServiceSpec[], variables: Variables): Variables {
   const isLacking = (url: string | undefined): boolean => !url || isEmbedded(url);
   return Object.fromEntries(

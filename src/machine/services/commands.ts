@@ -22,7 +22,7 @@ const TAIL_LINES = 20;
 /** Serves the helpers that one command calls. */
 export interface CommandHelpers {
   serve(request: Request): void;
-  /** One of its assertions has failed. */
+  /** Whether one of the command's assertions has failed. */
   hasFailure(): boolean;
   close(): void;
 }
@@ -34,7 +34,7 @@ export interface CommandOptions extends RunOptions {
 
 export interface RunningCommand extends Running {
   shell: Shell;
-  /** It called `warden_fail`. */
+  /** Whether the command recorded a failure, as with `warden_fail`. */
   hasRecordedFailure(): boolean;
 }
 
@@ -53,7 +53,8 @@ export function runCommand(
     `eval ${shellQuote(command)}${staysOpen ? ` <>${shellQuote(supervisor.silence)}` : ''}`,
   ];
   const stream = new MaskedStream(environment.masker);
-  let [end, unfinished]: [Bytes, Bytes] = ['', ''];
+  let end: Bytes = '';
+  let unfinished: Bytes = '';
   let helpers: CommandHelpers | undefined;
   const keep = (masked: Bytes): void => {
     const script = `/${basename(shell.channel)}.sh: `;
@@ -106,7 +107,7 @@ export function runCommand(
   };
 }
 
-/** As a dotenv library does, it leaves alone what is set already. */
+/** Bash that exports the project's dotenv values. Like a dotenv library, it leaves alone what is already set. */
 function dotenvExports({ variables, dotenv, readdress }: JobEnvironment): string {
   if (!switchSetting(variables, 'WARDEN_LOAD_ENV')) return '';
   return asExports(

@@ -12,9 +12,9 @@ import { STORES } from '../stores/stores.ts';
 
 export interface ServiceSpec {
   name: string;
-  /** As it stands in a sentence. */
+  /** The service's name as it stands in a sentence, such as "the server". */
   title: string;
-  /** The label that brings it up. */
+  /** The label with which a plan asks for the service. */
   label: Label;
   /** The variable that holds its address. */
   address: string;
@@ -23,16 +23,19 @@ export interface ServiceSpec {
   start?: string;
   ready?: string;
   stop?: string;
-  /** A line of its log that matches fails the plan. */
+  /** A line of the service's log that matches this pattern fails the plan. */
   failOn?: RegExp;
-  /** For a store that a sandbox starts in warden's way: what to name in place of a setting, and a quicker check. */
+  /**
+   * What messages name in place of the start setting, for a store that warden starts itself. Such a store may also have
+   * `isReady`, a quicker check than asking it.
+   */
   origin?: string;
   isReady?(): boolean;
   protocol: Protocol;
-  /** Absent for a program of the project's. */
+  /** Absent if the service is one of the project's own programs. */
   store?: Store;
   isBuiltIn: boolean;
-  /** The home has it at all: it has an address, or a start command. */
+  /** Whether the home has the service at all, which takes an address or a start command. */
   isConfigured: boolean;
 }
 
@@ -66,7 +69,7 @@ export function hasAddress({ store, address }: Pick<ServiceSpec, 'store' | 'addr
   return store ? store.isAddress(url) : url !== '';
 }
 
-/** Each service comes after those that it stands on. */
+/** Reads the home's services, sorted so that each comes after the services that it depends on. */
 export function readGraph(ownNames: readonly string[], variables: Variables): ServiceSpec[] {
   const names = [...new Set([...Object.keys(BUILT_IN), ...ownNames.map((name) => name.toLowerCase())])];
   const specs = new Map(names.map((name) => [name, specOf(name, variables)]));
@@ -92,7 +95,7 @@ export function readGraph(ownNames: readonly string[], variables: Variables): Se
   return [...sorted];
 }
 
-/** These services and the home's others that they stand on, in the graph's order. */
+/** These services and the configured ones that they depend on, in the graph's order. */
 export function withEarlier(wanted: readonly ServiceSpec[], graph: readonly ServiceSpec[]): ServiceSpec[] {
   const names = new Set(wanted.map(({ name }) => name));
   for (const spec of graph.toReversed())

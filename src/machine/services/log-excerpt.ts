@@ -10,7 +10,7 @@ export interface Excerpt {
   isError: boolean;
 }
 
-/** The first error with its stack, and the last if that is another. Without one, the last lines. */
+/** Picks the log's first and last errors, with their stacks. A log without an error gives its last lines. */
 export function excerptOf(log: string): Excerpt {
   const lines = folded(withoutLibraries(log.split(/\r?\n/).filter((line) => line.trim())));
   const isTrouble = (line: string): boolean => TROUBLE.test(line) && !ACCESS.test(line);
@@ -20,7 +20,8 @@ export function excerptOf(log: string): Excerpt {
   }
   const belongs = (line: string | undefined): boolean => line !== undefined && (/^\s/.test(line) || isTrouble(line));
   const errorAt = (at: number): string => {
-    let [start, end] = [at, at + 1];
+    let start = at;
+    let end = at + 1;
     while (belongs(lines[start - 1])) start--;
     while (belongs(lines[end])) end++;
     // The line before may say what was being done, and a Python exception's name need not sound like one.
@@ -34,7 +35,7 @@ export function excerptOf(log: string): Excerpt {
   return { text: [...errors].join('\n…\n'), isError: true };
 }
 
-/** A stack keeps the project's own frames. Python follows each frame with its code, further indented. */
+/** Drops the libraries' frames from stack traces. Python follows each frame with its code, further indented. */
 function withoutLibraries(lines: readonly string[]): string[] {
   let depth: number | undefined;
   return lines.filter((line) => {
@@ -45,7 +46,7 @@ function withoutLibraries(lines: readonly string[]): string[] {
   });
 }
 
-/** Of a run of access lines, or of lines that differ only in numbers, the last one stands. */
+/** Folds a run of access lines, or of lines that differ only in numbers, into the last of them. */
 function folded(lines: readonly string[]): string[] {
   const shapeOf = (line: string = ''): string => (ACCESS.test(line) ? 'access' : line.replace(/[\d.]{4,}/g, ''));
   let before = 0;

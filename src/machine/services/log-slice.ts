@@ -21,10 +21,11 @@ export class LogSlice {
     const start = size < this.start ? 0 : this.start;
     const from = Math.max(start, size - LARGEST_READ);
     if (from === size) return '';
-    const [fd, bytes] = [openSync(path, 'r'), Buffer.alloc(size - from)];
+    const fd = openSync(path, 'r');
+    const bytes = Buffer.alloc(size - from);
     readSync(fd, bytes, 0, bytes.length, from);
     closeSync(fd);
-    // A line that is cut may hold half a secret.
+    // A first line that was cut is dropped, since it may hold half a secret.
     return bytes.toString('utf8', from > start ? bytes.indexOf('\n') + 1 : 0);
   }
 }

@@ -10,7 +10,7 @@ import { parseReach } from '../addresses/reachable.ts';
 import { readGraph, type ServiceSpec } from './graph.ts';
 
 export interface RunEnvironment extends Environment {
-  /** Each service comes after those that it stands on. */
+  /** The services, each after those that it depends on. */
   graph: ServiceSpec[];
   /** The addresses of `WARDEN_REACH`. */
   reachable: Address[];

@@ -14,7 +14,7 @@ const LAST_WORDS_MS = 50;
 export class ServiceLogs {
   private readonly logs: { title: string; path: string; slice: LogSlice; service?: Service }[];
 
-  /** It starts from what they have logged so far. */
+  /** Only what the services log from now on counts. */
   constructor(
     services: readonly Service[],
     private readonly environment: JobEnvironment,
@@ -40,7 +40,7 @@ export class ServiceLogs {
     return this.logs.map(({ slice }) => slice.read()).join('\n');
   }
 
-  /** The failures show the logs of the `dead` already. */
+  /** Excerpts of the logs. A service in `dead` gets only its log's path, since its failure already quotes the log. */
   evidence(dead: ReadonlySet<string>): Evidence[] {
     return this.logs.flatMap(({ title, path, slice, service }): Evidence[] => {
       const log = { kind: 'log', title: `The log of ${title}`, path } as const;

@@ -14,36 +14,36 @@ const GAP_MS = 1000;
 
 /** A shell command that is running, or has run. */
 export interface Running {
-  /** Its status; undefined if it was killed or timed out. */
+  /** The command's exit status, or undefined if it was killed or timed out. */
   exited: Promise<number | undefined>;
   /** The last lines of its output, masked. */
   tail(): string;
   /** Writes to its log all that it has printed so far. */
   catchUp(): void;
-  /** Whether it, or anything that it has started, still runs. */
+  /** Whether the command, or anything that it has started, still runs. */
   isAlive(): boolean;
-  /** Waits for those of its processes that are ending. */
+  /** Waits until the command's processes that are already exiting have gone. */
   settle(): Promise<unknown>;
   /** The TCP ports that its processes listen on, where the system tells. */
   ports(): number[];
-  /** Ends it and everything that it has started. */
+  /** Ends the command and everything that it has started. */
   stop(): Promise<void>;
 }
 
 export interface RunOptions {
   extra?: Variables;
-  /** The file that its output is added to. */
+  /** The file that the command's output is appended to. */
   log?: string;
   timeoutMs?: number;
-  /** Its stdin never ends, since some servers exit when it does. */
+  /** The command's stdin never ends, since some servers exit when it does. */
   staysOpen?: boolean;
-  /** Gets its output, masked: whole lines, and after `catchUp` an unfinished one. */
+  /** Receives the command's masked output: whole lines, and after `catchUp` an unfinished one. */
   onLines?(lines: Bytes): void;
 }
 
 /** Where a service's commands run: in the project's root, with a plan's environment. */
 export interface ServiceHost {
-  /** With the env file's values. */
+  /** The variables that the commands see, including the env file's. */
   variables: Variables;
   machine: Machine;
   run(command: string, options: RunOptions): Running;
@@ -60,12 +60,12 @@ export interface Trouble {
   isDeath?: boolean;
 }
 
-/** A service is not there for the plans that need it. */
+/** Thrown when a service is not there for the plans that need it. */
 export class ServiceDown extends Error {}
 
 /** One service that has a start command. */
 export class Service {
-  /** `found` was up already, and `paused` was stopped by a plan. */
+  /** A `found` service was up before the run, and a `paused` one was stopped by a plan. */
   state: 'new' | 'found' | 'started' | 'paused' | 'stopped' = 'new';
   readonly log: string;
   private running?: Running;
@@ -80,14 +80,14 @@ export class Service {
     this.log = host.logOf(spec.name);
   }
 
-  /** A closed port says so at once, so only a service that is there can be slow to answer. */
+  /** The long timeout is cheap: a closed port refuses at once, so only a running service can be slow to answer. */
   async isUp(): Promise<boolean> {
     if (!this.hasCheck) return false;
     const { problem, isAnswering } = await this.ask(this.host.readyMs);
     return !problem || isAnswering === true;
   }
 
-  /** Resolves once it is ready. */
+  /** Starts the service, and resolves once it is ready. */
   async start(): Promise<void> {
     const { host, spec } = this;
     // Python would keep its log lines back, and a failure needs them.
@@ -97,7 +97,9 @@ export class Service {
       staysOpen: true,
       onLines: spec.failOn && ((lines) => this.read(lines)),
     });
-    [this.running, this.status, this.state] = [running, undefined, 'started'];
+    this.running = running;
+    this.status = undefined;
+    this.state = 'started';
     const failed = running.exited.then((status) => {
       if (this.running === running) this.status = status ?? 'killed';
       // A command such as `docker start` returns while its service goes on starting.
@@ -121,7 +123,7 @@ export class Service {
     }
   }
 
-  /** Throws if it has died since it was ready. */
+  /** Throws `ServiceDown` if the service has died since it was ready. */
   async confirm(): Promise<void> {
     if (this.state !== 'started' && this.state !== 'found') return;
     for (const deadline = Date.now() + GAP_MS; !this.status && !(await this.isThere()); await sleep(10))
@@ -131,12 +133,15 @@ export class Service {
       throw this.down(`has stopped, with status ${this.status}`);
   }
 
-  /** A server that has crashed drops its clients a moment before its port, and a stop just then would hide the crash. */
+  /**
+   * Waits for exiting processes. A crashed server drops its clients a moment before it closes its port, and a stop just
+   * then would hide the crash.
+   */
   async settle(): Promise<void> {
     if (this.state === 'started') await this.running?.settle();
   }
 
-  /** From now on, this plan hears of its death and of the first line that `FAIL_ON` matches. */
+  /** From now on, `emit` is told of the service's death and of the first line that `FAIL_ON` matches. */
   reportTo(emit: ResultSink | undefined): void {
     this.catchUp();
     this.emit = emit;
@@ -165,7 +170,7 @@ export class Service {
     if (hasFailed) host.notice(`${settingName(spec.name, 'STOP')} failed: ${stopping.tail()}`);
   }
 
-  /** What it logs as it is being stopped is no fault of a plan's. */
+  /** Looks for a line that `FAIL_ON` matches. What the service logs while it is being stopped fails no plan. */
   private read(lines: Bytes): void {
     const { failOn, name, title } = this.spec;
     if (!this.emit || this.hasReportedLine || this.state !== 'started') return;
@@ -182,7 +187,7 @@ export class Service {
     return Boolean(this.spec.ready ?? this.host.variables[this.spec.address]);
   }
 
-  /** It sends no request, since that would stand in the service's log after every plan. */
+  /** Checks without sending a request where it can, since that would show in the service's log after every plan. */
   private async isThere(): Promise<boolean> {
     const { spec, host, running } = this;
     if (spec.isReady) return !this.status && spec.isReady();

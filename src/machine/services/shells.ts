@@ -1,4 +1,4 @@
-// Starts the shells of one stage, each in the environment of its place: outside the sandboxes, or in one.
+// Starts a run's shells, each in the environment of its place: outside the sandboxes, or in one.
 import { setMaxListeners } from 'node:events';
 import { type Machine, THIS_MACHINE } from '../../base/machine.ts';
 import { numberSetting, type Variables } from '../../base/settings.ts';
@@ -17,7 +17,7 @@ export interface ShellsOptions {
   /** Where the services' logs go, and the run that they are named for. */
   logs: string;
   run: string;
-  /** How many shells it will probably start. */
+  /** How many shells will probably be started. */
   count: number;
   /** The limit for a plan, which also bounds a set-up; 0 for none. */
   timeoutMs: number;
@@ -53,7 +53,7 @@ export class Shells {
     return this.interruption.signal;
   }
 
-  /** These variables win over every other setting. */
+  /** Makes an environment on a machine, in which `variables` win over every other setting. */
   environmentIn(machine: Machine, variables: Variables, base: RunEnvironment = this.outside): JobEnvironment {
     return { ...withAddresses(base, variables, this.launched, `env-${this.environments++}`), machine };
   }
@@ -90,7 +90,7 @@ export class Shells {
     return running;
   }
 
-  /** Says something if work takes long, so that work which never ends is no silence. */
+  /** Gives the notice if the work takes long, so that a hang is not silent. */
   ifSlow<T>(notice: string, work: Promise<T>): Promise<T> {
     const timer = setTimeout(() => this.options.notice(notice), QUIET_MS);
     return work.finally(() => clearTimeout(timer));

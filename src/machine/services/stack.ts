@@ -3,7 +3,7 @@ import { timed } from '../../base/teardown.ts';
 import type { ServiceSpec } from './graph.ts';
 import { Service, ServiceDown, type ServiceHost } from './service.ts';
 
-/** How each service's starts have gone in a run's sandboxes: one has succeeded, or all have failed like this. */
+/** How each service's starts have gone in a run's sandboxes: `booted` if any succeeded, or else the failure. */
 export type Boots = Map<string, ServiceDown | 'booted'>;
 
 export interface StackOptions {
@@ -16,10 +16,10 @@ export interface StackOptions {
 
 /** The services of one place: those that a run shares, or a sandbox's own. */
 export class ServiceStack {
-  /** One of its services has died. */
+  /** Whether one of the services has died. */
   hasLostOne = false;
   private readonly services = new Map<string, Service>();
-  /** Settles when the service is ready, or with why it is not. */
+  /** Each service's start, by name. It resolves to undefined once the service is ready, or to why it is not. */
   private readonly starts = new Map<string, Promise<ServiceDown | undefined>>();
 
   constructor(
@@ -31,14 +31,14 @@ export class ServiceStack {
     return this.services.get(name);
   }
 
-  /** Starts each as soon as those before it are ready. A failure waits for `require`. */
+  /** Starts each service as soon as those it depends on are ready. A failure is thrown later, by `require`. */
   async bringUp(specs: readonly ServiceSpec[]): Promise<void> {
     await Promise.all(
       specs.flatMap((spec) => (spec.start ? getOrAdd(this.starts, spec.name, () => this.start(spec)) : [])),
     );
   }
 
-  /** Throws `ServiceDown` unless all of these are there. One that a plan left stopped is started again. */
+  /** Throws `ServiceDown` unless all these services are up. A service that a plan left stopped is started again. */
   async require(specs: readonly Pick<ServiceSpec, 'name'>[]): Promise<void> {
     for (const service of specs.flatMap(({ name }) => this.services.get(name) ?? [])) {
       if (service.state === 'paused')
@@ -51,7 +51,7 @@ export class ServiceStack {
     }
   }
 
-  /** Why a service is down, if it is. Its last plan is told of a death, once. */
+  /** Returns why a service is down, if it is. The plan that used it last is told of a death, once. */
   async check(service: Service): Promise<ServiceDown | undefined> {
     const { name } = service.spec;
     const known = await this.starts.get(name);
@@ -64,7 +64,7 @@ export class ServiceStack {
     return known ?? death;
   }
 
-  /** Does `stop`, `start` or `restart` for a plan. Neither hides that the service had died. */
+  /** Does `stop`, `start` or `restart` for a plan. If the service had died, that is reported first. */
   async control(service: Service, action: string): Promise<void> {
     const isDead = await this.checkBeforeStop(service);
     if (action !== 'start' || isDead) await service.stop('paused');
@@ -84,7 +84,7 @@ export class ServiceStack {
     }
   }
 
-  /** Tells the last plans all that there is to tell, and forgets them. */
+  /** Reports any death to the plan that last used the service, and then stops reporting to those plans. */
   async checkAll(): Promise<void> {
     await Promise.allSettled(this.starts.values());
     // An interrupt from a terminal may have reached the services too.
@@ -122,7 +122,7 @@ export class ServiceStack {
       return undefined;
     } catch (error) {
       if (service.state === 'started' && !boots?.has(spec.name)) boots?.set(spec.name, keepDown(error));
-      // A command that has not taken the port that it was given names the user's service, and so does its stop command.
+      // A service that failed to start may have ignored its port. Its stop command would then stop the user's own.
       await service.stop('stopped', !this.options.isBesideUser);
       return keepDown(error);
     }

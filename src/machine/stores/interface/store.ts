@@ -20,16 +20,16 @@ export type SavedStore = z.infer<typeof SAVED_STORE>;
 
 export interface Store extends Protocol {
   name: string;
-  /** Its name as it stands in a sentence. */
+  /** The store's name as it stands in a sentence. */
   title: string;
   label: Label;
   /** The variable that holds its address. */
   address: string;
   /** The address that a sandbox gives it if the home has none. */
   usualUrl: string;
-  /** The setting whose command fills it. Without that command, sandboxes get a copy of the user's data. */
+  /** The setting whose command fills the store. Without that command, sandboxes get a copy of the user's data. */
   setUp?: string;
-  /** The config's start command takes the place of warden's own in a sandbox. */
+  /** Whether the config's start command takes the place of warden's own in a sandbox. */
   takesStartCommand: boolean;
 
   /** False for the URL of something else, such as SQLite or a fake. */
@@ -66,7 +66,7 @@ export interface StoreRequest {
   certificate?: string;
   signal: AbortSignal;
   notice(text: string): void;
-  /** Gives this notice if the work takes long. */
+  /** Gives the notice if the work takes long. */
   ifSlow<T>(notice: string, work: Promise<T>): Promise<T>;
 }
 
@@ -74,7 +74,7 @@ export interface NewStore {
   saved: SavedStore;
   /** All that the empty store is made from, beside the config. A kept migration lasts only while this is the same. */
   identity: unknown;
-  /** Returns the folder. A store without this starts in an empty one. */
+  /** Makes the data folder and returns its path. A store without this method starts in an empty folder. */
   makeDataFolder?(): Promise<string>;
   /** Prepares the running server, before any set-up. */
   fill?(site: StoreSite): Promise<void>;

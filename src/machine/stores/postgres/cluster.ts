@@ -11,7 +11,7 @@ import { runProgram } from '../../process/programs.ts';
 import { cachePath, copyFolder, removeFolder } from '../../process/storage.ts';
 import { asServerUser, NOBODY, type PostgresPrograms } from './programs.ts';
 
-/** That of Docker's image. */
+/** The default locale is that of Docker's postgres image. */
 export const USUAL_LOCALE: Locale = { encoding: 'UTF8', collate: 'en_US.UTF-8', ctype: 'en_US.UTF-8' };
 
 export interface ClusterRequest {
@@ -23,7 +23,7 @@ export interface ClusterRequest {
   variables: Variables;
 }
 
-/** Returns what it has in place of the locale, if this machine lacks that. */
+/** Makes the data folder. If this machine lacks the locale, returns the name of the one used instead. */
 export async function makeCluster(request: ClusterRequest): Promise<string | undefined> {
   const { folder, programs, admin, locale, isSealed, variables } = request;
   const isHandedOver = !isSealed && process.getuid?.() === 0;
@@ -57,7 +57,7 @@ export async function makeCluster(request: ClusterRequest): Promise<string | und
       await own(0, partial);
       renameSync(partial, cached);
     } catch {
-      // There is nowhere to keep it, or another run has kept its own.
+      // The cache cannot be written, or another run has filled it first.
       await removeFolder(partial).catch(() => {});
     }
     return substitute;
@@ -65,7 +65,7 @@ export async function makeCluster(request: ClusterRequest): Promise<string | und
   throw new UserError(`${initdb} could not make the sandboxes' data folder:\n${indent(messageOf(failure), '  ')}`);
 }
 
-/** The options of initdb that give this locale, and then those for the nearest ones, each with its name. */
+/** The initdb options to try in turn: those for this locale, then those for the nearest ones, each with its name. */
 function localeOptions({ encoding, collate, ctype, provider, name }: Locale): [string | undefined, string[]][] {
   const system = ['--locale=C', `--lc-collate=${collate}`, `--lc-ctype=${ctype}`];
   const library = { i: 'icu', b: 'builtin' }[provider ?? ''];

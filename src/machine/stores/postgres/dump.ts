@@ -16,12 +16,15 @@ export interface Copy {
   signal: AbortSignal;
 }
 
-/** Some exist already, which is no reason to stop. */
+/** Errors are ignored while the roles are made, since some of them already exist. */
 export function copyRoles(copy: Copy): Promise<void> {
   return pipe(copy, ['pg_dumpall', '--roles-only', '--no-role-passwords', `--database=${copy.from.database}`], []);
 }
 
-/** A subscription would connect to its publisher, and a tablespace is a folder of the user's server. */
+/**
+ * Subscriptions are left out since they would connect to their publisher, and tablespaces since they are folders of the
+ * user's server.
+ */
 export function copyDatabase(copy: Copy): Promise<void> {
   return pipe(copy, ['pg_dump', '--no-subscriptions', '--no-tablespaces'], ['--set=ON_ERROR_STOP=1']);
 }

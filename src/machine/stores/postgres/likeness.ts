@@ -52,7 +52,10 @@ export async function createExtensions(
   }
 }
 
-/** A database that is no copy has no other role, and gets its grants from the set-up. */
+/**
+ * The SQL that carries over the origin's settings and grants. A database that is not a copy has no other roles, and
+ * gets its grants from the set-up.
+ */
 export function settingsAndGrants(origin: Origin, database: string, isCopy: boolean): string[] {
   const { settings, grants, memberships, hasDatabase } = origin;
   const statements = settings

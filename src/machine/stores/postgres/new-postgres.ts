@@ -29,8 +29,9 @@ const HAS_OBJECTS = `
 
 export class NewPostgres implements NewStore {
   readonly saved: SavedStore;
-  /** The user's own address, and the password that the sandboxes' server asks for. */
+  /** The connection to the user's own server. */
   private readonly own: Connection | undefined;
+  /** The password that the sandboxes' server asks for. */
   private readonly password: string | undefined;
   private readonly admin: string;
   /** Without a set-up, the sandboxes' database is a copy of the user's. */

@@ -11,18 +11,18 @@ const REFUSED_LOGIN = '28';
 
 export interface Origin {
   major: number;
-  /** The superuser that it was made with. */
+  /** The superuser that the server was made with. */
   admin: string;
   locale: Locale;
-  /** Those of the role of `DATABASE_URL`, as `alter role` takes them. */
+  /** The attributes of the role of `DATABASE_URL`, as `alter role` takes them. */
   attributes: string;
-  /** False if it lacks the database of `DATABASE_URL`. Then `owner` and `grants` are of another. */
+  /** False if the server lacks the database of `DATABASE_URL`. `owner` and `grants` are then those of `postgres`. */
   hasDatabase: boolean;
   owner: string;
   role: string;
-  /** The built-in roles that it is a member of. */
+  /** The built-in roles that `role` is a member of. */
   memberships: string[];
-  /** Of the database, and of this role in every database. Each is `name=value`. */
+  /** The settings of the database, and those of `role` for every database. Each `setting` is `name=value`. */
   settings: { role: string | null; isOfDatabase: boolean; setting: string }[];
   grants: { role: string; privilege: string }[];
   /** The settings of the whole server that change what a query gives. */
@@ -55,7 +55,7 @@ const DESCRIBE = `
       order by e.oid) as extensions
   from pg_database d, pg_roles r where datname = current_database() and rolname = session_user`;
 
-/** Or why the server does not answer. */
+/** Describes the user's server, or says why it does not answer. */
 export async function readOrigin(
   url: string,
   variables: Variables,

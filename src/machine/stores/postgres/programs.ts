@@ -14,12 +14,12 @@ export const NOBODY = 65_534;
 
 export interface PostgresPrograms {
   bin: string;
-  /** As `postgres -V` gives it. */
+  /** The version as `postgres -V` prints it. */
   version: string;
   major: number;
 }
 
-/** Those of the `wanted` major version, if they are installed, or else the first that are found. */
+/** Finds the programs of the `wanted` major version if they are installed, or else the first that are found. */
 export async function findPostgres(variables: Variables, wanted?: number): Promise<PostgresPrograms> {
   let first: PostgresPrograms | undefined;
   for await (const folder of candidates(variables)) {
@@ -52,8 +52,8 @@ async function* candidates(variables: Variables): AsyncGenerator<string> {
 }
 
 /**
- * What goes before a command of the server's, which refuses to run as root. In a box it only has to take itself for
- * another user, and so can still read programs in root's own folders.
+ * The words to put before a server command, since PostgreSQL refuses to run as root. In a box the server only has to
+ * believe that it is another user, so it can still read programs in root's own folders.
  */
 export function asServerUser(isSealed: boolean): string[] {
   if (process.getuid?.() !== 0) return [];

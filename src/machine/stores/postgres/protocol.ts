@@ -55,7 +55,7 @@ export function wantsTls(url: string, variables: Variables): boolean {
   return sslmode ? !/^(disable|allow)$/.test(sslmode) : sslrootcert === 'system';
 }
 
-/** Any database of the old server is looked for on the new one. */
+/** Points a URL of any database on the `from` server at the `to` server. Other URLs are returned unchanged. */
 function retargeted(url: string, from: string, to: string, variables: Variables): string {
   const serverOf = (address: string): string => {
     const { host, port } = connectionOf(address, variables);

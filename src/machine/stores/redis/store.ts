@@ -9,7 +9,7 @@ import { findProgram, foldersOnPath } from '../../process/programs.ts';
 import type { Store, StoreSite } from '../interface/store.ts';
 
 const USUAL_URL = 'redis://127.0.0.1:6379';
-/** warden's own way in, which needs no TLS. */
+/** warden connects through this socket, which needs no TLS. */
 const SOCKET = 'redis.sock';
 const PROTOCOL = urlProtocol({ variable: 'REDIS_URL', example: USUAL_URL });
 
