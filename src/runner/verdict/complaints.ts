@@ -4,7 +4,7 @@ import { distance } from 'fastest-levenshtein';
 import { didYouMean } from '../../base/nearest.ts';
 import { HELPERS } from '../../project/vocabulary/helpers.ts';
 
-/** Why a command that was not found fails the plan; undefined if it was not meant as a helper. */
+/** The failure message for a command that was not found, or undefined if the command was not meant as a helper. */
 export function unknownHelperMessage(command: string): string | undefined {
   const file = HELPERS.get(command)?.file;
   if (file) return `${command}: command not found; it needs: source "$WARDEN_LIB/${file}.sh"`;
@@ -12,17 +12,17 @@ export function unknownHelperMessage(command: string): string | undefined {
   return wasMeant ? `${command}: command not found.${didYouMean(command, HELPERS.keys())}` : undefined;
 }
 
-/** After these, bash drops the rest of the enclosing `if`, loop or subshell, assertions and all, and carries on. */
+/** After these errors, bash drops the rest of the enclosing `if`, loop or subshell, assertions and all, and goes on. */
 const DROPS_COMMANDS =
   /syntax error|unexpected EOF|bad substitution|division by 0|value too great for base|invalid indirect expansion|: invalid variable name$|bad array subscript|^\w+: readonly variable$|^no match: /;
 
-/** Whether a complaint of one of the plan's lines means that some of it was passed over. */
+/** Whether bash's complaint about a line means that it passed over some commands. */
 export function dropsCommands(complaint: string, code: string): boolean {
   if (/^(\[\[|\(\(|let):/.test(complaint) || /^\s*readonly\b/.test(code)) return false;
   return DROPS_COMMANDS.test(complaint);
 }
 
-/** Whether it is of an unset variable, which ends the shell or subshell that meets it. */
+/** Whether the complaint is about an unset variable, which ends the shell or subshell that meets it. */
 export function endsShell(complaint: string, code: string): boolean {
   const name = /^\w+(?=: )/.exec(complaint)?.[0];
   return complaint.endsWith(': unbound variable') || code.includes(`\${${name}:?`);

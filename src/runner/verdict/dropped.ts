@@ -38,7 +38,10 @@ export class DroppedCode {
     return { name: '_syntax', message, lines: isInPlan ? [what === 'block' ? Math.max(line, lastLine) : line] : lines };
   }
 
-  /** What no later probe has settled. An unset variable that ended the plan itself is its exit's to report. */
+  /**
+   * The complaints that no probe has accounted for, as faults. An unset variable that ended the plan itself is left
+   * out, since the plan's exit reports it.
+   */
   remaining(hasEndedWell: boolean): Fault[] {
     return this.unexplained
       .splice(0)

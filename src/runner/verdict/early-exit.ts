@@ -9,7 +9,7 @@ export interface Position extends Pick<Frame, 'line' | 'callee'> {
   unit: Unit;
 }
 
-/** Where the first assertion is that a plan would have come to, had it not ended here. */
+/** Finds the first assertion that the plan would have reached, had it not ended at this stack. */
 export function assertionPassedOver(
   stack: readonly Position[],
   callGraph: CallGraph,

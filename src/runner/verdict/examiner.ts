@@ -74,7 +74,7 @@ export class Examiner {
     if (!this.clues.way || this.hasEnded) this.dropped.complaint(complaint, said, lineOf(scripts.unitAt(path), line));
   }
 
-  /** A script of checks that the plan runs has no probes, so its messages are all that shows what it passed over. */
+  /** A script of checks that the plan runs has no probes, so only bash's messages show what it passed over. */
   childComplaint(file: string, line: number, said: string): void {
     const { callGraph } = this.scripts;
     const script = callGraph.calls
@@ -101,13 +101,13 @@ export class Examiner {
     );
   }
 
-  /** A shell that is not bash did not find this command. */
+  /** Takes the name of a command that a shell other than the plan's own did not find. */
   notFound(command: string): void {
     const message = this.unknownHelpers.has(command) ? undefined : unknownHelperMessage(command);
     if (message) this.report({ name: '_unknown_helper', message, lines: [this.likelyLine(command)] });
   }
 
-  /** Gives the verdict on how its bash ended. */
+  /** Gives the verdict on how the plan's bash ended. */
   conclude(ending: Ending, timeoutMs: number): void {
     const { clues, scripts } = this;
     for (const fault of ending.cause ? [] : this.dropped.remaining(clues.way?.kind === 'end')) this.report(fault);
@@ -118,7 +118,7 @@ export class Examiner {
     this.hasEnded = true;
   }
 
-  /** A background job's error shows only in its message. */
+  /** Reports complaints that came after the plan's end, since a background job's error shows only in its message. */
   outputEnded(): void {
     if (this.hasEnded) for (const fault of this.dropped.remaining(false)) this.report(fault);
   }
@@ -145,7 +145,7 @@ export class Examiner {
   }
 
   depart(departure: Departure): void {
-    // The first way out counts, unless it was an `exec`: the plan has gone on, so that failed.
+    // The first way out counts, unless it was an `exec`, which must have failed if the plan has gone on.
     if (this.clues.way && this.clues.way.kind !== 'exec') return;
     const lines = this.inPlan(departure.lines);
     // In bash 4, only a line number from before the plan's first line shows that an `exit` is in a trap.

@@ -18,15 +18,15 @@ export interface Complaint {
 
 /** What is known of a plan when its bash has ended. */
 export interface Clues {
-  /** The first way out that it took. Any other comes from its EXIT trap. */
+  /** The first way out that the plan took. Any later one comes from its EXIT trap. */
   way?: Departure;
   halted?: boolean;
-  /** The statuses of the errors that have failed it. */
+  /** The statuses of the errors that have already failed the plan. */
   errorStatuses: ReadonlySet<number>;
   lastComplaint?: Complaint;
-  /** The line of its last result, or else its first line. */
+  /** The line of the plan's last result, or else its first line. */
   lastLine: number;
-  /** Its last result before it left was a skip, which names an early end. */
+  /** The plan's last result before it left was a skip, which makes an early end deliberate. */
   hasSkippedLast: boolean;
 }
 

@@ -7,10 +7,10 @@ import type { ResultSink } from '../../records/events/attempt-event.ts';
 import { findPrinted, RESULT_WORD } from './printed.ts';
 
 const LONGEST_HELD_LINE = 64 * 1024;
-/** What a trace shows of warden's `exit`, and of the probes that hold some of the plan's own words. */
+/** The lines of a `set -x` trace that come from warden's own `exit` and probes, and not from the plan. */
 const OWN_TRACE = /^\++ (builtin exit\b|_warden_\w*=|_warden_pass_on |BASH_ENV=.*watch-secrets|:$).*\n/gm;
 
-/** Takes the messages of shells, which only show a fault together with what else is known of the plan. */
+/** Takes the shells' error messages, which show a fault only together with what else is known of the plan. */
 export interface ComplaintReader {
   /** Bash complained of a line of one of the scripts in the workspace. */
   complaint(script: string, line: number, message: string): void;
@@ -18,7 +18,7 @@ export interface ComplaintReader {
   childComplaint(file: string, line: number, message: string): void;
   /** Some other shell did not find this command. */
   notFound(command: string): void;
-  /** These give the name to show in place of the path of a script in the workspace. */
+  /** Gives the name to show in place of the path of a script in the workspace. */
   scripts: { nameAt(script: string): string | undefined };
 }
 
@@ -46,7 +46,7 @@ export class OutputReader {
     if (cut > 0) this.read(bytes.slice(0, cut));
   }
 
-  /** A result that was printed with no line end comes before the one that is being recorded. */
+  /** Reads a printed result that has no line end yet, so that it comes before the result now being recorded. */
   endLine(): void {
     if (this.held.includes(RESULT_WORD)) this.readHeld();
   }
@@ -77,8 +77,9 @@ export class OutputReader {
     if (bytes.includes(this.folder)) bytes = this.readComplaints(bytes);
     let done = 0;
     for (let at = bytes.indexOf(RESULT_WORD); at >= 0; ) {
-      const [start, end] = [bytes.lastIndexOf('\n', at) + 1, bytes.indexOf('\n', at) + 1 || bytes.length];
-      // Through a buffer, so that a kept result does not keep the whole chunk in memory.
+      const start = bytes.lastIndexOf('\n', at) + 1;
+      const end = bytes.indexOf('\n', at) + 1 || bytes.length;
+      // The line is copied through a buffer, so that a kept result does not keep the whole chunk in memory.
       const printed = findPrinted(stripVTControlCharacters(Buffer.from(bytes.slice(start, end), 'latin1').toString()));
       if (printed) {
         this.show(bytes.slice(done, start) + (printed.before && `${toBytes(printed.before)}\n`));

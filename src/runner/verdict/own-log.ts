@@ -1,13 +1,13 @@
 import { scanPieces } from '../../base/pieces.ts';
 import { RESULT_PREFIX } from './printed.ts';
 
-/** For a plan that reads or writes its own log: tells the runner's result lines from the plan's. */
+/** Tells the runner's result lines from the plan's, for a plan that reads or writes its own log. */
 export class OwnLog {
   private readonly written = new Set<string>();
 
   constructor(private readonly path: string) {}
 
-  /** The runner has logged this line, less its prefix. */
+  /** Notes a result line that the runner has logged, given without its prefix. */
   add(words: string): void {
     this.written.add(words.trim());
   }

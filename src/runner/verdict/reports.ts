@@ -1,4 +1,4 @@
-// What the probes report. shell/probes.sh sends it.
+// What the probes report. src/runner/shell/probes.sh sends it.
 import type { Request } from '../../machine/channel/request.ts';
 import { MARKED_LINES } from '../instrument/markers.ts';
 
@@ -15,14 +15,14 @@ export interface Frame {
 
 /** The state of a shell when something happened in it. */
 export interface Trace {
-  /** Those of the plan's markdown on the call stack, innermost first. */
+  /** The lines of the plan's markdown that are on the call stack, innermost first. */
   lines: number[];
-  /** Innermost first. */
+  /** The call stack, innermost first. */
   stack: Frame[];
-  /** Those of `set -o` that are on. */
+  /** The options of `set -o` that are on. */
   options: string[];
   cwd: string;
-  /** Present for a shell that the plan has started: the code of `bash -c`, or nothing for a file. */
+  /** Set only in a shell that the plan has started: the code of `bash -c`, or an empty string if it runs a file. */
   child?: string;
 }
 
@@ -35,9 +35,13 @@ export interface Departure extends Trace {
 /** Something went wrong, which fails the plan unless the plan handles it. */
 export interface ShellError extends Trace {
   /**
-   * A command was `not-found` or has `failed`, a subshell has `ended`, a check's value came from one that failed and
-   * was `silent`, a file was `unopened` by a redirection or `unsourced`, the code of an eval is `unparsed`, or a `helper` could not do its work.
-   * `stages` comes before a `silent` that may follow, with the first status other than 0 in that value's pipeline.
+   * - `not-found`, `failed`: a command was not found, or has failed.
+   * - `ended`: a subshell has ended with an error.
+   * - `silent`: a check's value came from a command that failed and printed nothing.
+   * - `stages`: gives the first status other than 0 in such a value's pipeline. A `silent` may follow.
+   * - `unopened`, `unsourced`: a file could not be opened by a redirection, or could not be sourced.
+   * - `unparsed`: the code of an eval has a syntax error.
+   * - `helper`: a helper could not do its work.
    */
   kind: 'not-found' | 'failed' | 'ended' | 'silent' | 'stages' | 'unopened' | 'unsourced' | 'unparsed' | 'helper';
   /** The command, the file or the cause. */

@@ -9,7 +9,7 @@ import { calleeOf } from '../instrument/markers.ts';
 import type { SourcedFiles } from '../instrument/sourced-files.ts';
 import type { Frame, Trace } from './reports.ts';
 
-/** Leads from what bash reports of one plan, such as a path, a line or a site, to the code that it means. */
+/** Maps what bash reports about one plan, such as a path, a line or a site, to the code that it means. */
 export class Scripts {
   /** The path that bash has for the plan, once it runs. */
   planPath = '';
@@ -43,12 +43,12 @@ export class Scripts {
     return this.callGraph.asserts(unit.analysis.callsIn(site.from, site.to), unit) !== 'no';
   }
 
-  /** The file that a place is in, and its line there. The code of an eval counts as its eval. */
+  /** The file that a place is in, and its line there. Code inside an eval is located at the eval itself. */
   locate({ unit, site }: Place): { unit: Unit; line: number } {
     return unit.caller ? this.locate(unit.caller) : { unit, line: unit.analysis.lineAt(site.from) };
   }
 
-  /** Such as `line 12` for the plan, or `lib/checks.sh:3`. */
+  /** Names a line for a message, such as `line 12` in the plan, or `lib/checks.sh:3`. */
   describe(unit: Unit, line: number): string {
     if (unit === this.callGraph.plan) return `line ${line}`;
     return `${unit.path ? relative(this.root, unit.path) : 'warden.config.sh'}:${line}`;
@@ -64,7 +64,7 @@ export class Scripts {
     return this.unitAt(file) ?? this.read(resolve(cwd, file));
   }
 
-  /** A file as the plan sees it. */
+  /** Reads a script as the plan sees it, which may be inside its sandbox. */
   read(path: string): Unit | undefined {
     const text = readScript(this.machine.pathOf(path));
     return text === undefined ? undefined : this.callGraph.codebase.read(path, text);

@@ -1,4 +1,4 @@
-// The one rule for errors: one fails its plan unless its status reaches a condition, through any depth of calls.
+// The one rule for errors: an error fails its plan unless its status reaches a condition, through any depth of calls.
 
 import { resolve } from 'node:path';
 import { shorten } from '../../base/text.ts';
@@ -28,9 +28,9 @@ export class ShellErrors {
   /** The statuses of the errors that have failed the plan. */
   readonly statuses = new Set<number>();
   private readonly jobs = new Map<number, Started>();
-  /** The plan's line of the last such error, for each status. A probe further out sees that status again. */
+  /** For each status, the plan's line of the last error with it. A probe further out sees the same error again. */
   private readonly lastLines = new Map<number, number | undefined>();
-  /** By the site of a check's value. */
+  /** The status that `stages` reported for the pipeline of a check's value, by the value's site. */
   private readonly stages = new Map<number | undefined, number>();
 
   constructor(private readonly scripts: Scripts) {}
@@ -94,7 +94,7 @@ export class ShellErrors {
     return fault;
   }
 
-  /** Undefined if it is none of the errors that the rule is about. */
+  /** Puts an error in words, or returns undefined if it is not one that can fail a plan. */
   private describe(shellError: ShellError, place: Place | undefined): string | undefined {
     const { kind, name, status } = shellError;
     const text = place
@@ -113,7 +113,7 @@ export class ShellErrors {
       case 'helper':
         return name;
       case 'silent':
-        // What was not found has reported for itself.
+        // A command that was not found has been reported already.
         return !place ||
           status === 127 ||
           (NO_MATCH.includes(status) && mayFindNothing(place.site, place.unit, this.scripts.callGraph))
@@ -123,7 +123,7 @@ export class ShellErrors {
         return place && this.describeEnd(place, status, text);
       case 'failed': {
         const call = place && callAt(place);
-        // A function's status is that of a command which has reported for itself.
+        // A function's status comes from a command inside it, which has been reported already.
         if (!call || HELPERS.has(call.path) || this.scripts.callGraph.callsOf(name || call.path).length > 0)
           return undefined;
         if (status === 126 || status === 127) return `${text} could not be run (status ${status})`;
@@ -202,7 +202,7 @@ function callAt({ unit, site }: Place): Call | undefined {
   return unit.analysis.callsIn(site.from, site.to).find((call) => call.site.node === site.node);
 }
 
-/** Whether a command is one of a job's own, and not inside a word of one. */
+/** Whether a command is directly part of a job, and not nested in a word of one of the job's commands. */
 function isOuter(site: Site, job: Place): boolean {
   for (const [, { node }] of ancestry(site)) {
     if (node === job.site.node) return true;
