@@ -34,7 +34,7 @@ export interface RecorderContext {
 
 /** Where a plan's text is, for its records. */
 export interface Source {
-  /** From the project's root. */
+  /** The plan's path from the project's root. */
   file: string;
   digest(): string;
   sectionAt(line: number): string;
@@ -56,7 +56,7 @@ export class PlanRecorder {
     private readonly source?: Source,
   ) {}
 
-  /** Starts an attempt. With `replaces`, the one before it no longer counts. `bootMs` has been spent on it already. */
+  /** Starts an attempt. With `replaces`, the previous one no longer counts. `bootMs` counts towards its time. */
   start(replaces: boolean = false, bootMs: number = 0): void {
     const { report, context } = this;
     const previous = report.attempts.at(-1);
@@ -65,12 +65,17 @@ export class PlanRecorder {
       renameSync(report.draftLog, earlierLog);
       context.distrustLog(earlierLog);
       if (replaces) ifPresent(() => renameSync(evidencePath(report.draftLog), evidencePath(earlierLog)));
-      if (replaces) [previous.superseded, report.counts] = [true, noCounts()];
+      if (replaces) {
+        previous.superseded = true;
+        report.counts = noCounts();
+      }
     }
     report.attempts.push({ counts: noCounts(), ms: 0 });
     report.stage = 'running';
     this.log = writing(report.draftLog, () => openSync(report.draftLog, 'a'));
-    [this.logged, this.isMidLine, this.startedAt] = [0, false, Date.now() - bootMs];
+    this.logged = 0;
+    this.isMidLine = false;
+    this.startedAt = Date.now() - bootMs;
     context.logStarted(report.draftLog);
     if (previous) context.journal.progress.add(this.record());
     context.emit(
@@ -93,7 +98,7 @@ export class PlanRecorder {
     this.context.emit({ type: 'output', plan: this.report, bytes: masked, isShown });
   }
 
-  /** Returns what follows `WARDEN_RESULT` in its line of the log. */
+  /** Records a result, and returns what follows `WARDEN_RESULT` in its line of the log. */
   result(unmasked: Result): string {
     const { masker, journal, emit } = this.context;
     const { report, source } = this;
@@ -114,7 +119,8 @@ export class PlanRecorder {
       section: line && source ? masker.mask(source.sectionAt(line)) : undefined,
       attempt: this.attemptNumber(),
     });
-    const [name, detail] = [oneLine(result.name), oneLine(placedDetail(result))];
+    const name = oneLine(result.name);
+    const detail = oneLine(placedDetail(result));
     const words = `${status} ${name}${detail && ` ${detail}`}`;
     if (status === 'skip') this.firstSkip ??= shorten(`${name}${detail && `: ${detail}`}`, 300);
     this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
@@ -154,7 +160,8 @@ export class PlanRecorder {
   attach(name: string, fileName: string, bytes: Buffer): void {
     const { masker } = this.context;
     const { draftLog, log } = this.report;
-    const [number, safeName] = [++this.attachments, masker.mask(extname(name) ? name : name + extname(fileName))];
+    const number = ++this.attachments;
+    const safeName = masker.mask(extname(name) ? name : name + extname(fileName));
     const content = isBinary(bytes) ? bytes : Buffer.from(masker.maskBytes(bytes.toString('latin1')), 'latin1');
     writing(log, () => writeFileSync(attachmentPath(draftLog, number, safeName), content));
     const text = isBinary(bytes) ? '' : content.toString('utf8', 0, 4000);
@@ -163,7 +170,7 @@ export class PlanRecorder {
 
   note(unmasked: string): void {
     const text = this.context.masker.mask(unmasked);
-    // Quoted, so that a program that reads the log does not take it for a result.
+    // A line that looks like a result gets a backtick, so that no program that reads the log takes it for one.
     this.logLines(text.replace(/^(?=WARDEN_RESULT)/gm, '`'));
     this.context.emit({ type: 'note', plan: this.report, text });
   }
@@ -175,10 +182,11 @@ export class PlanRecorder {
   flush(): void {
     this.context.journal.flush();
     if (!this.unwritten) return;
-    const [bytes, path] = [this.unwritten, this.report.draftLog];
+    const bytes = this.unwritten;
+    const path = this.report.draftLog;
     this.unwritten = '';
     this.logged += bytes.length;
-    // Late output goes by the path, so that finished plans hold no file open.
+    // Output that comes after the attempt is appended by path, so that finished plans hold no file open.
     writing(path, () => writeFileSync(this.log ?? path, bytes, { encoding: 'latin1', flag: 'a' }));
   }
 

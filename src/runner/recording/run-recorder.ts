@@ -19,7 +19,7 @@ import { RunState } from './run-state.ts';
 
 export interface RunRecorderOptions {
   reporters: readonly Reporter[];
-  /** What the run's record says of how it was asked for. */
+  /** The fields of the run's record that say how the run was asked for. */
   facts: Partial<RunRecord>;
   runSuffix?: string;
   noTrail?: boolean;
@@ -73,7 +73,10 @@ export class RunRecorder implements RecorderContext {
     return recorder;
   }
 
-  /** Notes what code this is before any plan can change it, and saves the record that stands if this process is killed. */
+  /**
+   * Notes the checkout's revision before any plan can change it, and saves the record that stands if this process is
+   * killed.
+   */
   async begin(): Promise<void> {
     this.revision = (await this.reading)?.revision;
     this.secretsAtStart = this.masker.count;
@@ -171,7 +174,7 @@ export class RunRecorder implements RecorderContext {
     return run;
   }
 
-  /** For a run that was refused before any plan ran. Only its logs are kept. */
+  /** Ends a run that was refused before any plan ran. Only its logs are kept. */
   abandon(): void {
     this.journal.close();
     this.maskAllLogsAgain();
@@ -194,7 +197,7 @@ export class RunRecorder implements RecorderContext {
     };
   }
 
-  /** A value can be printed before the runner learns that it is a secret. */
+  /** Masks records again if secrets were learnt during the run, since a value can be printed before it is known. */
   private lateMask(): ((text: string) => string) | undefined {
     return this.masker.count > this.secretsAtStart ? (text) => this.masker.mask(text) : undefined;
   }

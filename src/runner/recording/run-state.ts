@@ -46,7 +46,7 @@ export class RunState {
     return this.file.unsetKeys().map(fromBytes);
   }
 
-  /** A value may have turned out to be a secret since it was saved. */
+  /** Writes the run's changes to `runs/`, leaving out any value that has since turned out to be a secret. */
   publish(): void {
     for (const key of this.file.publish(this.isSecret)) this.refuse(key);
   }

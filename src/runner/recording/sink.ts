@@ -1,7 +1,7 @@
 import type { Sink } from '../../records/events/types.ts';
 import type { PlanRecorder } from './plan-recorder.ts';
 
-/** For a lone command, whose every report goes to disk before it next waits for anything. */
+/** The sink of a command that runs outside any plan. Each report reaches the disk before the command next waits. */
 export function sinkOf(recorder: PlanRecorder, run: string): Sink {
   let isDue = false;
   const flushSoon = (): void => {
