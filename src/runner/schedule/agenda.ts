@@ -28,12 +28,12 @@ export interface AgendaRequest {
   /** A sandbox with services may serve several plans. */
   reuse: boolean;
   shard?: Shard;
-  /** Seconds, by plan. */
+  /** How many seconds each plan takes, by its id. */
   durations?: ReadonlyMap<string, number>;
 }
 
 export interface Agenda {
-  /** In the order in which they start. */
+  /** The jobs, in the order in which they start. */
   jobs: Job[];
   selection: Selection;
   request: AgendaRequest;
@@ -73,7 +73,7 @@ export async function planAgenda(environment: RunEnvironment, request: AgendaReq
   if (request.atOnce > 1 || shard || reuse) assignLocks(jobs, layout);
   const typical = median([...(durations?.values() ?? [])]);
   const secondsOf = (job: Job): number => durations?.get(job.plan.id) ?? typical;
-  // A plan with a sandbox weighs a little more, so that those are dealt out first, and evenly.
+  // Without durations, a plan whose sandbox has services weighs a little more, so those are dealt first, and evenly.
   const shards =
     shard &&
     splitIntoShards(
@@ -85,7 +85,7 @@ export async function planAgenda(environment: RunEnvironment, request: AgendaReq
   jobs = (shards?.[(shard?.index ?? 1) - 1] ?? jobs).filter((job) => !due || isDue.has(job.plan.id));
   if (request.atOnce > 1 && (isolate || durations))
     jobs = longestFirst(jobs, durations ? secondsOf : (job) => (job.plan.tier === 'hermetic' ? 0.01 : 1));
-  // A destructive plan ends its sandbox, so the others have the use of that first.
+  // A destructive plan's sandbox is not reused, so the other plans go first.
   if (reuse)
     jobs = deferring(
       jobs,
@@ -108,7 +108,7 @@ export async function planAgenda(environment: RunEnvironment, request: AgendaReq
   };
 }
 
-/** What the run cannot start without consent to, in words; undefined if there is nothing. */
+/** Says why the run needs the user's consent to start, or returns undefined if it needs none. */
 export function needsConsent({ jobs, selection, request }: Agenda, { config }: Environment): string | undefined {
   const named = jobs.filter((job) => job.isWithheld && selection.named.has(job.plan.id)).map((job) => job.plan.id);
   if (named.length > 0) return `${listSome(named, 10)} ${named.length === 1 ? 'is' : 'are'} destructive`;
@@ -122,7 +122,7 @@ function describeShard(shard: Shard, { plans }: Selection, shards: readonly Job[
   return { ...shard, split: plans.map(({ id }) => [id, indexes.get(id) as number]) };
 }
 
-/** In a new sandbox, a plan of a chain needs the plans before it. */
+/** Adds the earlier plans of each due plan's chain, since a new sandbox lacks what they left. */
 function withEarlierLinks(due: readonly string[], chains: readonly string[][]): string[] {
   const earlier = chains.flatMap((ids) => ids.slice(0, ids.findLastIndex((id) => due.includes(id)) + 1));
   return [...new Set([...due, ...earlier])];

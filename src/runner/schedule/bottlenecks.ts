@@ -2,7 +2,7 @@ import { duration, plural } from '../../base/text.ts';
 import { type Claims, stretchesOf } from '../../machine/jobs/order.ts';
 import { CHAIN_LOCK, STATE_LOCK } from './placement.ts';
 
-/** Anything that took less of the run than this is not worth naming. */
+/** A cause that took less than this share of the run is not worth naming. */
 const NOTABLE = 0.1;
 const NOTABLE_BOOTS_MS = 1000;
 
@@ -27,7 +27,7 @@ export function whatHeldBack(jobs: readonly Timed[], atOnce: number, totalMs: nu
     .map(([cause, { ms, count }]) => `${cause} (${count > 0 ? `${plural(count, 'plan')}, ` : ''}${duration(ms)})`);
 }
 
-/** Undefined unless starting services took most of the plans' time, and could have been done less often. */
+/** Suggests `--reuse` if starting services took most of the plans' time and could have been done less often. */
 export function adviceOnBoots(
   boots: { count: number; ms: number },
   jobs: readonly Timed[],

@@ -39,7 +39,7 @@ export function assignSandboxes(jobs: readonly Job[], layout: Layout): void {
   }
 }
 
-/** A service of its own needs a database and a Redis of its own, whether or not the plan names them. */
+/** A sandbox that starts one of the project's programs gets every configured store, even if no plan names it. */
 export function sandboxFor(
   members: Job[],
   { environment, isolation }: Pick<Layout, 'environment' | 'isolation'>,
@@ -114,7 +114,10 @@ export function assignLocks(jobs: readonly Job[], { chains, isolation, environme
 /** A chain's jobs take each other's places, so that they run in the chain's order. */
 export function inChainOrder(jobs: readonly Job[], chains: readonly Job[][]): Job[] {
   const queues = new Map(
-    chains.flatMap((members) => ((queue) => members.map((job) => [job, queue] as const))([...members])),
+    chains.flatMap((members) => {
+      const queue = [...members];
+      return members.map((job) => [job, queue] as const);
+    }),
   );
   return jobs.map((job) => queues.get(job)?.shift() ?? job);
 }

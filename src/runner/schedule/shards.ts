@@ -3,7 +3,7 @@ import { groupBy } from '../../base/groups.ts';
 import type { Claims } from '../../machine/jobs/order.ts';
 
 export interface Shard {
-  /** From 1. */
+  /** Shards are numbered from 1. */
   index: number;
   count: number;
 }
@@ -20,7 +20,7 @@ export function runSuffixOf(shard: Shard | undefined): string {
   return shard ? `-s${shard.index}of${shard.count}` : '';
 }
 
-/** Every shard's jobs, each in their order. Jobs that are tied by locks stay together. */
+/** Deals the jobs out to shards, keeping their order. Jobs that are tied by locks stay in one shard. */
 export function splitIntoShards<T extends Claims>(
   jobs: readonly T[],
   count: number,
