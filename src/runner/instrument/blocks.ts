@@ -1,5 +1,5 @@
 // An error such as a bad substitution makes bash abandon the top-level command that it is in, and go on.
-// With a script's commands in `{ … }` blocks that end in a probe, that shows wherever stderr goes.
+// So a script's commands go in `{ … }` blocks that end in a probe, which notices that wherever stderr was sent.
 import type { Statement } from 'unbash';
 import type { Call } from '../../project/bash/analyze.ts';
 import { type CallGraph, isSource } from '../../project/bash/call-graph.ts';
@@ -10,13 +10,17 @@ import { type Prober, probe, probeOnFailure, separatorAfter } from './probes.ts'
 const LONGEST_BLOCK = 500;
 const EXTENDED_PATTERN = /[@?*+!]\(/;
 
-/** Whether a command may change how bash reads the lines after it. Bash reads a block whole before it runs any of it. */
+/**
+ * Whether a command may change how bash reads the lines after it. Bash reads a block whole before it runs any of it.
+ */
 export function mayChangeParsing(call: Call, { codebase }: CallGraph): boolean {
   if (isSource(call)) return !codebase.isOurs(call.args[0] ?? '');
   return /^(alias|unalias|shopt|eval)$/.test(call.program) || (call.program === 'set' && call.args.includes('posix'));
 }
 
-/** Puts the script in blocks, and returns its last probe. `mayEnd` says whether a block should end between two lines. */
+/**
+ * Puts the script in blocks, and returns its last probe. `mayEnd` says whether a block should end between two lines.
+ */
 export function addBlocks(
   prober: Prober,
   kind: 'plan' | 'code',
@@ -30,7 +34,8 @@ export function addBlocks(
   for (const [index, statement] of statements.entries()) {
     const next = statements[index + 1];
     if (next) {
-      const [line, nextLine] = [analysis.lineAt(statement.end), analysis.lineAt(next.pos)];
+      const line = analysis.lineAt(statement.end);
+      const nextLine = analysis.lineAt(next.pos);
       const isWanted =
         mayEnd(line, nextLine) ||
         index - first >= LONGEST_BLOCK ||

@@ -1,4 +1,5 @@
-// Probes for the parts of a one-line check that could decide nothing. shell/probes-checks.sh has the other end.
+// Probes for the parts of a one-line check that could make it meaningless. src/runner/shell/probes-checks.sh has the
+// other end.
 import type { CommandExpansionPart, SyntaxNode, Word } from 'unbash';
 import type { Call } from '../../project/bash/analyze.ts';
 import { fateOf } from '../../project/bash/fate.ts';
@@ -28,7 +29,7 @@ export function addCheckProbes(prober: Prober): void {
   for (const name of watched) noteAssignments(prober, name, fromCommands, watched);
 }
 
-/** With those that are copies of one. */
+/** The variables that are assigned a command's output, directly or as a copy of such a variable. */
 function variablesFromCommands({ analysis: { assignments } }: Prober): Set<string> {
   const names = new Set<string>();
   for (const { name, text } of assignments)
@@ -36,7 +37,10 @@ function variablesFromCommands({ analysis: { assignments } }: Prober): Set<strin
   return names;
 }
 
-/** A helper that reads the last response would read the wrong one after a request in its own arguments, and it reads no input. */
+/**
+ * Catches two misuses of a helper that reads the last response: feeding it input, which it ignores, and making a
+ * request in its arguments, after which it would read the wrong response.
+ */
 function probeReaders(prober: Prober, { site }: Call, helperCalls: readonly HelperCall[]): void {
   const readers = helperCalls.filter(({ helper }) => helper.traits.includes('reads'));
   const whole = readers.find((reader) => reader.isAll && !isGivenJson(reader));
@@ -79,13 +83,15 @@ function isPipedOn({ node, parent }: Site): boolean {
   return parent?.node.type === 'Pipeline' && parent.node.commands.at(-1) !== node;
 }
 
-/** Adds to `watched` the variables that the value comes from, of those that get theirs `fromCommands`. */
+/**
+ * Probes the commands that a check's value comes from, and adds to `watched` its variables that are in `fromCommands`.
+ */
 function probeValue(prober: Prober, word: Site, fromCommands: ReadonlySet<string>, watched: Set<string>): void {
   for (const part of partsOf(word)) {
     const name = parameterOf(part.node);
     if (mayFailSilently(prober, part)) {
       probeStages(prober, part);
-      // The same output comes out of a second substitution around it, which has seen the status too.
+      // A second substitution around the first prints the same output, and also gets to see its status.
       const print = '"${_warden_value-printf}" "%s%.0s%.0s"';
       prober.insertions.around(part, `$(${print} "`, `" "$?" ${prober.numberOf(part)} && :)`);
     } else if (name && fromCommands.has(name)) {
@@ -115,7 +121,7 @@ function noteAssignments(prober: Prober, name: string, fromCommands: ReadonlySet
   }
 }
 
-/** A pipeline's status hides that of its earlier commands, so those are reported apart. False if there are none. */
+/** Reports a pipeline's earlier commands, whose status its own hides. Returns false if none needs a probe. */
 function probeStages(prober: Prober, substitution: Site): boolean {
   const { script } = substitution.node as CommandExpansionPart;
   const last = script?.source === undefined ? script?.commands.at(-1) : undefined;
@@ -128,7 +134,7 @@ function probeStages(prober: Prober, substitution: Site): boolean {
   return true;
 }
 
-/** `$(<file)` has a probe of its own. */
+/** Whether this is a substitution whose failure could go unnoticed. `$(<file)` is not, since it has its own probe. */
 function mayFailSilently(prober: Prober, site: Site): boolean {
   const { node } = site;
   if (node.type !== 'CommandExpansion' || /^\$\(\s*</.test(node.text) || !prober.canAddCommands(site)) return false;

@@ -1,4 +1,5 @@
-// Probes for `source` and `eval`, which get the same code with probes in it. shell/probes-code.sh has the other end.
+// Probes that make `source` and `eval` run their code with probes in it. src/runner/shell/probes-code.sh has the other
+// end.
 import type { Call } from '../../project/bash/analyze.ts';
 import { isSource } from '../../project/bash/call-graph.ts';
 import { ancestry, type Site, siteOf } from '../../project/bash/tree.ts';
@@ -16,12 +17,15 @@ export function addCodeProbes(prober: Prober): void {
   }
 }
 
-/** Turns `eval WORDS` into `{ words=(WORDS); PROBE; eval "${words[@]}"; PROBE; }`. The first probe may change the words. */
+/**
+ * Turns `eval WORDS` into `{ words=(WORDS); PROBE; eval "${words[@]}"; PROBE; }`. The first probe may change the words.
+ */
 function probeCode(prober: Prober, call: Call): void {
   const { site, args } = call;
   const { suffix, prefix } = site.node;
   const words = args.length > 0 ? site.node.args.slice(-args.length) : [];
-  const [first, last] = [words[0], words.at(-1)];
+  const first = words[0];
+  const last = words.at(-1);
   if (!first || !last || words.some((word) => word.type !== 'Word' || /^\[|[<>]\(/.test(word.text))) return;
   // The words stay where they are, so the command's name moves behind them. Nothing else may be in between.
   const opening = { from: site.from, to: siteOf(site, first).from };

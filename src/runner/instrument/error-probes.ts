@@ -55,7 +55,7 @@ function scriptRunBy(call: Call): string | undefined {
   const isRunByAnother = name?.value !== path && name?.value !== 'builtin';
   if (file === undefined && !isRunByAnother && !/^(warden|(ba)?sh)$/.test(program)) return undefined;
   const word = [name, ...site.node.args].find((one) => one?.type === 'Word' && one.value === file);
-  // It has to stay one word, whatever it holds.
+  // The file is passed to the probe only if it stays one word, whatever it expands to.
   return word && isPure(word.text) && /^("[^"@]*"|[\w./-])+$/.test(word.text) ? word.text : '""';
 }
 

@@ -7,9 +7,9 @@ export interface Span {
 interface Insertion {
   at: number;
   text: string;
-  /** How many characters it takes the place of. */
+  /** How many characters of the script the text replaces. */
   replaces?: number;
-  /** Orders those at one place: ends from the inside out, then starts from the outside in. */
+  /** Orders the insertions at one place: ends from the inside out, then starts from the outside in. */
   rank: [isStart: number, size: number, added: number];
 }
 
@@ -21,7 +21,7 @@ export class Insertions {
     return this.all.length;
   }
 
-  /** Of two that have the same span, the earlier goes outside. */
+  /** Wraps a span in text. Of two wrappings of the same span, the earlier goes outside. */
   around({ from, to }: Span, before: string, after: string): void {
     const added = this.all.length;
     this.all.push(
@@ -38,7 +38,8 @@ export class Insertions {
     const sorted = this.all.toSorted(
       (a, b) => a.at - b.at || a.rank[0] - b.rank[0] || a.rank[1] - b.rank[1] || a.rank[2] - b.rank[2],
     );
-    let [text, done] = ['', 0];
+    let text = '';
+    let done = 0;
     for (const { at, text: added, replaces = 0 } of sorted) {
       text += code.slice(done, at) + added;
       done = Math.max(done, at + replaces);

@@ -7,10 +7,10 @@ import { fateOf } from '../../project/bash/fate.ts';
 import { ancestry, siteOf } from '../../project/bash/tree.ts';
 import type { Prober } from './probes.ts';
 
-/** A marker is a site, and then the last digits of the line that it ran on. */
+/** A marker is its site's number times this, plus the last digits of the line that it ran on. */
 export const MARKED_LINES = 100_000;
 
-/** These are always found, and call no code of the plan's. */
+/** These commands need no marker, since they are always found and call no code of the plan's. */
 const BUILTIN =
   /^(:|\[|true|false|test|echo|printf|read|cd|set|shopt|shift|unset|local|export|declare|typeset|readonly|return|exit|break|continue|trap|wait|kill|let|alias|exec|mapfile|readarray|warden_(pass|fail|skip))$/;
 

@@ -11,7 +11,7 @@ import { addSubshellProbes } from './subshell-probes.ts';
 
 export interface Probed {
   text: string;
-  /** It is one plain block, which bash checks for syntax as it reads it, before any of it runs. */
+  /** The script is one plain block, so bash checks its syntax as it reads it, before any of it runs. */
   checksItself: boolean;
 }
 
@@ -34,7 +34,7 @@ export function probedPlan(prober: Prober, fences: readonly Block[], rules: Secr
   };
 }
 
-/** For valid bash that the parser misreads: one block, and a look for secrets at its end. */
+/** The fallback for valid bash that the parser misreads: one block, with a search for secrets at its end. */
 export function plainPlan(prober: Prober): string {
   const script = prober.numberOf(topOf(prober));
   const [before, after] = blockOf(script, script);
@@ -42,7 +42,7 @@ export function plainPlan(prober: Prober): string {
   return `\n${block}\n${probe(`end_plan ${script}`)}\n${probe('named secret')}\n`;
 }
 
-/** The same for a file that a plan sources, or the code of an eval. */
+/** Adds probes to a file that a plan sources, or to the code of an eval. */
 export function probedCode(prober: Prober, rules: SecretRules): string {
   return withInnerProbes(
     prober,
@@ -51,7 +51,7 @@ export function probedCode(prober: Prober, rules: SecretRules): string {
   );
 }
 
-/** Where several wrap one command, the earlier goes outside. */
+/** The order matters: where several probes wrap one command, the one added first goes outside. */
 function withInnerProbes(prober: Prober, end: string, rules: SecretRules): string {
   addSubshellProbes(prober);
   addCheckProbes(prober);

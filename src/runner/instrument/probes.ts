@@ -1,6 +1,6 @@
-// A probe is a command that warden adds to a script, on a line that is there already. It tells the runner
-// what bash is doing, and leaves `$?`, `$_` and PIPESTATUS as they were. shell/channel.sh has the other end.
-// No probe holds a single quote, since it may stand in the string of a trap.
+// A probe is a command that warden adds to a script, on a line that is there already. It tells the runner what bash is
+// doing, and leaves `$?`, `$_` and PIPESTATUS as they were. src/runner/shell/channel.sh has the other end. No probe
+// holds a single quote, since it may stand in the string of a trap.
 import type { SyntaxNode } from 'unbash';
 import type { Analysis } from '../../project/bash/analyze.ts';
 import type { CallGraph } from '../../project/bash/call-graph.ts';
@@ -10,7 +10,9 @@ import { ancestry, holds, isInBackground, type Site } from '../../project/bash/t
 import { Insertions, type Span } from './insertions.ts';
 import type { Sites } from './sites.ts';
 
-/** A redirection of a descriptor to itself does nothing, and its expansion is no command. */
+/**
+ * Restores PIPESTATUS without running a command, inside a redirection of a descriptor to itself, which does nothing.
+ */
 export const RESTORE_PIPESTATUS = '57>&$((${_warden_pipes-0},57))';
 
 /** What a probe hands on as `$?` and `$_`. */
@@ -19,32 +21,35 @@ export interface Kept {
   last?: string;
 }
 
-/** What the array of a command's words has kept, in its first two items. */
+/** The `$?` and `$_` that `startOfWords` saved in the first two items of this array. */
 export function keptIn(words: string): Kept {
   return { status: `\${${words}[0]}`, last: `\${${words}[1]}` };
 }
 
-/** Starts such an array. The statuses of PIPESTATUS follow `$?` in a comment, which sh passes over. */
+/**
+ * Opens an array for a command's words, saving `$?` and `$_` in it first. PIPESTATUS follows `$?` as a comment, which
+ * sh passes over.
+ */
 export function startOfWords(words: string): string {
   return `${words}=("$? #\${PIPESTATUS[*]}" "$_" `;
 }
 
 function hook(words: string, { status = '$?', last = '$_' }: Kept = {}): string {
-  // As the start of an && list, it sets off neither `set -e` nor the ERR trap.
+  // At the start of an && list, the hook sets off neither `set -e` nor the ERR trap.
   return `"\${_warden_hook-/bin/sh}" -c "exit ${status}" ${words} "${last}" && : "$_"`;
 }
 
-/** `words` are the action and its arguments. With stderr closed off, a trace does not show it. */
+/** Makes a probe from an action and its arguments. Its stderr is discarded, so a trace does not show it. */
 export function probe(words: string, kept?: Kept): string {
   return `{ ${hook(words, kept)}; } 2>/dev/null`;
 }
 
-/** The same, but only after a status other than 0. */
+/** Makes a probe that runs only after a status other than 0. */
 export function probeOnFailure(words: string): string {
   return `{ case $? in (0) ;; (*) ${hook(words)} ;; esac; } 2>/dev/null`;
 }
 
-/** What a command needs before it, to follow this statement. A `&` is a separator already. */
+/** The separator that a command needs to follow this statement. A `&` is a separator already. */
 export function separatorAfter({ background }: { background?: boolean }): string {
   return background ? '' : ';';
 }
@@ -92,7 +97,7 @@ export class Prober {
     return this.callGraph.asserts(this.analysis.callsIn(from, to), this.unit) !== 'no';
   }
 
-  /** Bash 5.2 misreads a command that follows a heredoc in `$(…)`, and a `case` inside `$((…))`. */
+  /** Whether probes are safe here. Bash 5.2 misreads a command after a heredoc in `$(…)`, and a `case` in `$((…))`. */
   canAddCommands(site: Site): boolean {
     const isRisky = ({ node }: Site): boolean =>
       node.type === 'ArithmeticCommandExpansion' ||
@@ -113,7 +118,7 @@ export class Prober {
     this.insertions.around(site, '{ ', `; ${closing}; }`);
   }
 
-  /** A command of a pipeline is a subshell. */
+  /** Watches a command as a subshell if it is part of a pipeline, since bash then runs it in one. */
   enterIfPiped(site: Site): void {
     const pipeline = site.parent?.node;
     if (pipeline?.type !== 'Pipeline' || pipeline.commands.length < 2) return;

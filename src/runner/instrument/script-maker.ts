@@ -22,9 +22,9 @@ const ALWAYS_THERE = helpersWhere(({ file }) => file === 'assert').join(' ');
 /** A plan's bash, ready but for its first line. */
 export interface PlanScript {
   text: string;
-  /** Why none of it may run. */
+  /** The reasons why none of the plan may run. */
   problems: Problem[];
-  /** Bash has not seen it yet, and will refuse it whole if its syntax is wrong. */
+  /** The script's syntax has not been checked. If it is wrong, bash will refuse the whole script. */
   isUnchecked: boolean;
 }
 
@@ -36,7 +36,7 @@ export class ScriptMaker {
   private plainConfigs = 0;
   private startedChecker?: SyntaxChecker;
 
-  /** `ownVariables` gives those that differ from plan to plan, or from run to run. */
+  /** `ownVariables` gives the variables that differ from plan to plan, or from run to run. */
   constructor(
     private readonly environment: Environment,
     private readonly ownVariables: (job: Job) => Record<string, string>,
@@ -107,7 +107,10 @@ export class ScriptMaker {
     return sourceLine(copy ?? this.environment.workspace.write(`config-${this.plainConfigs++}.sh`, declarations));
   }
 
-  /** Only a helper that is a function of such a script can see its variables. */
+  /**
+   * Whether the plan runs a script that assigns a secret. The helpers are then exported as functions, since only a
+   * function can see that script's variables.
+   */
   private runsScriptWithSecret({ callGraph }: Job): boolean {
     const isSecret = ({ name }: Assignment): boolean => this.environment.rules.isSecretName(name ?? '');
     return callGraph.calls.some((found) => {

@@ -33,7 +33,7 @@ export function addSecretProbes(prober: Prober, rules: SecretRules): void {
   }
 }
 
-/** As in `config[token]=…`, `config[$name]=…` and `config=([token]=…)`. */
+/** Whether an array's key may name a secret, as in `config[token]=…`, `config[$name]=…` and `config=([token]=…)`. */
 function mayHaveSecretKey({ node }: Site): boolean {
   if (node.type !== 'Assignment') return false;
   if (node.index) return HINT_OF_SECRET.test(node.index.text) || /^"?\$\{?[A-Za-z_\d]\w*\}?"?$/.test(node.index.text);
@@ -70,14 +70,14 @@ function probeVariable(prober: Prober, { name, site }: Assignment, action: strin
   } else probeAfter(prober, site, action);
 }
 
-/** Where the name of the `bash -c` that a node is in starts. */
+/** If a node is inside a `bash -c`, the offset at which the word `bash` starts. */
 function childShellOf(site: Site): number | undefined {
   const command = Array.from(ancestry(site), ([, outer]) => outer).find(({ offset }) => offset !== undefined);
   const name = command?.node.type === 'Command' ? command.node.name : undefined;
   return command && name?.value === 'bash' ? siteOf(command, name).from : undefined;
 }
 
-/** After the simple command that a node is, or is in. */
+/** Puts a probe after the simple command that a node is, or is in. */
 function probeAfter(prober: Prober, site: Site, action: string): void {
   const command = [site, ...Array.from(ancestry(site), ([, outer]) => outer)].find(({ node }) =>
     /^(Command|TestCommand|Statement)$/.test(node.type),

@@ -7,7 +7,7 @@ export class Sites {
   private readonly numbers = new Map<SyntaxNode, number>();
   private readonly places: Place[] = [];
 
-  /** From 1. */
+  /** Sites are numbered from 1. */
   numberOf(place: Place): number {
     return getOrAdd(this.numbers, place.site.node, () => this.places.push(place));
   }

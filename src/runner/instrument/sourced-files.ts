@@ -19,11 +19,11 @@ export interface SourcedFile {
   /** The file as messages name it. */
   name: string;
   copy?: string;
-  /** What bash has against its syntax. */
+  /** Bash's complaint about the file's syntax, if any. */
   error?: string;
 }
 
-/** Code with probes in it. With neither field, it is valid and has to run as it is. */
+/** Code with probes in it, or its syntax error. With neither, the code is valid and has to run as it is. */
 interface Checked {
   text?: string;
   error?: string;
@@ -41,7 +41,7 @@ export class SourcedFiles {
     private readonly checker: () => SyntaxChecker,
   ) {}
 
-  /** Undefined for a file that is not the project's to check: one of warden's, or one of some other tool's. */
+  /** Prepares a sourced file. Returns undefined if it is warden's or another tool's, and so not to be checked. */
   async open(path: string, code: string, callGraph: CallGraph): Promise<SourcedFile | undefined> {
     const { home, library, workspace } = this.environment;
     // A file in a box's own /tmp is not there for warden.
@@ -56,7 +56,7 @@ export class SourcedFiles {
     return this.prepare(unit, name, callGraph);
   }
 
-  /** Makes the copy, once for each text. */
+  /** Makes the copy with probes, once for each distinct text. */
   prepare(unit: Unit, name: string, callGraph: CallGraph): Promise<SourcedFile> {
     const probed = this.probe(unit, callGraph);
     const versions = getOrAdd(this.byProbes, unit, () => new Map());
@@ -73,7 +73,7 @@ export class SourcedFiles {
     });
   }
 
-  /** The code that the eval at this site is about to run. */
+  /** Adds probes to the code that the eval at this site is about to run. */
   evaluated(code: string, site: number, callGraph: CallGraph): Promise<Checked> {
     const unit = { analysis: new Analysis(code), caller: this.sites.at(site) };
     // Probes after a last backslash would join its line.
@@ -85,7 +85,7 @@ export class SourcedFiles {
     return this.byCopy.get(copy);
   }
 
-  /** Empty for code that cannot be rewritten exactly, such as a file that is not UTF-8. */
+  /** Returns the code with probes, or an empty string if it cannot be rewritten exactly, as when it is not UTF-8. */
   private probe(unit: Unit, callGraph: CallGraph): string {
     const { analysis } = unit;
     const { masker, rules } = this.environment;

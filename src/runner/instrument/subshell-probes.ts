@@ -57,7 +57,7 @@ function probeStructure(prober: Prober, site: Site): void {
   }
 }
 
-/** As in `read id < <(warden_api_get …)`. With `exec`, nothing waits for it. */
+/** Whether a request feeds a command, as in `read id < <(warden_api_get …)`. Not for `exec`, which does not wait. */
 function isRequestedInput({ analysis, callGraph }: Prober, site: Site): boolean {
   const [redirect, command] = [...ancestry(site)].slice(1, 3).map(([, { node }]) => node);
   const isInput =
@@ -69,9 +69,10 @@ function isRequestedInput({ analysis, callGraph }: Prober, site: Site): boolean 
 }
 
 function probeBody(prober: Prober, site: Site, { commands }: CompoundList | ParsedScript): void {
-  const [first, last] = [commands[0], commands.at(-1)];
+  const first = commands[0];
+  const last = commands.at(-1);
   if (!first || !last) return;
-  // The commands of a pipeline answer for themselves.
+  // The commands of a pipeline get probes of their own.
   const isFeed = last.command.type !== 'Pipeline' && prober.feeds(site);
   if (!isFeed && (!prober.mayAssert(site) || site.node.type === 'ProcessSubstitution')) return;
   const body = { from: siteOf(site, first).from, to: siteOf(site, last).to };

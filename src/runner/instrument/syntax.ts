@@ -41,7 +41,7 @@ export class SyntaxChecker {
     this.input = (bash.stdin as Writable).on('error', () => {});
   }
 
-  /** Why a plan's bash must not run. */
+  /** Finds the problems that must keep a plan's bash from running. */
   async check(script: Script, analysis: Analysis): Promise<Problem[]> {
     // A later block's terminator could close a cut heredoc, so the script is also parsed up to the cut.
     const parts = blocksWithOpenHeredoc(script, analysis).map(({ last }) => script.code.split('\n', last).join('\n'));
@@ -63,12 +63,12 @@ export class SyntaxChecker {
     ];
   }
 
-  /** No more scripts will come. */
+  /** Lets the checking bash exit, since no more scripts will come. */
   end(): void {
     this.input.end();
   }
 
-  /** What bash has against some code; empty if it is valid. */
+  /** Returns bash's complaints about some code, which are empty if the code is valid. */
   complaintsOf(code: string): Promise<string> {
     if (this.failure) return Promise.reject(this.failure);
     this.input.write(`${this.workspace.write(`syntax-${++this.files}.sh`, `source -; ${code}\n`)}\0`);
