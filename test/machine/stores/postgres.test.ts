@@ -6,7 +6,6 @@ import { plan } from '../../support/files.ts';
 import { freePort } from '../../support/processes.ts';
 import { ROOT } from '../../support/project.ts';
 import { testWith } from '../../support/tools.ts';
-import { onServer } from '../services/support.ts';
 import {
   elsewhere,
   forEachUser,
@@ -17,7 +16,8 @@ import {
   sealed,
   usesPostgres,
   withPostgres,
-} from './support.ts';
+} from '../sandbox/support.ts';
+import { onServer } from '../services/support.ts';
 
 const SET_UP = `WARDEN_POSTGRES_SETUP='psql -qc "create table notes (n int)"'`;
 const failures = (home) =>

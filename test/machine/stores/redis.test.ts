@@ -3,7 +3,7 @@ import { expect, onTestFinished } from 'vitest';
 import { plan } from '../../support/files.ts';
 import { freePort, untilOutput } from '../../support/processes.ts';
 import { testWith } from '../../support/tools.ts';
-import { forEachUser, numbered, sealed } from './support.ts';
+import { forEachUser, numbered, sealed } from '../sandbox/support.ts';
 
 const withRedis = testWith('bwrap', 'redis-server', 'redis-cli', 'openssl');
 const ASK = 'redis-cli -u "$REDIS_URL"';
