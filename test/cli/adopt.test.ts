@@ -80,7 +80,7 @@ test('no failure goes unrecorded, no illustration runs, and a shared file gives 
   const { stdout } = await home.warden('adopt uat');
   expect(stdout).toMatch(/a\.md:11: this block has checks and does not run[\s\S]*b\.md:6: this block is now tagged/);
   expect(home.read('plans/c.md')).toContain('tier: needs-server');
-  await home.warden('run a b --no-isolate');
+  await home.warden('run a b --no-isolate --jobs 1');
   expect(home.results()).toEqual(['pass a', 'fail b', 'fail counted in BAD', 'pass d']);
   expect([home.read('../seen'), home.exists('../ran')]).toEqual(['7 b\n', false]);
 });
@@ -99,7 +99,7 @@ test('a failure that goes round `fail` is recorded, or else listed', async () =>
   expect(stdout).toMatch(
     /d\.md:9: this script's pass and fail record nothing[\s\S]*d\.md:8: this looks like a failure/,
   );
-  await home.warden('run a b c --no-isolate');
+  await home.warden('run a b c --no-isolate --jobs 1');
   expect(home.results().filter((one) => one !== 'pass a')).toEqual([
     'fail flagged by FLAG=1',
     'fail counted in N',

@@ -66,7 +66,7 @@ test('the manual names every variable in the source, and every helper', () => {
       .flatMap((name) => read(`src/${name}`).match(pattern) ?? []);
   const own = /_(CHANNEL|CONTEXT|ENV_SOURCED|JOURNAL|NODE|PLAN_BASH_ENV|PRIVATE|SANDBOX_FILE|SEALED|TRY|AUTH_BASIC)$/;
   const manual = PAGES.slice(2).map(read).join('');
-  const names = new Set([...source(/\bWARDEN_[A-Z]\w+/g), ...source(/^warden_\w+(?=\(\))/gm)]);
+  const names = new Set([...source(/\bWARDEN_[A-Z]\w+/g), ...source(/(?<=name: ')warden_\w+/g)]);
   expect([...names].filter((name) => !own.test(name) && !manual.includes(name))).toEqual([]);
 });
 

@@ -48,10 +48,6 @@ eitherWay(({ test, make, isSealed }) => {
     expect((await sample([`cr24-${run}`])).status).toBe(0);
     expect(home.read('../s.csv')).toContain('So:');
     expect(await db.query("select from pg_tables where tablename = 'wikis'")).toHaveLength(isSealed ? 0 : 1);
-    if (isSealed) {
-      const [advice] = /warden db restore .*/.exec((await sample([])).stderr);
-      expect((await home.shell(advice)).status).toBe(0);
-    }
     expect(await sample([run])).toMatchObject({ status: 0, stderr: '' });
     expect(home.read('../s.csv')).toMatch(/^(?!.*So:).*alpha/s);
   }, ['postgres']);

@@ -110,9 +110,9 @@ withBox("a sandbox's runtime folder, old folders and writable paths", async () =
     'its own runtime folder': ['touch "$XDG_RUNTIME_DIR/made"; warden_eq a made "$(ls "$XDG_RUNTIME_DIR")"'],
     'a rename': [`warden_eq a EXDEV "$(node -e 'fs.rename("old", "new", (error) => console.log(error?.code))')"`],
     mv: ['mv old new; warden_check a test -e new/file -a ! -e old'],
-    'emptied, and not removed': ['warden_check a ! rm -r coverage'],
+    'removed only for itself': ['warden_check a rm -r coverage'],
   });
-  expect([home.list('../old'), home.exists('../coverage'), home.list('../coverage')]).toEqual([['file'], true, []]);
+  expect([home.list('../old'), home.list('../coverage')]).toEqual([['file'], ['stale']]);
 });
 
 withBox('a retry or a repeat gets a fresh sandbox, even under reuse, but not in a chain', async () => {

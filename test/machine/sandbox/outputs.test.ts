@@ -225,3 +225,20 @@ forEachUser((home) => {
     expect([existsSync(`${marks}/pressed`), readdirSync(temporary)], output).toEqual([true, []]);
   });
 });
+
+withBox("a file of the plan's own in runs/ is copied out, although its name begins with the run's id", async () => {
+  const home = sealed('', {
+    'plans/a.md': plan('echo 7 >"$WARDEN_DIR/runs/$WARDEN_RUN_ID-perf.json"; warden_pass a'),
+  });
+  await home.warden('run');
+  expect(home.read(`runs/${home.asserts()[0].run}-perf.json`)).toBe('7\n');
+});
+
+withBox('nothing is copied out through a link of the real folder', async () => {
+  const outside = elsewhere();
+  const code = 'rm coverage/in; mkdir coverage/in; echo 1 >coverage/in/total; warden_pass a';
+  const home = sealed('WARDEN_WRITABLE=(coverage)', { 'plans/a.md': plan(code), '../coverage/.keep': '' });
+  symlinkSync(outside, `${home.root}/coverage/in`);
+  const { output } = await home.warden('run');
+  expect([home.results()[0], readdirSync(outside)], output).toEqual(['pass a', []]);
+});

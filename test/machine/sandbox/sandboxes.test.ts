@@ -4,14 +4,18 @@ import { plan } from '../../support/files.ts';
 import { judgeFor } from '../../support/measuring.ts';
 import { project, shippedPlan } from '../../support/project.ts';
 import { testWith } from '../../support/tools.ts';
-import { isolated, usesPostgres, withPostgres } from './support.ts';
+import { elsewhere, isolated, usesPostgres, withPostgres } from './support.ts';
 
 withPostgres('destructive plans overlap', async () => {
+  const shared = elsewhere();
   const wipes = (meet) =>
-    usesPostgres(`warden_psql_exec 'drop table rows'; ${meet}.warden/logs/meet; warden_pass a`, 'destructive');
-  const home = await isolated({ 'plans/a.md': wipes('echo >'), 'plans/b.md': wipes('read -r <'), 'logs/.keep': '' });
+    usesPostgres(`warden_psql_exec 'drop table rows'; ${meet}${shared}/meet; warden_pass a`, 'destructive');
+  const home = await isolated(
+    { 'plans/a.md': wipes('echo >'), 'plans/b.md': wipes('read -r <') },
+    { config: `WARDEN_WRITABLE=(${shared})` },
+  );
   expect((await home.warden('run')).status).toBe(2);
-  const { status, stdout } = await home.shell('mkfifo .warden/logs/meet; warden run --destructive --jobs 2');
+  const { status, stdout } = await home.shell(`mkfifo ${shared}/meet; warden run --destructive --jobs 2`);
   expect([status, await home.ownRows()]).toEqual([0, [{ text: 'own' }]]);
   expect(stdout + home.summaries()[0]).toMatch(/(Took .* for plans that sum to[\s\S]*){2}/);
 });
@@ -35,14 +39,8 @@ withPostgres('a chain binds the floor, although another plan wipes a schema and 
   );
   expect((await home.warden('run --destructive')).stdout).toContain('Failed: 18-wipe\n');
   expect([home.state().cr25_alce_recall_floor, await home.ownRows()]).toEqual(['0.6667', [{ text: 'own' }]]);
-  for (const command of ['citations sample --out sample.csv', 'citations gate'])
-    expect(await home.warden(command)).toMatchObject({
-      status: 2,
-      stderr: expect.stringMatching(/went with that.*warden db restore --destructive seed.sql/),
-    });
-  expect((await home.warden('run 26-cr-25')).stdout).toMatch(
-    /leaves out 16-corpus-evals, which WARDEN_CHAINS puts before 26/,
-  );
+  expect(await home.warden('citations sample --out sample.csv')).toMatchObject({ status: 0 });
+  expect((await home.warden('run 26-cr-25')).stdout).toMatch(/leaves out 16-corpus-evals, which comes before 26/);
 });
 
 withPostgres("--failed runs a chain's earlier plans too", async () => {
@@ -59,17 +57,18 @@ withPostgres("--failed runs a chain's earlier plans too", async () => {
 });
 
 withPostgres('shared plans keep their order in the shared database, beside sandboxed ones', async () => {
+  const shared = elsewhere();
   const home = await isolated(
     {
       'plans/a.md': usesPostgres(
-        `read -r <.warden/logs/meet; warden_psql_exec "update rows set text = 'a'"; warden_pass a`,
+        `read -r <${shared}/meet; warden_psql_exec "update rows set text = 'a'"; warden_pass a`,
       ),
       'plans/b.md': usesPostgres('warden_pass "b sees $(warden_psql_one "select text from rows")"'),
-      'plans/c.md': usesPostgres('echo >.warden/logs/meet; warden_pass c'),
+      'plans/c.md': usesPostgres(`echo >${shared}/meet; warden_pass c`),
     },
-    { config: 'WARDEN_SHARED=(a b)' },
+    { config: `WARDEN_SHARED=(a b); WARDEN_WRITABLE=(${shared})` },
   );
-  await home.shell('mkdir .warden/logs; mkfifo .warden/logs/meet; warden run --jobs 8');
+  await home.shell(`mkfifo ${shared}/meet; warden run --jobs 8`);
   expect(home.results().sort()).toEqual(['pass a', 'pass b sees a', 'pass c']);
 });
 

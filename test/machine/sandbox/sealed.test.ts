@@ -4,6 +4,7 @@ import { plan } from '../../support/files.ts';
 import { freePort } from '../../support/processes.ts';
 import { pidsOf } from '../services/support.ts';
 import {
+  elsewhere,
   forEachUser,
   isolated,
   listener,
@@ -19,11 +20,12 @@ const SERVED = "WARDEN_SERVER_START='node server.cjs'";
 
 withBox("eight servers share the port of the user's own, which gets no request", async () => {
   const { port, requests } = await listener();
+  const shared = elsewhere();
   const code = `[[ ! -e /tmp/fixed-${port} && $(cat exports/seed) == seed && ! -e exports/1.csv ]] || exit 1
 touch /tmp/fixed-${port} exports/1.csv; echo 'warden_pass sourced' >/tmp/lib.env; source /tmp/lib.env
-touch ".warden/logs/arrived-$WARDEN_PLAN_NAME"; until [[ $(echo .warden/logs/arrived-* | wc -w) == 8 ]]; do sleep 0.05; done
+touch "${shared}/$WARDEN_PLAN_NAME"; until [[ $(echo ${shared}/* | wc -w) == 8 ]]; do sleep 0.05; done
 [[ $(curl -s localhost:${port}) == undefined* ]] && warden_pass own`;
-  const home = sealed(`SERVER_URL=http://localhost:${port}; WARDEN_SERVER_START='node server.cjs'`, {
+  const home = sealed(`SERVER_URL=http://localhost:${port}; ${SERVED}; WARDEN_WRITABLE=(${shared})`, {
     ...numbered(8, plan(code, 'needs-server')),
     '../exports/seed': 'seed',
   });

@@ -18,6 +18,7 @@ test.each([
   ['a removal', '', 'rm app.txt', true],
   ['a switch of branch', BRANCH, 'git checkout -q other', true],
   ['a switch of branch and back', BRANCH, 'git checkout -q other; git checkout -q main', true],
+  ['a stash that is applied and put away', 'echo two >app.txt; git stash -q', 'git stash pop -q; git stash -q', true],
   ['a commit of earlier edits', 'echo two >app.txt; rm other.txt; touch new', 'git add .; git commit -qm two', false],
   ['a save that changes nothing', '', 'printf one >app.txt', false],
   ['a file that git does not track', '', 'touch new', false],
