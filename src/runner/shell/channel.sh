@@ -64,7 +64,7 @@ _warden_load_all() {
   source "$_warden_shell/on-demand.sh"
 }
 
-# Every probe that src/bash/instrument/ puts in a script calls this, as `-c "exit $?" action [args...] "$_"`.
+# Every probe that src/runner/instrument/ puts in a script calls this, as `-c "exit $?" action [args...] "$_"`.
 # In a shell without it they call sh, which keeps the status too.
 _warden_hook=_warden_probe _warden_open=(0) _warden_pipes=0
 _warden_probe() {

@@ -29,7 +29,7 @@ signal_all() {
 
 marks=$2
 eval "$first"
-# The last command needs one file, which src/trail/late-secrets.ts describes.
+# The last command needs one file, which src/records/trail/late-secrets.ts describes.
 rm -rf -- "${1:?}"/!(late-secrets)
 rmdir -- "$1"
 signal_all TERM

@@ -1,4 +1,4 @@
-# The probes of one-line checks. src/bash/instrument/check-probes.ts decides where they go.
+# The probes of one-line checks. src/runner/instrument/check-probes.ts decides where they go.
 # shellcheck disable=SC2154
 
 # _warden_on_misused how helper

@@ -1,4 +1,4 @@
-# What each probe does. src/bash/instrument/ decides where they go, and _warden_probe in channel.sh calls _warden_on_ACTION.
+# What each probe does. src/runner/instrument/ decides where they go, and _warden_probe in channel.sh calls _warden_on_ACTION.
 # A site is the number by which the runner knows a command.
 # shellcheck disable=SC2119,SC2120,SC2154
 
@@ -24,7 +24,7 @@ _warden_take_statuses() {
 }
 
 # An error that drops commands abandons their whole block, and so passes over the probe at its end.
-# The array _warden_open notes which block each script has begun; src/bash/instrument/blocks.ts says how it gets there.
+# The array _warden_open notes which block each script has begun; src/runner/instrument/blocks.ts says how it gets there.
 # A script may be running at several depths of the stack, so its slot is SCRIPT * 1000 + DEPTH. The depth is that of
 # the script, which lies two or three frames below these functions. Slot 0 has the PIPESTATUS that the last block left.
 # These three run only after a status other than 0.
