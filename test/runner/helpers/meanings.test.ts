@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { afterAll, expect, test } from 'vitest';
+import { readCases, runCases } from '../../support/cases.ts';
 import { plan } from '../../support/files.ts';
 import { project, runPlan } from '../../support/project.ts';
 import { testWith } from '../../support/tools.ts';
@@ -45,94 +46,19 @@ await once(server.listen(0, '127.0.0.1'), 'listening');
 afterAll(() => server.close());
 const SERVER_URL = `http://127.0.0.1:${server.address().port}`;
 
-const like = (pattern, filter = '') => `warden_http GET /order; warden_json_like a '${pattern}' ${filter}`;
-const sends = (id, value, filter) => `warden_http GET /echo; warden_json_eq ${id} '${value}' '${filter}'`;
-const BY_FORM = 'WARDEN_AUTH_STRATEGY=form WARDEN_AUTH_SIGNIN_URL=/login\n';
+const CASES = readCases('runner/helpers/cases/meanings.md');
 
-const CASES = [
-  ["warden_contains a 'é*' 'café*'; warden_lacks b 'c*' café", 'pass a', 'pass b'],
-  ['shopt -s nocasematch; warden_contains a C café; warden_lacks b c café', 'fail a', 'fail b'],
-  ["warden_lacks a '' text", 'fail _usage'],
-  ['warden_between a 1 1e1 10.0; warden_between b -5 - -0.5', 'pass a', 'pass b'],
-  ["warden_between a - 9007199254740992 9007199254740993; warden_between b - - ''", 'fail a', 'fail b'],
-  ['warden_between a 9 1 5', 'fail _usage'],
-  [
-    like(
-      '{"id":9007199254740993,"sum":"<integer>","at":"<date>","tag":"<<b>","note":"<any>","x":"<absent>","lines":[{},{"n":2}]}',
-    ),
-    'pass a',
-  ],
-  ...[
-    '{"id":9007199254740992}',
-    '{"sum":"50"}',
-    '{"no":"<date>"}',
-    '{"x":null}',
-    '{"x":"<any>"}',
-    '{"lines":[{}]}',
-    '{"sum":"<~5>"}',
-  ].map((pattern) => [like(pattern), 'fail a']),
-  [like('null', '.absent'), 'fail a'],
-  [like('{"x":{"y":"<nubmer>"}}'), 'fail _usage'],
-  [
-    `warden_http GET /order; warden_json_has a '{"n":2}' .lines; warden_json_has b '{"n":3}' .lines; warden_json_has c {}`,
-    'pass a',
-    'fail b',
-    'fail c',
-  ],
-  [
-    `${like('1', `'.[$key][0].n' --arg key lines`)}; warden_eq b '-x "' "$(warden_json '$v' {} --arg v '-x "')"`,
-    'pass a',
-    'pass b',
-  ],
-  ['warden_json_eq a 1 . 1 --arg lone', 'fail _usage'],
-  [`warden_eq a '{"t":"a=\\"\\n","n":9007199254740993}' "$(warden_object t=$'a="\\n' n:=9007199254740993)"`, 'pass a'],
-  ['json=$(warden_object n:=) || :', 'fail _usage'],
-  [
-    'warden_http GET /order; warden_eq a "200 /7 dark" "$(warden_status) $(warden_header Location) $(warden_cookie theme)"',
-    'pass a',
-  ],
-  ['warden_http GET /order; x=$(warden_header none)\nx=$(warden_cookie none)', 'fail _error', 'fail _error'],
-  [
-    `WARDEN_AUTH_STRATEGY=jwt-bearer WARDEN_AUTH_SIGNIN_URL=/token; warden_signin ada pw; warden_set_header X-Team red
-(warden_as bob; warden_signin bob pw); ${sends('a', 'Bearer adared', '.authorization + .["x-team"]')}
-warden_as bob; ${sends('b', 'Bearer bob', '.authorization + .["x-team"]')}; warden_as eve; ${sends('c', 'null', '.authorization')}
-warden_as default; warden_eq d ada "$WARDEN_AUTH_TOKEN"`,
-    ...['pass a', 'pass b', 'pass c', 'pass d'],
-  ],
-  [`${BY_FORM}warden_signin ada 'right & true'; ${sends('a', 'sid=ada', '.cookie')}`, 'pass a'],
-  [`${BY_FORM}warden_signin ada wrong`, 'fail _error'],
-  [`warden_http GET /lines; warden_json_eq a '[1,2]' 'map(.n)'`, 'pass a'],
-  [`warden_stream /events '1[}]'; warden_json_like a '["plain",{"n":1}]'`, 'pass a'],
-  ['warden_stream /events half 0.3', 'fail _error'],
-  ['warden_must warden_eq a 1 1; x=$(warden_must warden_eq b 1 2; warden_pass c); warden_pass d', 'pass a', 'fail b'],
-  [`warden_http GET /order; warden_json_like a '"<~^\\\\p{Ll}.$>"' '"é😀"'`, 'pass a'],
-  [`warden_http GET /order; warden_json_like a '"<~\\\\<b\\\\>>"' '"a b"'`, 'pass a'],
-  ['warden_must test -f missing; warden_pass a', 'fail _halt'],
-  [
-    'f() { echo >>tries; (warden_must warden_between a 2 - "$(wc -l <tries)"); echo >>after; }; warden_eventually 30 f; warden_eq b 1 "$(wc -l <after)"',
-    ...['pass a', 'pass b'],
-  ],
-];
-
-test.each(CASES)('%s', async (code, ...results) =>
-  expect((await runPlan(API + code, {}, { SERVER_URL })).results()).toEqual(results),
-);
+for (const one of CASES) test(one.name, () => runCases(project({}, { SERVER_URL }), [one]));
 
 testWith('bwrap')('in a sandbox they give the same results', async () => {
-  const name = (n) => `plans/${String(n).padStart(2, '0')}.md`;
-  const home = project(
-    {
-      'warden.config.sh': `WARDEN_ISOLATE=1; WARDEN_REACH=(${new URL(SERVER_URL).host})`,
-      ...Object.fromEntries(CASES.map(([code], n) => [name(n), plan(API + code, 'needs-server')])),
-    },
-    { SERVER_URL },
-  );
-  await home.warden('run');
-  expect(home.results()).toEqual(CASES.flatMap(([, ...results]) => results));
+  const config = `WARDEN_ISOLATE=1; WARDEN_REACH=(${new URL(SERVER_URL).host})`;
+  await runCases(project({ 'warden.config.sh': config }, { SERVER_URL }), CASES, { labels: ['needs-server'] });
 });
 
 test('a failure names each path that differs, and a stream shows what came', async () => {
-  const code = `${like('{"sum":5,"lines":[{"n":1},{"n":"<string>"}]}')}; warden_stream /events never 0.3`;
+  const code = `warden_http GET /order
+warden_json_like a '{"sum":5,"lines":[{"n":1},{"n":"<string>"}]}'
+warden_stream /events never 0.3`;
   const [pattern, stream] = (await runPlan(API + code, {}, { SERVER_URL })).asserts();
   expect(pattern.detail).toBe('.sum: expected 5, got 50.0\n.lines[1].n: expected "<string>", got 2');
   expect(stream.detail).toContain('data: plain');
