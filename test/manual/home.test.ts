@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { numbered, sealed, withBox } from '../machine/sandbox/support.ts';
+import { readCases, runCases } from '../support/cases.ts';
 import { plan } from '../support/files.ts';
 import { eitherWay, expectCases } from './support.ts';
 
@@ -9,27 +10,10 @@ const SECRETS = {
   '../../.config/robin/warden-secrets.sh': 'PLAIN=leak-from-file\nCLASH=leak-that-wins',
 };
 
-/** Each shows a secret as `$value`. */
-const LEAKS = [
-  'source "$WARDEN_ENV_FILE"; value=$PLAIN',
-  'value=$CI_TOKEN',
-  'value=$(cut -d= -f2 .env)',
-  'token=$(made); value=$token',
-  'value=$(made); warden_secret "$value"',
-  'file=$(mktemp); echo "DB_PASS=$(made)" >"$file"; source "$file"; value=$DB_PASS',
-  'echo "apiKey=$(made)" >written.sh; source written.sh; value=$apiKey',
-  'echo "MY_SECRET=$(made)" >written.env; source "$WARDEN_LIB/env.sh"; warden_load_env written.env; value=$MY_SECRET',
-  'value=https://ada:$(made)@shop.test',
-];
-
 eitherWay(({ test, make }) => {
   test('the env file has the secrets, which win, and is gone after the run', async () => {
     const home = make(SECRETS);
-    await expectCases(home, {
-      values: ['source "$WARDEN_ENV_FILE"; warden_eq a "14 wins" "$SIZE ${CLASH##*-}"'],
-      'outside the checkout': ['warden_lacks a "$PROJECT_ROOT" "$WARDEN_ENV_FILE"'],
-      'only once it is sourced': ['warden_eq a "" "${PLAIN-}"'],
-    });
+    await runCases(home, readCases('manual/cases/env-file.md'));
     expect(home.list('../../tmp')).toEqual([]);
   });
 
@@ -39,33 +23,20 @@ eitherWay(({ test, make }) => {
   });
 
   test('no secret reaches the console, a log, an attachment, the state or a report', async () => {
-    const shown =
-      'echo "$value" | tee note.txt; warden_attach note.txt; warden_save_state k "$value"; warden_fail a "$value"';
+    const cases = readCases('manual/cases/secret-leaks.md');
     const home = make(
       { ...SECRETS, 'warden.config.sh': 'ENV_FILES=(.env)', '../.env': 'STRIPE_KEY=leak-from-dotenv' },
       { CI_TOKEN: 'leak-from-env' },
     );
-    const { output } = await expectCases(
-      home,
-      Object.fromEntries(LEAKS.map((code) => [code, [`${code}\n${shown}`, 'fail a']])),
-      {
-        first: 'made() { printf "%s-made-%s-x" leak "$WARDEN_PLAN_NAME"; }\n',
-        flags: '-v --junit .warden/logs/junit.xml',
-      },
-    );
+    const { output } = await runCases(home, cases, { flags: '-v --junit .warden/logs/junit.xml' });
     await home.warden('report --html .warden/logs/page.html');
     expect(output + home.contents('runs', 'logs')).not.toContain('leak-');
-    expect(home.asserts().filter(({ detail }) => detail.includes('***'))).toHaveLength(LEAKS.length);
-    expect(home.list('logs').filter((name) => name.includes('.attached-'))).toHaveLength(LEAKS.length);
+    expect(home.list('logs').filter((name) => name.includes('.attached-'))).toHaveLength(cases.length);
   });
 
   test("a secret in state lasts for the run, one plan's secret is masked in the next, and weak values are not", async () => {
     const home = make({}, { A_TOKEN: 'abc', B_TOKEN: '12345', C_PASSWORD: 'postgres', TOKEN_URL: 'where-it-is' });
-    await expectCases(home, {
-      saves: ['token=$(echo leak)-67890; warden_save_state k "$token"; warden_pass a'],
-      reads: ['v=$(warden_get_state k); warden_pass "${#v} $v"', 'pass 10 ***'],
-      weak: ['warden_pass "$A_TOKEN $B_TOKEN $C_PASSWORD $TOKEN_URL"', 'pass abc 12345 postgres where-it-is'],
-    });
+    await runCases(home, readCases('manual/cases/secrets-in-state.md'));
     expect(home.state()).toEqual({});
   });
 
@@ -88,13 +59,8 @@ eitherWay(({ test, make }) => {
   });
 
   test('a secret is masked as JSON, HTML and a URL write it', async () => {
-    const written = (text) => [`warden_pass "$(cat <<'END'\n${text}\nEND\n)"`, 'pass ***'];
-    const A_PASSWORD = 'a"b<c>&d/e f';
-    await expectCases(make({}, { A_PASSWORD }), {
-      json: written(JSON.stringify(A_PASSWORD).slice(1, -1)),
-      html: written('a&quot;b&lt;c&gt;&amp;d/e f'),
-      url: written(encodeURIComponent(A_PASSWORD)),
-    });
+    const home = make({}, { A_PASSWORD: 'a"b<c>&d/e f' });
+    await runCases(home, readCases('manual/cases/encoded-secrets.md'));
   });
 
   test('WARDEN_LOAD_ENV gives services the dotenv values, and a plan gets them by loading', async () => {
@@ -104,8 +70,10 @@ WARDEN_WORKER_START='echo "$SHOP" >seen; exec sleep 1000'; WARDEN_WORKER_READY='
       '../.env': 'SHOP=tea',
       '../.env.local': 'SHOP=${SHOP}-jam',
     });
-    const code =
-      'warden_eq a "tea-jam " "$(<seen) ${SHOP-}"; source "$WARDEN_LIB/env.sh"; warden_load_env; warden_eq b tea-jam "$SHOP"';
+    const code = `warden_eq a "tea-jam " "$(<seen) \${SHOP-}"
+source "$WARDEN_LIB/env.sh"
+warden_load_env
+warden_eq b tea-jam "$SHOP"`;
     await expectCases(home, { values: [code, 'pass a', 'pass b'] }, { labels: ['volatile'] });
   });
 

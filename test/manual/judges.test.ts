@@ -3,13 +3,14 @@ import { rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
+import { readCases, runCases } from '../support/cases.ts';
 import { corpusFile, JUDGMENTS, PAIRS, sections } from '../support/corpus.ts';
 import { jsonLines } from '../support/files.ts';
 import { failure } from '../support/judge-server.ts';
 import { boundOn, judgeFor } from '../support/measuring.ts';
 import { project, shippedPlan } from '../support/project.ts';
 import { testWith, transformersFolder } from '../support/tools.ts';
-import { eitherWay, expectCases } from './support.ts';
+import { eitherWay } from './support.ts';
 
 const PAIR = '{"id":7,"premise":"It rained all day.","hypothesis":"It rained."}';
 
@@ -25,18 +26,7 @@ eitherWay(({ test, make }) => {
       },
       env,
     );
-    const cases = {
-      verdict: [`warden_json_eq a '[7,"SUPPORTED"]' '[.id, .verdict]' "$(warden judge --record <<<'${PAIR}')"`],
-      'no verdict': [`warden judge <<<'{"premise":"a","hypothesis":"refused"}'; warden_eq a 1 $?`],
-      'a corpus that the plan made': [
-        `f=$(mktemp); cp corpus.jsonl "$f"; warden citations measure --all --corpus "$f"`,
-        ...Array(3).fill(expect.stringMatching(/^pass .*corpus file/)),
-      ],
-    };
-    await expectCases(home, cases, {
-      first: 'source "$WARDEN_ENV_FILE"; source "$WARDEN_LIB/api.sh"\n',
-      labels: ['needs-model'],
-    });
+    await runCases(home, readCases('manual/cases/asking-the-judge.md'), { labels: ['needs-model'] });
     const { run } = home.record();
     expect(home.records(`runs/judge-judgments-${run}.jsonl`)).toMatchObject([{ verdict: 'SUPPORTED' }]);
     expect(home.records(`runs/cr25-alce-judgments-${run}.jsonl`)).toHaveLength(JUDGMENTS);

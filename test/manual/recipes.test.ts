@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { expect, test as plainTest } from 'vitest';
 import { startApp } from '../support/app.ts';
+import { readCases, runCases } from '../support/cases.ts';
 import { QUIET_CHROMIUM } from '../support/chromium.ts';
 import { plan } from '../support/files.ts';
 import { project } from '../support/project.ts';
 import { which } from '../support/tools.ts';
-import { eitherWay, expectCases, reaching } from './support.ts';
+import { eitherWay, reaching } from './support.ts';
 
 const REPORTS = {
   '../good': '<testsuite tests="1"><testcase name="a"/></testsuite>',
@@ -14,25 +15,10 @@ const REPORTS = {
 describe('cart', () => { it('adds', () => {}); it('rounds', () => { throw new Error('off') }); it.todo('later'); });`,
 };
 
-const RUNNERS = {
-  'a report in the checkout': ['warden_junit out.xml -- cp good out.xml'],
-  'a report in a temporary folder': ['f=$(mktemp -d)/out.xml; warden_junit "$f" -- cp good "$f"'],
-  'a glob': ["warden_junit 'out-*.xml' -- cp good out-1.xml"],
-  'a report that is written anew': ['cp good again.xml; warden_junit again.xml -- cp good again.xml'],
-  'an old report': ['warden_junit old.xml -- true', 'fail _report'],
-  'a missing report': ['warden_junit none.xml -- true', 'fail _report'],
-  'a runner that fails': ["warden_junit r.xml -- sh -c 'cp good r.xml; exit 2'", 'pass a', 'fail _report'],
-  'TAP from stdin': ["printf '1..1\\nok 1 a\\n' | warden_tap"],
-  'node --test': [
-    'warden_tap -- node --test --test-reporter=tap cart.test.cjs',
-    ...['pass cart > adds', 'fail cart > rounds', 'skip cart > later'],
-  ],
-};
-
 eitherWay(({ test, make, isSealed }) => {
   if (isSealed)
     test("another runner's tests become assertions", async () => {
-      await expectCases(make(REPORTS), RUNNERS, { first: 'source "$WARDEN_LIB/results.sh"\n' });
+      await runCases(make(REPORTS), readCases('manual/cases/other-runners.md'), { anyOrder: true });
     });
 
   test("the browser's session lasts as long as its sandbox, and a failed step attaches a screenshot", async () => {
@@ -46,14 +32,7 @@ eitherWay(({ test, make, isSealed }) => {
         AGENT_BROWSER_NO_VERSION_CHECK: '1',
       },
     );
-    const cases = {
-      'signs in': ['warden_check a warden_browser_login "$URL/login" ann@example.com "$GOOD" 60000'],
-      'goes on': [
-        `trap 'agent-browser close' EXIT; warden_check a warden_browser_text_exists Ann; warden_browser_wait '#no' 1; true`,
-        ...['pass a', 'fail _error'],
-      ],
-    };
-    await expectCases(home, cases, { first: 'source "$WARDEN_LIB/browser.sh"\n' });
+    await runCases(home, readCases('manual/cases/browser-session.md'));
     const pictures = home.list('logs').filter((name) => name.endsWith('.png'));
     expect(pictures.map((name) => readFileSync(home.path(`logs/${name}`), 'latin1').slice(1, 4))).toEqual(['PNG']);
   }, ['agent-browser', 'chromium']);
@@ -67,14 +46,7 @@ eitherWay(({ test, make, isSealed }) => {
 }).listen(process.env.PORT, '127.0.0.1');`,
       '../cat.png': Buffer.from([137, 0, 255, 10]),
     });
-    const cases = {
-      hurl: [`printf 'GET %s\\nHTTP 200\\n' "$SERVER_URL" >a.hurl; warden_hurl_test a.hurl`],
-      'a hurl file with no request': [': >b.hurl; warden_hurl_test b.hurl', 'fail b'],
-      waiting: ['warden_wait_port 127.0.0.1 "${SERVER_URL##*:}" && warden_wait_http "$SERVER_URL" && warden_pass a'],
-      upload: ['warden_http PUT /pictures -- --data-binary @cat.png; warden_check a cmp cat.png stored'],
-    };
-    const first = 'source "$WARDEN_LIB/hurl.sh"; source "$WARDEN_LIB/wait.sh"; source "$WARDEN_LIB/api.sh"\n';
-    await expectCases(home, cases, { first, labels: ['needs-server'] });
+    await runCases(home, readCases('manual/cases/reaching-the-server.md'), { labels: ['needs-server'] });
     expect(home.exists('../stored')).toBe(!isSealed);
   }, ['hurl']);
 

@@ -107,7 +107,7 @@ testWith('postgres', 'openssl')('verify-full with no root certificate trusts who
   expect(await at('127.0.0.1', trusting)).toMatchObject(failed('does not match'));
 });
 
-/** A server that takes connections and never answers. */
+/** This server takes connections and never answers. */
 async function silentServer() {
   const server = createServer((socket) => socket.on('error', () => {}).resume()).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -119,13 +119,14 @@ test('a restore gives up on a server that never answers', async () => {
   expect(await restore(`${(await silentServer()).url}?connect_timeout=1`)).toMatchObject(failed('timeout expired'));
 });
 
-// In this process, since only here can the clock be turned by hand.
+// This test connects from its own process, since only there can it turn the clock by hand.
 test.each([
   [10, '', {}],
   [25, '?connect_timeout=25', { PGCONNECT_TIMEOUT: '3' }],
   [3, '', { PGCONNECT_TIMEOUT: '3' }],
 ])('connecting may take %i seconds with %j and %j', async (seconds, end, variables) => {
-  const [{ server, url }, HOME] = [await silentServer(), project().scratch];
+  const { server, url } = await silentServer();
+  const HOME = project().scratch;
   vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'], now: 0 });
   onTestFinished(() => void vi.useRealTimers());
   const outcome = new Database(url + end, { HOME, ...variables }).connect().catch(({ message }) => message);

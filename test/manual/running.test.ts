@@ -1,9 +1,10 @@
 import { expect, test } from 'vitest';
 import { listener, sealed, withBox } from '../machine/sandbox/support.ts';
+import { readCases, runCases } from '../support/cases.ts';
 import { jsonLines, plan } from '../support/files.ts';
 import { checkout } from '../support/git.ts';
 import { project } from '../support/project.ts';
-import { eitherWay, expectCases } from './support.ts';
+import { eitherWay } from './support.ts';
 
 const PASSES = plan('warden_pass a');
 const keysOf = (object) => Object.keys(object);
@@ -12,18 +13,7 @@ const having = (names) => expect.arrayContaining(names.split(' '));
 eitherWay(({ test, make, isSealed }) => {
   test('state and the trail reach later plans, also beside other jobs', async () => {
     const home = make({ 'runs/state': 'old=1\ngone=1\n' });
-    const cases = {
-      saves: [
-        `warden_save_state poem $'two\\nlines'; warden state set k 2; warden state unset gone; warden_observe n 3; warden_pass a`,
-      ],
-      reads: [
-        `warden_eq a $'1 two\\nlines 2 none' "$(warden_get_state old) $(warden_get_state poem) $(warden state get k) $(warden_get_state gone none)"`,
-      ],
-      'reads the files': [
-        `warden_get_state k; warden_check a grep -q '"value":"3"' "$WARDEN_DIR/runs/observations.jsonl"`,
-      ],
-    };
-    await expectCases(home, cases, { flags: '--jobs 3' });
+    await runCases(home, readCases('manual/cases/state.md'), { flags: '--jobs 3' });
     expect([home.read('runs/state'), home.record().unset]).toEqual([
       expect.stringMatching(/^old=1\n#+\n#encoded poem two%0Alines\nk=2\n$/),
       ['gone'],

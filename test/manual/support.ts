@@ -3,7 +3,10 @@ import { plan } from '../support/files.ts';
 import { project } from '../support/project.ts';
 import { testWith } from '../support/tools.ts';
 
-/** Defines tests once outside a sandbox and once in one. `make` is like `project`, and `test` takes the tools last. */
+/**
+ * `eitherWay` defines tests once outside a sandbox and once in one.
+ * Its `make` is like `project`, and its `test` takes the tools last.
+ */
 export function eitherWay(define) {
   for (const isSealed of [false, true])
     describe(isSealed ? 'in a sandbox' : 'outside a sandbox', () =>
@@ -15,7 +18,10 @@ export function eitherWay(define) {
     );
 }
 
-/** Runs each `name: [code, ...results]` as a plan, all in one run. Results may come in any order, and default to `pass a`. */
+/**
+ * `expectCases` runs each `name: [code, ...results]` as a plan, all in one run.
+ * Results may come in any order, and default to `pass a`. A table of fixed plans belongs in `cases/`.
+ */
 export async function expectCases(home, cases, { first = '', labels = [], flags = '' } = {}) {
   const entries = Object.entries(cases);
   for (const [at, [, [code]]] of entries.entries()) home.write({ [`plans/${at}.md`]: plan(first + code, ...labels) });
@@ -34,5 +40,5 @@ export async function expectCases(home, cases, { first = '', labels = [], flags 
   return run;
 }
 
-/** The config that lets a sandbox reach these servers of the test's. */
+/** This config lets a sandbox reach these servers of the test's. */
 export const reaching = (...urls) => `WARDEN_REACH=(${urls.map((url) => new URL(url).host).join(' ')})\n`;
