@@ -11,6 +11,7 @@ const LAZY_LIBRARIES = [
   'csv-stringify/sync',
   'execa',
   'gray-matter',
+  'htmlparser2',
   'pg',
   'pg-copy-streams',
   'picomatch',

@@ -14,8 +14,10 @@ export class Masker {
   /** Hears of each new secret. */
   onSecret?: (secret: string) => void;
   private readonly secrets = new Set<string>();
-  /** By prefix, longest first. */
-  private readonly needles = new Map<Bytes, Bytes[]>();
+  /** The texts to look for, which are each secret in each of its forms. */
+  private readonly needles = new Set<Bytes>();
+  /** The lengths of the needles that have each prefix, longest first. Thousands of keys may share one prefix. */
+  private readonly lengths = new Map<Bytes, number[]>();
   private readonly identities = new Set<Bytes>();
   private readonly multiLine: Bytes[] = [];
   private prefixes?: RegExp;
@@ -106,12 +108,14 @@ export class Masker {
 
   private addNeedle(needle: Bytes): void {
     const prefix = needle.slice(0, PREFIX_LENGTH);
-    const siblings = this.needles.get(prefix);
-    if (siblings) siblings.splice(siblings.findLastIndex((other) => other.length >= needle.length) + 1, 0, needle);
-    else {
-      this.needles.set(prefix, [needle]);
-      this.prefixes = undefined;
-    }
+    const lengths = this.lengths.get(prefix) ?? [];
+    if (lengths.length === 0) this.prefixes = undefined;
+    if (!lengths.includes(needle.length))
+      this.lengths.set(
+        prefix,
+        [...lengths, needle.length].sort((a, b) => b - a),
+      );
+    this.needles.add(needle);
     if (needle.includes('\n')) this.multiLine.push(needle);
     this.longest = Math.max(this.longest, needle.length);
   }
@@ -121,16 +125,18 @@ export class Masker {
     const spans: Span[] = [];
     if (this.needles.size === 0) return spans;
     const look = (start: number): void => {
-      const siblings = this.needles.get(bytes.slice(start, start + PREFIX_LENGTH));
-      const needle = siblings?.find((candidate) => bytes.startsWith(candidate, start));
-      if (needle) spans.push([start, start + needle.length]);
+      const lengths = this.lengths.get(bytes.slice(start, start + PREFIX_LENGTH));
+      const isNeedle = (length: number): boolean =>
+        start + length <= bytes.length && this.needles.has(bytes.slice(start, start + length));
+      const length = lengths?.find(isNeedle);
+      if (length) spans.push([start, start + length]);
     };
     // A plan may learn a secret with each request, and the pattern of all their prefixes takes long to make anew.
-    if (!this.prefixes && bytes.length < 20 * this.needles.size) {
+    if (!this.prefixes && bytes.length < 20 * this.lengths.size) {
       for (let start = 0; start < bytes.length; start++) look(start);
       return spans;
     }
-    this.prefixes ??= new RegExp([...this.needles.keys()].map(escapeRegExp).join('|'), 'g');
+    this.prefixes ??= new RegExp([...this.lengths.keys()].map(escapeRegExp).join('|'), 'g');
     this.prefixes.lastIndex = 0;
     for (let hit = this.prefixes.exec(bytes); hit; hit = this.prefixes.exec(bytes)) {
       this.prefixes.lastIndex = hit.index + 1;

@@ -1,6 +1,6 @@
 # launcher.sh DIR: starts one script at a time for the runner, since a fork of Node costs several times one of bash.
 # For each line "NAME MARK" it runs DIR/NAME.sh with its output in the FIFO DIR/NAME, and prints its pid, then its status.
-# The script has this shell's input and output as descriptors 58 and 59, for waitForTurn in src/process/launcher.ts.
+# The script has this shell's input and output as descriptors 58 and 59, for waitForTurn in src/machine/process/launcher.ts.
 
 source "${BASH_SOURCE[0]%/*}/require-bash.sh"
 source "${BASH_SOURCE[0]%/*}/unmark.sh"
@@ -13,7 +13,7 @@ while IFS=' ' builtin read -r _warden_name _warden_mark; do
   # Job control gives it a process group of its own, and leaves SIGINT as it is.
   set -m
   {
-    # src/process/processes.ts says what the mark is for.
+    # src/machine/process/processes.ts says what the mark is for.
     builtin ulimit -S -x "$_warden_mark"
     WARDEN_CHANNEL=$1/$_warden_name exec -a bash "$BASH" "$1/$_warden_name.sh" 58<&0 59>&1 </dev/null >"$1/$_warden_name" 2>&1
   } &

@@ -47,8 +47,10 @@ _warden_await_bell() {
   } 56<>"$_warden_channel.bell" || _warden_lost
 }
 
+_warden_print_file() { PATH=$_warden_tools command cat "$1" || :; }
+
 _warden_print_once() {
-  PATH=$_warden_tools command cat "$1" || :
+  _warden_print_file "$1"
   : >|"$1"
 }
 

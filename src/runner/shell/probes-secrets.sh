@@ -25,7 +25,7 @@ _warden_on_item() {
   done
 }
 
-# src/secrets/rules.ts has the same list.
+# src/base/secrets/rules.ts has the same list.
 _warden_has_hint() {
   case ${1,,} in *key* | *token* | *secret* | *pass* | *pwd* | *credential* | *jwt* | *cookie* | *bearer* | *authorization*) ;; *) return 1 ;; esac
 }

@@ -1,5 +1,5 @@
 # snapshot.sh OUTPUT FILE...: sources each file in turn, and writes every variable and function
-# to OUTPUT before the first file and after each. src/home/snapshot.ts reads the result.
+# to OUTPUT before the first file and after each. src/project/home/snapshot.ts reads the result.
 
 source "${BASH_SOURCE[0]%/*}/require-bash.sh"
 _warden_output=$1

@@ -85,6 +85,11 @@ export class Replies {
     return { code: toBytes(`_warden_call print_once ${shellQuote(this.newFile(bytes))}`) };
   }
 
+  /** Has the sender print one of its own files. */
+  printingFile(path: string): Reply {
+    return { code: toBytes(`_warden_call print_file ${shellQuote(path)}`) };
+  }
+
   close(): void {
     if (this.line !== undefined) closeSync(this.line);
     this.line = undefined;
@@ -92,8 +97,10 @@ export class Replies {
 
   private write(request: Request, answer: Bytes, code: Bytes): void {
     const waiting = this.resumed.get(request) ?? request;
-    const [name, folder, isOnLine] = [waiting.text('reply'), dirname(this.channel), waiting.text('line') !== ''];
+    const name = waiting.text('reply');
     if (!name) return;
+    const folder = dirname(this.channel);
+    const isOnLine = waiting.text('line') !== '';
     const path = `${folder}/${basename(name)}`;
     const isShort = isOnLine && !code && FITS_THE_LINE.test(answer);
     this.hooks.beforeEach();

@@ -97,14 +97,13 @@ export const REQUEST_HELPERS: Declaration[] = [
   command({
     name: 'warden_api_json_path',
     parameters: { url: TEXT, filter: FILTER },
-    summary: 'Prints a value, and nothing for a missing one',
+    summary: 'Prints a value, and nothing for a missing one. A filter that errs is an error',
     shell: NEW_REQUEST,
     label: 'needs-server',
-    explain: asItIs,
-    run: withHttp(async ({ url, filter: { source, args } }, call) => {
-      const { json, size } = await send(call, { method: 'GET', url });
-      const filter = await filterOf({ source: `(${source})? | select(. != null)`, args }, call);
-      const printed = size === 0 ? '' : await filter.output(json, ['-r']);
+    explain: (cause, { filter }) => `warden_api_json_path ${filter.source}: ${cause}`,
+    run: withHttp(async ({ url, filter }, call) => {
+      const { json, bytes } = await send(call, { method: 'GET', url });
+      const printed = bytes.length === 0 ? '' : await (await filterOf(filter, call)).valuesIn(json);
       return call.context.replies.printing(Buffer.from(printed && `${printed}\n`));
     }),
   }),

@@ -45,7 +45,12 @@ export const RESPONSE_HELPERS: Declaration[] = [
     parameters: {},
     summary: 'Prints the body of the last response',
     shell: LAST_RESPONSE,
-    run: (_, invocation) => invocation.context.replies.printing(lastResponse(invocation).body),
+    run(_, invocation) {
+      const { replies } = invocation.context;
+      const response = lastResponse(invocation);
+      const file = response.plainFile;
+      return file ? replies.printingFile(file.unchangedPath()) : replies.printing(response.body);
+    },
   }),
 ];
 

@@ -6,7 +6,6 @@ import type { Declaration } from '../core/declare.ts';
 import { command, inBash } from '../core/declare.ts';
 import { BYTES, optional, rest, shownAs, TEXT } from '../core/parameters.ts';
 import { NEW_REQUEST, SESSION, SIGN_IN } from '../core/shell-facts.ts';
-import { authedCurl } from '../http/authed-curl.ts';
 import { withHttp } from '../http/client.ts';
 import { readHeader } from '../http/options.ts';
 
@@ -86,6 +85,9 @@ export const SESSION_HELPERS: Declaration[] = [
     shell: NEW_REQUEST,
     label: 'needs-server',
     tools: ['curl'],
-    run: withHttp(async ({ args }, call) => ({ code: `return ${await authedCurl(call, args)}` })),
+    run: withHttp(async ({ args }, call) => {
+      const { authedCurl } = await import('../http/authed-curl.ts');
+      return { code: `return ${await authedCurl(call, args)}` };
+    }),
   }),
 ];

@@ -1,7 +1,7 @@
 // Where a request goes, at first and after each redirect.
 import { HelperError } from '../../../base/errors.ts';
 import { type Bytes, fromBytes } from '../../../base/text.ts';
-import { headerIn, type Options } from './options.ts';
+import { type Header, headerIn, type Options } from './options.ts';
 import type { Response } from './response.ts';
 
 const REDIRECT = /^30[12378]$/;
@@ -14,7 +14,7 @@ export interface Step {
   /** What the request's first line has in place of the URL's own path. */
   path?: string;
   hasBody: boolean;
-  /** It has not left the origin that the plan named. */
+  /** The request goes to the origin that the plan named, so it may carry credentials. */
   isTrusted: boolean;
 }
 
@@ -44,6 +44,12 @@ export function httpUrl(text: string, from?: URL): URL {
   return url;
 }
 
+/** As for curl, cookies belong to the name in a `Host` header. */
+export function underHostHeader(url: URL, headers: readonly Header[]): URL {
+  const host = headerIn(headers, 'host');
+  return host ? Object.assign(new URL(url), { host }) : url;
+}
+
 export function takeUser(url: URL): Bytes | undefined {
   const user = url.username || url.password ? `${url.username}:${url.password}` : undefined;
   Object.assign(url, { username: '', password: '' });
@@ -55,13 +61,14 @@ export function locationOf(response: Response, from: URL): URL | undefined {
   return location ? httpUrl(fromBytes(location), from) : undefined;
 }
 
-export function redirected(step: Step, response: Response, { keepsPost, trustsAll }: Options): Step | undefined {
+export function redirected(step: Step, response: Response, options: Options, home: string): Step | undefined {
+  const { keepsPost, trustsAll = false } = options;
   const url = locationOf(response, step.url);
   if (!url) return undefined;
   takeUser(url);
   const status = Number(response.status);
   const becomesGet =
     step.method === 'POST' ? status <= 303 && !keepsPost.includes(status) : status === 303 && step.method !== 'HEAD';
-  const isTrusted = step.isTrusted && (trustsAll || url.origin === step.url.origin);
+  const isTrusted = trustsAll || url.origin === home;
   return { url, isTrusted, method: becomesGet ? 'GET' : step.method, hasBody: step.hasBody && !becomesGet };
 }

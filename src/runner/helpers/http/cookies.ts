@@ -4,23 +4,46 @@ import type { Bytes } from '../../../base/text.ts';
 import type { PlanFiles } from './plan-files.ts';
 
 const HTTP_ONLY = '#HttpOnly_';
+const LATEST_DATE_MS = 8.64e15;
 
 export class Cookies {
   private jar = new CookieJar(undefined, { looseMode: true });
   /** What the file held when it was last read or written. */
   private inFile?: Bytes;
 
-  /** `text` is in curl's format, which was Netscape's. */
-  constructor(text: Bytes = '') {
-    this.read(text);
+  /** Like curl, it reads Netscape's format, and the headers that `-D` has saved of an answer from `url`. */
+  static inFile(text: Bytes, url: URL): Cookies {
+    const cookies = new Cookies();
+    cookies.read(text);
+    cookies.take(text.match(/(?<=^set-cookie:).*/gim) ?? [], url);
+    return cookies;
   }
 
-  /** Those that a request to this address carries. */
+  copy(): Cookies {
+    const copy = new Cookies();
+    copy.put(this.all());
+    return copy;
+  }
+
+  /** Takes in another jar's cookies, each of which replaces those of its name. */
+  overlay(other: Cookies, { onlyLasting = false }: { onlyLasting?: boolean }): void {
+    const added = other.all().filter((cookie) => !onlyLasting || cookie.isPersistent());
+    const kept = this.all().filter(({ key }) => !added.some((cookie) => cookie.key === key));
+    this.jar.removeAllCookiesSync();
+    this.put([...kept, ...added]);
+  }
+
+  /** Whether any path of this URL's host has a cookie. */
+  hasAnyFor(url: URL): boolean {
+    return this.jar.getCookiesSync(url.href, { allPaths: true }).length > 0;
+  }
+
+  /** The cookies that a request to this address carries. */
   sentTo(url: URL): Cookie[] {
     return this.jar.getCookiesSync(url.href, { sort: true });
   }
 
-  /** The newest of that name, on whatever path or host. */
+  /** The newest cookie of that name, on whatever path or host. */
   valueOf(name: Bytes): Bytes | undefined {
     return this.all().findLast(({ key }) => key === name)?.value;
   }
@@ -28,7 +51,8 @@ export class Cookies {
   /** Takes `Set-Cookie` headers, and returns the cookies that they have left. */
   take(lines: readonly Bytes[], url: URL): Cookie[] {
     return lines
-      .flatMap((line) => this.jar.setCookieSync(line, url.href, { ignoreError: true }) ?? [])
+      .flatMap((line) => Cookie.parse(line, { loose: true }) ?? [])
+      .flatMap((cookie) => this.jar.setCookieSync(withFixedEnd(cookie), url.href, { ignoreError: true }) ?? [])
       .filter((cookie) => cookie.TTL() > 0);
   }
 
@@ -46,20 +70,27 @@ export class Cookies {
     return this.all();
   }
 
-  /** Returns those that it has left out. */
+  asText(cookies: readonly Cookie[] = this.all()): Bytes {
+    return ['# Netscape HTTP Cookie File', ...cookies.map(lineOf), ''].join('\n');
+  }
+
+  /** Returns the cookies that it has left out. */
   save(files: PlanFiles, name: Bytes, isLeftOut?: (key: Bytes) => boolean): Cookie[] {
     const all = this.all();
     const leftOut = all.filter(({ key }) => isLeftOut?.(key));
-    const lines = all.filter((cookie) => !leftOut.includes(cookie)).map(lineOf);
-    this.inFile = ['# Netscape HTTP Cookie File', ...lines, ''].join('\n');
+    this.inFile = this.asText(all.filter((cookie) => !leftOut.includes(cookie)));
     files.write(name, Buffer.from(this.inFile, 'latin1'), 0o600);
     return leftOut;
   }
 
-  /** Takes back those that `save` has left out, unless a newer one has their place. */
+  /** Takes back the cookies that `save` has left out, unless a newer one has their place. */
   restore(cookies: readonly Cookie[], files: PlanFiles, name: Bytes): void {
-    for (const cookie of [...cookies, ...this.all()]) this.jar.store.putCookie(cookie, () => {});
+    this.put([...cookies, ...this.all()]);
     this.save(files, name);
+  }
+
+  private put(cookies: readonly Cookie[]): void {
+    for (const cookie of cookies) this.jar.store.putCookie(cookie, () => {});
   }
 
   private all(): Cookie[] {
@@ -76,13 +107,30 @@ export class Cookies {
       const [host = '', subdomains, path, secure, ends, key, value = ''] = line.replace(HTTP_ONLY, '').split('\t');
       if (key === undefined || host.startsWith('#')) continue;
       const cookie = new Cookie({
-        ...{ key, value, path, domain: host.replace(/^\./, ''), hostOnly: subdomains !== 'TRUE' },
-        ...{ secure: secure === 'TRUE', httpOnly: line.startsWith(HTTP_ONLY) },
-        expires: Number(ends) ? new Date(1000 * Number(ends)) : 'Infinity',
+        key,
+        value,
+        path,
+        domain: host.replace(/^\./, ''),
+        hostOnly: subdomains !== 'TRUE',
+        secure: secure === 'TRUE',
+        httpOnly: line.startsWith(HTTP_ONLY),
+        expires: Number(ends) ? dateAt(1000 * Number(ends)) : 'Infinity',
       });
-      this.jar.store.putCookie(cookie, () => {});
+      this.put([cookie]);
     }
   }
+}
+
+/** tough-cookie would count a `Max-Age` from the cookie's last use, so that a cookie which is sent often would never end. */
+function withFixedEnd(cookie: Cookie): Cookie {
+  if (cookie.maxAge === null) return cookie;
+  cookie.expires = dateAt(Number(cookie.maxAge) > 0 ? Date.now() + 1000 * Number(cookie.maxAge) : 0);
+  cookie.maxAge = null;
+  return cookie;
+}
+
+function dateAt(ms: number): Date {
+  return new Date(Math.min(ms, LATEST_DATE_MS));
 }
 
 function lineOf(cookie: Cookie): Bytes {

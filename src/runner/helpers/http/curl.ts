@@ -8,9 +8,10 @@ import type { Request } from '../../../machine/channel/request.ts';
 import { processesOf, signal } from '../../../machine/process/processes.ts';
 import type { HelperContext } from '../core/context.ts';
 import { targetOf } from './addresses.ts';
-import type { Hop } from './hop.ts';
+import { LARGEST_BODY_MB, tooLarge } from './encodings.ts';
+import type { Answered, Hop } from './hop.ts';
 import { type Header, headerIn } from './options.ts';
-import { LARGEST_BODY_MB, Response, tooLarge } from './response.ts';
+import { Response } from './response.ts';
 import { sparingly } from './sparingly.ts';
 
 const TIMED_OUT = 28;
@@ -18,15 +19,14 @@ const LOOK_MS = 10;
 /** curl would add these by itself. */
 const DEFAULTS = ['User-Agent', 'Accept'];
 
-/** `command` is curl, or a function of the shell that runs it. `printed` is what an option such as `-w` has printed. */
+/** `command` is the function of the shell that runs curl. */
 export async function sendByCurl(
   hop: Hop,
   command: string,
   request: Request,
   { replies, parts }: HelperContext,
-  isEnough?: (soFar: Response) => boolean,
-): Promise<{ response: Response; printed: Buffer }> {
-  const { method, url, headers, body, forCurl, deadline } = hop;
+): Promise<Answered> {
+  const { method, url, headers, body, forCurl, deadline, savesTo, isEnough } = hop;
   const lacking = [...DEFAULTS, ...(body ? ['Content-Type'] : [])].filter(
     (name) => headerIn(headers, name) === undefined,
   );
@@ -39,7 +39,10 @@ export async function sendByCurl(
   const files = {
     headers: replies.newFile(lines),
     sent: replies.newFile(body),
-    ...{ head: replies.newFile(), body: replies.newFile(), printed: replies.newFile(), said: replies.newFile() },
+    head: replies.newFile(),
+    body: replies.newFile(),
+    printed: replies.newFile(),
+    said: replies.newFile(),
   };
   const read = (path: string): Buffer => ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0);
   const words = [
@@ -49,8 +52,11 @@ export async function sendByCurl(
     ...(Number.isFinite(deadline) ? ['--max-time', String(Math.max(1, deadline - Date.now()) / 1000)] : []),
     ...(isEnough ? ['--no-buffer'] : []),
     ...(hop.path ? ['--path-as-is'] : []),
+    ...(savesTo?.isDecoded ? ['--compressed'] : []),
     ...forCurl,
-    ...['-o', toBytes(files.body), '-D', toBytes(files.head), '--url', url.origin + targetOf(hop)],
+    // A file of `-K` could ask curl to follow a redirect, and curl would take the credentials along.
+    '--no-location',
+    ...['-o', savesTo?.name ?? toBytes(files.body), '-D', toBytes(files.head), '--url', url.origin + targetOf(hop)],
   ];
   const into = toBytes(`>|${shellQuote(files.printed)} 2>|${shellQuote(files.said)}`);
   let hasEnough = false;
@@ -78,10 +84,8 @@ export async function sendByCurl(
       throw new HelperError(said.findLast((line) => !line.includes('--help')) || `curl status ${status}`);
     }
     if ((ifPresent(() => statSync(files.body).size) ?? 0) > LARGEST_BODY_MB * 1e6) throw tooLarge();
-    return {
-      response: new Response(head, method === 'HEAD' ? Buffer.alloc(0) : read(files.body), isCut),
-      printed: read(files.printed),
-    };
+    const source = method === 'HEAD' ? Buffer.alloc(0) : (savesTo?.finish() ?? read(files.body));
+    return { response: new Response(head, source, isCut), printed: read(files.printed) };
   } finally {
     clearInterval(looking);
     for (const path of Object.values(files)) rmSync(path, { force: true });

@@ -1,79 +1,120 @@
-import { decodeHTMLAttribute } from 'entities/decode';
+// Reads a page's forms as a browser would submit them.
 
-const INSIDE_TAG = /(?:"[^"]*"|'[^']*'|[^'">])*/.source;
-const FORM = new RegExp(`<form\\b(${INSIDE_TAG})>(.*?)(?:</form\\s*>|$)`, 'gis');
-const CONTROL = new RegExp(`<(input|button)\\b(${INSIDE_TAG})>`, 'gi');
-const SELECT = new RegExp(`<select\\b(${INSIDE_TAG})>(.*?)(?:</select|$)`, 'gis');
-const OPTION = new RegExp(`<option\\b(${INSIDE_TAG})>([^<]*)`, 'gi');
-const ATTRIBUTE = /([^\s="'/]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|(\S+)))?/g;
+import { DomUtils, parseDocument } from 'htmlparser2';
 
-export interface SignInForm {
-  action: string;
-  /** The names of its two fields. */
-  user?: string;
-  password: string;
-  /** What a browser would send beside those: each field as it is filled in, and the first button. */
-  others: [name: string, value: string][];
+type Element = ReturnType<typeof DomUtils.findAll>[number];
+
+const CONTROLS = ['input', 'button', 'select', 'textarea'];
+const BUTTON_TYPES = ['submit', 'image', 'button', 'reset'];
+
+export interface Control {
+  name: string;
+  /** The `type` of an input, or else the name of the element. */
+  type: string;
+  autocomplete: string[];
+  /** The page hides it from people, as it does with a trap for robots. */
+  isConcealed: boolean;
+  /** What it adds to the submission as it stands. */
+  entries: [name: string, value: string][];
 }
 
-/** The page's forms that ask for a password. Those that ask for it twice sign up or change it, and are left out. */
-export function signInForms(html: string): SignInForm[] {
-  const page = html.replace(/<!--.*?-->|<(script|template)\b.*?<\/\1\s*>/gis, '');
-  return Array.from(page.matchAll(FORM)).flatMap(([, tag = '', inside = '']) => {
-    const controls = Array.from(inside.matchAll(CONTROL), ([, element = '', text = '']) => {
-      const {
-        type = /button/i.test(element) ? 'submit' : 'text',
-        name = '',
-        value,
-        checked,
-        disabled,
-      } = attributesOf(text);
+export interface Form {
+  action: URL;
+  isMultipart: boolean;
+  controls: Control[];
+  /** The form's own names and its button's text, which say what the form is for. */
+  purpose: string;
+}
+
+export function formsIn(html: string, page: URL): Form[] {
+  const elements = DomUtils.findAll((one) => !isInside(one, ({ name }) => name === 'template'), parseDocument(html));
+  const base = urlOf(elements.find(({ name, attribs }) => name === 'base' && attribs.href)?.attribs.href, page) ?? page;
+  const controls = elements.filter((one) => CONTROLS.includes(one.name) && !isDisabled(one));
+  return elements
+    .filter(({ name }) => name === 'form')
+    .map((form) => {
+      const own = controls.filter((one) => belongsTo(one, form));
+      // Pressing Enter in a field submits the form by its first button.
+      const button = own.find((one) => ['submit', 'image'].includes(typeOf(one)));
+      const { action, enctype, id, name } = form.attribs;
+      const target = button?.attribs.formaction ?? action;
       return {
-        type: type.toLowerCase(),
-        name: disabled === undefined ? name : '',
-        value,
-        isChecked: checked !== undefined,
+        action: urlOf(target, base) ?? page,
+        isMultipart: (button?.attribs.formenctype ?? enctype)?.toLowerCase() === 'multipart/form-data',
+        controls: own.filter((one) => one === button || !BUTTON_TYPES.includes(typeOf(one))).map(controlOf),
+        purpose: [target, id, name, button?.attribs.value, button && DomUtils.textContent(button)].join(' '),
       };
     });
-    const named = controls.filter(({ name }) => name);
-    const [password, second] = named.filter(({ type }) => type === 'password');
-    if (!password || second) return [];
-    const button = controls.find(({ type }) => type === 'submit');
-    const texts = named.filter(({ type }) => /^(text|email|tel)$/.test(type));
-    const user = texts.find(({ name }) => /user|mail|login/i.test(name)) ?? texts[0];
-    const sent = named.filter(
-      (one) => one.type === 'hidden' || one.isChecked || one === button || (one !== user && texts.includes(one)),
-    );
-    return {
-      action: attributesOf(tag).action ?? '',
-      user: user?.name,
-      password: password.name,
-      others: [
-        ...sent.map(({ name, value, isChecked }): [string, string] => [name, value ?? (isChecked ? 'on' : '')]),
-        ...choicesIn(inside),
-      ],
-    };
-  });
 }
 
-/** Of each list, the option that is selected, or else the first. */
-function choicesIn(form: string): SignInForm['others'] {
-  return Array.from(form.matchAll(SELECT)).flatMap(([, tag = '', inside = '']): SignInForm['others'] => {
-    const { name, disabled } = attributesOf(tag);
-    const options = Array.from(inside.matchAll(OPTION), ([, text = '', label = '']) => {
-      const { value = decodeHTMLAttribute(label.trim()), selected } = attributesOf(text);
-      return { value, selected };
-    });
-    const chosen = options.find(({ selected }) => selected !== undefined) ?? options[0];
-    return name && chosen && disabled === undefined ? [[name, chosen.value]] : [];
-  });
+function urlOf(text: string | undefined, base: URL): URL | undefined {
+  return text && URL.canParse(text, base.href) ? new URL(text, base) : undefined;
 }
 
-function attributesOf(text: string): Record<string, string | undefined> {
-  return Object.fromEntries(
-    Array.from(text.matchAll(ATTRIBUTE), ([, name = '', ...values]) => [
-      name.toLowerCase(),
-      decodeHTMLAttribute(values.join('')),
-    ]),
-  );
+function isInside(element: Element, test: (outer: Element) => boolean): boolean {
+  const { parent } = element;
+  return parent !== null && 'attribs' in parent && (test(parent) || isInside(parent, test));
+}
+
+function belongsTo(control: Element, form: Element): boolean {
+  const named = control.attribs.form;
+  return named === undefined ? isInside(control, (outer) => outer === form) : named === form.attribs.id;
+}
+
+function isDisabled(control: Element): boolean {
+  const isDisabledSet = ({ name, attribs }: Element): boolean => name === 'fieldset' && 'disabled' in attribs;
+  return 'disabled' in control.attribs || isInside(control, isDisabledSet);
+}
+
+function isHidden({ attribs }: Element): boolean {
+  const isStyledAway = /display:\s*none|visibility:\s*hidden/i.test(attribs.style ?? '');
+  return isStyledAway || 'hidden' in attribs || attribs['aria-hidden'] === 'true';
+}
+
+function typeOf({ name, attribs }: Element): string {
+  if (name !== 'input' && name !== 'button') return name;
+  return attribs.type?.toLowerCase() || (name === 'button' ? 'submit' : 'text');
+}
+
+function controlOf(element: Element): Control {
+  const { name = '', autocomplete = '', tabindex } = element.attribs;
+  return {
+    name,
+    type: typeOf(element),
+    autocomplete: autocomplete.toLowerCase().split(/\s+/),
+    isConcealed: tabindex === '-1' || isHidden(element) || isInside(element, isHidden),
+    entries: name ? entriesOf(element, name) : [],
+  };
+}
+
+function entriesOf(control: Element, name: string): Control['entries'] {
+  const { value } = control.attribs;
+  switch (typeOf(control)) {
+    case 'checkbox':
+    case 'radio':
+      return 'checked' in control.attribs ? [[name, value ?? 'on']] : [];
+    case 'select':
+      return chosenIn(control).map((option) => [name, option.attribs.value ?? DomUtils.textContent(option).trim()]);
+    case 'textarea':
+      return [
+        [
+          name,
+          DomUtils.textContent(control)
+            .replace(/^\r?\n/, '')
+            .replace(/\r?\n/g, '\r\n'),
+        ],
+      ];
+    case 'image':
+      return ['x', 'y'].map((axis) => [`${name}.${axis}`, '0']);
+    default:
+      return [[name, value ?? '']];
+  }
+}
+
+function chosenIn(select: Element): Element[] {
+  const options = DomUtils.findAll(({ name }) => name === 'option', select);
+  const selected = options.filter(({ attribs }) => 'selected' in attribs);
+  if ('multiple' in select.attribs) return selected;
+  const chosen = selected.at(-1) ?? options.find((option) => !isDisabled(option));
+  return chosen && !isDisabled(chosen) ? [chosen] : [];
 }

@@ -1,17 +1,25 @@
-import { decodeHTML } from 'entities/decode';
+import { Parser } from 'htmlparser2';
 
-const UNSEEN = /<(style|script|svg|template)\b.*?(?:<\/\1\s*>|$)|<!--.*?(?:-->|$)/gis;
-const BREAKS = /<\/?(?:p|div|br|h\d|li|tr|pre|title|section|header|table|textarea)\b[^<>]*>/gi;
+const UNSEEN = /^(style|script|svg|template)$/;
+const BREAKS = /^(p|div|br|h\d|li|tr|pre|title|section|header|table|textarea)$/;
+const CELLS = /^t[dh]$/;
 
 /** What a person would read of a page, such as a framework's error page. */
 export function htmlAsText(html: string): string {
-  const text = html
-    .replace(UNSEEN, '')
-    .replace(BREAKS, '\n')
-    .replace(/<\/t[dh]>/gi, ' ')
-    .replace(/<[!/a-z][^<>]*>/gi, '');
-  const lines = decodeHTML(text)
-    .split('\n')
-    .map((line) => line.replace(/\s+/g, ' ').trim());
+  let text = '';
+  let unseenDepth = 0;
+  const atTag = (name: string, step: number): void => {
+    if (UNSEEN.test(name)) unseenDepth += step;
+    else if (BREAKS.test(name)) text += '\n';
+    else if (CELLS.test(name)) text += ' ';
+  };
+  new Parser({
+    onopentagname: (name) => atTag(name, 1),
+    onclosetag: (name) => atTag(name, -1),
+    ontext(part) {
+      if (unseenDepth === 0) text += part;
+    },
+  }).end(html);
+  const lines = text.split('\n').map((line) => line.replace(/\s+/g, ' ').trim());
   return lines.filter(Boolean).join('\n');
 }

@@ -7,11 +7,19 @@ export type Header = [name: string, value: Bytes];
 export type Part = [option: string, value: Bytes];
 
 export interface Options {
-  /** As curl's `-H` takes them. */
+  /** The headers as curl's `-H` takes them. */
   headers: Bytes[];
   parts: Part[];
   /** Each is `name=value` or a file. */
   cookies: Bytes[];
+  /** The file of `-c`. */
+  cookieOutput?: Bytes;
+  /** The cookies without an end in a file of `-b` are not sent. */
+  dropsSessionCookies?: boolean;
+  /** A body that is saved or printed loses its `Content-Encoding`. */
+  decodes?: boolean;
+  /** The plan has given `-f`, which only `warden_authed_curl` heeds. */
+  failsOnError?: boolean;
   /** `name:password` */
   user?: Bytes;
   method?: string;
@@ -35,12 +43,33 @@ export interface Options {
 }
 
 const SHORT: Record<string, string> = {
-  ...{ H: 'header', d: 'data', F: 'form', T: 'upload-file', u: 'user', b: 'cookie', A: 'user-agent', e: 'referer' },
-  ...{ X: 'request', I: 'head', G: 'get', L: 'location', k: 'insecure', m: 'max-time', o: 'output', D: 'dump-header' },
-  ...{ s: 'silent', S: 'show-error', f: 'fail', g: 'globoff', q: 'disable', O: 'remote-name' },
+  A: 'user-agent',
+  b: 'cookie',
+  c: 'cookie-jar',
+  d: 'data',
+  D: 'dump-header',
+  e: 'referer',
+  f: 'fail',
+  F: 'form',
+  g: 'globoff',
+  G: 'get',
+  H: 'header',
+  I: 'head',
+  j: 'junk-session-cookies',
+  k: 'insecure',
+  L: 'location',
+  m: 'max-time',
+  o: 'output',
+  O: 'remote-name',
+  q: 'disable',
+  s: 'silent',
+  S: 'show-error',
+  T: 'upload-file',
+  u: 'user',
+  X: 'request',
 };
-/** curl's other letters that take no value, so that a known one may follow them in a group such as `-vL`. */
-const OTHER_SWITCHES = 'viNjn046#';
+/** These are curl's other letters that take no value, so a known letter may follow them in a group such as `-vL`. */
+const OTHER_SWITCHES = 'aBiJlnNpRvZ012346#';
 const PARTS = 'data data-ascii data-raw data-binary data-urlencode json form form-string upload-file'.split(' ');
 
 const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
@@ -58,10 +87,12 @@ const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
   'create-dirs': () => ({ makesFolders: true }),
   head: () => ({ method: 'HEAD' }),
   get: () => ({ dataInQuery: true }),
-  compressed: ({ headers }) => ({ headers: [...headers, 'Accept-Encoding: gzip, deflate, br'] }),
+  compressed: ({ headers }) => ({ decodes: true, headers: [...headers, 'Accept-Encoding: gzip, deflate, br'] }),
+  'junk-session-cookies': () => ({ dropsSessionCookies: true }),
+  fail: () => ({ failsOnError: true }),
   // Every request is made in these ways.
   ...Object.fromEntries(
-    ['silent', 'show-error', 'fail', 'fail-with-body', 'globoff', 'disable'].map((name) => [name, () => ({})]),
+    ['silent', 'show-error', 'fail-with-body', 'globoff', 'disable'].map((name) => [name, () => ({})]),
   ),
 };
 
@@ -69,7 +100,8 @@ const VALUED: Record<string, (value: Bytes, options: Options) => Partial<Options
   header: (line, { headers }) => ({ headers: [...headers, line] }),
   'user-agent': (name, { headers }) => ({ headers: [...headers, `User-Agent: ${name}`] }),
   'oauth2-bearer': (token, { headers }) => ({ headers: [...headers, `Authorization: Bearer ${token}`] }),
-  referer: (url, { headers }) => ({ headers: [...headers, `Referer: ${url}`] }),
+  referer: (url, { headers }) => ({ headers: [...headers, `Referer: ${url.replace(/;auto$/, '')}`] }),
+  'cookie-jar': (cookieOutput) => ({ cookieOutput }),
   cookie: (text, { cookies }) => ({ cookies: [...cookies, text] }),
   user: (user) => ({ user }),
   request: (method) => ({ method }),
@@ -111,7 +143,7 @@ export function readHeader(line: Bytes): [name: string, value: Bytes | undefined
   return [name, mark === ';' || value ? value : undefined];
 }
 
-/** Several of one name are joined, as HTTP allows. */
+/** Several headers of one name are joined, as HTTP allows. */
 export function headerIn(headers: readonly Header[], name: string): Bytes | undefined {
   const values = headersIn(headers, name);
   return values.length > 0 ? values.join(', ') : undefined;

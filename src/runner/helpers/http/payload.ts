@@ -7,14 +7,16 @@ import type { PlanFiles } from './plan-files.ts';
 
 const FORM_TYPE = 'application/x-www-form-urlencoded';
 const TYPES: Record<string, string> = {
-  ...{ '.gif': 'image/gif', '.jpg': 'image/jpeg', '.jpeg': 'image/jpeg', '.png': 'image/png', '.svg': 'image/svg+xml' },
-  ...{
-    '.txt': 'text/plain',
-    '.htm': 'text/html',
-    '.html': 'text/html',
-    '.pdf': 'application/pdf',
-    '.xml': 'application/xml',
-  },
+  '.gif': 'image/gif',
+  '.jpg': 'image/jpeg',
+  '.jpeg': 'image/jpeg',
+  '.png': 'image/png',
+  '.svg': 'image/svg+xml',
+  '.txt': 'text/plain',
+  '.htm': 'text/html',
+  '.html': 'text/html',
+  '.pdf': 'application/pdf',
+  '.xml': 'application/xml',
 };
 /** A field with no more than a type and a file's name. curl has a whole grammar for the rest. */
 const FIELD =
@@ -25,7 +27,7 @@ export interface Payload {
   type: string;
 }
 
-/** Undefined for a body that only curl can make. */
+/** Returns undefined for a body that only curl can make. */
 export function payloadOf(parts: readonly Part[], files: PlanFiles): Payload | undefined {
   const read = (name: Bytes): Bytes | undefined => (files.isSendersOwn(name) ? undefined : files.read(name));
   const isForm = parts.every(([option]) => option.startsWith('form'));

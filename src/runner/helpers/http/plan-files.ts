@@ -42,7 +42,8 @@ export class PlanFiles {
     return name.startsWith('/') ? fromBytes(name) : `${this.cwd}/${fromBytes(name)}`;
   }
 
-  private trying<Result>(verb: string, name: Bytes, use: (path: string) => Result): Result {
+  /** Calls `use` with the path by which the runner finds the file, and words its error. */
+  trying<Result>(verb: string, name: Bytes, use: (path: string) => Result): Result {
     try {
       return use(this.machine.pathOf(this.absolute(name)));
     } catch (error) {

@@ -1,43 +1,45 @@
-import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node:zlib';
-import { codeOf, HelperError } from '../../../base/errors.ts';
+import { HelperError, messageOf } from '../../../base/errors.ts';
 import { type Bytes, fromBytes } from '../../../base/text.ts';
 import { JsonDocument } from '../json/document.ts';
 import { asJsonText, wholeItems } from '../json/items.ts';
+import { decoded, LARGEST_BODY_MB, tooLarge } from './encodings.ts';
 import { htmlAsText } from './html-text.ts';
 import { type Header, headerIn } from './options.ts';
+import { SavedFile } from './saved-file.ts';
 
-export const LARGEST_BODY_MB = 500;
 const BODY_SHOWN = 1024 * 1024;
+/** A saved body up to this size is kept in memory too, so that checks can read it after the plan has moved the file. */
+const LARGEST_KEPT_COPY = 16e6;
 const TEXT_TYPE = /^text\/|json|xml|javascript|urlencoded/i;
-
-export function tooLarge(): HelperError {
-  return new HelperError(`the body is over the limit of ${LARGEST_BODY_MB} MB; save it with warden_authed_curl -o`);
-}
 
 export class Response {
   readonly status: string;
   readonly headers: readonly Header[];
-  /** Why the body is not there, once it is not. */
-  private loss?: string;
-  private content: Buffer;
+  readonly type: string;
+  private readonly encoding?: string;
+  /** The body as it came, or the file that holds it, or why it is not there. */
+  private source: Buffer | SavedFile | HelperError;
+  private content?: Buffer;
   private parsed?: JsonDocument;
 
-  /** `head` has the lines of the status and the headers. One that `isCut` ends where its reader has stopped. */
+  /** `head` has the lines of the status and the headers. A response that `isCut` ends where its reader has stopped. */
   constructor(
     readonly head: Bytes,
-    raw: Buffer,
-    isCut: boolean = false,
+    source: Buffer | SavedFile,
+    private readonly isCut: boolean = false,
   ) {
-    // Informational answers, and a proxy's, come before the real one.
-    const [first = '', ...lines] = (head.split(/^(?=HTTP\/)/m).at(-1) ?? '').split(/\r?\n/);
+    // Informational answers, and a proxy's, come before the real one. Trailers follow its blank line.
+    const [own = ''] = (head.split(/^(?=HTTP\/)/m).at(-1) ?? '').split(/\r?\n\r?\n/, 1);
+    const [first = '', ...lines] = own.split(/\r?\n/);
     this.status = first.split(' ')[1] ?? '';
     this.headers = lines.flatMap((line): Header[] => {
       const colon = line.indexOf(':');
       return colon > 0 ? [[line.slice(0, colon), line.slice(colon + 1).replace(/^[ \t]+|[ \t]+$/g, '')]] : [];
     });
-    const encodings = raw.length > 0 ? (this.header('content-encoding')?.toLowerCase().split(/, ?/) ?? []) : [];
-    this.content = encodings.reduceRight((bytes, name) => decompressed(bytes, name, isCut), raw);
-    if (isCut) this.content = wholeItems(this.content, this.type);
+    this.type = this.header('content-type') ?? '';
+    const isSaved = source instanceof SavedFile;
+    this.encoding = isSaved && source.isDecoded ? undefined : this.header('content-encoding');
+    this.source = isSaved && source.size <= LARGEST_KEPT_COPY ? source.read() : source;
   }
 
   header(name: string): string | undefined {
@@ -45,32 +47,53 @@ export class Response {
     return value && fromBytes(value);
   }
 
-  get type(): string {
-    return this.header('content-type') ?? '';
+  /** The file that alone holds the body, if that body is large and needs no decoding. */
+  get plainFile(): SavedFile | undefined {
+    return this.source instanceof SavedFile && !this.encoding && !this.charset ? this.source : undefined;
   }
 
-  /** As a file of it would be. */
+  /** The body as the server sent it. */
+  get raw(): Buffer {
+    const { source } = this;
+    if (source instanceof HelperError) throw source;
+    if (!(source instanceof SavedFile)) return source;
+    if (source.size > LARGEST_BODY_MB * 1e6) throw tooLarge();
+    return source.read();
+  }
+
+  /** The body without its `Content-Encoding`. */
   get bytes(): Buffer {
-    if (this.loss) throw new HelperError(this.loss);
+    if (!this.content) {
+      const content = decoded(this.raw, this.encoding, this.isCut);
+      this.content = this.isCut ? wholeItems(content, this.type) : content;
+    }
     return this.content;
   }
 
-  /** With text in UTF-8, whatever its charset. */
+  /** The body with its text in UTF-8, whatever its charset. */
   get body(): Buffer {
-    const charset = TEXT_TYPE.test(this.type) ? /charset="?([\w:.-]+)/i.exec(this.type)?.[1] : undefined;
-    const { bytes } = this;
+    const { bytes, charset } = this;
     try {
-      if (!charset || /^utf-?8$/i.test(charset)) return bytes;
       // But for a stream, some Nodes take windows-1252 for Latin-1.
-      return Buffer.from(new TextDecoder(charset).decode(bytes, { stream: true }));
+      return charset ? Buffer.from(new TextDecoder(charset).decode(bytes, { stream: true })) : bytes;
     } catch {
       // Browsers too pass over a charset that they do not know.
       return bytes;
     }
   }
 
+  /** The text of the body. It is empty for a body that cannot be read, or that is only in a file. */
+  get text(): string {
+    try {
+      return this.source instanceof SavedFile ? '' : this.body.toString();
+    } catch {
+      return '';
+    }
+  }
+
+  /** How much memory the body takes. */
   get size(): number {
-    return this.content.length;
+    return this.content?.length ?? (Buffer.isBuffer(this.source) ? this.source.length : 0);
   }
 
   get json(): JsonDocument {
@@ -78,29 +101,28 @@ export class Response {
     return this.parsed;
   }
 
-  /** What a person would read of it. */
+  /** What a person would read of the body. */
   readable(mask: (text: string) => string): string {
-    if (this.loss) return `(${this.loss})`;
-    const start = this.body.subarray(0, BODY_SHOWN);
+    if (this.source instanceof SavedFile) return `(${this.source.size} bytes in ${fromBytes(this.source.name)})`;
+    let start: Buffer;
+    try {
+      start = this.body.subarray(0, BODY_SHOWN);
+    } catch (error) {
+      return `(${messageOf(error)})`;
+    }
     if (start.includes(0)) return `(${this.size} bytes that are not text)`;
     const text = start.toString();
     return /html/.test(this.type) && /<\w+[\s>]/.test(text) ? htmlAsText(mask(text)) : text;
   }
 
   dropBody(why: string): void {
-    [this.loss, this.content, this.parsed] = [why, Buffer.alloc(0), undefined];
+    this.source = new HelperError(why);
+    this.content = undefined;
+    this.parsed = undefined;
   }
-}
 
-function decompressed(bytes: Buffer, encoding: string, isCut: boolean): Buffer {
-  const flush = encoding === 'br' ? constants.BROTLI_OPERATION_FLUSH : constants.Z_SYNC_FLUSH;
-  const options = { maxOutputLength: LARGEST_BODY_MB * 1e6, ...(isCut && { finishFlush: flush }) };
-  try {
-    if (encoding === 'br') return brotliDecompressSync(bytes, options);
-    // Some servers leave zlib's two bytes off their deflate.
-    if (encoding === 'deflate' && ((bytes[0] ?? 0) & 0x0f) !== 8) return inflateRawSync(bytes, options);
-    return /^(x-)?gzip$|^deflate$/.test(encoding) ? unzipSync(bytes, options) : bytes;
-  } catch (error) {
-    throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge() : new HelperError(`the body is not valid ${encoding}`);
+  /** The charset of a text that is not in UTF-8. */
+  private get charset(): string | undefined {
+    return TEXT_TYPE.test(this.type) ? /charset="?(?!utf-?8\b)([\w:.-]+)/i.exec(this.type)?.[1] : undefined;
   }
 }

@@ -4,33 +4,23 @@ import { HelperError, UsageError } from '../../../base/errors.ts';
 import { type Bytes, fromBytes, shellQuote, toBytes } from '../../../base/text.ts';
 import { filterOf } from '../core/filters.ts';
 import type { Reply } from '../core/replies.ts';
-import { httpUrl, locationOf } from './addresses.ts';
+import { postCredentials, rejection, type SignIn, signInByForm, signInByJson } from './accepting.ts';
 import type { HttpCall } from './call.ts';
-import { signInForms } from './html-form.ts';
-import { readOptions } from './options.ts';
-import type { Response } from './response.ts';
 import { basicHeader, type Credentials, NO_CREDENTIALS, strategyOf } from './session.ts';
-
-/** One try to sign in. */
-interface SignIn {
-  call: HttpCall;
-  user: string;
-  password: string;
-}
 
 type Strategy = (signIn: SignIn) => Promise<Partial<Credentials>>;
 
-const byCookie: Strategy = async (signIn) => {
-  const { call } = signIn;
-  const { status } = await postCredentials(signIn);
-  if (call.cookiesSet === 0) throw rejection(signIn, `answered HTTP ${status} but set no cookie`);
-  return { jar: jarOf(call) };
-};
+function byCookie(obtain: (signIn: SignIn) => Promise<void>): Strategy {
+  return async (signIn) => {
+    await obtain(signIn);
+    return { jar: jarOf(signIn.call) };
+  };
+}
 
 const STRATEGIES: Record<string, Strategy> = {
-  'cookie-session': byCookie,
-  'jwt-cookie': byCookie,
-  form: byForm,
+  'cookie-session': byCookie(signInByJson),
+  'jwt-cookie': byCookie(signInByJson),
+  form: byCookie(signInByForm),
   async 'jwt-bearer'(signIn) {
     const { call } = signIn;
     const response = await postCredentials(signIn);
@@ -111,75 +101,4 @@ function jarOf({ jar, files, context }: HttpCall): Bytes {
   if (!jar) return toBytes(context.replies.newFile());
   context.parts.lease?.discard(files.absolute(jar));
   return toBytes(files.absolute(jar));
-}
-
-async function postCredentials(signIn: SignIn): Promise<Response> {
-  const { call } = signIn;
-  const { request } = call;
-  const address = addressOf(call);
-  const json = JSON.stringify({
-    [request.text('userField') || 'email']: signIn.user,
-    [request.text('passwordField') || 'password']: signIn.password,
-  });
-  const origin = request.bytes('origin');
-  const words = ['-H', 'Content-Type: application/json', ...(origin ? ['-H', `Origin: ${origin}`] : [])];
-  const response = await call.send({
-    method: 'POST',
-    address,
-    options: readOptions([...words, '--data-raw', toBytes(json)]),
-  });
-  if (!/^(2..|30[23])$/.test(response.status)) throw rejection(signIn, `was rejected with HTTP ${response.status}`);
-  const page = (url: URL | undefined): string | undefined => url && url.origin + url.pathname.replace(/\/$/, '');
-  if (page(locationOf(response, call.url as URL)) === page(call.url))
-    throw rejection(signIn, 'was rejected with a redirect back to the sign-in page');
-  return response;
-}
-
-async function byForm(signIn: SignIn): Promise<Partial<Credentials>> {
-  const { call } = signIn;
-  const { request } = call;
-  const open = (address: string): Promise<Response> =>
-    call.send({ method: 'GET', address, options: readOptions(['-L']) });
-  const page = await open(addressOf(call));
-  const [[form], from] = [signInForms(page.body.toString()), call.url as URL];
-  const user = request.text('userField') || form?.user;
-  if (!form || !user)
-    throw rejection(
-      signIn,
-      `found no form with a user and a password at ${from.href}, which answered HTTP ${page.status}`,
-    );
-  const given = {
-    [user]: signIn.user,
-    [request.text('passwordField') || form.password]: signIn.password,
-  };
-  const fields = new URLSearchParams([...form.others.filter(([name]) => !(name in given)), ...Object.entries(given)]);
-  const words = [
-    '-H',
-    `Origin: ${request.bytes('origin') || from.origin}`,
-    '-e',
-    from.href,
-    '--data-raw',
-    fields.toString(),
-  ];
-  const response = await call.send({
-    method: 'POST',
-    address: httpUrl(form.action, from).href,
-    options: readOptions(words),
-  });
-  if (!/^(2..|30[123])$/.test(response.status)) throw rejection(signIn, `was rejected with HTTP ${response.status}`);
-  // The page that it leads to need not exist, as long as it is not the form.
-  const next = locationOf(response, call.url as URL);
-  const last = next?.origin === from.origin ? await open(next.href) : response;
-  if (signInForms(last.body.toString()).some((one) => one.user === form.user && one.password === form.password))
-    throw rejection(signIn, 'was rejected, and got the form back');
-  return { jar: jarOf(call) };
-}
-
-function addressOf({ request }: HttpCall): string {
-  if (!request.text('signInUrl')) throw new HelperError('set WARDEN_AUTH_SIGNIN_URL to sign in');
-  return request.text('signInUrl');
-}
-
-function rejection({ user }: SignIn, how: string): HelperError {
-  return new HelperError(`sign-in as ${user} ${how}`);
 }

@@ -2,7 +2,8 @@ const QUICK_MS = 1;
 
 /** Each look at a stream reads all that has come. After a slow one the next waits, or a long stream would take its length squared. */
 export function sparingly(look: () => void): () => void {
-  let [readyAt, isPending] = [0, false];
+  let readyAt = 0;
+  let isPending = false;
   const lookNow = (): void => {
     const start = performance.now();
     isPending = false;

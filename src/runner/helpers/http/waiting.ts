@@ -3,6 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HelperError } from '../../../base/errors.ts';
 import { extendedPattern } from '../../../base/text.ts';
+import { deliveredPart } from '../json/items.ts';
 import { regexOf } from '../json/pattern.ts';
 import type { HttpCall } from './call.ts';
 import { readOptions } from './options.ts';
@@ -33,6 +34,10 @@ export async function waitForStatus(call: HttpCall, address: string, seconds: nu
   throw new HelperError(last);
 }
 
+function isSuccess({ status }: Response): boolean {
+  return status.startsWith('2');
+}
+
 export async function waitForMatch(call: HttpCall, address: string, source: string, seconds: number): Promise<void> {
   const { mask } = call.context;
   const exchange = call.begin(`GET ${address}`);
@@ -41,7 +46,7 @@ export async function waitForMatch(call: HttpCall, address: string, source: stri
   let came: Response | undefined;
   const isEnough = (soFar: Response): boolean => {
     came = soFar;
-    return regex.test(soFar.body.toString());
+    return isSuccess(soFar) && regex.test(deliveredPart(soFar.body, soFar.type).toString());
   };
   const options = { ...readOptions(['-H', 'Accept: text/event-stream, */*']), seconds: seconds || SHORTEST_SECONDS };
   let why = 'it ended';
@@ -51,6 +56,7 @@ export async function waitForMatch(call: HttpCall, address: string, source: stri
     if (!(error instanceof HelperError) || !came) throw error;
     why = exchange.problem;
   }
+  if (came && !isSuccess(came)) why = 'it was refused';
   const end = mask(came?.readable(mask) ?? '')
     .slice(-STREAM_SHOWN)
     .trim();

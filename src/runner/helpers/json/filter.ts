@@ -44,6 +44,16 @@ export class Filter {
     return { value, text: isPlain ? async () => String(value) : printed };
   }
 
+  /** The results but for `null`, as `jq -r` prints them. */
+  async valuesIn(document: JsonDocument): Promise<string> {
+    const path = plainPath(this.source);
+    const found = path && lookUp(document.read().value, path);
+    const value = found?.value ?? null;
+    if (found && value === null) return '';
+    if (found && typeof value !== 'object') return (await this.resultIn(document)).text();
+    return this.with(`(${this.source}\n) | select(. != null)`).output(document, ['-r']);
+  }
+
   /** For a filter whose result is `null`: whether that is because a key or an item is not there. */
   async findsNothingIn(document: JsonDocument): Promise<boolean> {
     const isAbsent = (root: Json, path: Path | undefined): boolean => {

@@ -12,11 +12,18 @@ export function asJsonText(body: string, type: string): string {
     const lines = text.split('\n').filter((line) => line.trim());
     return lines.every(isJson) ? `[${lines.join(',')}]` : '';
   }
-  const items = text.split(/\n\n+/).flatMap((event) => {
+  // An event is delivered at its blank line, so whatever follows the last blank line is lost.
+  const events = text.split(/\n\n+/).slice(0, -1);
+  const items = events.flatMap((event) => {
     const data = event.split('\n').flatMap((line) => /^data(?:: ?(.*))?$/s.exec(line)?.slice(1, 2) ?? []);
     return data.length > 0 ? data.join('\n') : [];
   });
   return `[${items.map((data) => (isJson(data) ? data : JSON.stringify(data))).join(',')}]`;
+}
+
+/** What a browser would deliver of a body that has ended. The last of some JSON lines needs no line end. */
+export function deliveredPart(body: Buffer, type: string): Buffer {
+  return EVENTS.test(type) ? wholeItems(body, type) : body;
 }
 
 /** A body that is still coming, without the item that has only begun. */

@@ -1,0 +1,53 @@
+// The connections of one plan's requests, which are opened inside the plan's sandbox.
+
+import { once } from 'node:events';
+import { Agent } from 'node:http';
+import { isIP, type Socket } from 'node:net';
+import { HelperError } from '../../../base/errors.ts';
+import { getOrAdd } from '../../../base/groups.ts';
+import type { Machine } from '../../../base/machine.ts';
+
+/** This is shorter than any server waits, and short enough not to hold up a server that serves a single connection. */
+const IDLE_MS = 100;
+
+/** Node does not trust the server's certificate. Nothing has been sent. */
+export class Untrusted extends HelperError {}
+
+export class Connections {
+  private readonly agents = new Map<string, Agent>();
+
+  constructor(private readonly machine: Machine) {}
+
+  /** The agent keeps the connections to this URL's origin. */
+  agentFor(url: URL, isInsecure: boolean): Agent {
+    return getOrAdd(this.agents, `${url.origin} ${isInsecure}`, () =>
+      Object.assign(new Agent({ keepAlive: true, timeout: IDLE_MS }), {
+        createConnection: (_: unknown, done: (error: Error | null, socket?: Socket) => void): undefined =>
+          // Node writes the head of a request that has `Expect` in the socket's own encoding.
+          void this.connect(url, isInsecure).then((socket) => done(null, socket.setDefaultEncoding('latin1')), done),
+      }),
+    );
+  }
+
+  close(): void {
+    for (const agent of this.agents.values()) agent.destroy();
+    this.agents.clear();
+  }
+
+  private async connect({ protocol, hostname, port }: URL, isInsecure: boolean): Promise<Socket> {
+    const host = hostname.replace(/^\[|\]$/g, '');
+    const isTls = protocol === 'https:';
+    // As for curl and browsers, any name under localhost is loopback.
+    const socket = await this.machine.connect({
+      host: host.endsWith('.localhost') ? 'localhost' : host,
+      port: Number(port) || (isTls ? 443 : 80),
+    });
+    if (!isTls) return socket.setNoDelay();
+    const { connect } = await import('node:tls');
+    const secure = connect({ socket, host, servername: isIP(host) ? undefined : host, rejectUnauthorized: false });
+    await once(secure, 'secureConnect');
+    if (secure.authorized || isInsecure) return secure;
+    secure.destroy();
+    throw new Untrusted(`its certificate is not trusted: ${secure.authorizationError}`);
+  }
+}
