@@ -55,7 +55,7 @@ test.each(PAGES)('every link of %s leads to a file and a heading', (page) => {
   expect(broken.map(([link]) => link)).toEqual([]);
 });
 
-test('the reference is current; `npm test -- -u test/cli/manual` writes it anew', async () => {
+test('the reference is current; `npm run reference` writes it anew', async () => {
   await expect((await project().warden('help --markdown')).stdout).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
 });
 

@@ -22,7 +22,7 @@ export async function sample(flags: SampleFlags & { out: string }, run: string |
   const tooLong = rows.filter(({ pair }) => Math.max(pair.premise.length, pair.hypothesis.length) > LONGEST_EXCEL_CELL);
   if (tooLong.length > 0)
     warn(
-      `${plural(tooLong.length, 'row')} hold a text longer than an Excel cell; label those with \`warden citations review\`.`,
+      `A text is longer than an Excel cell in ${plural(tooLong.length, 'row')}; label those with \`warden citations review\`.`,
     );
   const share = ((100 * rows.length) / frame.items.length).toFixed(1);
   print(`Wrote ${rows.length} of the ${frame.items.length} judgments of run ${frame.id} (${share}%) to ${out}.

@@ -1,7 +1,9 @@
 // A port forward is a listener in a sandbox that the runner serves. Nothing else leads out of a box.
+
 import type { Server, Socket } from 'node:net';
-import { pipeline } from 'node:stream';
+import { finished } from 'node:stream';
 import { type Machine, type Target, THIS_MACHINE } from '../../base/machine.ts';
+import { ignoringFailedWrites } from '../../base/sockets.ts';
 
 export interface PortForward {
   at: Target[];
@@ -11,11 +13,12 @@ export interface PortForward {
 /** Passes bytes both ways between a client and this address outside, until either side ends. */
 export function leadTo(target: Target, client: Socket): void {
   const join = (upstream: Socket): void => {
-    const close = (error: unknown): void => void (error && [client.destroy(), upstream.destroy()]);
     client.allowHalfOpen = true;
     upstream.allowHalfOpen = true;
-    pipeline(client, upstream, close);
-    pipeline(upstream, client, close);
+    client.pipe(ignoringFailedWrites(upstream)).pipe(client);
+    finished(client, (error) => error && upstream.destroy());
+    // A server may answer and then reset the connection, so the client still gets what has come.
+    upstream.on('error', () => client.write(upstream.read() ?? '', () => client.destroy()));
   };
   THIS_MACHINE.connect(target).then(join, () => client.resetAndDestroy());
 }

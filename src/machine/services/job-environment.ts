@@ -3,6 +3,7 @@ import type { Variables } from '../../base/settings.ts';
 import { shellQuote } from '../../base/text.ts';
 import { formatVariables } from '../../project/home/env-file.ts';
 import { writeJobEnvironment } from '../../project/home/plan-variables.ts';
+import { STORES } from '../stores/stores.ts';
 import { readdresser } from './address.ts';
 import type { RunEnvironment } from './run-environment.ts';
 
@@ -29,8 +30,12 @@ export function withAddresses(
   name: string,
 ): Omit<JobEnvironment, 'machine'> {
   const readdress = readdresser(base.graph, base.variables, addresses);
+  const quicker = (path: string): string =>
+    STORES.reduce((soFar, store) => store.quickerPath?.(soFar, addresses) ?? soFar, path);
   const moved = (variables: Variables): Variables =>
-    Object.fromEntries(Object.entries(variables).map(([key, value]) => [key, value && readdress(value)]));
+    Object.fromEntries(
+      Object.entries(variables).map(([key, value]) => [key, value && (key === 'PATH' ? quicker : readdress)(value)]),
+    );
   const hasAddresses = Object.keys(addresses).length > 0;
   const own = hasAddresses
     ? { ...addresses, WARDEN_SANDBOX_FILE: base.workspace.write(`${name}-addresses.sh`, formatVariables(addresses)) }

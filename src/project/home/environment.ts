@@ -8,6 +8,7 @@ import { recoverJournals } from '../../records/trail/recover.ts';
 import { nextRunId } from '../../records/trail/run-id.ts';
 import { Analysis } from '../bash/analyze.ts';
 import { Codebase } from '../bash/codebase.ts';
+import { ADDRESS_VARIABLES } from '../vocabulary/addresses.ts';
 import { type Config, loadConfig } from './config.ts';
 import { type Setting, valuesOf } from './dotenv.ts';
 import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from './env-file.ts';
@@ -43,7 +44,6 @@ export interface Environment extends Configured {
 /** The env file sets this variable, so that a command knows whether its plan sourced the file. */
 export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
 const SERVICE_COMMAND = /^WARDEN_(\w+_)?(START|READY|STOP|SETUP)$/;
-const BUILT_IN_ADDRESSES = ['DATABASE_URL', 'REDIS_URL', 'SERVER_URL', 'APP_URL'];
 const PLAN_VARIABLES = [
   'CHANNEL',
   'CONTEXT',
@@ -96,7 +96,7 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   const { settings, problems } = readEnvFiles(envFilesOf(config, configured.home.root));
   const dotenv = valuesOf(settings, variables);
   // Only files that the config names may say where a service is.
-  const adopted = BUILT_IN_ADDRESSES.filter(
+  const adopted = ADDRESS_VARIABLES.filter(
     (name) =>
       config.envFiles && dotenv[name] && !variables[name] && !(name === 'DATABASE_URL' && variables.WARDEN_EMBEDDED_DB),
   );

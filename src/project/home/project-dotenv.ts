@@ -1,13 +1,17 @@
 // The project's own dotenv files: those of ENV_FILES, or else .env.
+
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { displayPath, isDirectory } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
 import { escapeRegExp } from '../../base/text.ts';
+import { ADDRESS_VARIABLES } from '../vocabulary/addresses.ts';
 import { type Dotenv, readDotenv, type Setting, valuesOf } from './dotenv.ts';
 
-const ADDRESS = /^((DATABASE|REDIS|SERVER|APP|WARDEN_\w+)_URL|PG(HOST|HOSTADDR|PORT|DATABASE|USER|PASSWORD))$/;
+const ADDRESS = new RegExp(
+  `^(${ADDRESS_VARIABLES.join('|')}|WARDEN_\\w+_URL|PG(HOST|HOSTADDR|PORT|DATABASE|USER|PASSWORD))$`,
+);
 
 export function envFilesOf({ envFiles }: { envFiles?: string[] }, root: string): string[] {
   return envFiles ?? [join(root, '.env')];

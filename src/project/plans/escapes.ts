@@ -1,9 +1,11 @@
 // A plan escapes a sandbox if it gets a service's address from anywhere but the variables that the sandbox sets.
+
 import { getOrAdd } from '../../base/groups.ts';
 import type { Assignment, Call } from '../bash/analyze.ts';
 import { type CallGraph, type Found, isDotenv, isSource, scriptWordOf } from '../bash/call-graph.ts';
 import type { Unit } from '../bash/codebase.ts';
 import { ancestry } from '../bash/tree.ts';
+import { ADDRESS_VARIABLES } from '../vocabulary/addresses.ts';
 import { createsDatabase, LOCAL_PORT, MODEL_API, ONLY_READS_WORDS, REDIS_CLIENT } from './evidence.ts';
 import { type Fed, feeder } from './feeder.ts';
 
@@ -14,7 +16,7 @@ export interface Escape {
   action: string;
 }
 
-const ADDRESS = '((DATABASE|REDIS|SERVER|APP)_URL|PG(HOST|PORT|DATABASE))';
+const ADDRESS = `(${ADDRESS_VARIABLES.join('|')}|PG(HOST|PORT|DATABASE))`;
 const IS_ADDRESS = new RegExp(`^${ADDRESS}$`);
 const USES_ADDRESS = new RegExp(`\\$\\{?${ADDRESS}\\b`);
 /** In a sandbox these variables are set, so their defaults are never used. */

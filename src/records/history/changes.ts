@@ -1,4 +1,5 @@
 // What the recent results of one assertion mean.
+import { OWN_FAILURES } from '../events/failures.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import type { Status } from '../events/status.ts';
 import { type Mark, positionOf, statusOf } from './recent.ts';
@@ -15,8 +16,7 @@ export const CHANGES = [
 export type ChangeKind = (typeof CHANGES)[number];
 
 /** The results that warden itself records, and only when something is wrong. Their absence is no pass. */
-export const OWN_RESULT: RegExp =
-  /^_(exit|syntax|unknown_helper|no_assertions|usage|halt|timeout|interrupted|damaged|unfinished|service|error|report|withheld|no_bash)$/;
+export const OWN_RESULT: RegExp = new RegExp(`^(${Object.keys(OWN_FAILURES).join('|')}|_withheld|_no_bash)$`);
 
 export interface Landmark {
   run: string;

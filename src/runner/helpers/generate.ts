@@ -11,7 +11,7 @@ import { HELPERS_BY_FILE } from './table.ts';
 const pathOf = (file: string): string => (file === 'assert' ? 'always.sh' : `lib/${file}.sh`);
 /** Loads the channel in a shell that got the function by `export -f`, and has a child script look for its secrets. */
 const LOAD = '${_warden_before-source "$WARDEN_LIB/assert.sh"}';
-const NEW_FILE = '{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null\n';
+const FIRST_LINE = '{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null\n';
 const ARGUMENTS = '"${@/#/arg=}"';
 
 export const CATALOG: Helper[] = Object.entries(HELPERS_BY_FILE).flatMap(([file, declarations]) =>
@@ -29,13 +29,11 @@ export const CATALOG: Helper[] = Object.entries(HELPERS_BY_FILE).flatMap(([file,
 
 /** Takes the hand-written files of shell/ by their paths, and returns those that the helpers change or add. */
 export function withHelpers(handWritten: ReadonlyMap<string, string>): Map<string, string> {
+  checkNames(handWritten);
   const files = new Map<string, string>();
   for (const [file, declarations] of Object.entries(HELPERS_BY_FILE)) {
     const path = pathOf(file);
-    let text = handWritten.get(path) ?? NEW_FILE;
-    const bodies = Array.from(text.matchAll(/^(warden_\w+)\(\)/gm), ([, name]) => name);
-    const stray = bodies.find((name) => !declarations.some((one) => one.name === name && one.kind === 'bash'));
-    if (stray) throw new Error(`shell/${path} has a body for ${stray}, which is not declared there with inBash`);
+    let text = (file === 'assert' ? '' : FIRST_LINE) + (handWritten.get(path) ?? '');
     for (const declaration of declarations) {
       const { name, kind, isBare } = declaration;
       const head = `\n${name}() {\n`;
@@ -48,6 +46,18 @@ export function withHelpers(handWritten: ReadonlyMap<string, string>): Map<strin
   }
   const inSession = `_warden_ask_in_session() { _warden_ask "$@" ${SESSION.words.join(' ')}; }\n`;
   return files.set('lib/auth.sh', `${files.get('lib/auth.sh')}\n${inSession}`);
+}
+
+function checkNames(handWritten: ReadonlyMap<string, string>): void {
+  const names = CATALOG.map(({ name }) => name);
+  const repeated = names.find((name, at) => names.indexOf(name) !== at);
+  if (repeated) throw new Error(`${repeated} is declared twice`);
+  for (const [path, text] of handWritten) {
+    const declared = Object.entries(HELPERS_BY_FILE).find(([file]) => pathOf(file) === path)?.[1] ?? [];
+    for (const [, name] of text.matchAll(/^(warden_\w+)\(\)/gm))
+      if (!declared.some((one) => one.name === name && one.kind === 'bash'))
+        throw new Error(`shell/${path} has a body for ${name}, and table.ts has no inBash for it under that file`);
+  }
 }
 
 /** Each function turns `set -x` off for itself, so that a trace shows only the plan's commands. */

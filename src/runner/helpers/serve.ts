@@ -21,6 +21,7 @@ const INTERNAL: Record<string, Handler> = {
   note: recording.note,
   progress: recording.progress,
   damaged: recording.damaged,
+  unseen: recording.unseen,
   // The sender only waits until everything before this request has been dealt with.
   sync: () => '',
 

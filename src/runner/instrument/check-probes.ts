@@ -24,6 +24,7 @@ export function addCheckProbes(prober: Prober): void {
     const checks = helperCalls.filter(({ helper }) => helperIs('checks', helper.name) || helperIs('checks', program));
     const whole = checks.find(({ isAll }) => isAll);
     if (whole && isPipedOn(site)) prober.before(site, probe(`misused piped ${whole.helper.name}`));
+    for (const word of new Set(checks.flatMap(inputsOf))) probeInput(prober, siteOf(site, word));
     for (const word of new Set(checks.flatMap(valuesOf))) probeValue(prober, siteOf(site, word), fromCommands, watched);
   }
   for (const name of watched) noteAssignments(prober, name, fromCommands, watched);
@@ -77,6 +78,20 @@ function valuesOf({ helper, words }: HelperCall): Word[] {
   const isValue = (at: number): boolean =>
     helperIs('tests', helper.name) ? test >= 0 && at > test : helper.roles[at] === 'value';
   return words.flatMap((word, at) => (word && isValue(at) ? word : []));
+}
+
+/** The words of a check's command that are a `<(…)`. The command of a known failure may fail. */
+function inputsOf({ helper, words }: HelperCall): Word[] {
+  if (!helperIs('tests', helper.name) || /^warden_(tap|xfail)$/.test(helper.name)) return [];
+  return words.flatMap((word) => (word?.text.startsWith('<(') ? word : []));
+}
+
+/** The same output comes out of a second substitution around the first, which reports if that has failed and printed nothing. */
+function probeInput(prober: Prober, word: Site): void {
+  for (const part of partsOf(word).filter((one) => mayFailSilently(prober, one))) {
+    probeStages(prober, part);
+    prober.insertions.around(part, `<(_warden_site=${prober.numberOf(part)} "\${_warden_input-cat}" < `, ')');
+  }
 }
 
 function isPipedOn({ node, parent }: Site): boolean {
@@ -137,7 +152,8 @@ function probeStages(prober: Prober, substitution: Site): boolean {
 /** Whether this is a substitution whose failure could go unnoticed. `$(<file)` is not, since it has its own probe. */
 function mayFailSilently(prober: Prober, site: Site): boolean {
   const { node } = site;
-  if (node.type !== 'CommandExpansion' || /^\$\(\s*</.test(node.text) || !prober.canAddCommands(site)) return false;
+  if (node.type !== 'CommandExpansion' && node.type !== 'ProcessSubstitution') return false;
+  if (/^\$\(\s*</.test(node.text) || !prober.canAddCommands(site)) return false;
   const last = node.script?.commands.at(-1)?.command;
   return last !== undefined && mayFailUnheard(last);
 }

@@ -1,3 +1,4 @@
+import { IdleConnection } from '../../base/postgres/idle-connection.ts';
 import type { Job } from '../../machine/jobs/job.ts';
 import { waitForChecks } from '../../machine/process/leftovers.ts';
 import type { Shell } from '../../machine/process/shell.ts';
@@ -14,6 +15,7 @@ import { plainPath } from '../helpers/json/path.ts';
 import type { ScriptMaker } from '../instrument/script-maker.ts';
 import type { PlanRecorder } from '../recording/plan-recorder.ts';
 import { Attempt, type RunContext } from './attempt.ts';
+import type { ConnectionRelay } from './connection-relay.ts';
 import type { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
 import type { SharedServices } from './shared-services.ts';
@@ -23,6 +25,7 @@ interface Parts {
   scripts: ScriptMaker;
   pool: Pool;
   lookAhead: LookAhead;
+  connections: ConnectionRelay;
   context: RunContext;
 }
 
@@ -71,7 +74,7 @@ export class AttemptRunner {
   /** Returns the attempt's shell, or undefined if none of the plan could run, which a retry would not change. */
   private async runAttempt(job: Job, recorder: PlanRecorder): Promise<Shell | undefined> {
     const { options } = this;
-    const { shared, scripts, pool, lookAhead, context } = this.parts;
+    const { shared, scripts, pool, lookAhead, connections, context } = this.parts;
     const { runRecorder } = context;
     const attempt = new Attempt(job, recorder, context);
     const refuse = (name: OwnFailure, problems: readonly Problem[]): undefined => {
@@ -85,6 +88,7 @@ export class AttemptRunner {
     if (job.callGraph.calls.some(({ item }) => mayNeedJq(item))) context.jq.warmUp();
     const lease = problems.length > 0 ? undefined : await pool.acquire(job).catch(keepDown);
     const setUp = lease && !(lease instanceof ServiceDown) ? await scripts.firstLine(job, lease.environment) : '';
+    const connection = lease instanceof Lease ? await connections.begin(job) : new IdleConnection();
     if (this.control.isStopped()) return undefined;
     const isTrailRead = readsTrail(job.callGraph);
     if (isTrailRead) runRecorder.publishSoFar();
@@ -101,11 +105,12 @@ export class AttemptRunner {
       options.timeoutMs,
       lease.environment.machine,
     );
-    attempt.started(shell, lease);
+    attempt.started(shell, lease, connection);
     pool.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.control.waitFor(shell);
     lookAhead.prepare();
     const ending = await ended;
+    connections.end(job, connection);
     lease.outputs?.copyOut();
     const found = isUnchecked && ending.status === 2 ? await scripts.syntaxProblems(job) : [];
     if (found.length > 0) return refuse('_syntax', unrun(found));

@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
 import { tailOf } from '../../base/files.ts';
 import { scanPieces } from '../../base/pieces.ts';
+import type { IdleConnection } from '../../base/postgres/idle-connection.ts';
 import { type Bytes, listSome, shorten, toBytes } from '../../base/text.ts';
 import { explainOverlayError } from '../../machine/box/causes.ts';
 import type { Request } from '../../machine/channel/request.ts';
@@ -114,12 +115,12 @@ export class Attempt implements ShellListener {
     }
   };
 
-  started(shell: Shell, lease: Lease): void {
+  started(shell: Shell, lease: Lease, connection: IdleConnection): void {
     const { job, examiner, background, run, emit } = this;
     const { runRecorder, sourced, bounds, jq } = run;
     const { environment } = lease;
     const failedDestructivePlan = (): string | undefined => run.failedDestructivePlan(job);
-    const plan = { job, examiner, background, sourced, bounds, runRecorder, failedDestructivePlan };
+    const plan = { job, examiner, background, sourced, bounds, connection, runRecorder, failedDestructivePlan };
     const context = new HelperContext({
       shell,
       environment,

@@ -16,6 +16,7 @@ import type { RunRecorder } from '../recording/run-recorder.ts';
 import { adviceOnBoots, whatHeldBack } from '../schedule/bottlenecks.ts';
 import type { RunContext } from './attempt.ts';
 import { AttemptRunner } from './attempt-runner.ts';
+import { ConnectionRelay } from './connection-relay.ts';
 import { LookAhead } from './look-ahead.ts';
 import type { RunOptions } from './options.ts';
 import { checksOf, failureOf } from './preflight.ts';
@@ -28,6 +29,7 @@ export class Runner {
   private readonly pool: Pool;
   private readonly context: RunContext;
   private readonly attempts: AttemptRunner;
+  private readonly connections = new ConnectionRelay();
   private readonly waiting: Job[];
   private readonly running = new Set<Job>();
   private readonly active = new Set<Shell>();
@@ -95,17 +97,14 @@ export class Runner {
         jobs.find((job) => job.isDestructive && databaseOf(job) === databaseOf(asker) && this.hasFailed(job))?.plan.id,
       onError: (error) => this.abort(error),
     };
-    this.attempts = new AttemptRunner(
-      { shared, scripts: this.scripts, pool: this.pool, lookAhead: this.lookAhead, context: this.context },
-      options,
-      {
-        isStopped: () => Boolean(this.stopped),
-        isInterrupted: () => this.isInterrupted,
-        hasFailed: (job) => this.hasFailed(job),
-        ownsSandbox: (job) => this.ownsSandbox(job),
-        waitFor: (shell) => this.waitFor(shell),
-      },
-    );
+    const { scripts, pool, lookAhead, connections, context } = this;
+    this.attempts = new AttemptRunner({ shared, scripts, pool, lookAhead, connections, context }, options, {
+      isStopped: () => Boolean(this.stopped),
+      isInterrupted: () => this.isInterrupted,
+      hasFailed: (job) => this.hasFailed(job),
+      ownsSandbox: (job) => this.ownsSandbox(job),
+      waitFor: (shell) => this.waitFor(shell),
+    });
   }
 
   /** Ends the run early. The plans that are running get the signal. */
@@ -157,6 +156,7 @@ export class Runner {
   }
 
   private async cleanUp(): Promise<void> {
+    await this.connections.close();
     await this.pool.releaseAll();
     this.scripts.close();
   }

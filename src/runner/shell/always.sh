@@ -46,7 +46,9 @@ warden_assert() {
 
 warden_eq() {
   # Unlike [[, the command [ does not heed nocasematch.
-  if [ "$2" = "$3" ]; then
+  if [[ -z $2$3 && $_warden_before ]]; then
+    _warden_call fail_unseen "$1"
+  elif [ "$2" = "$3" ]; then
     warden_pass "$1"
   else
     WARDEN_FAIL=$((WARDEN_FAIL + 1))

@@ -91,6 +91,13 @@ _warden_pass_on() {
   return "$3"
 }
 
+# Passes on the output of a <(…) that a check's command reads. In a shell without this function, cat does that.
+_warden_input=_warden_pass_input_on
+_warden_pass_input_on() {
+  { set +ex; } 2>/dev/null
+  _warden_call relay_input
+}
+
 # Bash calls this in a subshell, so the report gets out whatever is redirected. Child shells inherit it.
 command_not_found_handle() {
   {

@@ -8,6 +8,11 @@ _warden_add_counts() {
   WARDEN_FAIL=$((WARDEN_FAIL + ${1% *}))
 }
 
+_warden_fail_unseen() {
+  _warden_ask unseen "name=$1"
+  WARDEN_FAIL=$((WARDEN_FAIL + 1))
+}
+
 _warden_match() {
   local _warden_status=0
   # shellcheck disable=SC2319
@@ -77,7 +82,20 @@ _warden_run() {
 }
 
 _warden_check() {
-  local _warden_file _warden_status=1
+  local _warden_file _warden_status=1 _warden_copy=''
+  # A child script has no probes, which would tell a failed command from one that printed nothing.
+  if [[ $_warden_before ]]; then
+    if [[ $2 =~ ^(diff|cmp)$ && ${*: -2:1} == /dev/fd/* && ${!#} == /dev/fd/* ]]; then
+      _warden_new_file
+      _warden_copy=$_warden_file
+      _warden_print_file "${!#}" >|"$_warden_copy"
+      set -- "${@:1:$#-1}" "$_warden_copy"
+    fi
+    if [[ $_warden_copy && ! -s $_warden_copy ]] || [[ $2 =~ ^(test|\[)$ && ${4-} =~ ^==?$ && -z $3${5-} ]]; then
+      _warden_fail_unseen "$1"
+      return
+    fi
+  fi
   _warden_new_file
   _warden_run "${@:2}" >|"$_warden_file" 2>&1
   if _warden_ask ran "name=$1" "command=${*:2}" "status=$_warden_status" "output=$_warden_file"; then

@@ -31,3 +31,15 @@ _warden_on_stages() {
 
 # The start of a <(…) that is a command's input. That command waits for it, so it is no background job.
 _warden_on_input() { _warden_send input "pid=$BASHPID"; }
+
+# Its input is the <(…) at _warden_site. The report goes out before this output ends, and so before the check's result.
+_warden_relay_input() {
+  local _warden_first _warden_ended=0 LC_ALL=C
+  if IFS='' TMOUT='' builtin read -r -d '' -n 1 _warden_first; then
+    if [[ $_warden_first ]]; then builtin printf '%s' "$_warden_first"; else builtin printf '\0'; fi
+    _warden_print_file -
+  else
+    wait "$!" || _warden_ended=$?
+    _warden_trace silent "site=$_warden_site" "status=$_warden_ended"
+  fi
+}

@@ -24,7 +24,7 @@ const CLIENTS = {
 };
 
 test('every store has its row here', () => {
-  expect(Object.keys(CLIENTS)).toEqual(STORES.map(({ name }) => name));
+  expect(Object.keys(CLIENTS).sort()).toEqual(STORES.map(({ name }) => name).sort());
 });
 
 for (const { name, label, address, setUp = 'WARDEN_SETUP' } of STORES)

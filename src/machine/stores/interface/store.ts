@@ -6,6 +6,7 @@ import type { Machine } from '../../../base/machine.ts';
 import type { Variables } from '../../../base/settings.ts';
 import type { Workspace } from '../../../base/workspace.ts';
 import type { Environment } from '../../../project/home/environment.ts';
+import type { AddressVariable } from '../../../project/vocabulary/addresses.ts';
 import type { Label } from '../../../project/vocabulary/tiers.ts';
 import type { Protocol } from '../../addresses/protocol.ts';
 
@@ -24,7 +25,7 @@ export interface Store extends Protocol {
   title: string;
   label: Label;
   /** The variable that holds its address. */
-  address: string;
+  address: AddressVariable;
   /** The address that a sandbox gives it if the home has none. */
   usualUrl: string;
   /** The setting whose command fills the store. Without that command, sandboxes get a copy of the user's data. */
@@ -41,6 +42,9 @@ export interface Store extends Protocol {
   trustFiles(url: string, variables: Variables): string[];
   /** The variables that lead clients to this URL, or with `moved` to an unsealed server in its place. */
   clientVariables(url: string, variables: Variables, moved?: MovedStore): Variables;
+
+  /** A `PATH` on which its clients start sooner. `given` are the variables that a sandbox sets. */
+  quickerPath?(path: string, given: Variables): string;
 
   /** Says which server was found, or throws a `UserError` that says how to install one. */
   findServer(variables: Variables): Promise<string>;

@@ -1,7 +1,7 @@
 // Finds the programs of a PostgreSQL server.
 
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { UserError } from '../../../base/errors.ts';
 import { ifPresent, listDirectory } from '../../../base/files.ts';
 import { realPath } from '../../../base/links.ts';
@@ -47,8 +47,21 @@ async function* candidates(variables: Variables): AsyncGenerator<string> {
   yield* folders;
   const config = findProgram('pg_config', folders);
   if (config) yield await runProgram([config, '--bindir']).catch(() => '/');
+  yield* debianFolders();
+}
+
+/** The newest version comes first. */
+function debianFolders(): string[] {
   const versions = listDirectory(DEBIAN).sort((a, b) => Number(b) - Number(a));
-  yield* versions.map((version) => join(DEBIAN, version, 'bin'));
+  return versions.map((version) => join(DEBIAN, version, 'bin'));
+}
+
+/** Debian's `psql` is a Perl script that takes longer than a query. This puts the real programs just before it on `PATH`. */
+export function pastDebianWrapper(path: string): string {
+  const folders = path.split(delimiter);
+  const found = findProgram('psql', folders.filter(isAbsolute));
+  const real = found && basename(realPath(found)) === 'pg_wrapper' && findProgram('psql', debianFolders());
+  return real ? folders.toSpliced(folders.indexOf(dirname(found)), 0, dirname(real)).join(delimiter) : path;
 }
 
 /**

@@ -6,7 +6,7 @@ import { inUserHome } from '../../../base/postgres/libpq-files.ts';
 import { connectionOf, withServer } from '../../../base/postgres/url.ts';
 import { shellQuote } from '../../../base/text.ts';
 import type { Store } from '../interface/store.ts';
-import { findPostgres, isReadyIn, serverCommand } from './programs.ts';
+import { findPostgres, isReadyIn, pastDebianWrapper, serverCommand } from './programs.ts';
 import { libpqVariables, POSTGRES_PROTOCOL, wantsTls } from './protocol.ts';
 
 /** libpq looks for a socket in one of these, by the system that it was built for. */
@@ -48,6 +48,9 @@ export const POSTGRES: Store = {
     const own = withServer(url, { host: '127.0.0.1', port, user, database, password, sslrootcert: trusted });
     return { DATABASE_URL: own, ...libpqVariables(own, variables) };
   },
+
+  // With a host given, all that Debian's wrapper does is choose the newest version.
+  quickerPath: (path, { PGHOST }) => (PGHOST ? pastDebianWrapper(path) : path),
 
   findServer: async (variables) => (await findPostgres(variables)).version,
 

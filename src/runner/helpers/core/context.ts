@@ -5,6 +5,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { UsageError } from '../../../base/errors.ts';
 import { ifPresent } from '../../../base/files.ts';
 import { getOrAdd } from '../../../base/groups.ts';
+import type { IdleConnection } from '../../../base/postgres/idle-connection.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { shellQuote, toBytes } from '../../../base/text.ts';
 import type { Request } from '../../../machine/channel/request.ts';
@@ -36,6 +37,7 @@ export interface PlanParts {
   background: Map<number, BackgroundJob>;
   sourced: SourcedFiles;
   bounds: Bounds;
+  connection: IdleConnection;
   runRecorder: RunRecorder;
   /** The destructive plan that has failed on this plan's database, if there is one. */
   failedDestructivePlan(): string | undefined;

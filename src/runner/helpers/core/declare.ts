@@ -10,7 +10,7 @@ import type { Evidence } from '../../../records/events/evidence.ts';
 import type { Status } from '../../../records/events/status.ts';
 import type { Result } from '../../../records/events/types.ts';
 import type { Handler, HelperContext } from './context.ts';
-import { type Arguments, argumentReader, type Parameters } from './parameters.ts';
+import { type Arguments, argumentReader, type Parameter, type Parameters } from './parameters.ts';
 import type { Answer, Reply } from './replies.ts';
 import type { ShellFacts, ShellField } from './shell-facts.ts';
 
@@ -47,8 +47,10 @@ export interface CheckInvocation extends Invocation {
   show(evidence: () => Evidence): void;
 }
 
+type Named<Key extends string> = Record<Key, Parameter<string>>;
+
 /** An assertion that the runner decides. One that cannot be decided fails, whatever was expected. */
-export function check<Declared extends Parameters>(
+export function check<Declared extends Parameters & (Named<'id'> | Named<'name'>)>(
   declared: Description<Declared> & {
     find(args: Arguments<Declared>, invocation: CheckInvocation): Finding | Promise<Finding>;
   },
@@ -64,7 +66,8 @@ export function check<Declared extends Parameters>(
       if (!isHelperError(error)) throw error;
       finding = { detail: error.message, expected: args.expected as string | undefined };
     }
-    const result: Result = { status: finding ? 'fail' : 'pass', name: args.id as string, detail: '', ...finding };
+    const name = (args.id ?? args.name) as string;
+    const result: Result = { status: finding ? 'fail' : 'pass', name, detail: '', ...finding };
     context.record(request, result.status === 'fail' ? { ...result, evidence: shown.map((make) => make()) } : result);
     return result.status;
   };

@@ -4,6 +4,7 @@ import { UsageError } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { fromBytes } from '../../../base/text.ts';
 import type { Role } from '../../../project/vocabulary/helpers.ts';
+import { regexOf } from '../json/pattern.ts';
 
 export interface Parameter<Value> {
   /** Makes the handler's value of the words that this parameter gets. */
@@ -42,6 +43,8 @@ export const VALUE_BYTES: Parameter<Bytes> = single('value', (word) => word);
 export const JSON_INPUT: Parameter<string> = single('json', fromBytes);
 /** A helper with a filter also takes `--arg name value` after its other arguments. */
 export const FILTER: Parameter<FilterSource> = single('filter', (word, args) => ({ source: fromBytes(word), args }));
+/** An extended regular expression, as bash reads one. */
+export const REGEX: Parameter<RegExp> = single('other', (word) => regexOf(fromBytes(word)));
 export const SECONDS: Parameter<number> = single('other', (word) => {
   if (!/^(\d+\.?\d*|\.\d+)$/.test(word)) throw new UsageError(`the time to wait is a number of seconds, not '${word}'`);
   return Number(word);

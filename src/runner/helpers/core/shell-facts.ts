@@ -30,7 +30,14 @@ const DATABASE_VARIABLES = ['DATABASE_URL', 'HOME', 'PWD', 'NODE_EXTRA_CA_CERTS'
 
 /** http/exchanges.ts says how the fields `id`, `after`, `from` and `argument` are used. */
 export type ShellField =
-  keyof typeof SESSION_VARIABLES | keyof typeof SIGN_IN_VARIABLES | 'id' | 'after' | 'from' | 'argument' | 'proxy';
+  | keyof typeof SESSION_VARIABLES
+  | keyof typeof SIGN_IN_VARIABLES
+  | 'child'
+  | 'id'
+  | 'after'
+  | 'from'
+  | 'argument'
+  | 'proxy';
 
 export interface ShellFacts {
   /** Commands that run before the request is sent. */
@@ -45,6 +52,9 @@ const fieldsOf = (variables: Record<string, string>): string[] =>
 const PLACE = ['"from=$BASHPID $$ ${!-}"', ifSet('argument', '_warden_argument')];
 
 export const WORKING_FOLDER: ShellFacts = { words: [ifSet('cwd', 'PWD')] };
+
+/** For a helper that must know whether its shell is a child script, which has no probes. */
+export const IN_CHILD: ShellFacts = { words: ['${_warden_before:+child=yes}'] };
 
 /** For a helper that reads the last response. */
 export const LAST_RESPONSE: ShellFacts = { words: [ifSet('after', '_warden_seen'), ...PLACE], traits: ['reads'] };

@@ -6,7 +6,7 @@ import { oneLine, shorten } from '../../../base/text.ts';
 import type { Declaration, Finding } from '../core/declare.ts';
 import { check, command } from '../core/declare.ts';
 import { filterOf } from '../core/filters.ts';
-import { afterDashes, BYTES, FILTER, optional, SECONDS, TEXT, VALUE, withDefault } from '../core/parameters.ts';
+import { afterDashes, BYTES, FILTER, optional, REGEX, SECONDS, TEXT, VALUE, withDefault } from '../core/parameters.ts';
 import { NEW_REQUEST } from '../core/shell-facts.ts';
 import type { HttpCall } from '../http/call.ts';
 import { withHttp } from '../http/client.ts';
@@ -37,7 +37,7 @@ export const REQUEST_HELPERS: Declaration[] = [
   }),
   command({
     name: 'warden_stream',
-    parameters: { url: TEXT, regex: TEXT, seconds: withDefault(SECONDS, '30') },
+    parameters: { url: TEXT, regex: REGEX, seconds: withDefault(SECONDS, '30') },
     summary: 'Reads until the text matches, and keeps that as the response. Fails after that many seconds',
     shell: NEW_REQUEST,
     explain: asItIs,

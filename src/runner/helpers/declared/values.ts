@@ -5,6 +5,8 @@ import { asNumber, fromBytes } from '../../../base/text.ts';
 import type { Declaration } from '../core/declare.ts';
 import { check, inBash } from '../core/declare.ts';
 import { BYTES, TEXT, VALUE, VALUE_BYTES } from '../core/parameters.ts';
+import { IN_CHILD } from '../core/shell-facts.ts';
+import { UNSEEN_VALUE } from '../core/unseen.ts';
 import { compareNumbers } from '../json/exact.ts';
 
 const OPEN = '-';
@@ -14,8 +16,10 @@ function partCheck(name: `warden_${string}`, summary: string, isWanted: boolean)
     name,
     parameters: { id: TEXT, part: BYTES, actual: VALUE_BYTES },
     summary,
-    find({ id, part, actual }) {
+    shell: IN_CHILD,
+    find({ id, part, actual }, { request }) {
       if (!part) throw new UsageError(`${name} was given an empty part for ${id}, which any text holds`);
+      if (!actual && !isWanted && request.text('child')) return { detail: UNSEEN_VALUE };
       if (actual.includes(part) === isWanted) return undefined;
       return { detail: `it ${isWanted ? 'lacks' : 'contains'} '${fromBytes(part)}'`, actual: fromBytes(actual) };
     },

@@ -74,7 +74,7 @@ export async function signInByForm(signIn: SignIn): Promise<void> {
   visits.length = 0;
   const given = { [user]: signIn.user, [request.text('passwordField') || form.password]: signIn.password };
   const landing = await unlessUnreachable(call, async () => handedOn(call, await submit(call, page, form, given)));
-  const status = visits[0]?.status ?? '';
+  const status = visits[0]?.response.status ?? '';
   if (!/^(2..|30[12378])$/.test(status)) throw rejection(signIn, `was rejected with HTTP ${status}`);
   if (landing) rejectSignInPage(signIn, landing, form);
   const isOwnForm = page.url.origin === home.origin;
@@ -86,7 +86,7 @@ export async function signInByForm(signIn: SignIn): Promise<void> {
     call.session.cookies.hasAnyFor(home) &&
     (isOwnForm || (landing?.url.origin === home.origin && landing.response.status.startsWith('2')));
   if (!getsCookie && !keepsCookie)
-    throw rejection(signIn, `answered HTTP ${call.lastVisit.status}, but the app set no cookie`);
+    throw rejection(signIn, `answered HTTP ${call.lastVisit.response.status}, but the app set no cookie`);
 }
 
 /** The page that a sign-in leads to need not exist, as long as it does not ask for the credentials again. */
@@ -105,7 +105,8 @@ async function unlessUnreachable(call: HttpCall, load: () => Promise<Page>): Pro
   try {
     return await load();
   } catch (error) {
-    const next = call.visits.at(-1)?.next;
+    const last = call.visits.at(-1);
+    const next = last && locationOf(last.response, last.url);
     if (error instanceof HelperError && next && next.origin !== homeOf(call).origin) return undefined;
     throw error;
   }

@@ -61,6 +61,11 @@ export function locationOf(response: Response, from: URL): URL | undefined {
   return location ? httpUrl(fromBytes(location), from) : undefined;
 }
 
+/** Like curl, warden saves neither a redirect that it follows, nor a 304, which says that the file is still good. */
+export function isWorthSaving({ status, headers }: Response, { follows }: Options): boolean {
+  return status !== '304' && !(follows && REDIRECT.test(status) && headerIn(headers, 'location'));
+}
+
 export function redirected(step: Step, response: Response, options: Options, home: string): Step | undefined {
   const { keepsPost, trustsAll = false } = options;
   const url = locationOf(response, step.url);

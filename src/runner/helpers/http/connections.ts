@@ -6,6 +6,7 @@ import { isIP, type Socket } from 'node:net';
 import { HelperError } from '../../../base/errors.ts';
 import { getOrAdd } from '../../../base/groups.ts';
 import type { Machine } from '../../../base/machine.ts';
+import { ignoringFailedWrites } from '../../../base/sockets.ts';
 
 /** This is shorter than any server waits, and short enough not to hold up a server that serves a single connection. */
 const IDLE_MS = 100;
@@ -23,8 +24,10 @@ export class Connections {
     return getOrAdd(this.agents, `${url.origin} ${isInsecure}`, () =>
       Object.assign(new Agent({ keepAlive: true, timeout: IDLE_MS }), {
         createConnection: (_: unknown, done: (error: Error | null, socket?: Socket) => void): undefined =>
-          // Node writes the head of a request that has `Expect` in the socket's own encoding.
-          void this.connect(url, isInsecure).then((socket) => done(null, socket.setDefaultEncoding('latin1')), done),
+          void this.connect(url, isInsecure).then((socket) => {
+            // Node writes the head of a request that has `Expect` in the socket's own encoding.
+            done(null, ignoringFailedWrites(socket).setDefaultEncoding('latin1'));
+          }, done),
       }),
     );
   }

@@ -7,7 +7,7 @@ import { type Bytes, fromBytes, shellQuote, toBytes } from '../../../base/text.t
 import type { Request } from '../../../machine/channel/request.ts';
 import { processesOf, signal } from '../../../machine/process/processes.ts';
 import type { HelperContext } from '../core/context.ts';
-import { targetOf } from './addresses.ts';
+import { isWorthSaving, targetOf } from './addresses.ts';
 import { LARGEST_BODY_MB, tooLarge } from './encodings.ts';
 import type { Answered, Hop } from './hop.ts';
 import { type Header, headerIn } from './options.ts';
@@ -45,6 +45,8 @@ export async function sendByCurl(
     said: replies.newFile(),
   };
   const read = (path: string): Buffer => ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0);
+  // Only the answer shows whether it is a redirect to follow, whose body must not replace the file.
+  const savesAtOnce = savesTo !== undefined && !hop.options.follows;
   const words = [
     ...['-g', ...(method === 'HEAD' ? ['--head'] : ['-X', method]), '-H', `@${toBytes(files.headers)}`],
     ...(body ? ['--data-binary', `@${toBytes(files.sent)}`] : []),
@@ -56,7 +58,14 @@ export async function sendByCurl(
     ...forCurl,
     // A file of `-K` could ask curl to follow a redirect, and curl would take the credentials along.
     '--no-location',
-    ...['-o', savesTo?.name ?? toBytes(files.body), '-D', toBytes(files.head), '--url', url.origin + targetOf(hop)],
+    ...[
+      '-o',
+      savesAtOnce ? savesTo.name : toBytes(files.body),
+      '-D',
+      toBytes(files.head),
+      '--url',
+      url.origin + targetOf(hop),
+    ],
   ];
   const into = toBytes(`>|${shellQuote(files.printed)} 2>|${shellQuote(files.said)}`);
   let hasEnough = false;
@@ -83,9 +92,15 @@ export async function sendByCurl(
       const said = fromBytes(read(files.said).toString('latin1')).trim().split('\n');
       throw new HelperError(said.findLast((line) => !line.includes('--help')) || `curl status ${status}`);
     }
+    const printed = read(files.printed);
+    const headOnly = new Response(head, Buffer.alloc(0));
+    if (method === 'HEAD') return { response: headOnly, printed };
+    if (savesTo && isWorthSaving(headOnly, hop.options)) {
+      if (!savesAtOnce) savesTo.copyFrom(files.body);
+      return { response: new Response(head, savesTo.finish()), printed };
+    }
     if ((ifPresent(() => statSync(files.body).size) ?? 0) > LARGEST_BODY_MB * 1e6) throw tooLarge();
-    const source = method === 'HEAD' ? Buffer.alloc(0) : (savesTo?.finish() ?? read(files.body));
-    return { response: new Response(head, source, isCut), printed: read(files.printed) };
+    return { response: new Response(head, read(files.body), isCut), printed };
   } finally {
     clearInterval(looking);
     for (const path of Object.values(files)) rmSync(path, { force: true });

@@ -81,7 +81,7 @@ function exchange(request: ClientRequest, hop: Hop, asksFirst: boolean): Promise
   }).finally(() => {
     clearTimeout(timer);
     signal.removeEventListener('abort', abandon);
-    if (!answer?.complete || !request.writableEnded) request.destroy();
+    if (!answer?.complete || !request.writableFinished) request.destroy();
   });
 }
 

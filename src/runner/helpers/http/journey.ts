@@ -48,10 +48,8 @@ export interface Sending {
 
 export interface Visit {
   url: URL;
-  status: string;
   setsCookie: boolean;
-  /** The redirect from here that was followed. */
-  next?: URL;
+  response: Response;
 }
 
 /** What a journey needs of the helper's call. */
@@ -125,8 +123,7 @@ export class Journey {
     for (let step = first, count = 0; ; count++) {
       const hop = this.hopOf(step, savesTo);
       const { response, printed } = await call.sendHop(hop);
-      const visit: Visit = { url: step.url, status: response.status, setsCookie: this.takeCookies(hop, response) };
-      call.visits.push(visit);
+      call.visits.push({ url: step.url, response, setsCookie: this.takeCookies(hop, response) });
       heads += response.head;
       const next = options.follows ? redirected(step, response, options, this.home) : undefined;
       if (!next) {
@@ -138,7 +135,6 @@ export class Journey {
       }
       if (count >= (options.mostRedirects ?? MOST_REDIRECTS))
         throw new HelperError(`it was redirected over ${count} times`);
-      visit.next = next.url;
       step = next;
     }
   }

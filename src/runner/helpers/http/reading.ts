@@ -4,15 +4,17 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream/promises';
 import { codeOf, HelperError, messageOf } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
+import { isWorthSaving } from './addresses.ts';
 import { LARGEST_BODY_MB, tooLarge } from './encodings.ts';
 import type { Hop } from './hop.ts';
 import { Response } from './response.ts';
 import { sparingly } from './sparingly.ts';
 
-export async function readAnswer(message: IncomingMessage, { savesTo, isEnough }: Hop): Promise<Response> {
+export async function readAnswer(message: IncomingMessage, { savesTo, isEnough, options }: Hop): Promise<Response> {
   const head = headOf(message);
   try {
-    if (!savesTo) return await collect(message, head, isEnough);
+    const isSaved = savesTo && isWorthSaving(new Response(head, Buffer.alloc(0)), options);
+    if (!isSaved) return await collect(message, head, isEnough);
     await pipeline(message, savesTo.open());
     return new Response(head, savesTo.finish());
   } catch (error) {

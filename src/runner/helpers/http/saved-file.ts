@@ -1,4 +1,4 @@
-import { createWriteStream, openSync, readFileSync, statSync, type WriteStream } from 'node:fs';
+import { copyFileSync, createWriteStream, openSync, readFileSync, statSync, type WriteStream } from 'node:fs';
 import { HelperError } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { fromBytes } from '../../../base/text.ts';
@@ -18,6 +18,10 @@ export class SavedFile {
 
   open(): WriteStream {
     return this.files.trying('write', this.name, (path) => createWriteStream(path, { fd: openSync(path, 'w') }));
+  }
+
+  copyFrom(source: string): void {
+    this.files.trying('write', this.name, (path) => copyFileSync(source, path));
   }
 
   /** Notes the file as the request has left it. */

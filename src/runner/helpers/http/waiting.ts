@@ -4,7 +4,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { HelperError } from '../../../base/errors.ts';
 import { extendedPattern } from '../../../base/text.ts';
 import { deliveredPart } from '../json/items.ts';
-import { regexOf } from '../json/pattern.ts';
 import type { HttpCall } from './call.ts';
 import { readOptions } from './options.ts';
 import type { Response } from './response.ts';
@@ -38,10 +37,9 @@ function isSuccess({ status }: Response): boolean {
   return status.startsWith('2');
 }
 
-export async function waitForMatch(call: HttpCall, address: string, source: string, seconds: number): Promise<void> {
+export async function waitForMatch(call: HttpCall, address: string, given: RegExp, seconds: number): Promise<void> {
   const { mask } = call.context;
   const exchange = call.begin(`GET ${address}`);
-  const given = regexOf(source);
   const regex = new RegExp(given, `${given.flags}m`);
   let came: Response | undefined;
   const isEnough = (soFar: Response): boolean => {
@@ -61,6 +59,6 @@ export async function waitForMatch(call: HttpCall, address: string, source: stri
     .slice(-STREAM_SHOWN)
     .trim();
   throw new HelperError(
-    `warden_stream found no match for /${source}/ in ${address} within ${seconds} s: ${why}, with HTTP ${came?.status}. ${end ? `What came:\n${end}` : 'Nothing came'}`,
+    `warden_stream found no match for /${given.source}/ in ${address} within ${seconds} s: ${why}, with HTTP ${came?.status}. ${end ? `What came:\n${end}` : 'Nothing came'}`,
   );
 }

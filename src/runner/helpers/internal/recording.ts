@@ -2,6 +2,7 @@
 
 import type { Status } from '../../../records/events/status.ts';
 import type { Handler } from '../core/context.ts';
+import { UNSEEN_VALUE } from '../core/unseen.ts';
 
 export const result: Handler = (request, context) => {
   const plain = { status: request.name as Status, name: request.text('name'), detail: request.text('detail') };
@@ -17,3 +18,9 @@ export const note: Handler = (request, { parts }) => parts.emit({ type: 'note', 
 export const progress: Handler = (request, { parts }) => parts.emit({ type: 'progress', text: request.text('text') });
 
 export const damaged: Handler = (request, context) => context.damaged(request);
+
+/** A check in a child script has compared nothing with nothing. */
+export const unseen: Handler = (request, context) => {
+  context.record(request, { status: 'fail', name: request.text('name'), detail: UNSEEN_VALUE });
+  return '';
+};

@@ -1,30 +1,32 @@
 import { HelperError, messageOf } from '../../../base/errors.ts';
 import type { Machine } from '../../../base/machine.ts';
 import type { Database } from '../../../base/postgres/connect.ts';
+import type { IdleConnection } from '../../../base/postgres/idle-connection.ts';
 import type { Variables } from '../../../base/settings.ts';
 
-/** An idle connection would be in the way of a plan that drops or copies its database. */
-const IDLE_MS = 1000;
+/** After any other command, or a `set_config`, even a reset connection may differ from a new one. */
+const PLAIN_COMMAND = /^(SELECT|INSERT|UPDATE|DELETE|SHOW)$/;
 const AS_TEXT = { getTypeParser: () => String };
 
 export interface Query {
   sql: string;
   parameters: string[];
-  /** The plan's own at that moment. */
+  /** The plan's variables at that moment. */
   variables: Variables;
   signal: AbortSignal;
-  /** It may change what a new connection starts with, such as a role's settings. So the next query gets one. */
+  /** The query may change what a connection starts with, such as a role's settings. So the next query gets a new one. */
   isLast?: boolean;
   onNotice?(line: string): void;
 }
 
 /** Runs one plan's queries where its own psql would run them, each in a fresh session. */
 export class Queries {
-  private idle?: { key: string; ready: Promise<Database | undefined>; timer: NodeJS.Timeout };
+  constructor(
+    private readonly machine: Machine,
+    private readonly idle: IdleConnection,
+  ) {}
 
-  constructor(private readonly machine: Machine) {}
-
-  /** As `psql -At` prints them. */
+  /** Returns the rows as `psql -At` prints them. */
   async rows({ sql, parameters, variables, signal, isLast, onNotice }: Query): Promise<string[]> {
     const key = JSON.stringify(variables);
     let database: Database | undefined;
@@ -33,21 +35,21 @@ export class Queries {
       onNotice?.(`${severity}:  ${message}`);
     signal.addEventListener('abort', abort);
     try {
-      database = (await this.take(key)) ?? (await this.connect(variables));
+      database = (await this.idle.take(key)) ?? (await this.connect(variables));
       signal.throwIfAborted();
       const { client } = database;
       client.on('notice', hear);
       const results = [await client.query({ text: sql, values: parameters, rowMode: 'array', types: AS_TEXT })].flat();
       client.off('notice', hear);
-      if (!isLast && !signal.aborted) {
-        // The reset runs while bash goes on. It fails in a transaction that was left open, which then ends with its connection.
+      const isPlain = results.every(({ command }) => PLAIN_COMMAND.test(command)) && !/set_config/i.test(sql);
+      if (isPlain && !isLast && !signal.aborted) {
+        // The reset runs while bash goes on.
         const used = database;
         const ready = reset(used, variables).then(
           () => used,
           () => void used.close(),
         );
-        this.close();
-        this.idle = { key, ready, timer: setTimeout(() => this.close(), IDLE_MS).unref() };
+        this.idle.hold(key, ready);
         database = undefined;
       }
       return results.flatMap(({ rows }) => rows.map((row: unknown[]) => row.join('|')));
@@ -61,16 +63,7 @@ export class Queries {
   }
 
   close(): void {
-    void this.take(this.idle?.key).then((database) => database?.close());
-  }
-
-  private async take(key: string | undefined): Promise<Database | undefined> {
-    const { idle } = this;
-    if (!idle || idle.key !== key) return undefined;
-    clearTimeout(idle.timer);
-    this.idle = undefined;
-    const database = await idle.ready;
-    return database?.lost ? undefined : database;
+    void this.idle.close();
   }
 
   private async connect(variables: Variables): Promise<Database> {

@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs';
 import { HelperError, messageOf } from '../../../base/errors.ts';
+import { IdleConnection } from '../../../base/postgres/idle-connection.ts';
 import { asLibpqEnvironment, connectionOf } from '../../../base/postgres/url.ts';
 import { shellQuote, toBytes } from '../../../base/text.ts';
 import { perContext } from '../core/context.ts';
@@ -14,7 +15,8 @@ const NEEDS_PSQL = /^\s*\\|\bcopy\b[^;]*\b(from\s+stdin|to\s+stdout)\b/i;
 const BETWEEN_ROWS = '\x1e';
 
 const queriesOf = perContext((context) => {
-  const queries = new Queries(context.parts.environment.machine);
+  const { environment, plan } = context.parts;
+  const queries = new Queries(environment.machine, plan?.connection ?? new IdleConnection());
   context.closed.addEventListener('abort', () => queries.close());
   return queries;
 });

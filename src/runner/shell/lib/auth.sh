@@ -1,6 +1,5 @@
 # The session that all HTTP helpers share. It lives in the runner, and the build adds most of its functions.
 # shellcheck disable=SC2154
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 _warden_has_session=yes
 

@@ -1,5 +1,4 @@
 # A browser through agent-browser, whose session lasts from one plan to the next.
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 # npx and the package's own launcher each add a Node start to every call, so its program is called directly.
 _warden_browser() {

@@ -1,5 +1,3 @@
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
-
 warden_load_env() {
   local _warden_path _warden_status=0
   set +u

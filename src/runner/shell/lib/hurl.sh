@@ -1,5 +1,3 @@
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
-
 warden_hurl_test() {
   local _warden_path=$1 _warden_id=${1##*/} _warden_output
   _warden_id=${_warden_id%.*}

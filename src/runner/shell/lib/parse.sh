@@ -1,5 +1,3 @@
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
-
 warden_count_results() {
   # The runner writes this plan's log, and may be a few results behind.
   if [[ $1 -ef ${WARDEN_LOG-} ]]; then _warden_ask sync; fi

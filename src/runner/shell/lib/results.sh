@@ -1,6 +1,5 @@
 # Records each test in another runner's report as an assertion. Like warden_fail, these return 0.
 # shellcheck disable=SC2154
-{ source "${BASH_SOURCE[0]%/*}/assert.sh"; } 2>/dev/null
 
 # _warden_results format status since file...: status is the runner's, and a report older than the file since is refused.
 _warden_results() {
