@@ -1,6 +1,7 @@
 // Bundles the CLI as CommonJS, which starts faster than ES modules. Each heavy library gets a
 // file of its own, so that a command reads and compiles only the libraries it uses.
 import { chmodSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -12,6 +13,7 @@ const LAZY_LIBRARIES = [
   'execa',
   'gray-matter',
   'htmlparser2',
+  'js-yaml',
   'pg',
   'pg-copy-streams',
   'picomatch',
@@ -48,6 +50,16 @@ const lazyLibraries = {
     plugin.onResolve({ filter: /^[a-z]/ }, ({ path }) =>
       LAZY_LIBRARIES.includes(path) ? { path: `./${fileOf(path)}`, external: true } : undefined,
     );
+  },
+};
+
+/** gray-matter uses only the safe schema of its YAML library, and the full one would load a JavaScript parser. */
+const onlySafeYaml = {
+  name: 'only-safe-yaml',
+  setup(plugin) {
+    plugin.onResolve({ filter: /schema\/default_full$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path.replace(/full$/, 'safe.js')),
+    }));
   },
 };
 
@@ -94,6 +106,7 @@ await Promise.all([
       ...launched,
       // Names are kept because those of error classes reach users.
       keepNames: true,
+      plugins: [onlySafeYaml],
       // Where Node has no navigator, pg loads all of fetch to learn that it is not on Cloudflare.
       define: library === 'pg' ? { navigator: '{"userAgent":"Node.js"}' } : {},
       stdin: {

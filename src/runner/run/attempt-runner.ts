@@ -108,7 +108,8 @@ export class AttemptRunner {
     attempt.started(shell, lease, connection);
     pool.adopt(shell, job.plan.id, job.sandbox);
     const ended = this.control.waitFor(shell);
-    lookAhead.prepare();
+    // The shell gets its turn first, so that it runs while the next plans are read.
+    setImmediate(() => lookAhead.prepare());
     const ending = await ended;
     connections.end(job, connection);
     lease.outputs?.copyOut();
