@@ -1,12 +1,12 @@
-// Credentials that are known by where they stand, whatever their value.
+// Finds credentials by where they stand in a text, whatever their value.
 import type { Bytes } from '../text.ts';
 import { isWeak, type SecretRules } from './rules.ts';
 
 export const LONGEST_CREDENTIALS = 4200;
-/** Text without one of these holds none, and most text has none. */
+/** Text without one of these hints holds no credential, so most text needs no further search. */
 const HINT = /:\/\/|pass|authorization|key|cookie|token|secret|jwt|credential|pwd|curl |eyJ/i;
 
-/** Each has the credential as its group `value`, and perhaps a `name` that has to be a secret's. */
+/** Each pattern captures the credential as `value`. If it also captures a `name`, that must be a secret's name. */
 const PLACES: readonly RegExp[] = [
   /:\/\/[^\s/:@"'<>]{0,256}:(?<value>[^\s/?#"<>]{1,512})(?=@)/dg,
   /[?&]password=(?<value>[^\s&#"'<>]{1,512})/dg,
@@ -15,20 +15,20 @@ const PLACES: readonly RegExp[] = [
   /(?:^\* (?:Added|Replaced) cookie [^\s=]{1,256}=")(?<value>[^\s"]{8,4096})/dgm,
   /\bcurl\b.{0,2000}? (?:-[a-zA-Z]*[uU] ?|--(?:proxy-)?user[ =])'?[^\s:']{0,256}:(?<value>[^\s']{1,512})/dg,
   /\\?"(?<name>[\w-]{1,64})\\?" ?: ?\\?"(?<value>(?:[^\n"\\]|\\[^"\s]){4,4096})\\?"/dg,
-  // An argument in GraphQL.
+  // This matches an argument in GraphQL.
   /[(,{] ?(?<name>\w{1,64}): ?\\?"(?<value>[^\n"\\]{4,4096})/dg,
   /[?&#](?<name>[\w-]{1,64})=(?<value>[^\s&#"'<>]{8,4096})/dg,
   /<(?:\w{1,16}:)?(?<name>[\w-]{1,64})>(?<value>[^<\n]{4,4096})<\//dg,
   /\b(?:role|user)\b.{1,200}? password '(?<value>[^'\n]{4,512})'/dgi,
-  // A signed JWT, under whatever name.
+  // This matches a signed JWT, under whatever name.
   /(?<![\w-])(?<value>eyJ[\w-]{8,1024}\.eyJ[\w-]{4,2048}\.[\w-]{16,1024})/dg,
-  // A line of a dotenv file or of `env`. One that starts with `$` is code.
+  // This matches a line of a dotenv file or of `env`. A value that starts with `$` is code, and is left alone.
   /^(?:export |> )?(?<name>\w{1,64})=["']?(?<value>(?<=["'])(?!\$)[^\n"']{4,4096}|(?![$`(])[^\s&"']{4,4096})/dgm,
 ];
 
 export type Span = [start: number, end: number];
 
-/** A `Cookie` header, or curl's option for one. Short values are preferences, and not tokens. */
+/** Matches a `Cookie` header, or curl's option for one. Short values are left alone, since they are preferences. */
 const COOKIES = /(?<![\w-])cookie: ?.{1,8192}|\bcurl\b.{0,2000}? (?:-b|--cookie) (?:'[^'\n]*|\S+)/gi;
 const COOKIE_VALUE = /(?<==)[^\s;"']{8,4096}/g;
 

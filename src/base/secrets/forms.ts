@@ -1,9 +1,9 @@
 /** Shorter pieces of base64 would turn up by chance. */
 const SHORTEST_BASE64 = 7;
-/** Where `base64` and `openssl base64` end their lines. */
+/** `base64` ends its lines after 76 characters, and `openssl base64` after 64. */
 const BASE64_LINES = [/.{76}/g, /.{64}/g];
 
-/** The ways in which shells, Python, JSON, HTML and HTTP write a value. */
+/** Returns the forms in which shells, Python, JSON, HTML and HTTP write a secret. */
 export function formsOf(secret: string): Set<string> {
   const json = JSON.stringify(secret).slice(1, -1);
   return new Set([
@@ -22,7 +22,7 @@ function jsonForms(json: string): string[] {
   return [json, json.replaceAll('/', '\\/'), json.replace(/[^ -~]/g, escaped), json.replace(/[<>&]/g, escaped)];
 }
 
-/** As `declare -p`, `set -x` and `printf %q` give it. */
+/** Returns the secret as `declare -p`, `set -x` and `printf %q` quote it. */
 function shellForms(secret: string): string[] {
   const controls: Record<string, string> = { '\n': '\\n', '\t': '\\t', '\r': '\\r' };
   return [
@@ -33,7 +33,7 @@ function shellForms(secret: string): string[] {
   ];
 }
 
-/** Text beyond ASCII, as Python's `repr` of bytes and its `ascii` give it, and as bash does in the C locale. */
+/** Escapes text beyond ASCII as Python's `repr` of bytes and its `ascii` do, and as bash does in the C locale. */
 function escapedForms(secret: string): string[] {
   const digits = (character: string, base: number, width: number): string =>
     (character.codePointAt(0) ?? 0).toString(base).padStart(width, '0');
@@ -43,7 +43,8 @@ function escapedForms(secret: string): string[] {
       : character > '\xff'
         ? `\\u${digits(character, 16, 4)}`
         : `\\x${digits(character, 16, 2)}`;
-  const [text, beyond] = [secret.replaceAll('\\', '\\\\'), /[^ -~]/gu];
+  const text = secret.replaceAll('\\', '\\\\');
+  const beyond = /[^ -~]/gu;
   return [text, text.replaceAll("'", "\\'")].flatMap((quoted) => {
     const bytes = Buffer.from(quoted).toString('latin1');
     return [

@@ -4,7 +4,7 @@ import { replaceFile } from '../files.ts';
 import type { Masker } from './masker.ts';
 import { MaskedStream } from './stream.ts';
 
-/** Masking would break such a file, as it would a picture. */
+/** A binary file, such as a picture, is not masked, since masking would break it. */
 export function isBinary(bytes: Buffer): boolean {
   return bytes.includes(0) && !isUtf8(bytes);
 }
@@ -13,7 +13,8 @@ export function isBinary(bytes: Buffer): boolean {
 export function maskFile(path: string, masker: Masker): void {
   if (/\.attached-\d+-[^/]*$/.test(path) && isBinary(readFileSync(path))) return;
   replaceFile(path, (temporary) => {
-    const [from, to] = [openSync(path, 'r'), openSync(temporary, 'w')];
+    const from = openSync(path, 'r');
+    const to = openSync(temporary, 'w');
     const stream = new MaskedStream(masker);
     const buffer = Buffer.allocUnsafe(64 * 1024);
     for (let size = readSync(from, buffer); size > 0; size = readSync(from, buffer))

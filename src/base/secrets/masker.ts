@@ -11,12 +11,12 @@ const PREFIX_LENGTH = 4;
 
 /** Replaces known secrets, and whatever stands where credentials do. */
 export class Masker {
-  /** Hears of each new secret. */
+  /** This is called with each new secret. */
   onSecret?: (secret: string) => void;
   private readonly secrets = new Set<string>();
-  /** The texts to look for, which are each secret in each of its forms. */
+  /** The needles are the texts to look for: each secret in each of its forms. */
   private readonly needles = new Set<Bytes>();
-  /** The lengths of the needles that have each prefix, longest first. Thousands of keys may share one prefix. */
+  /** This maps a prefix to the lengths of its needles, longest first. Thousands of keys may share one prefix. */
   private readonly lengths = new Map<Bytes, number[]>();
   private readonly identities = new Set<Bytes>();
   private readonly multiLine: Bytes[] = [];
@@ -30,12 +30,11 @@ export class Masker {
     for (const secret of secrets) this.add(secret);
   }
 
-  /** How many secrets it knows. Text that was masked at a smaller count may hold the later ones. */
+  /** Counts the known secrets. Text that was masked at a smaller count may hold the later ones. */
   get count(): number {
     return this.secrets.size;
   }
 
-  /** Takes in the secrets that another knows. */
   learnFrom(other: Masker): void {
     for (const secret of other.secrets) this.add(secret);
   }
@@ -47,7 +46,7 @@ export class Masker {
     for (const form of formsOf(secret)) if (!isWeak(form)) this.addNeedle(toBytes(form));
   }
 
-  /** Names that stay whole even where a secret is part of them. */
+  /** Keeps these names unmasked, even where a secret is part of one. */
   protect(identities: Iterable<string>): void {
     for (const identity of identities) {
       const bytes = toBytes(identity);
@@ -81,7 +80,7 @@ export class Masker {
     return masked + bytes.slice(copied);
   }
 
-  /** The last place at or before `wanted` where `bytes` can be cut without parting a secret that may go on. */
+  /** Returns the last place at or before `wanted` where `bytes` can be cut without parting a secret that may go on. */
   safeCut(bytes: Bytes, wanted: number): number {
     const atLineEnd = bytes[wanted - 1] === '\n';
     if (atLineEnd && this.multiLine.length === 0) return wanted;
@@ -120,7 +119,7 @@ export class Masker {
     this.longest = Math.max(this.longest, needle.length);
   }
 
-  /** Where the needles are, in order. */
+  /** Returns the spans of the needles in `bytes`, in order. */
   private find(bytes: Bytes): Span[] {
     const spans: Span[] = [];
     if (this.needles.size === 0) return spans;
@@ -146,7 +145,7 @@ export class Masker {
   }
 }
 
-/** In order. Spans that overlap become one. */
+/** Sorts the spans, and merges those that overlap. */
 function joined(spans: Span[]): Span[] {
   const result: Span[] = [];
   for (const span of spans.sort((a, b) => a[0] - b[0])) {

@@ -1,4 +1,4 @@
-// The secrets that pass through the HTTP client. Each is masked from then on, wherever it turns up.
+// Learns the secrets that pass through the HTTP client. Each is masked from then on, wherever it turns up.
 import { unescape as percentDecoded } from 'node:querystring';
 import { type Bytes, fromBytes } from '../text.ts';
 import type { Masker } from './masker.ts';
@@ -6,11 +6,11 @@ import { HINT_OF_SECRET, type SecretRules } from './rules.ts';
 
 /** A shorter cookie is a preference, and not a token. */
 const SHORTEST_COOKIE = 8;
-/** In any text that has JSON in it, such as a stream of events. */
+/** These patterns find fields in any text that has JSON in it, such as a stream of events. */
 const JSON_FIELD = /"([\w.[\]-]{1,64})"\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*")/g;
 const JSON_GROUP = /"([\w.[\]-]{1,64})"\s*:\s*(?=[[{])/g;
 const GROUP = /\[[^\]]{0,16384}|\{[^}]{0,16384}/y;
-/** A list or an object of secrets also has ids, labels and dates. */
+/** Matches only what looks like a token, since a list or an object of secrets also has ids, labels and dates. */
 const TOKEN_IN_GROUP = /(?<!(?:[_"]id|Id)"\s*:\s*)"(?=[^"]*\d)(?=[^"]*[A-Za-z])([\w.~+/=-]{8,})"(?!\s*:)/g;
 const PART = /; name="([^"\r\n]{1,64})"[^\r\n]*\r\n(?:[^\r\n]+\r\n)*\r\n(.{1,16384}?)\r\n--/gs;
 const FORM_FIELD = /(?:^|[?&#])([\w.%[\]-]{1,64})=([^&#]*)/g;
@@ -24,7 +24,7 @@ export class PassingSecrets {
     private readonly rules: SecretRules,
   ) {}
 
-  /** An idempotency key names a request, and plans compare it. */
+  /** Some headers only sound secret. An idempotency key, for one, names a request, and plans compare it. */
   isSecretHeader(name: string): boolean {
     return this.isSecretField(name) && !/idempoten|^sec-websocket|^access-control|^surrogate|cache/i.test(name);
   }
@@ -77,7 +77,7 @@ export class PassingSecrets {
     }
   }
 
-  /** The arguments of a curl that warden does not read itself. */
+  /** Learns the secrets in the arguments that go to curl unparsed. */
   inCurlWords(words: readonly Bytes[]): void {
     for (const [at, word] of words.entries()) {
       const [, name, value = ''] = /^(?:-H)?([\w-]+): *(?!\/\/)(.*)$/.exec(word) ?? [];
@@ -106,7 +106,7 @@ export class PassingSecrets {
         for (const form of [value, percentDecoded(value.replaceAll('+', ' '))]) this.masker.add(form);
   }
 
-  /** Also `user[password]` and `X-Api-Key`. */
+  /** Treats punctuation as `_`, so that names such as `user[password]` and `X-Api-Key` count too. */
   private isSecretField(name: string): boolean {
     return HINT_OF_SECRET.test(name) && this.rules.isSecretName(name.replace(/\]$/, '').replace(/\W+/g, '_'));
   }

@@ -8,7 +8,7 @@ export const HINT_OF_SECRET: RegExp = /key|token|secret|pass|pwd|credential|jwt|
 const LAST_WORD =
   /(^|_)((api|access|private)?key|pass|passwd|passphrase|pwd|credentials?|jwt|cookies?|bearer|authorization)_?\d*$|(token|secret)\d*$/;
 const ANY_WORD = /(^|_)(token|secret|jwt)_/;
-/** Says whose secret it is, as in `STRIPE_KEY_LIVE`. */
+/** Such a suffix only says whose secret it is, as in `STRIPE_KEY_LIVE`. */
 const OWNER = /_(live|test|prod|production|staging|dev|admin|root)$/;
 /** `TOKEN_URL` says where a token is, and holds none. */
 const DESCRIBES =
@@ -16,9 +16,9 @@ const DESCRIBES =
 const ORDINARY = /^(key|Key|PWD|pwd|WARDEN_(PASS|NOT_SECRET|AUTH_\w+_FIELD))$/;
 const OWN_SETTING = /^WARDEN_(NLI_|CR2[45]_|AUTH_|SEED_|SERVER_LOG|TIMEOUT|SECRETS_FILE|ALLOW_WIPE|EMBEDDED_DB)/;
 const OWN_SECRET = /^WARDEN_(NLI_API_KEY|AUTH_(TOKEN|BASIC|PASSWORD))$/;
-/** Looser than the masker's pattern for any text, since a variable's password may hold a raw `/` or `#`. */
+/** This is looser than the pattern in credentials.ts, since a variable's password may hold a raw `/` or `#`. */
 const URL_WITH_PASSWORD = /:\/\/([^\s/:@]*):(?!\d+[/?#])(\S+)@/;
-/** Secrets that their `NAME=value` gives away: a Stripe key, a `_PW`, the key in a DSN, and the end of a webhook's address. */
+/** Matches secrets by their `NAME=value`: a Stripe key, a `_PW`, the key in a DSN, and the end of a webhook's URL. */
 const KNOWN_SECRET =
   /^\w+=([sr]k_(?:live|test)_\w+)$|^\w+_PW=(.+)|^\w*DSN=https?:\/\/([^@/:]+)@|^\w*WEBHOOK\w*=https:\/\/.*\/([\w-]{20,})$/;
 /** Apart from its password, such a URL only says where a service is. */
@@ -54,12 +54,12 @@ export class SecretRules {
     );
   }
 
-  /** What to mask of an array's item, which is a secret by the array's name or by its own key. */
+  /** Returns what to mask of an array's item, which is a secret by the array's name or by its own key. */
   secretsOfItem(name: string, key: string, value: string): string[] {
     return this.secretsOf(this.isSecretName(key) && !this.exempt.test(name) ? key : name, value);
   }
 
-  /** What to mask of one variable. Every value in the secrets file counts, whatever its name. */
+  /** Returns what to mask of one variable. In the secrets file any name counts, unless it is that of a setting. */
   secretsOf(name: string, value: string, fromSecretsFile: boolean = false): string[] {
     const [, user, password] = URL_WITH_PASSWORD.exec(value) ?? [];
     const found: string[] = [];
@@ -80,12 +80,12 @@ export class SecretRules {
     );
   }
 
-  /** The secrets whose values stand in a script's text. */
+  /** Returns the secrets that a script assigns as literal text. */
   literalSecrets(assignments: readonly { name?: string; text: string; isLiteral: boolean }[]): string[] {
     return assignments.flatMap(({ name, text, isLiteral }) => (name && isLiteral ? this.secretsOf(name, text) : []));
   }
 
-  /** The secrets in the lines of `set -x`, which prints an assignment before any probe can see it. */
+  /** Returns the secrets in the lines of `set -x`, which prints an assignment before any probe can see it. */
   secretsInTrace(output: string): string[] {
     const traced = output.matchAll(
       /^\++ (?:(?:export |local )?(?:(\w+)|\w+\[(\w+)\])=|warden_(?:signin \S+|secret) )(?:'([^']*)'|(\S+))/gm,
@@ -96,7 +96,7 @@ export class SecretRules {
   }
 }
 
-/** The secrets of an environment, before any config has said which names are none. */
+/** Returns the secrets of an environment by the default rules, for use before a config has exempted any name. */
 export function secretsIn(variables: Variables, secretsFileNames?: ReadonlySet<string>): string[] {
   return new SecretRules().secretsIn(variables, secretsFileNames);
 }

@@ -1,4 +1,4 @@
-// What the build makes of the table of helpers: the catalog, and the bash functions. No command loads this file.
+// The build makes the catalog and the bash functions from the table of helpers here. No command loads this file.
 
 import { shellQuote } from '../../base/text.ts';
 import type { Helper } from '../../project/vocabulary/helpers.ts';

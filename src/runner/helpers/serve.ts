@@ -1,4 +1,5 @@
-// Finds the handler of each request. A helper's request has the helper's name, and the others come from hand-written bash.
+// Finds the handler of each request. A helper's request has the helper's name, and the rest come from hand-written
+// bash.
 
 import { isHelperError, UsageError } from '../../base/errors.ts';
 import type { Request } from '../../machine/channel/request.ts';

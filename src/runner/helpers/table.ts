@@ -1,4 +1,4 @@
-// Every helper that plans can call, by its file in `$WARDEN_LIB`, in the order of the manual.
+// Lists every helper that plans can call, by its file in `$WARDEN_LIB`, in the order of the manual.
 
 import type { Declaration } from './core/declare.ts';
 import { BROWSER_HELPERS } from './declared/browser.ts';

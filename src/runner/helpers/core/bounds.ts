@@ -1,4 +1,4 @@
-// `warden_floor` and `warden_ceiling`.
+// Compares the values of `warden_floor` and `warden_ceiling` with their stored bounds, and binds new ones.
 
 import { addTo, getOrAdd } from '../../../base/groups.ts';
 import { isInCi } from '../../../base/settings.ts';
@@ -20,7 +20,7 @@ export interface Comparison {
   detail: string;
   /** The value is a number, and so worth observing. */
   isReading: boolean;
-  /** To be done if the binding stands, which that of a discarded try does not. */
+  /** The caller runs this once the binding is final. A binding in a discarded try never is. */
   effect?: () => void;
 }
 
@@ -35,7 +35,7 @@ export class Bounds {
     private readonly rebind: readonly string[],
   ) {}
 
-  /** The names given to `--rebind` that no plan has measured. */
+  /** Returns the names given to `--rebind` that no plan has measured. */
   unused(): string[] {
     return this.rebind.filter((name) => !this.rebound.has(`${name}_floor`) && !this.rebound.has(`${name}_ceiling`));
   }
@@ -57,7 +57,8 @@ export class Bounds {
     state: State = this.runRecorder.state,
   ): Comparison {
     const text = given.trim();
-    const [value, margin] = [asNumber(text), asNumber(givenMargin.replace(/%$/, '') || '0')];
+    const value = asNumber(text);
+    const margin = asNumber(givenMargin.replace(/%$/, '') || '0');
     const refused = (detail: string): Comparison => ({ status: 'fail', detail, isReading: false });
     if (value === undefined)
       return refused(
@@ -92,7 +93,7 @@ export class Bounds {
     if (bound === undefined)
       return refused(`the state key ${key} is not a number; bind it again with: warden run --rebind ${name}`);
     const slack = givenMargin.endsWith('%') ? (Math.abs(bound) * margin) / 100 : margin;
-    // Rounded, since 0.8 - 0.1 is a little over 0.7 in binary.
+    // The limit is rounded, since 0.8 - 0.1 is a little over 0.7 in binary.
     const limit = slack === 0 ? bound : Number((kind === 'floor' ? bound - slack : bound + slack).toPrecision(14));
     const holds = kind === 'floor' ? value >= limit : value <= limit;
     const [beyond, within, by] = kind === 'floor' ? ['below', 'at or above', 'less'] : ['above', 'at or below', 'plus'];

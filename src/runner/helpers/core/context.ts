@@ -1,4 +1,4 @@
-// What the helpers of one shell share. That shell is a plan, a command of the config, or the shell of `warden up`.
+// The helpers of one shell share a context. That shell is a plan, a command of the config, or the shell of `warden up`.
 
 import { setMaxListeners } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
@@ -30,7 +30,7 @@ import { isFailure, Tries } from './tries.ts';
 // biome-ignore lint/suspicious/noConfusingVoidType: nobody waits for the answer to most requests
 export type Handler = (request: Request, context: HelperContext) => Answer | void | Promise<Answer>;
 
-/** What only a plan has. */
+/** A context has these parts only if its shell is a plan. */
 export interface PlanParts {
   job: Job;
   examiner: Examiner;
@@ -39,7 +39,7 @@ export interface PlanParts {
   bounds: Bounds;
   connection: IdleConnection;
   runRecorder: RunRecorder;
-  /** The destructive plan that has failed on this plan's database, if there is one. */
+  /** Returns the id of the destructive plan that has failed on this plan's database, if there is one. */
   failedDestructivePlan(): string | undefined;
 }
 
@@ -56,7 +56,7 @@ export interface HelperContextParts {
 export class HelperContext {
   readonly tries: Tries;
   readonly replies: Replies;
-  /** Makes what to show under a failure that brings no evidence of its own. */
+  /** Makes the evidence for a failure that brings none of its own. */
   latestEvidence?: () => Evidence;
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
@@ -83,7 +83,7 @@ export class HelperContext {
     return this.replies.runInShell(request, code, this.signalOf(request));
   }
 
-  /** The same, for bash whose output the runner needs. */
+  /** Has the sender of a request run this bash, and returns what it prints. */
   async readFromShell(request: Request, code: Bytes): Promise<Bytes> {
     const file = this.replies.newFile();
     await this.runInShell(request, `${code} >|${toBytes(shellQuote(file))}`);
@@ -104,7 +104,6 @@ export class HelperContext {
     else emit({ type: 'observation', observation: held });
   }
 
-  /** Records the result of a request. */
   record(request: Request, result: Result): void {
     this.add({ ...result, lines: this.linesOf(request) }, request.inTry);
   }
@@ -122,7 +121,7 @@ export class HelperContext {
     return this.latestEvidence ? [this.latestEvidence()] : [];
   }
 
-  /** A request or its answer is lost. Its sender may be waiting for ever, so the plan is ended. */
+  /** Ends the plan when a request or its answer is lost, since the sender may otherwise wait for ever. */
   damaged(request: Request): void {
     const { shell, plan, emit } = this.parts;
     const message =

@@ -1,4 +1,4 @@
-// The four ways to declare a helper. The build makes its bash function and its line in the manual from the declaration.
+// A helper is declared in one of four ways. The build makes its bash function and its line in the manual from that.
 
 import { isHelperError } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
@@ -14,7 +14,7 @@ import { type Arguments, argumentReader, type Parameter, type Parameters } from 
 import type { Answer, Reply } from './replies.ts';
 import type { ShellFacts, ShellField } from './shell-facts.ts';
 
-/** One call of a helper. */
+/** An invocation is one call of a helper by a shell. */
 export interface Invocation {
   request: Request<ShellField>;
   context: HelperContext;
@@ -23,9 +23,9 @@ export interface Invocation {
 interface Description<Declared extends Parameters = Parameters> {
   name: `warden_${string}`;
   parameters: Declared;
-  /** Its line in the manual. */
+  /** The summary is the helper's line in the manual. */
   summary: string;
-  /** What its function sends along with the arguments. */
+  /** The helper's bash function sends these facts along with the arguments. */
   shell?: ShellFacts;
   label?: Label;
   tools?: readonly string[];
@@ -34,12 +34,12 @@ interface Description<Declared extends Parameters = Parameters> {
 
 export interface Declaration extends Description {
   kind: 'check' | 'command' | 'message' | 'bash';
-  /** The build adds nothing to its hand-written function. */
+  /** The build adds no opening lines to a bare helper's hand-written function. */
   isBare?: boolean;
   handle?: Handler;
 }
 
-/** Nothing for a check that holds. Otherwise it is what differs, and its status is `fail` unless it gives another. */
+/** A finding is undefined if the check holds. Otherwise it says what differs, and its status defaults to `fail`. */
 export type Finding = Partial<Pick<Result, 'status' | 'name' | 'detail' | 'expected' | 'actual'>> | undefined;
 
 export interface CheckInvocation extends Invocation {
@@ -49,7 +49,7 @@ export interface CheckInvocation extends Invocation {
 
 type Named<Key extends string> = Record<Key, Parameter<string>>;
 
-/** An assertion that the runner decides. One that cannot be decided fails, whatever was expected. */
+/** Declares an assertion that the runner decides. One that cannot be decided fails, whatever was expected. */
 export function check<Declared extends Parameters & (Named<'id'> | Named<'name'>)>(
   declared: Description<Declared> & {
     find(args: Arguments<Declared>, invocation: CheckInvocation): Finding | Promise<Finding>;
@@ -86,12 +86,15 @@ export function differing(expected: string, actual: string, detail: string = '')
   return expected === actual ? undefined : { detail, expected, actual };
 }
 
-/** A helper that the runner carries out, and that prints the answer. Its error fails the plan, unless the plan handles it. */
+/**
+ * Declares a helper that the runner carries out, and that prints the answer. Its error fails the plan, unless the plan
+ * handles it.
+ */
 export function command<Declared extends Parameters>(
   declared: Description<Declared> & {
     // biome-ignore lint/suspicious/noConfusingVoidType: most commands print nothing
     run(args: Arguments<Declared>, invocation: Invocation): Bytes | Reply | void | Promise<Bytes | Reply | void>;
-    /** Words an error. By default the helper's name goes before the cause. */
+    /** Makes the message for an error. By default the helper's name goes before the cause. */
     explain?(cause: string, args: Arguments<Declared>): string;
     /** An error goes to stderr too, so that it is in the log even if the plan handles it. */
     logsErrors?: boolean;
@@ -117,7 +120,7 @@ export function command<Declared extends Parameters>(
   return { ...declared, kind: 'command', handle };
 }
 
-/** A helper that tells the runner something, and does not wait. */
+/** Declares a helper that tells the runner something, and does not wait for an answer. */
 export function message<Declared extends Parameters>(
   declared: Description<Declared> & { take(args: Arguments<Declared>, invocation: Invocation): void },
 ): Declaration {
@@ -126,7 +129,10 @@ export function message<Declared extends Parameters>(
   return { ...declared, kind: 'message', handle };
 }
 
-/** A helper whose body is written by hand in shell/, since it runs the plan's commands or must not wait for the runner. */
+/**
+ * Declares a helper whose body is written by hand in shell/, since it runs the plan's commands or must not wait for the
+ * runner.
+ */
 export function inBash(declared: Description & Pick<Declaration, 'isBare'>): Declaration {
   return { ...declared, kind: 'bash' };
 }

@@ -3,7 +3,7 @@ import { Filter } from '../json/filter.ts';
 import type { Invocation } from './declare.ts';
 import type { FilterSource } from './parameters.ts';
 
-/** The filter of a helper's argument. The shell is asked for its variables only if the filter may read them. */
+/** Makes the filter for a helper's argument. The shell is asked for its variables only if the filter may read them. */
 export async function filterOf({ source, args }: FilterSource, { request, context }: Invocation): Promise<Filter> {
   const listed = /env|ENV/.test(source) ? await context.readFromShell(request, '_warden_call print_exported') : '';
   const pairs = fromBytes(listed).split('\0').filter(Boolean);

@@ -1,4 +1,4 @@
-// The parameters of a helper. They give its usage in the manual, its check of arguments, and its handler's types.
+// A helper's parameters give its usage in the manual, its check of arguments, and its handler's types.
 
 import { UsageError } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
@@ -7,14 +7,14 @@ import type { Role } from '../../../project/vocabulary/helpers.ts';
 import { regexOf } from '../json/pattern.ts';
 
 export interface Parameter<Value> {
-  /** Makes the handler's value of the words that this parameter gets. */
+  /** Turns the words that this parameter gets into the value that the handler gets. */
   read(words: Bytes[], jqArguments: string[]): Value;
-  /** The manual's text for it, given its key in the declaration. */
+  /** Returns how the manual shows the parameter, given its key in the declaration. */
   shown(key: string): string;
   least: number;
   most: number;
   role: Role;
-  /** It gets the words after `--`. */
+  /** The parameter gets the words after `--`. */
   followsDashes?: boolean;
 }
 
@@ -23,7 +23,7 @@ export type Arguments<Declared extends Parameters> = {
   [Key in keyof Declared]: ReturnType<Declared[Key]['read']>;
 };
 
-/** A jq filter, and the pairs of a name and a value that `--arg` has given it. */
+/** This is a jq filter as the plan wrote it. `args` alternates the names and values that `--arg` has given. */
 export interface FilterSource {
   source: string;
   args: string[];
@@ -39,11 +39,11 @@ export const BYTES: Parameter<Bytes> = single('other', (word) => word);
 /** A check compares this word, so the plan fails if the command that made the word has failed. */
 export const VALUE: Parameter<string> = single('value', fromBytes);
 export const VALUE_BYTES: Parameter<Bytes> = single('value', (word) => word);
-/** JSON that the helper reads in place of the last response. */
+/** The helper reads this JSON in place of the last response. */
 export const JSON_INPUT: Parameter<string> = single('json', fromBytes);
 /** A helper with a filter also takes `--arg name value` after its other arguments. */
 export const FILTER: Parameter<FilterSource> = single('filter', (word, args) => ({ source: fromBytes(word), args }));
-/** An extended regular expression, as bash reads one. */
+/** The word is an extended regular expression, as bash reads one. */
 export const REGEX: Parameter<RegExp> = single('other', (word) => regexOf(fromBytes(word)));
 export const SECONDS: Parameter<number> = single('other', (word) => {
   if (!/^(\d+\.?\d*|\.\d+)$/.test(word)) throw new UsageError(`the time to wait is a number of seconds, not '${word}'`);
@@ -89,7 +89,7 @@ export function usageOf(parameters: Parameters): string {
     .join(' ');
 }
 
-/** How many words the helper takes, without those after `--` or `--arg`. */
+/** Returns how many words the helper takes, without those after `--` or `--arg`. */
 export function rangeOf(parameters: Parameters): { least: number; most: number } {
   const placed = Object.values(parameters).filter(({ followsDashes }) => !followsDashes);
   return {

@@ -10,12 +10,12 @@ import { ring } from '../../../machine/process/pipes.ts';
 /** Bash reads a longer text more slowly than it starts `cat`. */
 const LONGEST_TEXT = 100_000;
 
-/** Bash reads a FIFO a byte at a time. */
+/** Only a short answer goes on the FIFO, since bash reads a FIFO a byte at a time. */
 const FITS_THE_LINE = /^[\n -~]{1,200}$/;
 
 export interface Reply {
   text?: Bytes;
-  /** Bash that the sender runs first. If that fails, its status is the helper's. */
+  /** The sender runs this bash first. If it fails, its status is the helper's. */
   code?: Bytes;
 }
 
@@ -23,12 +23,12 @@ export interface Reply {
 export type Answer = Bytes | Reply | undefined;
 
 export class Replies {
-  /** What to call once a sender has run the runner's bash, by the name under which that sender waited. */
+  /** Each callback runs once a sender has run the runner's bash. Its key is the name under which that sender waited. */
   private readonly running = new Map<string, (resumed: Request) => void>();
   private readonly codeWithAnswer = new WeakMap<Request, Bytes>();
   /** After it has run the runner's bash, a sender waits under another name. */
   private readonly resumed = new WeakMap<Request, Request>();
-  /** Held open, so that an answer stays in the FIFO until its reader has opened that. */
+  /** The FIFO is held open, so that an answer stays in it until the reader has opened it. */
   private line?: number;
   private files = 0;
 
@@ -38,7 +38,7 @@ export class Replies {
     private readonly hooks: { beforeEach(): void; isLost(request: Request): void },
   ) {}
 
-  /** Does nothing if its sender does not wait. */
+  /** Answers a request, unless its sender does not wait. */
   send(request: Request, answer: Answer): void {
     const { text = '', code = '' }: Reply = typeof answer === 'string' ? { text: answer } : (answer ?? {});
     this.write(request, answer === undefined ? 'n' : `y${text}`, (this.codeWithAnswer.get(request) ?? '') + code);
@@ -63,7 +63,10 @@ export class Replies {
     });
   }
 
-  /** Whether this request only says that the runner's bash has ended. The earlier request's answer then goes to it. */
+  /**
+   * Handles a request that only says that the runner's bash has ended, and returns whether it was one. The earlier
+   * request's answer then goes to it.
+   */
   resumes(request: Request): boolean {
     if (request.name !== 'resume') return false;
     const name = request.text('of');
@@ -72,7 +75,7 @@ export class Replies {
     return true;
   }
 
-  /** The path of a new private file, which the sender finds there too. */
+  /** Returns the path for a new private file. The sender finds the file by the same path. */
   newFile(content?: Buffer): string {
     const path = `${this.channel}.file.${++this.files}`;
     if (content) writeFileSync(path, content);

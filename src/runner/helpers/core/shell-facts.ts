@@ -1,11 +1,11 @@
-// What a helper's function sends along with its arguments, because only the calling shell knows it.
+// A helper's function sends these facts along with its arguments, because only the calling shell knows them.
 
 import { LIBPQ_VARIABLES } from '../../../base/postgres/url.ts';
 import type { Trait } from '../../../project/vocabulary/helpers.ts';
 
 const ifSet = (field: string, variable: string): string => `\${${variable}:+"${field}=$${variable}"}`;
 
-/** Each is the name of a field, and the variable that fills it. */
+/** This maps each field of a request to the shell variable that fills it. */
 const SESSION_VARIABLES = {
   cwd: 'PWD',
   base: 'SERVER_URL',
@@ -40,9 +40,9 @@ export type ShellField =
   | 'proxy';
 
 export interface ShellFacts {
-  /** Commands that run before the request is sent. */
+  /** These commands run before the request is sent. */
   before?: string[];
-  /** The words of bash that expand to the fields. */
+  /** These words of bash expand to the request's fields. */
   words: string[];
   traits?: Trait[];
 }
@@ -53,16 +53,16 @@ const PLACE = ['"from=$BASHPID $$ ${!-}"', ifSet('argument', '_warden_argument')
 
 export const WORKING_FOLDER: ShellFacts = { words: [ifSet('cwd', 'PWD')] };
 
-/** For a helper that must know whether its shell is a child script, which has no probes. */
+/** Tells a helper whether its shell is a child script, which has no probes. */
 export const IN_CHILD: ShellFacts = { words: ['${_warden_before:+child=yes}'] };
 
-/** For a helper that reads the last response. */
+/** Lets a helper find the last response. */
 export const LAST_RESPONSE: ShellFacts = { words: [ifSet('after', '_warden_seen'), ...PLACE], traits: ['reads'] };
 
-/** For a helper that reads or changes the HTTP session. */
+/** Lets a helper read or change the HTTP session. */
 export const SESSION: ShellFacts = { words: fieldsOf(SESSION_VARIABLES) };
 
-/** For a helper whose request becomes the last one. */
+/** Lets a helper make a request that becomes the last one. */
 export const NEW_REQUEST: ShellFacts = {
   before: ['local _warden_after=${_warden_seen-}', '_warden_new_id'],
   words: [

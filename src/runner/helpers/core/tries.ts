@@ -1,4 +1,4 @@
-// `warden_eventually`. What a try records or saves is held back, and only the last try's counts.
+// Keeps the tries of `warden_eventually`. What a try records or saves is held back, and only the last try's counts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { getOrAdd } from '../../../base/groups.ts';
 import type { Bytes } from '../../../base/text.ts';
@@ -11,18 +11,18 @@ const PAUSE_MS = { first: 15, growth: 1.4, longest: 250 };
 /** Even a wait of no time has one try, which gets this long. */
 const SHORTEST_MS = 1000;
 
-/** A function is a change to what lasts, such as state. */
+/** A try holds back results, observations, and functions that make a lasting change, such as to state. */
 export type Held = Result | Observation | (() => void);
 export type State = Pick<RunState, 'get' | 'set' | 'unset' | 'isSecret'>;
 
 interface Try {
   pid: number;
   held: Held[];
-  /** The try that it runs in. */
+  /** This is the id of the try that this one runs inside. */
   outer?: string;
-  /** Its own changes to state, which only it sees. */
+  /** Only the try itself, and those inside it, see these changes to state. */
   saved: Map<Bytes, Bytes | undefined>;
-  /** Aborted when it is killed. */
+  /** This is aborted when the try is killed at its deadline. */
   killing: AbortController;
 }
 
@@ -30,13 +30,13 @@ interface Poll {
   deadline: number;
   count: number;
   timer?: NodeJS.Timeout;
-  /** The last try that ran to its end. */
+  /** This is what the last try that ran to its end has held back. */
   previous?: Held[];
 }
 
 export interface LastTry {
   held: Held[];
-  /** Why the wait has failed, where no assertion says so. */
+  /** This says why the wait has failed, if no assertion says so. */
   failure?: string;
 }
 
@@ -60,7 +60,7 @@ export class Tries {
     private readonly state: State | undefined,
   ) {}
 
-  /** False if there is no such try going on. */
+  /** Holds something back in the try with this id. Returns false if no such try is going on. */
   hold(id: string | undefined, held: Held): boolean {
     const own = this.tries.get(id ?? '');
     // A check that fails because its try was killed has seen nothing.
@@ -72,7 +72,7 @@ export class Tries {
     return this.tries.get(id ?? '')?.killing.signal;
   }
 
-  /** State as this try sees it. */
+  /** Returns the state as this try sees it, with its own changes laid over those of the outer tries. */
   stateIn(id: string | undefined): State | undefined {
     const own = this.tries.get(id ?? '');
     const outer = own ? this.stateIn(own.outer) : this.state;
@@ -97,7 +97,7 @@ export class Tries {
     };
   }
 
-  /** Without `seconds` it has no deadline. */
+  /** Starts a try, which is killed at its poll's deadline. Without `seconds` there is no deadline. */
   begin({
     poll: name,
     id,
@@ -132,12 +132,16 @@ export class Tries {
     return this.close(poll, id, { held: this.tries.get(id)?.held ?? [] }).held;
   }
 
-  /** Undefined once it is time for another try. `hasPrintedFailure` is about its output, which is not read yet. */
+  /**
+   * Ends a try, and returns undefined if another is due. `hasPrintedFailure` says that the try's output, which is not
+   * recorded yet, shows a failure.
+   */
   async end(
     { poll: name, id, status, seconds }: { poll: string; id: string; status: number; seconds: number },
     hasPrintedFailure: boolean,
   ): Promise<LastTry | undefined> {
-    const [poll, own] = [this.polls.get(name), this.tries.get(id)];
+    const poll = this.polls.get(name);
+    const own = this.tries.get(id);
     if (!poll || !own) return { held: [], failure: 'could not be tried' };
     clearTimeout(poll.timer);
     // A wait that the user has cut short says nothing about the app.
@@ -154,7 +158,7 @@ export class Tries {
       await sleep(Math.min(PAUSE_MS.first * PAUSE_MS.growth ** (poll.count - 1), PAUSE_MS.longest, left / 2));
       return undefined;
     }
-    // A try that was cut short has seen nothing, so the one before it speaks.
+    // A try that was cut short has seen nothing, so the failures of the one before it are reported.
     const last = wasKilled && poll.previous?.some(isFailure) ? poll.previous : held;
     const waited = `after ${seconds} s and ${poll.count} ${poll.count === 1 ? 'try' : 'tries'}`;
     const withWait = (one: Held): Held => (isFailure(one) ? { ...one, remark: `still so ${waited}` } : one);
@@ -165,7 +169,7 @@ export class Tries {
     });
   }
 
-  /** The failures of the tries that their plan's end has cut short. */
+  /** Returns the failures of the tries that the plan's end has cut short. */
   abandon(): Held[] {
     return [...this.polls].flatMap(([name, { count, timer }]) => {
       // A wait in a background job goes on.

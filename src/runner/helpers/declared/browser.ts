@@ -1,4 +1,4 @@
-// The browser's helpers, which call agent-browser.
+// These helpers drive a browser by calling agent-browser.
 
 import type { Trait } from '../../../project/vocabulary/helpers.ts';
 import type { Declaration } from '../core/declare.ts';

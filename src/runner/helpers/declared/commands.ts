@@ -1,4 +1,4 @@
-// The helpers that run a command of the plan's, and judge it. internal/commands.ts has the runner's half.
+// These helpers run a command of the plan's, and judge it. internal/commands.ts has the runner's half.
 import type { Trait } from '../../../project/vocabulary/helpers.ts';
 import type { Declaration } from '../core/declare.ts';
 import { inBash } from '../core/declare.ts';

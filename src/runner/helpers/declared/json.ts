@@ -1,4 +1,4 @@
-// The helpers that read JSON: the last response, or a text that is their last argument.
+// These helpers read JSON from the last response, or from a text that is their last argument.
 
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import { plural, shorten } from '../../../base/text.ts';
@@ -106,7 +106,7 @@ export const JSON_HELPERS: Declaration[] = [
   }),
 ];
 
-/** A check of a list that is not empty. For each item, `judge` gets the lines that say how it misses the pattern. */
+/** Declares a check of a non-empty list. For each item, `judge` gets the lines that say how it misses the pattern. */
 function listCheck(
   name: `warden_${string}`,
   summary: string,
@@ -130,7 +130,7 @@ function listCheck(
   });
 }
 
-/** A check of a filter's one result. Its failure names the filter. */
+/** Checks a filter's one result, and names the filter in a failure. */
 async function checkResult(
   args: { filter: FilterSource; json: string | undefined },
   invocation: CheckInvocation,

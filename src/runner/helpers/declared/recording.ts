@@ -1,4 +1,4 @@
-// The helpers that record something as it is given.
+// These helpers record what the plan gives them, without judging it.
 
 import { readFileSync, statSync } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
@@ -15,7 +15,7 @@ const LARGEST_ATTACHMENT_MB = 20;
 const DETAIL = shownAs('[detail]', rest(TEXT, 0));
 
 function resultHelper(name: `warden_${Status}`, summary: string): Declaration {
-  // A plan may have thousands of these, and the runner checks that each has a name.
+  // These helpers are bare for speed: a plan may call them thousands of times, and the runner checks each name.
   return inBash({ name, parameters: { id: TEXT, detail: DETAIL }, summary, traits: ['asserts'], isBare: true });
 }
 

@@ -1,4 +1,4 @@
-// The helpers that make an HTTP request. Each is a few lines over one `HttpCall`.
+// These helpers make an HTTP request, each through one `HttpCall`.
 
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';

@@ -1,4 +1,4 @@
-// The helpers that read the last response.
+// These helpers read the last response.
 
 import { HelperError } from '../../../base/errors.ts';
 import { toBytes } from '../../../base/text.ts';

@@ -1,4 +1,4 @@
-// The helpers for what is around a plan: its services and its dotenv files.
+// These helpers control and wait for a plan's services, and load its dotenv files.
 
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import type { Declaration } from '../core/declare.ts';

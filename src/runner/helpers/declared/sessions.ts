@@ -1,4 +1,4 @@
-// The helpers of the session that all HTTP helpers share.
+// These helpers read and change the session that all HTTP helpers share.
 
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import { fromBytes } from '../../../base/text.ts';
@@ -14,7 +14,7 @@ const signing = (): Promise<typeof import('../http/sign-in.ts')> => import('../h
 export const SESSION_HELPERS: Declaration[] = [
   command({
     name: 'warden_signin',
-    // The strategies that have no user say so themselves.
+    // Both are optional because `api-key` and `custom` need no user. `signIn` demands them for the others.
     parameters: { user: shownAs('user', optional(BYTES)), password: shownAs('password', optional(BYTES)) },
     summary: 'Signs in. If rejected, it fails and leaves no credentials',
     shell: SIGN_IN,

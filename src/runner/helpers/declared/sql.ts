@@ -1,4 +1,4 @@
-// Queries against DATABASE_URL.
+// These helpers run queries against DATABASE_URL.
 
 import { HelperError, messageOf } from '../../../base/errors.ts';
 import { plural } from '../../../base/text.ts';

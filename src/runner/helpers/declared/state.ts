@@ -1,4 +1,4 @@
-// State, and the floors and ceilings that are kept in it.
+// These helpers save and read state, and the floors and ceilings that are kept in it.
 
 import { UsageError } from '../../../base/errors.ts';
 import type { Declaration } from '../core/declare.ts';

@@ -1,4 +1,4 @@
-// Checks of a plain value.
+// These helpers check a plain value that the plan passes to them.
 
 import { UsageError } from '../../../base/errors.ts';
 import { asNumber, fromBytes } from '../../../base/text.ts';

@@ -13,7 +13,7 @@ import { handoverForm, type SignInForm, signInForms } from './sign-in-form.ts';
 const MOST_HANDOVERS = 3;
 const LANDING_SECONDS = 10;
 
-/** One try to sign in. */
+/** A `SignIn` is one attempt to sign in as a user. */
 export interface SignIn {
   call: HttpCall;
   user: string;
@@ -141,7 +141,7 @@ function addressOf({ request }: HttpCall): string {
   return request.text('signInUrl');
 }
 
-/** The sign-in's first address, whose origin alone gets the session's headers. */
+/** Returns the sign-in's first address. Only its origin gets the session's headers. */
 function homeOf(call: HttpCall): URL {
   return httpUrl(inFull(addressOf(call), call.request.text('base')));
 }

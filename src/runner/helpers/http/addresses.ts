@@ -1,4 +1,4 @@
-// Where a request goes, at first and after each redirect.
+// Works out where a request goes, at first and after each redirect.
 import { HelperError } from '../../../base/errors.ts';
 import { type Bytes, fromBytes } from '../../../base/text.ts';
 import { type Header, headerIn, type Options } from './options.ts';
@@ -7,11 +7,11 @@ import type { Response } from './response.ts';
 const REDIRECT = /^30[12378]$/;
 const STAND_INS: Record<string, string> = { '%25': '%', '%5C': '\\', '%00': '.' };
 
-/** What changes from one redirect to the next. */
+/** A step holds the parts of a request that can change from one redirect to the next. */
 export interface Step {
   method: string;
   url: URL;
-  /** What the request's first line has in place of the URL's own path. */
+  /** If set, this path is sent in place of the URL's own, which parsing has normalized. */
   path?: string;
   hasBody: boolean;
   /** The request goes to the origin that the plan named, so it may carry credentials. */
@@ -33,7 +33,7 @@ export function pathAsWritten(address: string, keepsDots: boolean = false): stri
   return new URL(`http://host${hidden}`).pathname.replace(/%(25|5C|00)/g, (code) => STAND_INS[code] as string);
 }
 
-/** All of a request's address that follows the origin. */
+/** Returns the path and the query that go in a request's first line. */
 export function targetOf({ url, path }: Pick<Step, 'url' | 'path'>): string {
   return (path ?? url.pathname) + url.href.slice(url.origin.length + url.pathname.length).replace(/#.*/s, '');
 }
@@ -44,7 +44,7 @@ export function httpUrl(text: string, from?: URL): URL {
   return url;
 }
 
-/** As for curl, cookies belong to the name in a `Host` header. */
+/** Returns the URL with the host of the `Host` header, since curl matches cookies against that name. */
 export function underHostHeader(url: URL, headers: readonly Header[]): URL {
   const host = headerIn(headers, 'host');
   return host ? Object.assign(new URL(url), { host }) : url;

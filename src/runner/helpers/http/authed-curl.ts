@@ -1,4 +1,5 @@
-// The sender runs curl with its own arguments, and gets its output and status. The head is all that is kept.
+// Carries out `warden_authed_curl`. The calling shell runs curl with the plan's arguments, and gets curl's output and
+// status. The runner keeps only the head of the response.
 
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { HelperError, UsageError } from '../../../base/errors.ts';
@@ -10,9 +11,9 @@ import { headerLines } from './curl.ts';
 import { type Header, type Options, readOptions } from './options.ts';
 import { Response } from './response.ts';
 
-/** A larger output is a download, and is not searched for secrets. */
+/** Output of more bytes than this is taken for a download, and is not searched for secrets. */
 const LARGEST_SEARCHED = 50e6;
-/** curl keeps the first two from another origin, and the third is no credential. */
+/** curl itself keeps `Authorization` and `Cookie` from another origin, and `Origin` is no credential. */
 const SAFE_WITH_REDIRECTS = /^(authorization|cookie|origin)$/i;
 const TAKES_AN_ADDRESS = /^(-[xw]|--(proxy|preproxy|doh-url|write-out))$/;
 const CURL_STATUS = { noAnswer: 7, errorStatus: 22, timedOut: 28 };
@@ -30,10 +31,12 @@ export async function authedCurl(call: HttpCall, own: readonly Bytes[]): Promise
   secrets.inHeaders(headers);
   secrets.inCurlWords(own);
   call.loadCookies();
-  const [lines, head, output] = [replies.newFile(headerLines(headers)), replies.newFile(), replies.newFile()];
+  const lines = replies.newFile(headerLines(headers));
+  const head = replies.newFile();
+  const output = replies.newFile();
   const jar = call.jar || toBytes(replies.newFile());
   const given = options.cookies.flatMap((pairs) => pairs.split(/; */)).map((pair) => pair.split('=', 1)[0]);
-  // curl would send the session's beside the request's own.
+  // curl would send a cookie of the session as well as the request's own cookie of that name.
   const withheld = session.cookies.save(files, jar, (name) => replaced.includes('cookie') || given.includes(name));
   const words = [toBytes(output), call.curl, '-H', `@${toBytes(lines)}`, '-b', jar, '-c', jar, '-D', toBytes(head)];
   const all = [...words, ...own, ...(couldLeak ? ['--no-location'] : [])];
@@ -83,7 +86,7 @@ function usualMethodOf({ parts, dataInQuery }: Options): string {
   return parts.some(([option]) => option === 'upload-file') ? 'PUT' : 'POST';
 }
 
-/** The names are in lower case. */
+/** Returns the names, in lower case, of the headers that the plan's options set. */
 function headersNamedIn({ headers, user }: Options): string[] {
   const names = headers.map((line) => line.replace(/[:;].*/s, '').toLowerCase());
   return user === undefined ? names : [...names, 'authorization'];

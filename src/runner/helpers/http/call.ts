@@ -1,4 +1,5 @@
-// One call of an HTTP helper: its session, the route of its requests, and what it leaves behind.
+// An `HttpCall` is one call of an HTTP helper. It finds the session, picks the route of each request, and collects the
+// bash that the calling shell runs afterwards.
 
 import { HelperError } from '../../../base/errors.ts';
 import { getOrAdd } from '../../../base/groups.ts';
@@ -37,9 +38,9 @@ export class HttpCall {
   readonly session: HttpSession;
   readonly files: PlanFiles;
   readonly secrets: PassingSecrets;
-  /** Every answer that this call has got, in order. */
+  /** This lists the answers that the call has got, in order, redirects included. */
   readonly visits: Visit[] = [];
-  /** Bash that the sender is to run. */
+  /** The sender runs this bash when it gets the helper's answer. */
   private code: Bytes = '';
   private exchange?: Exchange;
 
@@ -53,12 +54,12 @@ export class HttpCall {
     this.secrets = new PassingSecrets(masker, rules);
   }
 
-  /** The file of WARDEN_AUTH_COOKIE_JAR, if there is one. */
+  /** This is the file that WARDEN_AUTH_COOKIE_JAR names, or empty if there is none. */
   get jar(): Bytes {
     return this.session.credentialsOf(this.request).jar;
   }
 
-  /** The function of the shell that runs curl for this session. */
+  /** This names the bash function that runs curl for this session. */
   get curl(): string {
     return this.isCustom ? '_warden_custom_curl' : '_warden_curl';
   }
@@ -75,7 +76,7 @@ export class HttpCall {
     return this.session.newsFor(this.request) + this.code;
   }
 
-  /** The session that is left keeps what the plan has assigned to its variables. */
+  /** Moves the shell to another session. The old one keeps what the plan has assigned to its variables. */
   switchTo(name: string): void {
     const { session, request } = this;
     session.change(request, session.credentialsOf(request));

@@ -1,8 +1,8 @@
-// The way into the HTTP client. The first helper that needs the client loads it, since its libraries are slow to load.
+// Helpers reach the HTTP client through this file. It loads the client on first use, since its libraries load slowly.
 import type { Invocation } from '../core/declare.ts';
 import type { HttpCall } from './call.ts';
 
-/** Makes a helper's handler of work on an `HttpCall`. The answer also brings the sender's session variables up to date. */
+/** Turns work on an `HttpCall` into a handler, whose answer also updates the sender's session variables. */
 export function withHttp<Args, Outcome>(
   work: (args: Args, call: HttpCall) => Outcome | Promise<Outcome>,
 ): (args: Args, invocation: Invocation) => Promise<Outcome> {

@@ -1,4 +1,4 @@
-// The connections of one plan's requests, which are opened inside the plan's sandbox.
+// Keeps the connections for one plan's requests, and opens them inside the plan's sandbox.
 
 import { once } from 'node:events';
 import { Agent } from 'node:http';
@@ -8,10 +8,13 @@ import { getOrAdd } from '../../../base/groups.ts';
 import type { Machine } from '../../../base/machine.ts';
 import { ignoringFailedWrites } from '../../../base/sockets.ts';
 
-/** This is shorter than any server waits, and short enough not to hold up a server that serves a single connection. */
+/**
+ * An idle connection is closed this soon: before any server would close it, and before it holds up a server that serves
+ * one connection at a time.
+ */
 const IDLE_MS = 100;
 
-/** Node does not trust the server's certificate. Nothing has been sent. */
+/** This error means that Node does not trust the server's certificate, and that nothing has been sent. */
 export class Untrusted extends HelperError {}
 
 export class Connections {

@@ -1,4 +1,4 @@
-// A session's cookies, and the file in which a plan's own curl finds them.
+// Keeps a session's cookies, and the file in which a plan's own curl finds them.
 import { Cookie, CookieJar } from 'tough-cookie';
 import type { Bytes } from '../../../base/text.ts';
 import type { PlanFiles } from './plan-files.ts';
@@ -8,10 +8,10 @@ const LATEST_DATE_MS = 8.64e15;
 
 export class Cookies {
   private jar = new CookieJar(undefined, { looseMode: true });
-  /** What the file held when it was last read or written. */
+  /** This is the text that the cookie file held when it was last read or written. */
   private inFile?: Bytes;
 
-  /** Like curl, it reads Netscape's format, and the headers that `-D` has saved of an answer from `url`. */
+  /** Reads a cookie file as curl does: in Netscape's format, or as the headers that `-D` saved from `url`. */
   static inFile(text: Bytes, url: URL): Cookies {
     const cookies = new Cookies();
     cookies.read(text);
@@ -33,22 +33,21 @@ export class Cookies {
     this.put([...kept, ...added]);
   }
 
-  /** Whether any path of this URL's host has a cookie. */
+  /** Tells whether this URL's host has a cookie on any path. */
   hasAnyFor(url: URL): boolean {
     return this.jar.getCookiesSync(url.href, { allPaths: true }).length > 0;
   }
 
-  /** The cookies that a request to this address carries. */
   sentTo(url: URL): Cookie[] {
     return this.jar.getCookiesSync(url.href, { sort: true });
   }
 
-  /** The newest cookie of that name, on whatever path or host. */
+  /** Returns the value of the newest cookie of that name, on whatever path or host. */
   valueOf(name: Bytes): Bytes | undefined {
     return this.all().findLast(({ key }) => key === name)?.value;
   }
 
-  /** Takes `Set-Cookie` headers, and returns the cookies that they have left. */
+  /** Applies `Set-Cookie` headers, and returns the cookies that they set, without those that they delete. */
   take(lines: readonly Bytes[], url: URL): Cookie[] {
     return lines
       .flatMap((line) => Cookie.parse(line, { loose: true }) ?? [])
@@ -61,7 +60,7 @@ export class Cookies {
     this.inFile = undefined;
   }
 
-  /** Whatever the plan has done to the file holds: it may have changed it, deleted it, or named another. */
+  /** Reloads the cookies if the plan has changed the file, deleted it or named another, and then returns them. */
   load(files: PlanFiles, name: Bytes): Cookie[] {
     const text = files.readIfPresent(name);
     if (text === this.inFile) return [];
@@ -74,7 +73,7 @@ export class Cookies {
     return ['# Netscape HTTP Cookie File', ...cookies.map(lineOf), ''].join('\n');
   }
 
-  /** Returns the cookies that it has left out. */
+  /** Writes the cookie file, and returns the cookies that `isLeftOut` has kept out of it. */
   save(files: PlanFiles, name: Bytes, isLeftOut?: (key: Bytes) => boolean): Cookie[] {
     const all = this.all();
     const leftOut = all.filter(({ key }) => isLeftOut?.(key));
@@ -121,7 +120,7 @@ export class Cookies {
   }
 }
 
-/** tough-cookie would count a `Max-Age` from the cookie's last use, so that a cookie which is sent often would never end. */
+/** tough-cookie counts a `Max-Age` from the cookie's last use, so a cookie that is sent often would never expire. */
 function withFixedEnd(cookie: Cookie): Cookie {
   if (cookie.maxAge === null) return cookie;
   cookie.expires = dateAt(Number(cookie.maxAge) > 0 ? Date.now() + 1000 * Number(cookie.maxAge) : 0);

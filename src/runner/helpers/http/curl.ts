@@ -1,4 +1,4 @@
-// The other route of a request: the real curl, which the sender runs.
+// Sends a request through the real curl, which the calling shell runs. direct.ts has the usual route.
 
 import { readFileSync, rmSync, statSync } from 'node:fs';
 import { HelperError } from '../../../base/errors.ts';
@@ -16,7 +16,7 @@ import { sparingly } from './sparingly.ts';
 
 const TIMED_OUT = 28;
 const LOOK_MS = 10;
-/** curl would add these by itself. */
+/** curl adds these headers by itself unless it is told not to. */
 const DEFAULTS = ['User-Agent', 'Accept'];
 
 /** `command` is the function of the shell that runs curl. */
@@ -48,7 +48,10 @@ export async function sendByCurl(
   // Only the answer shows whether it is a redirect to follow, whose body must not replace the file.
   const savesAtOnce = savesTo !== undefined && !hop.options.follows;
   const words = [
-    ...['-g', ...(method === 'HEAD' ? ['--head'] : ['-X', method]), '-H', `@${toBytes(files.headers)}`],
+    '-g',
+    ...(method === 'HEAD' ? ['--head'] : ['-X', method]),
+    '-H',
+    `@${toBytes(files.headers)}`,
     ...(body ? ['--data-binary', `@${toBytes(files.sent)}`] : []),
     ...(hop.options.isInsecure ? ['-k'] : []),
     ...(Number.isFinite(deadline) ? ['--max-time', String(Math.max(1, deadline - Date.now()) / 1000)] : []),
@@ -58,14 +61,12 @@ export async function sendByCurl(
     ...forCurl,
     // A file of `-K` could ask curl to follow a redirect, and curl would take the credentials along.
     '--no-location',
-    ...[
-      '-o',
-      savesAtOnce ? savesTo.name : toBytes(files.body),
-      '-D',
-      toBytes(files.head),
-      '--url',
-      url.origin + targetOf(hop),
-    ],
+    '-o',
+    savesAtOnce ? savesTo.name : toBytes(files.body),
+    '-D',
+    toBytes(files.head),
+    '--url',
+    url.origin + targetOf(hop),
   ];
   const into = toBytes(`>|${shellQuote(files.printed)} 2>|${shellQuote(files.said)}`);
   let hasEnough = false;
@@ -107,7 +108,7 @@ export async function sendByCurl(
   }
 }
 
-/** For curl's `-H @file`, which keeps credentials out of `ps`. */
+/** Makes the file for curl's `-H @file`, which keeps credentials out of `ps`. */
 export function headerLines(headers: readonly Header[], takenAway: readonly string[] = []): Buffer {
   const lines: Bytes[] = [
     ...headers.map(([name, value]) => (value ? `${name}: ${value}` : `${name};`)),

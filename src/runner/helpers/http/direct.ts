@@ -1,4 +1,4 @@
-// The usual route of a request: `node:http`, in the runner.
+// Sends a request from the runner with `node:http`. This is the usual route, and curl.ts has the other.
 
 import { type ClientRequest, request as httpRequest, type IncomingMessage } from 'node:http';
 import { codeOf, HelperError, messageOf } from '../../../base/errors.ts';

@@ -1,4 +1,4 @@
-// Which response a check means: that of the last request that its shell made, or waited for in the foreground.
+// A check reads the response to the last request that its shell made, or waited for in the foreground.
 //
 // Each process has the id of the last request that it knows of, and hands that on to its children. So the requests
 // form a tree, and a check goes down from the one that it knows, through those of processes that have ended.
@@ -12,18 +12,18 @@ import type { CheckInvocation, Invocation } from '../core/declare.ts';
 import type { ShellField } from '../core/shell-facts.ts';
 import type { Response } from './response.ts';
 
-/** Of all the bodies of one plan. The oldest go first, and the newest always stays. */
+/** One plan's bodies may take this much memory together. The oldest are dropped first, and the newest always stays. */
 const KEPT_BYTES = 128e6;
 const SENT_SHOWN = 20_000;
 
-/** Where in a plan's processes a request comes from. core/shell-facts.ts has the bash that sends it. */
+/** A place says which of a plan's processes a request comes from. core/shell-facts.ts has the bash that sends it. */
 interface Place {
   pid: number;
-  /** `$$`, which subshells share. */
+  /** This is the sender's `$$`, which subshells share. */
   script: number;
-  /** `$!` */
+  /** This is the sender's `$!`, the pid of its latest background job. */
   job: number;
-  /** Names the argument of a check that it runs in, if it does. */
+  /** If the sender runs inside an argument of a check, this names that argument. */
   argument: string;
 }
 
@@ -31,7 +31,7 @@ export class Exchange {
   title = 'A request';
   sent = '';
   response?: Response;
-  /** Why there is no response. */
+  /** This gives the reason when there is no response. */
   problem = 'it was cut short';
 
   constructor(
@@ -44,7 +44,7 @@ export class Exchange {
     throw new HelperError(`the request got no complete answer (${this.problem})`);
   }
 
-  /** Not yet masked or cut. */
+  /** Describes the exchange for a failure's report. The text may hold secrets, so it must still be masked and cut. */
   evidence(mask: (text: string) => string): Evidence {
     const { response, sent } = this;
     const notable = ['content-type', 'location'].flatMap(
@@ -61,7 +61,7 @@ export class Exchange {
 
 export const exchangesOf: (context: HelperContext) => Exchanges = perContext((context) => new Exchanges(context));
 
-/** The response that a helper means. A check shows that response's exchange if it fails. */
+/** Returns the response that a helper is to read. A check that fails then shows its exchange. */
 export function lastResponse({ request, context, show }: Invocation & Partial<CheckInvocation>): Response {
   const exchange = exchangesOf(context).meantBy(request);
   show?.(() => exchange.evidence(context.mask));
@@ -71,11 +71,11 @@ export function lastResponse({ request, context, show }: Invocation & Partial<Ch
 class Exchanges {
   /** A background job's first id stands for the exchange that was the last when it started. */
   private readonly byId = new Map<string, Exchange | undefined>();
-  /** By the id that their senders knew. */
+  /** This maps the id of a request to the exchanges whose senders knew it as their last one. */
   private readonly following = new Map<string, Exchange[]>();
-  /** The processes that have been seen in `$!`. A child script has no probes, so this is all that is known of its jobs. */
+  /** These pids have been seen in `$!`. A child script has no probes, so this is all that is known of its jobs. */
   private readonly jobs = new Set<number>();
-  /** The processes of `< <(…)`, which are in `$!` too. */
+  /** These are the pids of `< <(…)`, which show up in `$!` although they are not background jobs. */
   readonly inputs = new Set<number>();
   private readonly withBodies: Response[] = [];
   private bytes = 0;
@@ -101,12 +101,12 @@ class Exchanges {
     this.withBodies.push(response);
   }
 
-  /** A background job is about to start. */
+  /** Gives a background job that is about to start its own id for the current last exchange. */
   fork(request: Request<ShellField>): void {
     this.byId.set(request.text('id'), this.lastOf(request));
   }
 
-  /** For a check that reads the last response. Throws unless it is plain which that is. */
+  /** Returns the exchange that a check is to read. Throws if there is none, or if it is unclear which is meant. */
   meantBy(request: Request<ShellField>): Exchange {
     const reader = this.placeOf(request);
     const last = this.lastOf(request);
@@ -127,7 +127,7 @@ class Exchanges {
     return last;
   }
 
-  /** Whether the last request was made in an argument of this check. It is then the last one for later checks. */
+  /** Tells whether the last request was made in an argument of this check. If so, later checks may read it. */
   takeArgument(request: Request<ShellField>, last: Exchange | undefined = this.lastOf(request)): boolean {
     if (!last?.place.argument || last.place.argument === request.text('argument')) return false;
     last.place.argument = request.text('argument');

@@ -9,12 +9,12 @@ const BUTTON_TYPES = ['submit', 'image', 'button', 'reset'];
 
 export interface Control {
   name: string;
-  /** The `type` of an input, or else the name of the element. */
+  /** This is the `type` of an input or a button, or else the name of the element. */
   type: string;
   autocomplete: string[];
-  /** The page hides it from people, as it does with a trap for robots. */
+  /** The page hides the control from people, as it does with a trap for robots. */
   isConcealed: boolean;
-  /** What it adds to the submission as it stands. */
+  /** The control adds these pairs to the submission if nobody changes it. */
   entries: [name: string, value: string][];
 }
 
@@ -22,7 +22,7 @@ export interface Form {
   action: URL;
   isMultipart: boolean;
   controls: Control[];
-  /** The form's own names and its button's text, which say what the form is for. */
+  /** This joins the form's action, id, name and button text, which hint at what the form is for. */
   purpose: string;
 }
 

@@ -4,7 +4,7 @@ const UNSEEN = /^(style|script|svg|template)$/;
 const BREAKS = /^(p|div|br|h\d|li|tr|pre|title|section|header|table|textarea)$/;
 const CELLS = /^t[dh]$/;
 
-/** What a person would read of a page, such as a framework's error page. */
+/** Returns the text that a person would see on a page, such as a framework's error page. */
 export function htmlAsText(html: string): string {
   let text = '';
   let unseenDepth = 0;

@@ -1,4 +1,4 @@
-// One request with its redirects: what each hop carries, and where the last answer goes.
+// A journey is one request with its redirects. It decides what each hop carries, and where the last answer goes.
 
 import { basename } from 'node:path';
 import { HelperError } from '../../../base/errors.ts';
@@ -34,12 +34,12 @@ const CURLS_SCHEMES = /^--(digest|ntlm|negotiate|anyauth|aws)/;
 
 export interface Sending {
   method: string;
-  /** A URL, or a path under SERVER_URL. */
+  /** The address is a URL, or a path under SERVER_URL. */
   address: string;
   options: Options;
-  /** The type of the body, unless a header says otherwise. */
+  /** The body has this content type, unless a header says otherwise. */
   type?: string;
-  /** The one origin that gets credentials. By default it is that of the address. */
+  /** Only this origin gets credentials. By default it is the origin of the address. */
   home?: string;
   isEnough?: Hop['isEnough'];
   /** The body of an answer with an error status is not printed, as under curl's `-f`. */
@@ -52,7 +52,7 @@ export interface Visit {
   response: Response;
 }
 
-/** What a journey needs of the helper's call. */
+/** A journey needs these parts of `HttpCall`, which it cannot import without making a circle. */
 interface Caller {
   request: Request<ShellField>;
   context: HelperContext;
@@ -70,9 +70,9 @@ export class Journey {
   private readonly options: Options;
   private readonly first: Step;
   private readonly home: string;
-  /** `name:password`, from `-u` or from the address. */
+  /** The user is `name:password`, from `-u` or from the address. */
   private readonly user?: Bytes;
-  /** Absent if there is no body, or if only curl can make it. */
+  /** The payload is absent if there is no body, or if only curl can make the body. */
   private readonly payload?: Payload;
   private readonly partsForCurl: Bytes[];
   private readonly ownHeaders: ReturnType<typeof readHeader>[];
@@ -207,7 +207,7 @@ export class Journey {
     return path;
   }
 
-  /** For an output that only the sender can open. Like curl, it decodes the body only under `--compressed`. */
+  /** Has the sender write the body to an output that only it can open. Only `--compressed` decodes it, as in curl. */
   private print(output: Bytes, response: Response): void {
     if (this.sending.hidesErrors && Number(response.status) >= 400) return;
     this.call.deliver(output, this.options.decodes ? response.bytes : response.raw);

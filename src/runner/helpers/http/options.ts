@@ -3,29 +3,29 @@ import { HelperError } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
 
 export type Header = [name: string, value: Bytes];
-/** The long name of an option that gives a part of the body, and its value. */
+/** A part is the long name and the value of an option that adds to the body, such as `--data`. */
 export type Part = [option: string, value: Bytes];
 
 export interface Options {
-  /** The headers as curl's `-H` takes them. */
+  /** Each header is written as curl's `-H` takes it. */
   headers: Bytes[];
   parts: Part[];
-  /** Each is `name=value` or a file. */
+  /** Each value of `-b` is `name=value` or the name of a file. */
   cookies: Bytes[];
-  /** The file of `-c`. */
+  /** `-c` saves the cookies to this file. */
   cookieOutput?: Bytes;
-  /** The cookies without an end in a file of `-b` are not sent. */
+  /** Under `-j`, the cookies in a file of `-b` that have no expiry are not sent. */
   dropsSessionCookies?: boolean;
   /** A body that is saved or printed loses its `Content-Encoding`. */
   decodes?: boolean;
   /** The plan has given `-f`, which only `warden_authed_curl` heeds. */
   failsOnError?: boolean;
-  /** `name:password` */
+  /** `-u` gives the user as `name:password`. */
   user?: Bytes;
   method?: string;
   follows?: boolean;
   mostRedirects?: number;
-  /** The statuses after which a POST stays one. */
+  /** After a redirect with one of these statuses, a POST stays a POST. */
   keepsPost: number[];
   /** Credentials follow a redirect to another origin. */
   trustsAll?: boolean;
@@ -90,7 +90,7 @@ const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
   compressed: ({ headers }) => ({ decodes: true, headers: [...headers, 'Accept-Encoding: gzip, deflate, br'] }),
   'junk-session-cookies': () => ({ dropsSessionCookies: true }),
   fail: () => ({ failsOnError: true }),
-  // Every request is made in these ways.
+  // These switches change nothing, since warden makes every request that way.
   ...Object.fromEntries(
     ['silent', 'show-error', 'fail-with-body', 'globoff', 'disable'].map((name) => [name, () => ({})]),
   ),

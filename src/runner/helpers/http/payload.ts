@@ -1,4 +1,4 @@
-// Makes a request's body of its options, as curl would.
+// Builds a request's body from its options, as curl would.
 import { randomUUID } from 'node:crypto';
 import { basename, extname } from 'node:path';
 import type { Bytes } from '../../../base/text.ts';
@@ -18,7 +18,7 @@ const TYPES: Record<string, string> = {
   '.pdf': 'application/pdf',
   '.xml': 'application/xml',
 };
-/** A field with no more than a type and a file's name. curl has a whole grammar for the rest. */
+/** Matches a `-F` field that has at most a type and a file name. Any other field is left to curl's own grammar. */
 const FIELD =
   /^(?<name>[^=]+)=(?:(?<how>[@<])(?<file>[^;,"]+)|(?<text>(?![@<"(\s])[^;]*(?<!\s)))(?<more>(?:;(?:type|filename)=[^;,"]+)*)$/;
 
@@ -42,7 +42,7 @@ export function payloadOf(parts: readonly Part[], files: PlanFiles): Payload | u
   return { bytes, type: `multipart/form-data; boundary=${boundary}` };
 }
 
-/** As curl does, it adds a form's boundary to a type that the plan has given. */
+/** Adds a form's boundary to a content type that the plan has given, as curl does. */
 export function withBoundary(type: Bytes | undefined, payload: Payload | undefined): Bytes | undefined {
   const boundary = /; boundary=.*/.exec(payload?.type ?? '')?.[0];
   return type && boundary && !/boundary=/i.test(type) ? type + boundary : type;

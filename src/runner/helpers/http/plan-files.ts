@@ -5,14 +5,14 @@ import { ifPresent } from '../../../base/files.ts';
 import type { Machine } from '../../../base/machine.ts';
 import { type Bytes, fromBytes } from '../../../base/text.ts';
 
-/** The files that a request names, as its sender sees them. */
+/** Opens the files that a request names, by the paths that its sender sees. */
 export class PlanFiles {
   constructor(
     private readonly machine: Machine,
     private readonly cwd: string,
   ) {}
 
-  /** Whether only its sender can open it, as with `-`, `/dev/stdin`, `<(…)` or a FIFO. */
+  /** Tells whether only the sender can open this file, as with `-`, `/dev/stdin`, `<(…)` or a FIFO. */
   isSendersOwn(name: Bytes): boolean {
     if (name === '-' || /^\/(dev|proc)\//.test(name)) return true;
     return this.trying('open', name, (path) => statSync(path, { throwIfNoEntry: false })?.isFile() === false);
@@ -42,7 +42,7 @@ export class PlanFiles {
     return name.startsWith('/') ? fromBytes(name) : `${this.cwd}/${fromBytes(name)}`;
   }
 
-  /** Calls `use` with the path by which the runner finds the file, and words its error. */
+  /** Calls `use` with the path by which the runner finds the file, and turns its error into a helper's error. */
   trying<Result>(verb: string, name: Bytes, use: (path: string) => Result): Result {
     try {
       return use(this.machine.pathOf(this.absolute(name)));

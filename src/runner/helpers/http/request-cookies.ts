@@ -4,12 +4,12 @@ import type { Options } from './options.ts';
 import type { PlanFiles } from './plan-files.ts';
 
 /**
- * The cookies of one request. A request that names a file with `-b` or `-c` speaks for another user than the session's.
+ * Holds one request's cookies. A request that names a file with `-b` or `-c` is for another user than the session's.
  * So it works on a copy of the session's cookies, and the session learns nothing from its answers.
  */
 export class RequestCookies {
   private readonly jar: Cookies;
-  /** The pairs of `-b name=value`. */
+  /** These pairs come from `-b name=value`. */
   private readonly pairs: Bytes[];
 
   constructor(session: Cookies, { cookies, cookieOutput, dropsSessionCookies }: Options, files: PlanFiles, url: URL) {
@@ -22,7 +22,7 @@ export class RequestCookies {
     }
   }
 
-  /** A pair of `-b` replaces the jar's cookie of that name, and like any credential it goes only to a trusted origin. */
+  /** A pair of `-b` replaces the jar's cookie of that name. Like any credential, it goes only to a trusted origin. */
   headerFor(url: URL, isTrusted: boolean): Bytes {
     const own = isTrusted ? this.pairs : [];
     const names = own.map((pair) => pair.split('=', 1)[0]);
@@ -30,7 +30,7 @@ export class RequestCookies {
     return [...kept.map((cookie) => cookie.cookieString()), ...own].join('; ');
   }
 
-  /** Takes `Set-Cookie` headers, and returns how many cookies they have left. */
+  /** Applies `Set-Cookie` headers, and returns how many cookies they set, without those that they delete. */
   take(lines: readonly Bytes[], url: URL): number {
     return this.jar.take(lines, url).length;
   }

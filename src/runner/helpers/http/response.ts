@@ -17,7 +17,7 @@ export class Response {
   readonly headers: readonly Header[];
   readonly type: string;
   private readonly encoding?: string;
-  /** The body as it came, or the file that holds it, or why it is not there. */
+  /** The source is the body as it came, or the file that holds it, or an error that says why it is gone. */
   private source: Buffer | SavedFile | HelperError;
   private content?: Buffer;
   private parsed?: JsonDocument;
@@ -47,12 +47,12 @@ export class Response {
     return value && fromBytes(value);
   }
 
-  /** The file that alone holds the body, if that body is large and needs no decoding. */
+  /** Returns the saved file if the body is too large to keep in memory and needs no decoding. */
   get plainFile(): SavedFile | undefined {
     return this.source instanceof SavedFile && !this.encoding && !this.charset ? this.source : undefined;
   }
 
-  /** The body as the server sent it. */
+  /** Returns the body as the server sent it, before any decoding. */
   get raw(): Buffer {
     const { source } = this;
     if (source instanceof HelperError) throw source;
@@ -61,7 +61,7 @@ export class Response {
     return source.read();
   }
 
-  /** The body without its `Content-Encoding`. */
+  /** Returns the body with its `Content-Encoding` undone. */
   get bytes(): Buffer {
     if (!this.content) {
       const content = decoded(this.raw, this.encoding, this.isCut);
@@ -70,11 +70,11 @@ export class Response {
     return this.content;
   }
 
-  /** The body with its text in UTF-8, whatever its charset. */
+  /** Returns the body with its text in UTF-8, whatever its charset was. */
   get body(): Buffer {
     const { bytes, charset } = this;
     try {
-      // But for a stream, some Nodes take windows-1252 for Latin-1.
+      // Without `stream`, some versions of Node decode windows-1252 as Latin-1.
       return charset ? Buffer.from(new TextDecoder(charset).decode(bytes, { stream: true })) : bytes;
     } catch {
       // Browsers too pass over a charset that they do not know.
@@ -82,7 +82,7 @@ export class Response {
     }
   }
 
-  /** The text of the body. It is empty for a body that cannot be read, or that is only in a file. */
+  /** The text is empty for a body that cannot be read, or that is only in a file. */
   get text(): string {
     try {
       return this.source instanceof SavedFile ? '' : this.body.toString();
@@ -91,7 +91,7 @@ export class Response {
     }
   }
 
-  /** How much memory the body takes. */
+  /** The size counts only the bytes that are in memory, so it is 0 for a body that is only in a file. */
   get size(): number {
     return this.content?.length ?? (Buffer.isBuffer(this.source) ? this.source.length : 0);
   }
@@ -101,7 +101,7 @@ export class Response {
     return this.parsed;
   }
 
-  /** What a person would read of the body. */
+  /** Returns the body as a report shows it: HTML as plain text, and a large file or binary data as its size. */
   readable(mask: (text: string) => string): string {
     if (this.source instanceof SavedFile) return `(${this.source.size} bytes in ${fromBytes(this.source.name)})`;
     let start: Buffer;
@@ -121,7 +121,7 @@ export class Response {
     this.parsed = undefined;
   }
 
-  /** The charset of a text that is not in UTF-8. */
+  /** The charset is undefined unless the body is text and names a charset other than UTF-8. */
   private get charset(): string | undefined {
     return TEXT_TYPE.test(this.type) ? /charset="?(?!utf-?8\b)([\w:.-]+)/i.exec(this.type)?.[1] : undefined;
   }

@@ -4,7 +4,7 @@ import type { Bytes } from '../../../base/text.ts';
 import { fromBytes } from '../../../base/text.ts';
 import type { PlanFiles } from './plan-files.ts';
 
-/** The file of `-o`, which holds a body so that the runner need not. */
+/** The file that `-o` names holds a body, so that the runner need not keep it in memory. */
 export class SavedFile {
   size = 0;
   private writtenAt = 0;
@@ -24,7 +24,7 @@ export class SavedFile {
     this.files.trying('write', this.name, (path) => copyFileSync(source, path));
   }
 
-  /** Notes the file as the request has left it. */
+  /** Notes the file's size and time, so that a later change by the plan can be noticed. */
   finish(): this {
     const stats = this.stats();
     this.size = stats?.size ?? 0;
@@ -32,7 +32,7 @@ export class SavedFile {
     return this;
   }
 
-  /** The path by which a plan finds the body. It throws once the plan has changed the file. */
+  /** Returns the path by which a plan finds the body. Throws once the plan has changed the file. */
   unchangedPath(): string {
     const stats = this.stats();
     if (stats?.size === this.size && stats.mtimeMs === this.writtenAt) return this.files.absolute(this.name);

@@ -1,4 +1,4 @@
-// One user's cookies, headers and credentials, which all of a plan's processes share.
+// A session holds one user's cookies, headers and credentials, which all of a plan's processes share.
 
 import { type Bytes, shellQuote } from '../../../base/text.ts';
 import type { Request } from '../../../machine/channel/request.ts';
@@ -15,16 +15,16 @@ export const NO_CREDENTIALS: Credentials = { token: '', basic: '', jar: '' };
 
 export class HttpSession {
   readonly cookies = new Cookies();
-  /** Those of `warden_set_header`. */
+  /** The plan has set these headers with `warden_set_header`. */
   headers: Header[] = [];
   private current = NO_CREDENTIALS;
-  /** For each sign-in and sign-out, what the variables held in the shell that made it. */
+  /** For each sign-in and sign-out, this keeps what the variables held in the shell that made it. */
   private readonly replaced: Credentials[] = [];
 
-  /** In a new one, the `custom` strategy's function decides what is sent. */
+  /** While a session is `new`, the `custom` strategy's function decides what is sent. */
   constructor(public state: 'new' | 'signed in' | 'signed out') {}
 
-  /** Those in the sender's variables, but for values that a sign-in has replaced since that shell last heard. */
+  /** Returns the credentials in the sender's variables, with fresh values for any that a later sign-in replaced. */
   credentialsOf(request: Request<ShellField>): Credentials {
     const own = variablesOf(request);
     const since = this.replaced.slice(request.number('changes'));
@@ -37,7 +37,7 @@ export class HttpSession {
     this.current = credentials;
   }
 
-  /** Bash that brings the sender's variables up to date. */
+  /** Returns bash that brings the sender's variables up to date, or nothing if they already are. */
   newsFor(request: Request<ShellField>): Bytes {
     return request.number('changes') === this.replaced.length ? '' : this.asExports(this.credentialsOf(request));
   }
@@ -47,7 +47,7 @@ export class HttpSession {
     return `export ${pairs.join(' ')} _warden_changes=${this.replaced.length}\n`;
   }
 
-  /** What says who the sender is, cookies aside. */
+  /** Returns the headers that say who the sender is, except for cookies. */
   headersFor(request: Request<ShellField>): Header[] {
     return overridden(this.strategyHeaders(request), this.headers);
   }
@@ -68,7 +68,8 @@ export class HttpSession {
 
   private strategyHeaders(request: Request<ShellField>): Header[] {
     const { token, basic } = this.credentialsOf(request);
-    const [strategy, origin] = [strategyOf(request), request.bytes('origin')];
+    const strategy = strategyOf(request);
+    const origin = request.bytes('origin');
     const line = (value: Bytes): Bytes => value.replace(/[\r\n]/g, '');
     const all: (Header | false | '' | undefined)[] = [
       (strategy === 'jwt-bearer' || usesCookies(strategy)) && token && ['Authorization', `Bearer ${line(token)}`],

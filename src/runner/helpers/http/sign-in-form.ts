@@ -7,14 +7,17 @@ const USER_WORDS = /user|mail|login/i;
 const USER_TYPES = ['text', 'email', 'tel', 'number'];
 
 export interface SignInForm extends Form {
-  /** The names of the form's two fields. */
+  /** `user` and `password` are the names of the form's two fields. */
   user?: string;
   password: string;
   /** The form may be for new users, or for a new password. */
   isDoubtful: boolean;
 }
 
-/** The forms that ask for a password once, with the likeliest first. A form that asks twice signs up, or changes the password. */
+/**
+ * Returns the forms that ask for a password once, likeliest first. A form that asks twice signs up, or changes the
+ * password.
+ */
 export function signInForms(html: string, page: URL): SignInForm[] {
   const forms = formsIn(html, page).flatMap((form): SignInForm[] => {
     const [password, second] = visible(form.controls.filter(({ name, type }) => name && type === 'password'));
@@ -28,7 +31,7 @@ export function signInForms(html: string, page: URL): SignInForm[] {
   return forms.sort((a, b) => doubtOf(a) - doubtOf(b));
 }
 
-/** The form by which a sign-in service hands the user on to another origin, as SAML does. The page's script submits it. */
+/** Finds the self-submitting form by which a sign-in service hands the user on to another origin, as in SAML. */
 export function handoverForm(html: string, page: URL): Form | undefined {
   if (!html.includes('.submit()')) return undefined;
   const isFilledIn = ({ type }: Control): boolean => type === 'hidden' || type === 'submit';

@@ -1,4 +1,4 @@
-// Signing in and out, by WARDEN_AUTH_STRATEGY.
+// Signs in and out in the way that WARDEN_AUTH_STRATEGY names.
 
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import { type Bytes, fromBytes, shellQuote, toBytes } from '../../../base/text.ts';
@@ -96,7 +96,7 @@ export function signOut(call: HttpCall): void {
   session.headers = session.headers.filter(([name]) => !call.secrets.isSecretHeader(name));
 }
 
-/** The plan's own file goes when the run ends, since it holds a session. */
+/** Returns the path of the cookie file. One that the plan has named is removed at the end, since it holds a session. */
 function jarOf({ jar, files, context }: HttpCall): Bytes {
   if (!jar) return toBytes(context.replies.newFile());
   context.parts.lease?.discard(files.absolute(jar));

@@ -1,6 +1,9 @@
 const QUICK_MS = 1;
 
-/** Each look at a stream reads all that has come. After a slow one the next waits, or a long stream would take its length squared. */
+/**
+ * Makes a slow look at a stream delay the next one. Each look reads all that has come, so a long stream would otherwise
+ * take quadratic time.
+ */
 export function sparingly(look: () => void): () => void {
   let readyAt = 0;
   let isPending = false;

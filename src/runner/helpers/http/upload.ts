@@ -3,7 +3,7 @@
 import type { ClientRequest } from 'node:http';
 import type { Hop } from './hop.ts';
 
-/** Like curl, warden asks before it sends more than this, and waits this long for the go-ahead. */
+/** Like curl, warden asks before it sends a larger body than this, and waits `GO_AHEAD_MS` for the go-ahead. */
 const LARGEST_UNASKED = 1024 * 1024;
 const GO_AHEAD_MS = 1000;
 

@@ -1,4 +1,4 @@
-// The requests that wait: for a status, or for a text in a stream.
+// These requests wait for a status, or for a text in a stream.
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HelperError } from '../../../base/errors.ts';

@@ -1,4 +1,4 @@
-// The checks that run a command: `warden_check`, `warden_eventually` and `warden_xfail`.
+// This is the runner's half of `warden_check`, `warden_eventually` and `warden_xfail`, which run a command.
 
 import { rmSync } from 'node:fs';
 import { tailOf } from '../../../base/files.ts';
@@ -31,7 +31,7 @@ export const beginTry: Handler = (request, { tries }) =>
     outer: request.inTry,
   });
 
-/** A "no" asks for another try. */
+/** Ends a try of `warden_eventually`. An answer of "no" asks the shell for another try. */
 export const endTry: Handler = async (request, context) => {
   const { poll, id, command, output } = request.texts('poll', 'id', 'command', 'output');
   const ending = { poll, id, status: request.number('status'), seconds: request.number('seconds') };
@@ -42,10 +42,14 @@ export const endTry: Handler = async (request, context) => {
   return release(request, context, last.held, detail ? { status: 'fail', name: '_eventually', detail } : undefined);
 };
 
-/** The command ran as one try, so its assertions are not recorded. A failure of warden's own finding is no known one. */
+/**
+ * Judges `warden_xfail`. Its command ran as one try, so the command's assertions are not recorded. Failures that warden
+ * itself has found are kept, since they are not the known one.
+ */
 export const knownFailure: Handler = (request, context) => {
   const { poll, id, name, reason, command } = request.texts('poll', 'id', 'name', 'reason', 'command');
-  const [status, held] = [request.number('status'), context.tries.take(poll, id)];
+  const status = request.number('status');
+  const held = context.tries.take(poll, id);
   const result: Result = CANNOT_RUN.includes(status)
     ? { status: 'fail', name, detail: `the command of this known failure could not be run: ${command}` }
     : status !== 0 || held.some(isFailure)

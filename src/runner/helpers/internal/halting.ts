@@ -1,4 +1,5 @@
-// `warden_halt` and `warden_must`, whose failure is recorded already. The sender exits once it has its answer.
+// Ends a plan for `warden_halt` and `warden_must`, whose failure is recorded already. The sender exits once it has its
+// answer.
 import type { Request } from '../../../machine/channel/request.ts';
 import { processesOf } from '../../../machine/process/processes.ts';
 import type { Shell } from '../../../machine/process/shell.ts';
@@ -6,8 +7,8 @@ import type { Handler } from '../core/context.ts';
 import type { Answer } from '../core/replies.ts';
 
 /**
- * Like an exit, these run the EXIT trap. A plan's trap for TERM would let it go on, and none has one for VTALRM.
- * Of a subshell that PIPE has ended, its parent prints nothing.
+ * Like an exit, these signals run the EXIT trap. A plan's trap for TERM would let it go on, and none traps VTALRM.
+ * A shell prints no message about a subshell that PIPE has ended.
  */
 const SIGNALS = { top: 'VTALRM', between: 'PIPE' };
 
@@ -18,7 +19,7 @@ export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
   return endCallers(request, shell, plan.examiner.hasEnded ? undefined : shell.pid);
 };
 
-/** It ends its try, or else its plan. */
+/** A failed `warden_must` ends the try that it runs in, or else the plan. */
 export const must: Handler = (request, context) => {
   const pid = context.tries.pidOf(request.inTry);
   return pid === undefined ? halt(request, context) : endCallers(request, context.parts.shell, pid);

@@ -1,11 +1,11 @@
-// The requests of the probes, which bash/instrument/ puts in a plan and bash/verdict/ makes sense of.
+// Handles the requests of the probes, which runner/instrument/ puts in a plan and runner/verdict/ makes sense of.
 import { basename, resolve } from 'node:path';
 import { toBytes } from '../../../base/text.ts';
 import { stockCopyMessage } from '../../../project/home/library.ts';
 import { type Departure, type ShellError, traceOf } from '../../verdict/reports.ts';
 import { type Handler, inPlan } from '../core/context.ts';
 
-/** Answers with the path of a copy that has probes. */
+/** Answers with the path of a copy of the sourced file that has probes. */
 export const source: Handler = inPlan(async (request, { job, sourced, examiner }) => {
   const { path, code } = request.texts('path', 'code');
   const lineOf = (file: string): number[] => [examiner.likelyLine(basename(file))];
@@ -29,8 +29,11 @@ export const departure: Handler = inPlan((request, { examiner }) =>
 
 /** Without a plan there is no verdict, and a helper's error is only shown. */
 export const shellError: Handler = (request, { parts: { plan, emit } }) => {
-  const [kind, name, { inTry }] = [request.name as ShellError['kind'], request.text('name'), request];
-  const [status, site] = [request.number('status'), request.number('site') || undefined];
+  const kind = request.name as ShellError['kind'];
+  const name = request.text('name');
+  const { inTry } = request;
+  const status = request.number('status');
+  const site = request.number('site') || undefined;
   if (plan) plan.examiner.shellError({ kind, name, status, site, inTry, ...traceOf(request) });
   else if (kind === 'helper' && !inTry) emit({ type: 'note', text: name });
 };
@@ -42,19 +45,21 @@ export const dropped: Handler = inPlan((request, { examiner }) =>
 
 /** A pipeline's pids go from `first` to `pid`. */
 export const jobStarted: Handler = inPlan((request, { examiner, background }) => {
-  const [pid, site, firstPid] = [request.number('pid'), request.number('site'), request.number('first') || undefined];
+  const pid = request.number('pid');
+  const site = request.number('site');
+  const firstPid = request.number('first') || undefined;
   // Whether a job can assert is decided as it starts, since its functions may come from a file sourced by then.
   if (examiner.scripts.mayAssert(site))
     background.set(pid, { kind: 'check', firstPid, lines: examiner.inPlan(request.lines) });
   examiner.jobStarted({ pid, site, ...traceOf(request) });
 });
 
-/** A job has ended, and not with 0. */
+/** A background job has ended with a status other than 0. */
 export const jobEnded: Handler = inPlan((request, { examiner }) =>
   examiner.jobEnded(request.number('pid'), request.number('status')),
 );
 
-/** A `>(…)`, which output passes through. */
+/** A `>(…)` has started. It counts as a relay, since output passes through it. */
 export const relay: Handler = inPlan((request, { examiner, background }) => {
   background.set(request.number('pid'), { kind: 'relay', lines: examiner.inPlan(request.lines) });
 });

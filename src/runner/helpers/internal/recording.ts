@@ -1,4 +1,4 @@
-// The results and notes of `warden_pass` and its kin, and of a warden command inside a plan.
+// Takes the results and notes of `warden_pass` and its kin, and of a warden command inside a plan.
 
 import type { Status } from '../../../records/events/status.ts';
 import type { Handler } from '../core/context.ts';
@@ -19,7 +19,7 @@ export const progress: Handler = (request, { parts }) => parts.emit({ type: 'pro
 
 export const damaged: Handler = (request, context) => context.damaged(request);
 
-/** A check in a child script has compared nothing with nothing. */
+/** Fails a check in a child script whose value is empty, since the command that made it may have failed unseen. */
 export const unseen: Handler = (request, context) => {
   context.record(request, { status: 'fail', name: request.text('name'), detail: UNSEEN_VALUE });
   return '';

@@ -1,4 +1,4 @@
-// The requests by which hand-written bash keeps the HTTP helpers informed.
+// Hand-written bash keeps the HTTP helpers informed through these requests.
 import type { Handler } from '../core/context.ts';
 import { withHttp } from '../http/client.ts';
 import { exchangesOf } from '../http/exchanges.ts';

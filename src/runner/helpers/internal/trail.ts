@@ -1,4 +1,4 @@
-// The requests by which a warden command inside a plan shares the run's state and trail.
+// A warden command inside a plan shares the run's state and trail through these requests.
 import { toBytes } from '../../../base/text.ts';
 import { type Handler, inPlan } from '../core/context.ts';
 

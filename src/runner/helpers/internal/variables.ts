@@ -1,4 +1,4 @@
-// The requests about a shell's variables: those that may hold secrets, and those of a dotenv file.
+// Handles the requests about a shell's variables: those that may hold secrets, and those of a dotenv file.
 
 import { messageOf } from '../../../base/errors.ts';
 import { realPath } from '../../../base/links.ts';
@@ -8,7 +8,7 @@ import { envFilesOf, withRunAddresses } from '../../../project/home/project-dote
 import type { Handler } from '../core/context.ts';
 import type { Reply } from '../core/replies.ts';
 
-/** A variable that may hold a secret. `key` is that of an array's item. */
+/** Masks the secrets that a variable holds. For an item of an array, `key` is the item's key. */
 export const variable: Handler = (request, { parts: { environment } }) => {
   const { name, key, value } = request.texts('name', 'key', 'value');
   for (const found of environment.rules.secretsOfItem(name, key, value)) environment.masker.add(found);

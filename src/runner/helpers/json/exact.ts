@@ -1,7 +1,7 @@
-// JSON whose numbers keep every digit.
+// Parses, compares and writes JSON without losing any digit of its numbers.
 import { randomUUID } from 'node:crypto';
 
-/** A number that JavaScript would not write as its source did, such as `50.0` or a large id. */
+/** Keeps the text of a number that JavaScript would write differently, such as `50.0` or a large id. */
 export class Literal {
   constructor(readonly text: string) {}
 }
@@ -12,7 +12,7 @@ const NUMBER = /^(-?)(\d*)\.?(\d*)(?:e([-+]?\d+))?$/i;
 const MAY_BE_INEXACT = /\d[.eE]|\d{16}|-0/;
 const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** Undefined for text that is not JSON. */
+/** Returns undefined if the text is not JSON. */
 export function parseExactly(text: string): Json | undefined {
   let value: Json;
   try {
@@ -35,19 +35,20 @@ export function isObject(value: Json | undefined): value is { [key: string]: Jso
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !(value instanceof Literal);
 }
 
-/** Undefined for what is no number. */
+/** Returns a number as its source wrote it, or undefined if the value is not a number. */
 export function digitsOf(value: Json | undefined): string | undefined {
   return value instanceof Literal ? value.text : typeof value === 'number' ? String(value) : undefined;
 }
 
-/** Below, at or above 0, as the first number is to the second. Both are in decimal or exponent form. */
+/** Compares two numbers in decimal or exponent form. The result is negative if the first is less, and 0 if equal. */
 export function compareNumbers(first: string, second: string): number {
-  const [a, b] = [normalized(first), normalized(second)];
+  const a = normalized(first);
+  const b = normalized(second);
   if (a.sign !== b.sign || a.sign === 0) return a.sign - b.sign;
   return a.sign * (Math.sign(a.size - b.size) || (a.digits < b.digits ? -1 : a.digits > b.digits ? 1 : 0));
 }
 
-/** The number is 0.DIGITS times ten to its size. */
+/** Splits a number so that it equals `sign` times 0.`digits` times ten to the power of `size`. */
 function normalized(text: string): { sign: number; digits: string; size: number } {
   const [, minus, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(text.trim().replace(/^\+/, '')) ?? [];
   const significant = (whole + fraction).replace(/^0+/, '');
@@ -57,7 +58,8 @@ function normalized(text: string): { sign: number; digits: string; size: number 
 
 /** Numbers compare by value, and the order of keys does not count. */
 export function areEqual(a: Json | undefined, b: Json | undefined): boolean {
-  const [first, second] = [digitsOf(a), digitsOf(b)];
+  const first = digitsOf(a);
+  const second = digitsOf(b);
   if (first && second) return compareNumbers(first, second) === 0;
   if (Array.isArray(a) && Array.isArray(b))
     return a.length === b.length && a.every((item, at) => areEqual(item, b[at]));

@@ -1,4 +1,4 @@
-// A jq filter of a check.
+// Applies a check's jq filter. A plain path is looked up without jq.
 import { HelperError } from '../../../base/errors.ts';
 import type { Variables } from '../../../base/settings.ts';
 import { plural } from '../../../base/text.ts';
@@ -13,7 +13,7 @@ const VARIABLE = /(?<![\w.$])(?:env|\$ENV)\.([A-Za-z_]\w*)\b(?!\s*\?*\s*\/\/)/g;
 
 export interface FilterResult {
   value: Json;
-  /** As `jq -cr` prints it. */
+  /** Returns the value as `jq -cr` prints it. */
   text(): Promise<string>;
 }
 
@@ -40,11 +40,11 @@ export class Filter {
     const { value = null } = found;
     const isPlain =
       value === null || (typeof value !== 'object' && !(typeof value === 'number' && /e/.test(String(value))));
-    // How to write a list, an object or an unusual number stays jq's to say.
+    // jq still decides how to write a list, an object or an unusual number.
     return { value, text: isPlain ? async () => String(value) : printed };
   }
 
-  /** The results but for `null`, as `jq -r` prints them. */
+  /** Returns the results other than `null`, as `jq -r` prints them. */
   async valuesIn(document: JsonDocument): Promise<string> {
     const path = plainPath(this.source);
     const found = path && lookUp(document.read().value, path);
@@ -54,7 +54,7 @@ export class Filter {
     return this.with(`(${this.source}\n) | select(. != null)`).output(document, ['-r']);
   }
 
-  /** For a filter whose result is `null`: whether that is because a key or an item is not there. */
+  /** Tells whether a filter's result of `null` comes from a key or an item that is not there. */
   async findsNothingIn(document: JsonDocument): Promise<boolean> {
     const isAbsent = (root: Json, path: Path | undefined): boolean => {
       const found = path && lookUp(root, path);
@@ -77,7 +77,9 @@ export class Filter {
     return made !== undefined && isAbsent(made, plainPath(end.replace(/^\[/, '.[')));
   }
 
-  /** All that jq prints. */
+  /**
+   * Runs the filter in jq, and returns all that jq prints. Throws if the filter reads a variable that is not exported.
+   */
   async output(document: JsonDocument, flags: readonly string[]): Promise<string> {
     const { variables, args } = this;
     for (const [, name = ''] of this.source.replace(STRING, '""').matchAll(VARIABLE))
@@ -91,7 +93,7 @@ export class Filter {
     return this.jq.run({ text: document.read().text, filter, flags: [...flags, ...given] }, this.signal);
   }
 
-  /** With sorted keys, and for a long value a line for each, what differs between two values stands out. */
+  /** Sorts the keys, and spreads a long value over lines, so that what differs between two values stands out. */
   laidOut(json: string, isLong: boolean): Promise<string> {
     return this.with('.').output(new JsonDocument(json, 'the value'), [isLong ? '-S' : '-cS']);
   }

@@ -1,10 +1,10 @@
-// Bodies that are lists of items: server-sent events, and JSON lines.
+// Reads the bodies that are lists of items: server-sent events, and JSON lines.
 import { isJson } from '../../../base/text.ts';
 
 const EVENTS = /^text\/event-stream/i;
 const LINES = /\/(x-)?(nd-?json|jsonl|json-?lines|stream\+json)/i;
 
-/** The JSON that checks read of a body of this content type. */
+/** Returns the JSON that checks read for a body. Events and JSON lines become one array. */
 export function asJsonText(body: string, type: string): string {
   if (!EVENTS.test(type) && !LINES.test(type)) return body;
   const text = body.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
@@ -21,12 +21,12 @@ export function asJsonText(body: string, type: string): string {
   return `[${items.map((data) => (isJson(data) ? data : JSON.stringify(data))).join(',')}]`;
 }
 
-/** What a browser would deliver of a body that has ended. The last of some JSON lines needs no line end. */
+/** Drops an unfinished last event, as a browser does. JSON lines stay whole, since the last needs no line end. */
 export function deliveredPart(body: Buffer, type: string): Buffer {
   return EVENTS.test(type) ? wholeItems(body, type) : body;
 }
 
-/** A body that is still coming, without the item that has only begun. */
+/** Drops the unfinished last item of a body that is still coming. */
 export function wholeItems(soFar: Buffer, type: string): Buffer {
   const ends = EVENTS.test(type) ? ['\n\n', '\n\r\n', '\r\r'] : LINES.test(type) ? ['\n'] : undefined;
   const after = (end: string): number => (soFar.includes(end) ? soFar.lastIndexOf(end) + end.length : 0);

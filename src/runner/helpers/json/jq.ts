@@ -10,21 +10,21 @@ const PATIENCE_MS = 250;
 /** Each thread takes 25 MB or more. */
 const MOST_THREADS = 4;
 
-/** Real jq, as a library. One run's plans share it. */
+/** Runs the real jq as a library, in threads that one run's plans share. */
 export class Jq {
   private readonly idle: Worker[] = [];
   private readonly waiting: ((worker: Worker) => void)[] = [];
   private threads = 0;
   private patience?: NodeJS.Timeout;
-  /** The length of the last text that the library could not hold. Finding that out again would take seconds. */
+  /** This is the length of the last text that the library could not hold. Finding that out again would take seconds. */
   private tooLarge?: number;
 
-  /** Loading takes as long as a plan's first few requests. */
+  /** Starts a thread early, since loading jq takes as long as a plan's first few requests. */
   warmUp(): void {
     if (this.threads === 0) this.free(this.start());
   }
 
-  /** What jq prints. */
+  /** Returns what jq prints. A text that is too large for the library goes to the jq on PATH. */
   async run(task: Task, signal: AbortSignal): Promise<string> {
     if (task.text.length === this.tooLarge) return inProgram(task, signal);
     const outcome = await this.inWorker(task, signal);
@@ -82,7 +82,7 @@ export class Jq {
   }
 }
 
-/** The library has 256 MB of memory, which some 30 MB of small objects can fill. */
+/** Runs the jq on PATH. The library has only 256 MB of memory, which some 30 MB of small objects can fill. */
 async function inProgram({ text, filter, flags }: Task, cancelSignal: AbortSignal): Promise<string> {
   const { execa } = await import('execa');
   const exact = '12345678901234567891';

@@ -1,4 +1,4 @@
-// Plain paths, such as `.lines[0].sku`. A lookup tells an absent key from `null`, and needs no jq.
+// Looks up plain paths, such as `.lines[0].sku`. A lookup tells an absent key from `null`, and needs no jq.
 import { isObject, type Json } from './exact.ts';
 
 export type Path = (string | number)[];
@@ -8,13 +8,13 @@ const INDEX = /\[(?:(-?(?:0|[1-9]\d{0,8}))|"([^"\\\p{Cc}]*)")\]/u.source;
 const STEP = new RegExp(`\\.(${KEY})|\\.?${INDEX}`, 'gu');
 const PLAIN = new RegExp(`^(?=\\.)(?:${STEP.source})+$|^\\.$`, 'u');
 
-/** Undefined for a filter that is anything more. */
+/** Returns undefined if the filter is anything more than a plain path. */
 export function plainPath(filter: string): Path | undefined {
   if (!PLAIN.test(filter.trim())) return undefined;
   return Array.from(filter.matchAll(STEP), ([, key, index, quoted]) => key ?? quoted ?? Number(index));
 }
 
-/** `undefined` inside is a key or an item that is not there. Nothing at all is a step that jq would refuse. */
+/** Returns `{ value: undefined }` for an absent key or item, and undefined for a step that jq would refuse. */
 export function lookUp(root: Json, path: Path): { value: Json | undefined } | undefined {
   let value: Json | undefined = root;
   for (const step of path) {
@@ -26,7 +26,7 @@ export function lookUp(root: Json, path: Path): { value: Json | undefined } | un
   return { value };
 }
 
-/** As a filter would have it. */
+/** Writes a path as a jq filter. */
 export function pathText(path: Path): string {
   const steps = path.map((step) =>
     new RegExp(`^${KEY}$`).test(String(step)) ? `.${step}` : `[${JSON.stringify(step)}]`,

@@ -1,4 +1,4 @@
-// The patterns of `warden_json_like` and `warden_json_has`.
+// Reads the patterns of `warden_json_like`, `warden_json_has` and `warden_json_each`.
 import { UsageError } from '../../../base/errors.ts';
 import { extendedPattern, shorten } from '../../../base/text.ts';
 import { areEqual, digitsOf, isObject, isWhole, type Json, parseExactly, written } from './exact.ts';
@@ -6,7 +6,7 @@ import { type Path, pathText } from './path.ts';
 
 /** `undefined` is a key that is not there. */
 type Found = Json | undefined;
-/** Gives a line for each path that differs. */
+/** A pattern returns a line for each path that differs from it. */
 export type Pattern = (found: Found, path: Path) => string[];
 
 const DATE =
@@ -27,7 +27,7 @@ const PLACEHOLDERS: Record<string, (found: Found) => boolean> = {
   },
 };
 
-/** All of it is read first, so a mistake in it counts even where nothing would reach it. */
+/** Compiles the whole pattern first, so that a mistake counts even in a part that no value would reach. */
 export function readPattern(text: string): Pattern {
   const pattern = parseExactly(text.replace(/^\ufeff/, ''));
   if (pattern === undefined) throw new UsageError(`a pattern is JSON, and this is not: ${shorten(text, 200)}`);
@@ -80,7 +80,7 @@ export function regexOf(source: string): RegExp {
   throw new UsageError('the regular expression is empty, and anything would match it');
 }
 
-/** Not cut, since it is not masked yet. */
+/** The value is not shortened here, since a secret that is cut before masking would not be found. */
 function shown(value: Found): string {
   return value === undefined ? 'nothing' : written(value);
 }

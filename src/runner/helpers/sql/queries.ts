@@ -11,10 +11,10 @@ const AS_TEXT = { getTypeParser: () => String };
 export interface Query {
   sql: string;
   parameters: string[];
-  /** The plan's variables at that moment. */
+  /** These are the plan's variables at the time of the query. */
   variables: Variables;
   signal: AbortSignal;
-  /** The query may change what a connection starts with, such as a role's settings. So the next query gets a new one. */
+  /** The query may change what a connection starts with, such as a role's settings, so the next gets a new one. */
   isLast?: boolean;
   onNotice?(line: string): void;
 }

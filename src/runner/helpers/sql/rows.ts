@@ -21,7 +21,7 @@ const queriesOf = perContext((context) => {
   return queries;
 });
 
-/** The rows are as `psql -At` prints them. */
+/** Returns the rows as `psql -At` prints them. */
 export async function rowsOf(
   query: Pick<Query, 'sql' | 'parameters' | 'isLast'>,
   invocation: Invocation,
