@@ -1,7 +1,7 @@
-# The hand-written helpers that every plan has. The build adds the generated ones, and gives each body its opening lines:
+# Every plan has these hand-written helpers. The build adds the generated ones, and gives each body its opening lines:
 # they turn `set -x` off, run _warden_before, and count the arguments.
 #
-# _warden_before is nothing in a plan, and a look for secrets in a child script. It is unset in a shell that got a
+# _warden_before is empty in a plan, and looks for secrets in a child script. It is unset in a shell that got a
 # function by `export -f`, which then loads the rest.
 # shellcheck disable=SC2154
 

@@ -1,4 +1,5 @@
-# The bash end of the channel to the runner. src/machine/channel/ describes the frames, and helpers/serve.ts the requests.
+# This is the bash end of the channel to the runner. src/machine/channel/ describes the frames, and
+# src/runner/helpers/serve.ts lists the requests.
 # Sending uses builtins only, so an assertion starts no process.
 
 _warden_shell=${BASH_SOURCE[0]%/*}
@@ -7,7 +8,7 @@ _warden_tag=$'\036'${_warden_channel##*/}
 _warden_serial=${_warden_serial:-0}
 # A plan may change PATH, and under nix the standard programs are on no other path.
 _warden_tools=${_warden_tools:-$PATH:/usr/bin:/bin}
-# Characters that surely fit one atomic write: 1,024 bytes on Linux, 512 elsewhere.
+# This many characters surely fit one atomic write, which is 1,024 bytes on Linux and 512 elsewhere.
 if [[ $OSTYPE == linux* ]]; then _warden_inline=230; else _warden_inline=100; fi
 
 # Sets _warden_file to a private path that no other process of the run uses.
@@ -51,7 +52,7 @@ _warden_ask() {
   fi
 }
 
-# _warden_call name [args...]: runs _warden_NAME. Many plans need none of those, so they load on first use.
+# _warden_call name [args...]: runs _warden_NAME. Many plans need none of those functions, so they load on first use.
 _warden_call() {
   [[ ${_warden_has_all-} == "$$" ]] || _warden_load_all
   "_warden_$1" "${@:2}"
@@ -65,7 +66,7 @@ _warden_load_all() {
 }
 
 # Every probe that src/runner/instrument/ puts in a script calls this, as `-c "exit $?" action [args...] "$_"`.
-# In a shell without it they call sh, which keeps the status too.
+# In a shell without this function the probes call sh, which keeps the status too.
 _warden_hook=_warden_probe _warden_open=(0) _warden_pipes=0
 _warden_probe() {
   local - _warden_statuses=("${PIPESTATUS[@]}") _warden_status=${2#exit } _warden_index
@@ -82,7 +83,7 @@ _warden_probe() {
 }
 
 # _warden_pass_on format output status site: passes on the output of a $(…) that gives a check its value.
-# In a shell without it, printf does that.
+# In a shell without this function, printf does that.
 _warden_value=_warden_pass_on _warden_ok=('')
 _warden_pass_on() {
   { local -; set +x; } 2>/dev/null

@@ -1,7 +1,7 @@
-# The bodies of the checks that run in bash. src/runner/helpers/internal/ has the runner's half.
+# These are the bodies of the checks that run in bash. src/runner/helpers/internal/ has the runner's half.
 # shellcheck disable=SC2154
 
-# _warden_add_counts "passed failed skipped": not split by IFS, which is the plan's own.
+# _warden_add_counts "passed failed skipped": adds to the counters. It avoids word splitting, since IFS is the plan's.
 _warden_add_counts() {
   WARDEN_PASS=$((WARDEN_PASS + ${1%% *})) WARDEN_SKIP=$((WARDEN_SKIP + ${1##* }))
   set -- "${1#* }"
@@ -54,7 +54,7 @@ _warden_run() {
   if [[ $1 == '!' ]]; then _warden_negated=yes && shift; fi
   set +e
   if [[ $- == *E* ]]; then _warden_trap=$(trap -p ERR) && trap - ERR; fi
-  # If it is killed, this shell would say so, and print all of the subshell's code.
+  # This shell's stderr is hidden, since it would report a killed subshell and print all of that subshell's code.
   {
     (
       if [[ ${_warden_try-} ]]; then
@@ -70,7 +70,7 @@ _warden_run() {
   } 55>&2 2>/dev/null
   _warden_status=$?
   eval "$_warden_trap"
-  # The command may have signed in.
+  # The command may have signed in, so the session's variables are fetched again.
   if [[ ${_warden_has_session-} ]]; then _warden_ask_in_session news; fi
   [[ $_warden_negated ]] || return 0
   # A command that could not run has not said "no", and neither has a search that could not read its file.
@@ -105,7 +105,7 @@ _warden_check() {
   fi
 }
 
-# Each try is a subshell, which the runner kills at the deadline. It also says when to try again.
+# Each try is a subshell, which the runner kills at the deadline. The runner also says when to try again.
 _warden_eventually() {
   if [[ -z $1 || $1 == *[!0-9.]* || $1 == *.*.* || $1 == . ]]; then
     warden_fail _usage 'warden_eventually takes a number of seconds and a command'

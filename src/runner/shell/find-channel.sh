@@ -1,4 +1,4 @@
-# For a shell whose environment was cleared, as by `env -i`. Linux shows the environments of its parents.
+# Finds the channel for a shell whose environment was cleared, as by `env -i`, in its parents' environments in /proc.
 
 _warden_parent=$PPID
 while [[ -z $_warden_channel && -r /proc/$_warden_parent/environ ]]; do
@@ -10,7 +10,7 @@ while [[ -z $_warden_channel && -r /proc/$_warden_parent/environ ]]; do
 done
 _warden_tag=$'\036'${_warden_channel##*/}
 
-# Where none leads to the plan, a result is printed, as any program's is.
+# If no parent leads to the plan, a result is printed as a WARDEN_RESULT line, as any other program would print it.
 if [[ -z $_warden_channel ]]; then
   _warden_send() {
     case $1 in

@@ -1,4 +1,4 @@
-# What the runner has a shell do for an HTTP helper: run curl, or the plan's own functions of the `custom` strategy.
+# For an HTTP helper, the runner has a shell run curl here, or the plan's own functions of the `custom` strategy.
 # shellcheck disable=SC2154
 
 _warden_no_proxy() {

@@ -20,7 +20,7 @@ while read -r change argument; do
   esac
 done
 
-# Sets found if there was anything to signal.
+# Signals the runner's groups and marked processes, and sets `found` if there were any.
 signal_all() {
   local marked
   mapfile -t marked < <(grep -slE "^Max file locks +${marks}[0-9]{7} " /proc/[0-9]*/limits | cut -d/ -f3)

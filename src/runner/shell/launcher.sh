@@ -1,6 +1,7 @@
 # launcher.sh DIR: starts one script at a time for the runner, since a fork of Node costs several times one of bash.
 # For each line "NAME MARK" it runs DIR/NAME.sh with its output in the FIFO DIR/NAME, and prints its pid, then its status.
-# The script has this shell's input and output as descriptors 58 and 59, for waitForTurn in src/machine/process/launcher.ts.
+# The script has this shell's input and output as descriptors 58 and 59, for waitForTurn in
+# src/machine/process/launcher.ts.
 
 source "${BASH_SOURCE[0]%/*}/require-bash.sh"
 source "${BASH_SOURCE[0]%/*}/unmark.sh"
@@ -10,7 +11,7 @@ unset WARDEN_PLAN_BASH_ENV
 while IFS=' ' builtin read -r _warden_name _warden_mark; do
   # An empty line was meant for a script that ended before its turn.
   [[ $_warden_name ]] || continue
-  # Job control gives it a process group of its own, and leaves SIGINT as it is.
+  # Job control gives the script a process group of its own, and leaves SIGINT as it is.
   set -m
   {
     # src/machine/process/processes.ts says what the mark is for.

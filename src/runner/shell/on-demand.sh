@@ -1,4 +1,4 @@
-# The work behind the less common helpers. _warden_call in channel.sh loads it.
+# This file does the work of the less common helpers. _warden_call in channel.sh loads it on first use.
 # shellcheck disable=SC2154
 
 _warden_has_all=$$
@@ -70,7 +70,7 @@ _warden_error() {
   return "${2-1}"
 }
 
-# The same, and it says so in the log too.
+# Works like _warden_error, and writes the message to the log too.
 _warden_gives_up() {
   echo "warden: $1" >&2
   _warden_error "$@"

@@ -1,4 +1,4 @@
-# Loaded before a plan's first line. It tells the runner where and why the plan ended, and
+# This file is loaded before a plan's first line. It tells the runner where and why the plan ended, and
 # leaves the EXIT trap and the shell options to the plan.
 
 _warden_pid=$$ _warden_loaded=$$ _warden_line=$$

@@ -1,4 +1,4 @@
-# The probes of one-line checks. src/runner/instrument/check-probes.ts decides where they go.
+# These are the probes of one-line checks. src/runner/instrument/check-probes.ts decides where they go.
 # shellcheck disable=SC2154
 
 # _warden_on_misused how helper
@@ -14,13 +14,14 @@ _warden_on_gave() {
   if (($1)) && [[ -z $2 ]]; then _warden_trace silent "site=$(($1 / 256))" "status=$(($1 % 256))"; fi
 }
 
-# A runner that feeds a report may close its output before it fails, so its end is waited for.
+# A test runner that feeds a report may close its output before it fails, so this waits for it to end.
 _warden_on_fed() { wait "$!" || :; }
 
-# The start of a $(…) in the arguments of a helper that reads the last response.
+# Runs at the start of a $(…) in the arguments of a helper that reads the last response.
 _warden_on_argument() { export _warden_argument=$BASHPID; }
 
-# _warden_on_stages site: after a pipeline that gives a check its value. A command whose reader has left has not failed.
+# _warden_on_stages site: reports the first failure in a pipeline that gives a check its value. A command whose reader
+# has left (status 141) has not failed.
 _warden_on_stages() {
   local _warden_one _warden_first=0
   for _warden_one in "${_warden_statuses[@]}"; do
@@ -29,10 +30,11 @@ _warden_on_stages() {
   _warden_trace stages "site=$1" "status=$_warden_first"
 }
 
-# The start of a <(…) that is a command's input. That command waits for it, so it is no background job.
+# Runs at the start of a <(…) that is a command's input. That command waits for it, so it is no background job.
 _warden_on_input() { _warden_send input "pid=$BASHPID"; }
 
-# Its input is the <(…) at _warden_site. The report goes out before this output ends, and so before the check's result.
+# Passes on the output of the <(…) at _warden_site, and reports it if it is empty. The report goes out before this
+# output ends, and so before the check's result.
 _warden_relay_input() {
   local _warden_first _warden_ended=0 LC_ALL=C
   if IFS='' TMOUT='' builtin read -r -d '' -n 1 _warden_first; then

@@ -1,4 +1,4 @@
-# The probes of `source` and `eval`, which give bash the same code with probes in it.
+# These are the probes of `source` and `eval`, which give bash the same code with probes in it.
 # Each finds its command's words in the array _warden_words_SITE, from index 2.
 # shellcheck disable=SC2154,SC2178
 
@@ -21,7 +21,7 @@ _warden_on_source() {
   elif [[ -f $_warden_path && $_warden_path != /dev/* && $_warden_path != /proc/* ]]; then
     _warden_word=$_warden_path
     [[ $_warden_path == /* ]] || _warden_path=$PWD/$_warden_path
-    # This succeeds only at a NUL, which no copy could keep.
+    # The read succeeds only if the file has a NUL, which no copy could keep.
     LC_ALL=C IFS='' builtin read -r -d '' _warden_text <"$_warden_path" && return
     if [[ ${_warden_texts[$_warden_path]} != "+$_warden_text" ]]; then
       _warden_ask source "path=$_warden_path" "code=$_warden_text" || _warden_reply=''
@@ -60,7 +60,7 @@ _warden_on_eval() {
 # Code that had no probes may have set any variable.
 _warden_on_ran() { if [[ ${_warden_is_unread[$1]} ]]; then _warden_find_secrets; fi; }
 
-# Before a command that reads BASH_SOURCE, which names the copies. It reads _warden_sources instead.
+# Runs before a command that reads BASH_SOURCE, which names the copies. The command reads _warden_sources instead.
 _warden_on_sources() {
   local _warden_path
   _warden_sources=()

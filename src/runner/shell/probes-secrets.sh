@@ -1,7 +1,7 @@
 # Shows the runner the variables that may hold secrets. The runner decides which do.
 # shellcheck disable=SC2154
 
-# _warden_on_secret name...: after an assignment to these variables.
+# _warden_on_secret name...: runs after an assignment to these variables.
 _warden_on_secret() {
   local - _warden_name _warden_key _warden_keys _warden_item
   set +u
@@ -16,7 +16,7 @@ _warden_on_secret() {
   done
 }
 
-# _warden_on_item name key value...: after an assignment to some items of an array.
+# _warden_on_item name key value...: runs after an assignment to some items of an array.
 _warden_on_item() {
   local _warden_value
   _warden_has_hint "$1 $2" || return 0
@@ -25,12 +25,12 @@ _warden_on_item() {
   done
 }
 
-# src/base/secrets/rules.ts has the same list.
+# HINT_OF_SECRET in src/base/secrets/rules.ts has the same list of words.
 _warden_has_hint() {
   case ${1,,} in *key* | *token* | *secret* | *pass* | *pwd* | *credential* | *jwt* | *cookie* | *bearer* | *authorization*) ;; *) return 1 ;; esac
 }
 
-# After a command that takes a variable's name from this text.
+# Runs after a command that takes a variable's name from this text.
 _warden_on_named() { if _warden_has_hint "$*"; then _warden_find_secrets; fi; }
 
 # compgen would list the names, but some builds of bash leave it out.

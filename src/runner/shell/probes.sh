@@ -1,4 +1,5 @@
-# What each probe does. src/runner/instrument/ decides where they go, and _warden_probe in channel.sh calls _warden_on_ACTION.
+# Each probe is a function _warden_on_ACTION, which _warden_probe in channel.sh calls. src/runner/instrument/ decides
+# where the probes go.
 # A site is the number by which the runner knows a command.
 # shellcheck disable=SC2119,SC2120,SC2154
 
@@ -27,7 +28,7 @@ _warden_take_statuses() {
 # The array _warden_open notes which block each script has begun; src/runner/instrument/blocks.ts says how it gets there.
 # A script may be running at several depths of the stack, so its slot is SCRIPT * 1000 + DEPTH. The depth is that of
 # the script, which lies two or three frames below these functions. Slot 0 has the PIPESTATUS that the last block left.
-# These three run only after a status other than 0.
+# The next three functions run only after a status other than 0.
 _warden_on_close() { _warden_open[$1 * 1000 + ${#BASH_SOURCE[@]} - 2]='' _warden_open[0]=$_warden_pipes; }
 
 # _warden_on_open script [frames=2]: reports a block that was begun and never closed.
@@ -49,7 +50,7 @@ _warden_depart() {
   _warden_trace "$1" "status=$2"
 }
 
-# Before `exec PROGRAM` and `builtin exit`.
+# Runs before `exec PROGRAM` and `builtin exit`, which bypass the `exit` function of plan.sh.
 _warden_on_leave() {
   _warden_unfinished=''
   if [[ $BASHPID == "$_warden_pid" ]]; then _warden_depart exec 0; fi
@@ -82,7 +83,7 @@ _warden_can_open() {
   fi
 }
 
-# _warden_on_failed site [script word] [redirections...]: after a command whose status is not 0.
+# _warden_on_failed site [script word] [redirections...]: runs after a command whose status is not 0.
 _warden_on_failed() {
   local _warden_site=$1 _warden_script=()
   if [[ $2 == script ]]; then _warden_script=("name=$3") && shift 2; fi
@@ -92,7 +93,7 @@ _warden_on_failed() {
   fi
 }
 
-# Before a background job starts. Its HTTP requests are its own.
+# Runs before a background job starts, and gives the job its own id so that its HTTP requests stay its own.
 _warden_on_fork() {
   _warden_seen_before=${_warden_seen-}
   _warden_new_id
@@ -125,7 +126,8 @@ _warden_on_jobs() {
 
 _warden_on_relay() { _warden_send relay "pid=$BASHPID"; }
 
-# _warden_on_enter site [feed] [element] [last] [eval]: the start of a subshell, whose parent would not learn why it ended.
+# _warden_on_enter site [feed] [element] [last] [eval]: runs at the start of a subshell, whose parent would not learn
+# why it ended.
 _warden_on_enter() {
   local _warden_kinds=" $2 $3 $4 $5 "
   # Under lastpipe the end of a pipeline is no subshell, and the traps there are the plan's.

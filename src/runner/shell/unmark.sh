@@ -1,2 +1,2 @@
-# A warden command inside a plan has helper shells that end by themselves. They are no leftovers of that plan.
+# Drops the plan's mark. A warden command inside a plan has shells that end by themselves, and are not its leftovers.
 builtin ulimit -S -x hard 2>/dev/null

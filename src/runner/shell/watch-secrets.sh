@@ -1,5 +1,5 @@
-# The BASH_ENV of a `bash -c` whose code assigns the secrets named in _warden_watched. It shows them to the runner
-# before each command. An EXIT trap would keep that shell from handing its process to its last command.
+# This is the BASH_ENV of a `bash -c` whose code assigns the secrets named in _warden_watched. It shows them to the
+# runner before each command. An EXIT trap would keep that shell from handing its process to its last command.
 # shellcheck disable=SC2154,SC2064
 
 _warden_start=$_

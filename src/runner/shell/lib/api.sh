@@ -1,2 +1,2 @@
-# Requests as the signed-in user, and checks of their responses. The build adds the functions.
+# These helpers make requests as the signed-in user, and check the responses. The build adds the functions.
 { source "${BASH_SOURCE[0]%/*}/auth.sh"; } 2>/dev/null

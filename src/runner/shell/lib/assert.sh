@@ -1,5 +1,5 @@
-# Assertions, observations and state. A plan has them already, so sourcing this again is free.
-# Another shell passes over it, and finds the programs in bin/ instead.
+# Loads the helpers for assertions, observations and state. A plan has them already, so sourcing this again is free.
+# A shell other than bash skips this file, and finds the programs in bin/ instead.
 {
   if [ "${BASH_VERSION-}" ] && [[ ${_warden_loaded-} != "$$" || ${1-} == --again ]]; then
     _warden_loaded=$$

@@ -1,4 +1,4 @@
-# The session that all HTTP helpers share. It lives in the runner, and the build adds most of its functions.
+# All HTTP helpers share one session. It lives in the runner, and the build adds most of its functions.
 # shellcheck disable=SC2154
 
 _warden_has_session=yes

@@ -1,10 +1,10 @@
-# A browser through agent-browser, whose session lasts from one plan to the next.
+# These helpers drive a browser through agent-browser, whose session lasts from one plan to the next.
 
 # npx and the package's own launcher each add a Node start to every call, so its program is called directly.
 _warden_browser() {
   local _warden_program
   for _warden_program in "$PROJECT_ROOT"/node_modules/agent-browser/bin/agent-browser-{linux,linux-musl,darwin}-{x64,arm64}; do
-    # The package has one for each platform. Those of the others do not run.
+    # The package has a program for each platform, and only the one for this platform runs.
     if [[ -x $_warden_program ]] && "$_warden_program" --version &>/dev/null; then
       "$_warden_program" "$@"
       return $?

@@ -26,7 +26,7 @@ warden_junit() {
     until [[ $_warden_file -nt $_warden_file.before ]]; do : >|"$_warden_file"; done
     _warden_call run "${@:2}"
   fi
-  # A pattern may match only now.
+  # Patterns are expanded only now, since the command may have written the files.
   for _warden_pattern in "${_warden_patterns[@]}"; do
     if [[ -e $_warden_pattern ]]; then _warden_reports+=("$_warden_pattern"); else _warden_expand "$_warden_pattern"; fi
   done
@@ -41,7 +41,7 @@ _warden_expand() {
   ((${#_warden_reports[@]} > _warden_count)) || _warden_reports+=("$1")
 }
 
-# warden_tap [file | -- command...]: standard input by default.
+# warden_tap [file | -- command...]: reads standard input by default.
 warden_tap() {
   local _warden_file _warden_status=0
   if [[ ${1-} != -- ]]; then

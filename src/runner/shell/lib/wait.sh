@@ -12,7 +12,7 @@ _warden_wait() (
   set +eu
   seconds=$1
   _warden_is_seconds "$seconds" || return
-  # To read, no time at all means not reading.
+  # `read -t 0` would not read at all, so a wait of no time gets half a second.
   [[ $seconds == *[1-9]* ]] || seconds=0.5
   exec 3< <(_warden_poll "${@:2}" 2>/dev/null)
   poller=$!
