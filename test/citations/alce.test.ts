@@ -5,7 +5,7 @@ import { runMeasurement } from '../../src/citations/alce/measurement.ts';
 import { Sections } from '../../src/citations/corpus/sections.ts';
 import { pairKey } from '../../src/citations/judge/core/answers.ts';
 
-/** ALCE as it is defined, one question after another. */
+/** Computes ALCE straight from its definition, one question after another, as a reference. */
 function byDefinition(declarations, entails) {
   const sums = { supported: 0, citations: 0, irrelevant: 0, earned: 0 };
   const records = [];
@@ -37,7 +37,8 @@ async function measure(
   entails,
   { scheduler, concurrency, stopAfter = Number.POSITIVE_INFINITY, earlier },
 ) {
-  const [arrived, asked] = [[], []];
+  const arrived = [];
+  const asked = [];
   let settled = '';
   const judge = {
     async ask(pair) {

@@ -248,7 +248,8 @@ describe('the verdict on the judge', () => {
         : /^\[1\].*\[2\] charlie/s.test(row.premise)
           ? { ...row, label: 'no' }
           : asJudged(row);
-    const [some, all] = [(await sample(home)).rows, (await sample(home, '--fraction 1')).rows];
+    const some = (await sample(home)).rows;
+    const all = (await sample(home, '--fraction 1')).rows;
     const rough = (await agree(home, csv(some.map(byPeople)))).json();
     expect(rough).toMatchObject({ precision: 0.8, strict_precision: 0.6 });
     expect(rough.corrected_precision).toBeGreaterThan(0.8);

@@ -85,7 +85,8 @@ describe('under a steady judge', () => {
 
   test('nothing that lifts the average hides a regression, and without the regression each passes', async () => {
     const home = await boundOn(LINES);
-    const [good, hard] = [LINES[3], LINES[2]];
+    const good = LINES[3];
+    const hard = LINES[2];
     const lifts = {
       'hard sections dropped': (lines) => lines.filter((line) => !isHard(line)),
       padded: (lines) => [...lines, ...easy(20)],
@@ -103,7 +104,8 @@ describe('under a steady judge', () => {
       'a good version beside it': (lines) => [LINES[0], ...lines, ...easy(20)],
     };
     for (const [name, lift] of Object.entries(lifts)) {
-      const [sound, regressed] = [await home.gate(lift(LINES)), await home.gate(lift(LINES.with(0, broken(LINES[0]))))];
+      const sound = await home.gate(lift(LINES));
+      const regressed = await home.gate(lift(LINES.with(0, broken(LINES[0]))));
       expect([sound.status, regressed.status, regressed.sections.broke.length], name).toEqual([0, 1, 1]);
     }
   });

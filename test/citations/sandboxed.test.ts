@@ -12,7 +12,7 @@ const SEED = sections(30);
 const reworded = () => corpusFile(SEED.map((line) => ({ ...line, statement: `${line.statement} .` })));
 const usersOwn = async () => ({ DATABASE_URL: (await database(corpusSql(sections(9)))).url });
 
-/** A home as `warden init --citations` makes it, with a seed dump. */
+/** Makes a home as `warden init --citations` does, with a seed dump. */
 async function newHome(env = {}) {
   const judge = await judgeFor();
   const caps = { WARDEN_CR25_MAX_DECLS: 'all', WARDEN_CR25_MAX_CITATIONS: 'all' };

@@ -1,4 +1,4 @@
-// The gate's own measurement, control and rule, on invented corpora and a judge that flips verdicts at random.
+// Runs the gate's own measurement, control and rule on invented corpora, with a judge that flips verdicts at random.
 
 import { seededRandom } from '../../src/base/stats/random.ts';
 import { NO_CAPS } from '../../src/citations/alce/caps.ts';
@@ -16,7 +16,9 @@ function inventCorpus(size, random) {
   let quality;
   return Array.from({ length: size }, (_, n) => {
     if (n % SECTIONS_PER_WIKI === 0) quality = random() < 0.5 ? 0.9 : 0.54;
-    const [first, second, idle] = [`alpha${n} bravo${n}`, `charlie${n} delta${n}`, `idle${n}`];
+    const first = `alpha${n} bravo${n}`;
+    const second = `charlie${n} delta${n}`;
+    const idle = `idle${n}`;
     const shapes =
       random() < quality
         ? [[`${first} ${second}`], [first, second], [`${first} ${second}`, idle], [first, second, idle]]
@@ -35,7 +37,7 @@ const reworded = (section) => ({ ...section, statement: `So: ${section.statement
 const broken = (section) => ({ ...section, statement: `wrong ${section.anchor} claim` });
 const everyNth = (nth, change) => (section, n) => (n % nth === 0 ? change(section) : section);
 
-/** How each candidate changes a section, and how often the judge then says SUPPORTED without looking. */
+/** Each candidate says how it changes a section, and how often the judge then says SUPPORTED without looking. */
 export const CANDIDATES = {
   'Own corpus': { change: (section) => section },
   'All reworded': { change: reworded },
@@ -59,7 +61,8 @@ function noisyJudge(flipRate, random, leniency = 0) {
 }
 
 async function measure(declarations, judge, checks) {
-  const [arrived, ordered] = [[], []];
+  const arrived = [];
+  const ordered = [];
   // A record's "line" is its number, which saves writing and parsing it.
   const writer = {
     arrive: (record) => `${arrived.push(record) - 1},`,
@@ -82,7 +85,7 @@ async function measure(declarations, judge, checks) {
 }
 
 /**
- * For each candidate, the share of trials that passed, and the most calls that one took as a share of its floor's.
+ * Returns each candidate's share of trials that passed, and the most calls that one took as a share of its floor's.
  * Each trial invents a corpus and binds a floor of its own.
  */
 export async function simulate({ size, flipRate, trials, candidates = Object.keys(CANDIDATES) }) {
@@ -92,12 +95,14 @@ export async function simulate({ size, flipRate, trials, candidates = Object.key
     const corpus = inventCorpus(size, random);
     const floorJudge = noisyJudge(flipRate, random);
     const { sections, records } = await measure(corpus, floorJudge);
-    const [verdicts, pool] = [new Map(), new AnswerPool()];
+    const verdicts = new Map();
+    const pool = new AnswerPool();
     for (const record of records) pool.restore(record, verdicts);
     const floor = { values: { strict_precision: 'bound' }, provenance: { n_decl: size } };
     for (const name of candidates) {
       const { change, leniency } = CANDIDATES[name];
-      const [judge, control] = [noisyJudge(flipRate, random, leniency), new Control(verdicts, false)];
+      const judge = noisyJudge(flipRate, random, leniency);
+      const control = new Control(verdicts, false);
       const candidate = await measure(corpus.map(change), judge, { kept: verdicts, examiner: control });
       const { rulings } = assess({ floor, sections, verdicts }, candidate.sections, '', { control, fresh: false });
       const result = results[name];

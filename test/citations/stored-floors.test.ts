@@ -1,4 +1,5 @@
-// stored/ holds what each release and the bash plan wrote to runs/ for sections(12). The bash plan's judge failed two calls.
+// stored/ holds what each release and the bash plan wrote to runs/ for sections(12). The bash plan's judge failed two
+// calls.
 import { cpSync } from 'node:fs';
 import { expect } from 'vitest';
 import { corpusFile, sections } from '../support/corpus.ts';

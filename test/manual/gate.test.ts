@@ -14,7 +14,9 @@ const place = ({ wiki, anchor }) => ({ wiki, anchor });
 const reworded = (line) => ({ ...line, statement: `So:${line.statement}.` });
 const broken = (line) => ({ ...line, statement: `false claim about ${line.wiki} ${line.anchor}` });
 
-/** A judge that turns this many of the floor's own pairs each way. A candidate's new texts start with a letter. */
+/**
+ * Plays a judge that flips this many of the floor's own pairs each way. A candidate's new texts start with a letter.
+ */
 function turning(turns) {
   const left = { SUPPORTED: 0, NOT_SUPPORTED: 0, ...turns };
   return ({ isProbe, premise, hypothesis }) => {
@@ -28,10 +30,8 @@ withPostgres('the result names what was renamed and repeated, and a gate that fa
   const lines = sections();
   const home = await boundOn(lines);
   const floor = [home.read('runs/state'), home.judgments()];
-  const [moved, copy] = [
-    { ...lines[1], anchor: 'moved' },
-    { ...lines[4], anchor: 'copy' },
-  ];
+  const moved = { ...lines[1], anchor: 'moved' };
+  const copy = { ...lines[4], anchor: 'copy' };
   expect(await home.gate([broken(lines[0]), moved, ...lines.slice(2), copy])).toMatchObject({
     status: 1,
     sections: { renamed: [{ ...place(moved), from: place(lines[1]) }], repeated: [place(copy)] },
@@ -158,7 +158,8 @@ withPostgres("a flip in a retry's control excuses no drop", async () => {
   const lines = sections(60);
   const home = await boundOn(lines);
   home.write({ ...shippedPlan('28-cr-24-render-fidelity'), ...corpusFile(lines.with(0, broken(lines[0]))) });
-  const [before, flipOne] = [home.judge.probes.length, turning({ NOT_SUPPORTED: 1 })];
+  const before = home.judge.probes.length;
+  const flipOne = turning({ NOT_SUPPORTED: 1 });
   let flipped = false;
   home.judge.play = (call) => {
     const reply = home.judge.probes.length === before + 2 && flipOne(call);

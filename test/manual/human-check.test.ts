@@ -11,7 +11,7 @@ import { eitherWay } from './support.ts';
 
 const LEXICAL = { WARDEN_NLI_MODEL: 'lexical' };
 
-/** Half are supported, and each has two judgments. */
+/** Makes sections of which half are supported. Each gets two judgments. */
 const halves = (count, wiki = 'w') =>
   Array.from({ length: count }, (_, n) => ({
     wiki: wiki + n,
@@ -38,7 +38,7 @@ const opposed = (row) => ({ ...row, yes: !row.yes });
 const newHome = () => project({ 'plans/.keep': '' }, LEXICAL);
 const agree = async (home, run, rows) =>
   (await home.write({ '../l.csv': sheet(rows) }).warden(`citations agreement ${run} --labels l.csv --json`)).json();
-/** So that every few rows have both verdicts. */
+/** Alternates the rows by verdict, so that any few neighbours have both verdicts. */
 function inTurn(rows) {
   const [yes, no] = [true, false].map((verdict) => rows.filter((row) => row.yes === verdict));
   return yes.flatMap((row, at) => [row, no[at]]);
@@ -75,7 +75,8 @@ test('a run of fewer than 8 judgments needs a label for each', async () => {
 
 test('a later label replaces an earlier one, whichever run it was given in and wherever its texts stood', async () => {
   const home = newHome();
-  const [first, renamed] = [await measure(home, halves(4)), await measure(home, halves(4, 'renamed'))];
+  const first = await measure(home, halves(4));
+  const renamed = await measure(home, halves(4, 'renamed'));
   const kappaOf = async ({ run }) => (await home.warden(`citations agreement ${run} --json`)).json().kappa;
   // A label's time is in seconds, so each batch is given a year of its own.
   const labelIn = async (year, { run }, rows) => {

@@ -7,16 +7,16 @@ import { ROOT } from '../support/project.ts';
 import { registryVariables } from '../support/registry.ts';
 import { testWith } from '../support/tools.ts';
 
-/** It only ends a hang. An install may have to fetch every dependency. */
+/** This limit only ends a hang. It is long because an install may have to fetch every dependency. */
 const LIMIT = 600_000;
 const read = (name) => readFileSync(join(ROOT, name), 'utf8');
-/** Named one by one, so that no private file of this checkout is copied. */
+/** The files are named one by one, so that no private file of this checkout is copied. */
 const SOURCE = [
   ...JSON.parse(read('package.json')).files.filter((name) => name !== 'dist'),
   ...'src scripts package.json package-lock.json tsconfig.json .npmrc .gitignore .pre-commit-hooks.yaml'.split(' '),
 ];
 
-/** A project, and beside it a repository `../warden`. That is a copy, since `prepare` rebuilds dist/. */
+/** Makes a project, and beside it a repository `../warden`. That is a copy, since `prepare` rebuilds dist/. */
 async function besideWarden(files) {
   const home = await checkout({
     '../../.npmrc': 'prefer-offline=true\naudit=false\nfund=false\nupdate-notifier=false\n',
@@ -36,7 +36,7 @@ async function besideWarden(files) {
   return { ...home, sh, url: `git+file://${copy}` };
 }
 
-/** This needs what is not bundled: the shell's libraries, jq and the skill. */
+/** Tries what is not bundled, and so could be missing from an install: the shell's libraries, jq and the skill. */
 async function expectToWork(home) {
   await home.sh('npx --no warden init --skill');
   home.write({ 'plans/json.md': plan(`source "$WARDEN_LIB/api.sh"; warden_json_eq jq 3 add '[1,2]'`) });
@@ -88,7 +88,7 @@ testWith('registry', 'git', 'pre-commit')(
   async () => {
     const home = await besideWarden({ 'plans/unstaged.md': plan('psql "$DATABASE_URL"') });
     const [, hook] = /```yaml\n(repos:[\s\S]*?)```/.exec(read('docs/ci.md'));
-    // Otherwise pre-commit may download a Node.
+    // Without `node: system`, pre-commit may download a Node.
     const config = `default_language_version: {node: system}\n${hook}`
       .replace('URL-OF-THIS-REPOSITORY', '../warden')
       .replace('A-TAG-OR-COMMIT', 'pinned');

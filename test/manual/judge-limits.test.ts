@@ -57,7 +57,7 @@ test('--dry-run counts four characters as a token', async () => {
     home.write(corpusFile([{ wiki: 'w', anchor: 'a', statement: 'x'.repeat(size), sources: ['y'] }]));
     return (await home.warden('citations measure --dry-run --corpus corpus.jsonl --json')).json().tokens.most;
   };
-  // The statement is in two calls.
+  // The 4,000 more characters are 1,000 tokens, and the statement goes into two calls.
   expect((await tokensOf(4001)) - (await tokensOf(1))).toBe(2 * 1000);
 });
 
@@ -83,7 +83,7 @@ withLibrary('a claim needs a probability of 0.5, and one reading of a pronoun is
 });
 
 withLibrary('windows overlap, so two neighbouring sentences are read together wherever they stand', async () => {
-  // At this weight a window needs both.
+  // At this weight, a window needs both sentences with "proof" to support the claim.
   const home = project(tinyModel('../model', { weight: 0.6 }), CLASSIFIER);
   const source = (before, between) =>
     `${FILLER.repeat(before)}One proof is here. ${FILLER.repeat(between)}Another proof is here. ${FILLER.repeat(20)}`;
@@ -97,7 +97,7 @@ withLibrary('windows overlap, so two neighbouring sentences are read together wh
 
 withLibrary('a pair may take 20,000 passes', async () => {
   const home = project(tinyModel('../model'), CLASSIFIER);
-  // Each claim is new, and the first fails, so hardly a pass is made.
+  // All the claims differ, so each counts towards the limit. The first one fails, so the model hardly runs.
   const claims = (count) => Array.from({ length: count }, (_, n) => `Mill ${n} stands.`).join('\n\n');
   expect(
     await answersTo(

@@ -40,13 +40,15 @@ const WITHOUT_CURL = 'PATH=$PWD/bin:$PATH; ';
 const CASES = {
   '301 and 302 after a POST': [
     'for n in 301 302; do warden_http POST /to/$n {} -- -L; warden_json_eq $n GET .method; done',
-    ...['pass 301', 'pass 302'],
+    'pass 301',
+    'pass 302',
   ],
   'options that need no process': [
     `${WITHOUT_CURL}warden_http GET /echo -- -G -d q=1 -b a=b -A me -e from -u a:b -k --compressed --max-time 60 -D head
 warden_json_like a '{"url":"/echo?q=1","cookie":"a=b","user-agent":"me","referer":"from","authorization":"Basic YTpi"}'
 warden_check b grep -qi '^x-kind: echo' head`,
-    ...['pass a', 'pass b'],
+    'pass a',
+    'pass b',
   ],
   'another option needs curl': [`${WITHOUT_CURL}warden_http GET /echo -- --http1.0 || warden_pass a`],
   '--json': [
@@ -82,15 +84,18 @@ warden_signin ada pw; ${sends('k1', '.["x-mine"]')}`,
     `WARDEN_AUTH_STRATEGY=custom WARDEN_AUTH_CUSTOM=custom.sh; warden_signin ada pw; ${sends('Token ada', '.authorization')}`,
   ],
   "a stream's ^ and $ match at each line": ["warden_stream /lines '^2$'; warden_json_eq a '[1,2]' ."],
-  // Its time is longer than that of the test.
+  // The stream may wait longer than the test may run, so the case passes only if the match ends the wait.
   'a stream through curl ends at its match': [
     `set -e; WARDEN_AUTH_STRATEGY=custom WARDEN_AUTH_CUSTOM=custom.sh; warden_signin ada pw
 warden_stream /lines '^2$' 1000; warden_json_eq a '[1,2]' .; warden_stream /lines 3 0.2 || warden_pass b`,
-    ...['pass a', 'pass b'],
+    'pass a',
+    'pass b',
   ],
   'secrets in a list or an object': [
     'for n in 0 1 2; do warden_pass "$n" "$(warden_api_get /group/$n)"; done',
-    ...['pass 0', 'pass 1', 'pass 2'],
+    'pass 0',
+    'pass 1',
+    'pass 2',
   ],
   'placeholders that fit': [
     fits(

@@ -88,7 +88,8 @@ plainTest('without bubblewrap, each plan has an app of its own, and writes to th
 
 withBox("a worktree's git folder is copy-on-write, although it lies elsewhere", async () => {
   const git = 'git -c user.name=a -c user.email=a@example.org';
-  const [home, main] = [sealed(''), elsewhere()];
+  const home = sealed('');
+  const main = elsewhere();
   await home.shell(
     `cd ${main}; git init -q; ${git} commit -q --allow-empty -m first; git worktree add -q tree; mv tree/.git ${home.root}`,
   );
@@ -154,7 +155,8 @@ testWith(
 )(
   'the set-ups run in order and as needed, and a sandbox with a server holds every store that has an address',
   async () => {
-    const [port, redis] = [await freePort(), await freePort()];
+    const port = await freePort();
+    const redis = await freePort();
     const home = sealed(
       `WARDEN_SERVER_START='node server.cjs'; WARDEN_SETUP='echo first >>.warden/logs/order'
 WARDEN_POSTGRES_START='echo never >>.warden/logs/order'

@@ -10,14 +10,14 @@ import { expectCases } from './support.ts';
 const SET_UP = `WARDEN_POSTGRES_SETUP='psql -qc "create table notes ()"'`;
 const asks = (sql) => ({ 'plans/a.md': usesPostgres(`warden_pass "$(warden_psql_one "${sql}")"`) });
 
-/** An installation of its own name, made of the real programs. Each script runs before its program. */
+/** Makes a PostgreSQL installation of this name from the real programs. Each script runs before its program. */
 function installation(home, name, { postgres = '', initdb = '' } = {}) {
   const real = postgresFolder();
   program(home, `${name}/initdb`, `${initdb}\nexec '${real}/initdb' "$@"`);
   return program(home, `${name}/postgres`, `${postgres}\nexec '${real}/postgres' "$@" -c test.from=${name}`);
 }
 
-/** The answer of the plan that `asks` made, and all that the run printed. */
+/** Runs the plan that `asks` made, and returns its answer and all that the run printed. */
 async function answer(home, env) {
   const { status, output } = await home.warden('run', { env });
   expect(status, output).toBe(0);
@@ -29,7 +29,8 @@ const OLD = { postgres: '[ "$1" != -V ] || exec echo "postgres (PostgreSQL) 9.6.
 
 withPostgres("the major version is that of the user's server, or else the first that is found", async () => {
   const home = await isolated(WHICH, { config: SET_UP });
-  const [old, same] = [installation(home, 'old', OLD), installation(home, 'same')];
+  const old = installation(home, 'old', OLD);
+  const same = installation(home, 'same');
   putOnPath(home, old, same);
   expect(await answer(home)).toEqual(['same', expect.not.stringContaining('Sandboxes run')]);
   expect((await answer(home, { DATABASE_URL: '' }))[0]).toBe('old');

@@ -7,7 +7,7 @@ export const TOKEN = 'issued-token-0123456789';
 
 const LOGIN_PAGE = `<form action="/welcome" method="post"><input type="email" name="email"><input type="password" name="password"><button type="submit">Go</button></form>`;
 
-/** A small web app on loopback. `/me` says which credentials it was given. */
+/** Starts a small web app on loopback. Its `/me` says which credentials it was given. */
 export async function startApp() {
   const server = createServer(async (request, response) => {
     let body = '';

@@ -1,4 +1,4 @@
-/** Without these, Chromium calls home at every start. */
+/** Without these flags, Chromium calls home at every start. */
 export const QUIET_CHROMIUM = [
   '--disable-background-networking',
   '--disable-component-update',

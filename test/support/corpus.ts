@@ -16,7 +16,7 @@ export function signalSql(key, content) {
 }
 
 /**
- * Sections of three kinds in turn, two to a wiki: supported by both sources together; supported, with
+ * Makes sections of three kinds in turn, two to a wiki: supported by both sources together; supported, with
  * an idle source; and unsupported. By word overlap: recall 2/3, precision 4/5, strict precision 3/5.
  */
 export function sections(count = 12) {
@@ -32,7 +32,7 @@ export function sections(count = 12) {
   }));
 }
 
-/** Judgments of `sections(12)`, and the distinct pairs among them. */
+/** Measuring `sections(12)` takes `JUDGMENTS` judgments, of which `PAIRS` are distinct pairs. */
 export const JUDGMENTS = 44;
 export const PAIRS = 32;
 

@@ -14,7 +14,7 @@ export async function query(url, sql) {
   }
 }
 
-/** A new database on the test server. */
+/** Creates a new database on the test server. */
 export async function database(sql = '', suffix = '_test') {
   const name = `d${randomUUID().slice(0, 8)}${suffix}`;
   await query(urlOf('postgres'), `create database ${name}`);

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { freePort } from './processes.ts';
 import { project, ROOT } from './project.ts';
 
-/** A copy of examples/notes, with one change to a file. Its database has a port on which nothing of the machine's listens. */
+/** Copies examples/notes, with one change to a file. Its database gets a port on which nothing listens. */
 export async function exampleProject(file = 'server.mjs', from = '', to = '') {
   const home = project();
   cpSync(join(ROOT, 'examples/notes'), home.root, { recursive: true, filter: (path) => !/\/(runs|logs)$/.test(path) });

@@ -1,6 +1,6 @@
 export const FENCE = '```';
 
-/** A plan whose first line of bash is line 6. */
+/** Wraps code in a plan. The code starts at line 6, which tests of line numbers rely on. */
 export function plan(code, tier = 'hermetic', requires = []) {
   return `---\ntier: ${tier}\nrequires: [${requires.join(', ')}]\n---\n${FENCE}bash\n${code}\n${FENCE}\n`;
 }

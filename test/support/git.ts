@@ -1,6 +1,6 @@
 import { project } from './project.ts';
 
-/** A project that is a git checkout, with these files committed. */
+/** Makes a project that is a git checkout, with these files committed. */
 export async function checkout(files) {
   const home = project({ '../../.gitconfig': '[user]\nname = test\nemail = test@example.com', ...files });
   const commit = async () =>

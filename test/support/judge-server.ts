@@ -23,7 +23,7 @@ export function completion(content, more = {}) {
   };
 }
 
-/** The reply of a server that counts four characters to a token, and reads no more than `context` of them. */
+/** Replies like a server that counts four characters to a token, and reads no more than `context` tokens. */
 export function counted({ body, isProbe, premise, hypothesis }, context = Number.POSITIVE_INFINITY) {
   const tokens = Math.ceil(body.messages.reduce((sum, { content }) => sum + content.length, 0) / 4);
   const usage = { prompt_tokens: Math.min(context, tokens), completion_tokens: 2 };
@@ -35,7 +35,7 @@ export function failure(status, message, metadata, headers) {
 }
 
 /**
- * A judge on loopback that goes by word overlap. `play` sees each call and may return another reply,
+ * Starts a judge on loopback that goes by word overlap. `play` sees each call and may return another reply,
  * `'drop'` to break the connection, or a promise of either.
  */
 export async function startJudge(play = () => {}) {
@@ -73,7 +73,10 @@ export async function startJudge(play = () => {}) {
   return Object.assign(judge, { url, port, env, close: () => server.close().closeAllConnections() });
 }
 
-/** Plays a judge that flips this share of its verdicts. A pair's flips depend on how often it has been asked, not on timing. */
+/**
+ * Plays a judge that flips this share of its verdicts. A pair's flips depend on how often it has been asked, not on
+ * timing.
+ */
 export function flipping(rate, seed = 1) {
   const asked = new Map();
   return ({ isProbe, premise, hypothesis }) => {

@@ -24,7 +24,7 @@ function withJudgments(home, more) {
   };
 }
 
-/** A home with plan 26, a loopback judge, and a corpus in a real database. */
+/** Makes a home with plan 26, a loopback judge, and a corpus in a real database. */
 export async function measuringDatabase({ sql = corpusSql(), play, env, files } = {}) {
   const [judge, db] = await Promise.all([judgeFor(play), database(sql)]);
   const home = project(
@@ -34,7 +34,7 @@ export async function measuringDatabase({ sql = corpusSql(), play, env, files } 
   return withJudgments(home, { judge, db });
 }
 
-/** A home with a loopback judge and `corpus.jsonl`. */
+/** Makes a home with a loopback judge and `corpus.jsonl`. */
 export async function measuringFile({ lines = sections(), play, env, files } = {}) {
   const judge = await judgeFor(play);
   const home = project({ 'runs/.gitkeep': '', ...corpusFile(lines), ...files }, { ...judge.env, ...env });
@@ -43,7 +43,10 @@ export async function measuringFile({ lines = sections(), play, env, files } = {
   return withJudgments(home, { judge, measure });
 }
 
-/** A home whose floor is bound on these lines. `gate` holds other lines to it, and gives the JSON, status and calls. */
+/**
+ * Makes a home whose floor is bound on these lines. Its `gate` holds other lines to that floor, and gives the JSON,
+ * status and calls.
+ */
 export async function boundOn(lines, options = {}) {
   const home = await measuringDatabase({ sql: corpusSql(lines), ...options });
   const floor = (await home.warden('citations measure --all --json')).json();

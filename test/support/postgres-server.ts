@@ -1,4 +1,4 @@
-// One throwaway PostgreSQL server for the whole test run.
+// Starts one throwaway PostgreSQL server for the whole test run.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
@@ -17,7 +17,7 @@ export function postgresFolder() {
 export async function startPostgres({ settings: more = [], files = {} } = {}) {
   const bin = postgresFolder();
   const dir = mkdtempSync('/tmp/warden-postgres-');
-  // It refuses to run as root.
+  // PostgreSQL refuses to run as root.
   const id = (flag) => Number(execFileSync('id', [flag, 'nobody']));
   const user = process.getuid() === 0 ? { uid: id('-u'), gid: id('-g') } : {};
   if (user.uid) chownSync(dir, user.uid, user.gid);

@@ -24,7 +24,7 @@ export function shippedPlan(name) {
   return { [`plans/${name}.md`]: readFileSync(join(ROOT, 'plans', `${name}.md`), 'utf8') };
 }
 
-/** A scratch project. Paths are from its `.warden/`, so `../x` is in the project's root. */
+/** Makes a scratch project. Paths are from its `.warden/`, so `../x` is in the project's root. */
 export function project(files = {}, baseEnv = {}) {
   const scratch = realpathSync(mkdtempSync(join(tmpdir(), 'warden-test-')));
   const root = join(scratch, 'project');
@@ -46,7 +46,7 @@ export function project(files = {}, baseEnv = {}) {
     ...baseEnv,
   };
 
-  /** What starts warden. */
+  /** These words start warden. */
   const command = [process.execPath, CLI];
 
   function start(args, options = {}) {
@@ -107,12 +107,12 @@ export function project(files = {}, baseEnv = {}) {
       return self;
     },
     asserts: () => records('runs/asserts.jsonl'),
-    /** Such as `['pass a', 'fail b']`. */
+    /** Lists the recorded results, such as `['pass a', 'fail b']`. */
     results: () => self.asserts().map(({ status, name }) => `${status} ${name}`),
-    /** The record of the latest run. */
+    /** Reads the record of the latest run. */
     record: () => JSON.parse(read(`runs/${list('runs').findLast((name) => /^\d.*\.json$/.test(name))}`)),
     plansRun: () => [...new Set(self.asserts().map((record) => record.plan))],
-    /** The latest value of each. */
+    /** Maps the name of each observation to its latest value. */
     observed: () => Object.fromEntries(records('runs/observations.jsonl').map(({ name, value }) => [name, value])),
     state: () =>
       Object.fromEntries(
@@ -124,7 +124,7 @@ export function project(files = {}, baseEnv = {}) {
       list('runs')
         .filter((name) => name.endsWith('.md'))
         .map((name) => read(`runs/${name}`)),
-    /** Every file in these folders, as one text. */
+    /** Joins every file in these folders into one text. */
     contents: (...folders) =>
       folders.flatMap((folder) => list(folder).map((name) => read(`${folder}/${name}`))).join('\n'),
   };

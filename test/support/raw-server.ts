@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { onTestFinished } from 'vitest';
 
-/** A server on loopback that calls `answer(request, socket)` once a request's head has come, and reads no body. */
+/** Starts a loopback server that calls `answer(request, socket)` once a request's head has come, and reads no body. */
 export async function rawServer(answer) {
   const sockets = new Set();
   const server = createServer({ noDelay: true }, (socket) => {

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 const SETTINGS = ['registry', 'cache', 'cafile', 'strict-ssl', 'proxy', 'https-proxy'];
 let variables;
 
-/** The variables that lead npm to the caller's registry and cache, with none of their tokens. */
+/** Returns the variables that lead npm to the caller's registry and cache, with none of the caller's tokens. */
 export function registryVariables() {
   variables ??= Object.fromEntries([
     ['NODE_EXTRA_CA_CERTS', process.env.NODE_EXTRA_CA_CERTS],
@@ -20,7 +20,7 @@ export function registryVariables() {
 
 let answers;
 
-/** It is asked with an empty cache, since npm would answer from a full one. */
+/** Tells whether the registry answers. It is asked with an empty cache, since npm would answer from a full one. */
 export function registryAnswers() {
   if (answers !== undefined) return answers;
   const HOME = mkdtempSync(join(tmpdir(), 'warden-npm-'));

@@ -1,8 +1,8 @@
-// A real ONNX classifier that needs no download. It finds entailment where a pair has "proof" and lacks "false",
+// Builds a real ONNX classifier that needs no download. It finds entailment where a pair has "proof" and lacks "false",
 // and it fails on more than TOKEN_LIMIT tokens, as a model with position embeddings does.
 export const TOKEN_LIMIT = 64;
 
-/** Enough for the pairs by which warden checks a judge. */
+/** These weights let the model get right the pairs by which warden checks a judge. */
 const PLAIN_PAIRS = { bridge: 2, library: 2, spring: 2, penguins: -99, violin: -99, jupiter: -99 };
 
 const varint = (n) => (n < 128 ? [n] : [(n % 128) + 128, ...varint(Math.floor(n / 128))]);
@@ -11,7 +11,8 @@ const bytes = (field, ...parts) => {
   const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
   return Buffer.concat([Buffer.from([...varint(field * 8 + 2), ...varint(body.length)]), body]);
 };
-const [FLOAT, INT64] = [1, 7];
+const FLOAT = 1;
+const INT64 = 7;
 const tensor = (name, type, dims, data, where = [bytes(9, data.buffer)]) =>
   bytes(5, ...dims.map((size) => int(1, size)), int(2, type), bytes(8, name), ...where);
 const port = (field, name, type) =>
@@ -19,7 +20,10 @@ const port = (field, name, type) =>
 const node = (op, inputs, output, ...more) =>
   bytes(1, ...inputs.map((name) => bytes(1, name)), bytes(2, output), bytes(4, op), ...more);
 
-/** The files of the model, under `folder`. Another `weight` gives other weights and the same verdicts. `data` names a file for them. */
+/**
+ * Returns the model's files, under `folder`. Another `weight` gives other weights and the same verdicts. `data` names a
+ * separate file for the weights.
+ */
 export function tinyModel(
   folder,
   { labels = ['neutral', 'ENTAILMENT'], weight = 2, file = 'onnx/model.onnx', data } = {},

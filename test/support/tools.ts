@@ -11,7 +11,7 @@ export function which(tool) {
     .find(existsSync);
 }
 
-/** The node_modules that has @huggingface/transformers. `.ci/run` names one in NODE_PATH. */
+/** Finds the node_modules that has @huggingface/transformers. `.ci/run` names one in NODE_PATH. */
 export function transformersFolder() {
   return createRequire(import.meta.url)
     .resolve.paths('transformers')
@@ -20,7 +20,7 @@ export function transformersFolder() {
 
 const FINDERS = { postgres: postgresFolder, registry: registryAnswers, transformers: transformersFolder };
 
-/** Like `test`, but skipped by name where a tool is missing. In CI nothing may skip. */
+/** Returns a `test` that skips by name where a tool is missing. In CI nothing may skip. */
 export function testWith(...tools) {
   const missing = tools.filter((tool) => !(FINDERS[tool] ?? which)(tool));
   if (missing.length === 0) return test;

@@ -13,7 +13,7 @@ import { testWith } from '../../support/tools.ts';
 const WHO = `select concat_ws(' ', current_database(), current_user, current_setting('search_path'), ssl) as who
   from pg_stat_ssl where pid = pg_backend_pid()`;
 
-/** Who and where warden is with this URL, which must be what psql finds too. */
+/** Returns the user and the database that warden reaches with this URL, and checks that psql reaches the same. */
 async function reached(url, variables) {
   const env = { PATH: process.env.PATH, ...variables };
   const byPsql = spawnSync('psql', ['-XwtA', '-d', url, '-c', WHO], { env, encoding: 'utf8' }).stdout.trim();
@@ -31,7 +31,9 @@ async function reached(url, variables) {
 }
 
 testWith('postgres', 'psql')('every spelling of a URL reaches what psql reaches', async () => {
-  const [{ name }, port, HOME] = [await database(), inject('postgresPort'), project().scratch];
+  const { name } = await database();
+  const port = inject('postgresPort');
+  const HOME = project().scratch;
   const odd = `${name} é+#/?`;
   await query(`postgres://postgres@127.0.0.1:${port}/postgres`, `create database "${odd}"`);
   writeFileSync(join(HOME, '.pg_service.conf'), `[other]\ndbname=x\n[app]\nport=${port}\ndbname=${name}\n`);

@@ -28,7 +28,7 @@ function* simulatedSections(random, wikis) {
   }
 }
 
-/** The share of trials in which each estimate's interval holds its truth. */
+/** Returns, for each estimate, the share of trials in which its interval holds the true value. */
 function coverage(truths, trial) {
   const random = seededRandom(1);
   const trials = Array.from({ length: TRIALS }, () => trial(random));

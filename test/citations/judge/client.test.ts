@@ -71,7 +71,7 @@ test('429s lower the concurrency, and successes bring it back', async () => {
 });
 
 describe('OpenRouter', () => {
-  /** The settings for OpenRouter, but for the address. */
+  /** Makes a judge that has the settings for OpenRouter, but calls the test's own server. */
   const onLoopback = (server, env) => new ModelJudge({ ...readJudgeSettings(env), url: new URL(server.url) });
 
   test('is sent its own fields, and no other server is', async () => {

@@ -15,7 +15,7 @@ const RESTORE = 'db restore --destructive seed';
 const homeFor = (url, dump, env) => project({ 'plans/.keep': '', '../seed': dump }, { DATABASE_URL: url, ...env });
 const restore = (url, dump, env) => homeFor(url, dump, env).warden(RESTORE);
 const dumpOf = (url, ...flags) => execFileSync('pg_dump', [...flags, url]);
-/** All that a database holds, as text to compare. */
+/** Returns all that a database holds, as text to compare. */
 const pictureOf = (url, ...flags) => String(dumpOf(url, ...flags)).replace(/^\\(un)?restrict.*/gm, '');
 const passed = { status: 0, stdout: expect.stringContaining('1 passed') };
 const failed = (text) => ({ status: 1, stdout: expect.stringContaining(text) });
@@ -34,7 +34,8 @@ for (const flags of [
       pictureOf(url, '--no-acl')
         .replace(/^.*warden_restored.*$|^--.*/gm, '')
         .replace(/\n+/g, '\n');
-    const [dump, expected] = [dumpOf(source.url, ...flags.split(' ')), withoutMarker(source.url)];
+    const dump = dumpOf(source.url, ...flags.split(' '));
+    const expected = withoutMarker(source.url);
     for (const { url } of [target, target, source]) {
       expect(await restore(url, dump)).toMatchObject(passed);
       expect(withoutMarker(url)).toBe(expected);
@@ -127,7 +128,8 @@ test('what is outside and needs nothing that goes is left alone', async () => {
 
 test('a schema keeps its owner, grants and default privileges, and a plain role can restore', async () => {
   const db = await database('create extension citext; create extension pageinspect; create schema extra');
-  const [owner, app] = [`${db.name}_owner`, `${db.name}_app`];
+  const owner = `${db.name}_owner`;
+  const app = `${db.name}_app`;
   const dump = dumpOf(
     (
       await database(

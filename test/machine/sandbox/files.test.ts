@@ -126,7 +126,10 @@ withBox('where there are no overlays at all, the set-up still reaches each /tmp'
 });
 
 withBox('links lead out of the folders that a box empties, and a helper follows them inside', async () => {
-  const [secrets, store, profile, repository] = [elsewhere('/dev/shm'), elsewhere(), elsewhere(), elsewhere()];
+  const secrets = elsewhere('/dev/shm');
+  const store = elsewhere();
+  const profile = elsewhere();
+  const repository = elsewhere();
   const code = `warden_eq secret A=1 "$(cat .env)"; warden_eq tool hello "$(greet)"; warden_check git git log
 echo inside >a.txt; ln -s "$PWD/a.txt" /tmp/latest.txt; warden_attach /tmp/latest.txt`;
   const home = sealed('ENV_FILES=(.env)', { 'plans/a.md': plan(code), '../a.txt': 'outside' });

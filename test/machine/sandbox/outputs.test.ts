@@ -8,7 +8,7 @@ const COMMIT = `git init -q -b main; git add .; ${GIT} commit -qm first`;
 const NO_OVERLAYS = '[[ $* != *overlay* ]] || exit 1; exec $real "$@"';
 const FLOOR = plan('warden_floor score "$SCORE"');
 
-/** Bash that prints a word, and waits until the test has made a file of that name in `marks`. */
+/** Returns bash that prints a word, and waits until the test has made a file of that name in `marks`. */
 const waitFor = (marks, word) => `echo ${word}; until [[ -e ${marks}/${word} ]]; do sleep 0.02; done`;
 
 forEachUser((home) => {
@@ -19,7 +19,8 @@ warden_eq command 100 "$(warden state --json | grep -o 100)"`;
       const project = home('', { 'plans/a.md': FLOOR, 'plans/b.md': plan(code), 'runs/state': 'committed=1\n' });
       await project.shell(COMMIT);
       await project.warden('run a', { env: { SCORE: '100' } });
-      const [runs, logs] = [project.list('runs'), project.list('logs')];
+      const runs = project.list('runs');
+      const logs = project.list('logs');
       const { output } = await project.warden('run b a', { env: { SCORE: '1' } });
       expect(project.results().slice(1), output).toEqual(['pass helper', 'pass command', 'fail score holds its floor']);
       expect(project.list('runs')).toEqual(expect.arrayContaining(runs));
@@ -211,7 +212,8 @@ withBox('the next run clears what a crash has left, and not a sandbox that was k
 
 forEachUser((home) => {
   withBox("Ctrl-C does not reach warden's own clean-up", async () => {
-    const [temporary, marks] = [elsewhere(), elsewhere()];
+    const temporary = elsewhere();
+    const marks = elsewhere();
     const project = home('', { 'plans/a.md': plan('warden_pass a') }, { TMPDIR: temporary });
     // This rm presses Ctrl-C as it starts on the snapshot.
     const rm = `#!/bin/sh\ncase $2 in */.warden-??????) [ -e ${marks}/pressed ] || { : >${marks}/pressed; kill -INT -"$(cat ${marks}/group)"; } ;; esac\nexec /bin/rm "$@"`;

@@ -35,7 +35,9 @@ touch "${shared}/$WARDEN_PLAN_NAME"; until [[ $(echo ${shared}/* | wc -w) == 8 ]
 });
 
 withBox('only what the labels or the config give is reachable', async () => {
-  const [given, judge, other] = [await listener(), await listener(), await listener()];
+  const given = await listener();
+  const judge = await listener();
+  const other = await listener();
   const calls = ({ port }, ...labels) =>
     plan(`curl -s 127.0.0.1:${port} && warden_pass reached || warden_fail refused`, ...labels);
   const home = sealed(
@@ -140,7 +142,8 @@ withPostgres('warden up opens a shell inside, with the helpers', async () => {
 
 forEachUser((make) => {
   withBox('a host name and a port under 1024 need no root', async () => {
-    const [{ port }, closed] = [await listener(), await freePort()];
+    const { port } = await listener();
+    const closed = await freePort();
     const code = `[[ $(curl -s shop.test) == undefined* && $(curl -s localhost:${port}) == outside* ]] && warden_pass a
 curl -s localhost:${closed} || warden_pass b`;
     const home = make(`SERVER_URL=http://shop.test; ${SERVED}; WARDEN_REACH=(localhost:${port})`, {

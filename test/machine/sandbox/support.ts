@@ -19,11 +19,11 @@ export const usesPostgres = (code, tier = 'needs-postgres') =>
 export const numbered = (count, text) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [`plans/${at}.md`, text]));
 
-/** A home that asks for sandboxes. */
+/** Makes a home whose config asks for sandboxes. */
 export const sealed = (config, files, env) =>
   project({ ...SERVER, 'warden.config.sh': `WARDEN_ISOLATE=1\n${config}`, ...files }, env);
 
-/** The same, beside a role and a database of the user's own. */
+/** Makes a home that asks for sandboxes, and a role and a database that stand for the user's own. */
 export async function isolated(files, { config = '', rights = '', env, make = sealed } = {}) {
   const name = `r${randomUUID().slice(0, 8)}`;
   await onServer(`create role ${name} login ${rights}`);
@@ -71,7 +71,7 @@ export function withoutSealing(home, more = { WARDEN_UNSEALED: '1' }) {
   return withBwrap(home, 'echo "bwrap: No permissions to create new namespace" >&2; exit 1');
 }
 
-/** Stands for a server of the user's. */
+/** Starts a server that stands for one of the user's own. */
 export async function listener(where = { port: 0, host: '127.0.0.1' }) {
   const requests = [];
   const server = createServer(({ url }, reply) => reply.end(`outside ${requests.push(url)}`)).listen(where);
@@ -80,7 +80,7 @@ export async function listener(where = { port: 0, host: '127.0.0.1' }) {
   return { port: server.address().port, requests };
 }
 
-/** A folder that is neither the project's nor in its `$HOME`. */
+/** Makes a folder that is neither in the project nor in its `$HOME`. */
 export function elsewhere(parent = '/tmp') {
   const folder = mkdtempSync(join(parent, 'warden-elsewhere-'));
   chmodSync(folder, 0o777);
@@ -95,7 +95,7 @@ export function openKept(home, stdout, input) {
   return home.warden(['up', '--kept', folder], { input });
 }
 
-/** The processes that work in a project. The ids that a sandbox reports mean nothing outside it. */
+/** Finds a project's processes through /proc, since the pids that a sandbox reports mean nothing outside it. */
 export function processesIn({ root }) {
   return readdirSync('/proc').filter((pid) => {
     try {

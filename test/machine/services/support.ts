@@ -4,7 +4,7 @@ import { inject } from 'vitest';
 import { query } from '../../support/database.ts';
 import { isAlive } from '../../support/processes.ts';
 
-/** A server that notes its pid, and answers with the name of its database and its Redis. */
+/** This server notes its pid, and answers with the name of its database and its Redis. */
 export const SERVER = {
   '../server.cjs': `require('fs').appendFileSync('.warden/logs/pids', process.pid + '\\n');
 console.log('listening with', process.env.A_TOKEN);

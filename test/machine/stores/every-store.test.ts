@@ -1,11 +1,11 @@
-// What every store promises, sealed and unsealed. A new store adds its row to CLIENTS.
+// Tests what every store promises, sealed and unsealed. A new store adds its row to CLIENTS.
 import { describe, expect, test } from 'vitest';
 import { STORES } from '../../../src/machine/stores/stores.ts';
 import { plan } from '../../support/files.ts';
 import { testWith } from '../../support/tools.ts';
 import { listener, numbered, processesIn, sealed, withoutSealing } from '../sandbox/support.ts';
 
-/** The bash by which a user of each store sets a counter to 5, raises it and reads it. */
+/** Each row has the bash by which a user of that store sets a counter to 5, raises it and reads it. */
 const CLIENTS = {
   postgres: {
     tools: ['postgres', 'psql'],

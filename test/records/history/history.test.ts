@@ -9,7 +9,7 @@ const STATUS = { p: 'pass', f: 'fail', s: 'skip' };
 const runId = (n) => `2026080${n + 1}T100000`;
 const stamp = (n) => ({ run: runId(n), plan: 'api', at: `2026-08-0${n + 1}T10:00:00Z` });
 
-/** A trail as the bash warden wrote it: a letter for each run, and a dot where the run lacks the assertion. */
+/** Makes a trail as the bash warden wrote it. A story has a letter for each run, or a dot where the run lacks it. */
 function trail(stories, observations = {}) {
   const asserts = Object.entries(stories).flatMap(([name, story]) =>
     [...story].flatMap((letter, n) =>

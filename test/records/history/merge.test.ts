@@ -11,7 +11,7 @@ const PLANS = {
   'runs/state': 'k=first\nold=1\n',
 };
 
-/** A home, and beside it a copy for each shard, in which that shard has run. */
+/** Makes a home, and beside it a copy for each shard, in which that shard has run. */
 async function sharded(env = {}, shards = ['1/3', '2/3', '3/3']) {
   const home = project(PLANS);
   for (const [index, shard] of shards.entries()) {

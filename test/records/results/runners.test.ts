@@ -1,4 +1,4 @@
-// Each runner here is the real one.
+// These tests read reports from the real test runners, and not from samples.
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { ROOT, runPlan } from '../../support/project.ts';

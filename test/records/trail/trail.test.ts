@@ -78,7 +78,8 @@ test('any bytes survive the state file, beside any other keys', () => {
   fc.assert(
     fc.property(fc.array(fc.tuple(bytes, fc.option(bytes))), (steps) => {
       const runs = home.path(`runs${round++}`);
-      const [file, expected] = [new StateFile(runs), new Map()];
+      const file = new StateFile(runs);
+      const expected = new Map();
       for (const [key, value] of steps) {
         if (value === null) expect(file.remove(key)).toBe(expected.delete(key));
         else file.save([[key, expected.set(key, value).get(key)]]);

@@ -227,19 +227,21 @@ test('the runner sends what curl sends', async () => {
       (one) => `${name} '${one}'`,
       () => `${name} @note.txt`,
     ]),
-    ...[(one) => `--data-urlencode 'n=${one}'`, () => '--data-urlencode n@note.txt'],
+    (one) => `--data-urlencode 'n=${one}'`,
+    () => '--data-urlencode n@note.txt',
   );
   const form = option(
-    ...[
-      (one) => `-F 'n=${one}'`,
-      (one) => `--form-string 'n=@${one}'`,
-      () => '-F f=@note.txt',
-      () => "-F 'f=<note.txt'",
-    ],
+    (one) => `-F 'n=${one}'`,
+    (one) => `--form-string 'n=@${one}'`,
+    () => '-F f=@note.txt',
+    () => "-F 'f=<note.txt'",
     () => "-F 'f=@note.txt;type=a/b;filename=c.png'",
   );
   const headers = option(
-    ...[(one) => `-H 'X-A: ${one}'`, (one) => `-u 'ada:${one}'`, () => "-H 'X-Empty;'", () => '-H Accept:'],
+    (one) => `-H 'X-A: ${one}'`,
+    (one) => `-u 'ada:${one}'`,
+    () => "-H 'X-Empty;'",
+    () => '-H Accept:',
     () => '-e http://from.test',
   );
   const samples = fc.sample(fc.tuple(fc.oneof(data, form), headers), { seed: 27, numRuns: 40 });

@@ -14,7 +14,7 @@ const FILES = {
   'rows.txt': 'a\nb\n',
 };
 
-/** Code, and whether it holds an error that nothing handles. */
+/** Each construct is some code, and whether it holds an error that nothing handles. */
 const CONSTRUCTS = [
   ['cmd=false; eval "$cmd" | tee log', false],
   ['(source venv/activate && false) | tee log', false],
@@ -48,7 +48,7 @@ const CONSTRUCTS = [
   ['cat missing | while read -r x; do warden_fail "$x"; done; true', true],
 ];
 
-/** Each gives the plan's code and any file. A child shell has no probes, so it gets only sound constructs. */
+/** Each way gives the plan's code and any file. A child shell has no probes, so it gets only sound constructs. */
 const WAYS = {
   plain: (code) => [code],
   function: (code) => [`way() {\n${code}\n}\nway one`],

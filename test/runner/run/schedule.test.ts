@@ -23,7 +23,8 @@ test('a plan starts only after every earlier plan that it could disturb has ende
   const alone = (needs) => needs.runsAlone;
   fc.assert(
     fc.property(anyPlans, fc.integer({ min: 1, max: 5 }), fc.infiniteStream(fc.nat()), (plans, jobs, choices) => {
-      const [waiting, running] = [longestFirst(plans, (needs) => needs.weight), []];
+      const waiting = longestFirst(plans, (needs) => needs.weight);
+      const running = [];
       while (waiting.length > 0) {
         const next = nextToStart(waiting, running, jobs);
         if (!next) {
@@ -60,7 +61,7 @@ test('the longest chain starts first', () => {
 });
 
 test('--jobs overlaps plans, and keeps the output of each in one piece', async () => {
-  // Each waits for the other, so they end only if they overlap.
+  // Each plan waits for the other, so they end only if they overlap.
   const home = project({
     'plans/a.md': plan('echo a1; echo >meet; echo a2; warden_pass a'),
     'plans/b.md': plan('echo b1; read -r <meet; echo b2; warden_pass b'),
