@@ -8,6 +8,8 @@ import { childrenOf, parameterOf, type Site, siteOf } from '../../project/bash/t
 import { HELPERS, helperIs } from '../../project/vocabulary/helpers.ts';
 import { type Prober, probe } from './probes.ts';
 
+/** A plan runs these for their verdict, also outside a check. */
+const COMPARES = /^(diff|cmp)$/;
 const COPY = /^\$\{?(\w+)\}?$/;
 
 export function addCheckProbes(prober: Prober): void {
@@ -17,6 +19,8 @@ export function addCheckProbes(prober: Prober): void {
     const { site, program } = call;
     const text = prober.textOf(site);
     if (!/[$`<]/.test(text) && site.parent?.node.type !== 'Pipeline') continue;
+    if (COMPARES.test(program) && prober.canAddCommands(site))
+      for (const word of site.node.args) if (isInput(word)) probeInput(prober, siteOf(site, word));
     const helperCalls = helperCallsOf(call, prober.callGraph);
     if (helperCalls.length === 0 || !prober.canAddCommands(site)) continue;
     probeReaders(prober, call, helperCalls);
@@ -83,7 +87,11 @@ function valuesOf({ helper, words }: HelperCall): Word[] {
 /** The words of a check's command that are a `<(…)`. The command of a known failure may fail. */
 function inputsOf({ helper, words }: HelperCall): Word[] {
   if (!helperIs('tests', helper.name) || /^warden_(tap|xfail)$/.test(helper.name)) return [];
-  return words.flatMap((word) => (word?.text.startsWith('<(') ? word : []));
+  return words.flatMap((word) => (word && isInput(word) ? word : []));
+}
+
+function isInput({ text }: { text: string }): boolean {
+  return text.startsWith('<(');
 }
 
 /** The same output comes out of a second substitution around the first, which reports if that has failed and printed nothing. */

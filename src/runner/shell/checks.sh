@@ -81,23 +81,35 @@ _warden_run() {
   esac
 }
 
+# _warden_compares_nothing [!] command...: succeeds if the command would compare an empty value, or an empty <(…).
+# It reads each <(…) into a file to see that, and leaves the command with those files in _warden_words.
+_warden_compares_nothing() {
+  local _warden_at _warden_negated=''
+  if [[ $1 == '!' ]]; then _warden_negated=yes && shift; fi
+  case $_warden_negated:${1-} in
+    *:test | *:\[) [[ ${3-} =~ ^(=|==|!=)$ && (-z $2 || -z ${4-}) ]] && return 0 || return 1 ;;
+    *[:/]diff | *[:/]cmp | yes:*grep) ;;
+    *) return 1 ;;
+  esac
+  for _warden_at in "${!_warden_words[@]}"; do
+    [[ ${_warden_words[_warden_at]} == /dev/fd/* ]] || continue
+    _warden_new_file
+    _warden_print_file "${_warden_words[_warden_at]}" >|"$_warden_file"
+    [[ -s $_warden_file ]] || return 0
+    _warden_words[_warden_at]=$_warden_file
+  done
+  return 1
+}
+
 _warden_check() {
-  local _warden_file _warden_status=1 _warden_copy=''
+  local _warden_file _warden_status=1 _warden_words=("${@:2}")
   # A child script has no probes, which would tell a failed command from one that printed nothing.
-  if [[ $_warden_before ]]; then
-    if [[ $2 =~ ^(diff|cmp)$ && ${*: -2:1} == /dev/fd/* && ${!#} == /dev/fd/* ]]; then
-      _warden_new_file
-      _warden_copy=$_warden_file
-      _warden_print_file "${!#}" >|"$_warden_copy"
-      set -- "${@:1:$#-1}" "$_warden_copy"
-    fi
-    if [[ $_warden_copy && ! -s $_warden_copy ]] || [[ $2 =~ ^(test|\[)$ && ${4-} =~ ^==?$ && -z $3${5-} ]]; then
-      _warden_fail_unseen "$1"
-      return
-    fi
+  if [[ $_warden_before ]] && _warden_compares_nothing "${@:2}"; then
+    _warden_fail_unseen "$1"
+    return
   fi
   _warden_new_file
-  _warden_run "${@:2}" >|"$_warden_file" 2>&1
+  _warden_run "${_warden_words[@]}" >|"$_warden_file" 2>&1
   if _warden_ask ran "name=$1" "command=${*:2}" "status=$_warden_status" "output=$_warden_file"; then
     WARDEN_PASS=$((WARDEN_PASS + 1))
   else

@@ -114,7 +114,7 @@ test.each(['0.2.0', '0.3.0', '0.4.0'])('a home that %s wrote opens whole', async
     ['plans', 'plans'],
     [release, 'runs'],
   ])
-    cpSync(join(ROOT, 'test/trail/stored', from), home.path(to), { recursive: true });
+    cpSync(join(ROOT, 'test/records/trail/stored', from), home.path(to), { recursive: true });
   const before = home.read('runs/asserts.jsonl');
   expect((await home.warden('report --json')).json()).toMatchObject({
     ok: false,

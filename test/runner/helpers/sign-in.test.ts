@@ -25,6 +25,11 @@ const PAGES = {
   trap: form('action="/check?login="', `<div style="display: none"><input name=login></div>${USER + PASSWORD}`),
   multipart: form('action="/check?type=multipart/form-data" enctype=multipart/form-data'),
   'guest-cookie': form('action=/promote'),
+  'guest-cookie-again': form('action="/promote?else=/again"'),
+  'guest-cookie-and-notice': form('action="/promote?else=/silent"'),
+  forbidden: form('action="/check?else=/forbidden"'),
+  'drawn-by-a-script': form('action="/check?else=/app/login"'),
+  misnested: `<div><form method=post action=/check>${USER}</div><div>${PASSWORD}</form></div>`,
 };
 
 /** `/check` takes the right password if each pair of its query was posted too. The second server plays a sign-in service. */
@@ -46,12 +51,21 @@ async function startServers() {
     const go = (location, sets) => send(302, '', { location, ...(sets && { 'set-cookie': `${sets}; Path=/` }) });
     const [, route, name] = pathname.replace('/v2', '').split('/');
     const routes = {
-      page: () => send(200, PAGES[name], name === 'guest-cookie' ? { 'set-cookie': 'visit=7; Path=/' } : {}),
+      page: () => send(200, PAGES[name], name.startsWith('guest-cookie') ? { 'set-cookie': 'visit=7; Path=/' } : {}),
       check: () =>
         isRight && Object.entries(wanted).every(([key, value]) => fields[key] === value)
           ? go('/me', 'sid=ada')
           : go(otherwise ?? '/page/plain', 'flash=wrong'),
-      promote: () => (isRight && promoted.add('visit=7') ? go('/me') : send(200, 'Wrong password')),
+      promote() {
+        if (isRight && promoted.add('visit=7')) return go('/me');
+        return otherwise ? go(otherwise) : send(200, 'Wrong password', { 'set-cookie': 'visit=7; Path=/' });
+      },
+      again: () => send(500, 'Broken', { 'set-cookie': 'visit=7; Path=/' }),
+      forbidden: () => send(403, 'No'),
+      app: () => send(200, '<div id=root></div>'),
+      settings: () =>
+        send(200, `<a href=/out>Sign out</a>${form('', '<input name=new_email><input type=password name=old>')}`),
+      enter: () => go('/settings', 'sid=ada'),
       silent: () => send(200, 'Wrong password'),
       guarded: () => send(401, 'Who are you?'),
       away: () => go(`http://127.0.0.1:${closedPort}/`, 'sid=ada'),
@@ -111,6 +125,9 @@ eitherWay(({ test, make }) => {
       'a form at another address': signsIn('/check'),
       'the last response is the answer to the credentials': [
         `WARDEN_AUTH_SIGNIN_URL=/check; warden_signin ada 'right words'; warden_status_eq a 302`,
+      ],
+      "a member's page that asks for the password": [
+        'WARDEN_AUTH_SIGNIN_URL=/enter; warden_check a warden_signin ada words',
       ],
       'a front end that is not running': ['WARDEN_AUTH_SIGNIN_URL=/away; warden_check a warden_signin ada words'],
     }));

@@ -30,6 +30,8 @@ function serve({ path, header }, socket) {
     heard: () => send(200, ['x-api-key', 'x-team', 'key', 'cookie'].flatMap((name) => header(name) ?? []).join()),
     events: () => send(Number(value), 'data: open\n\ndata: paid\n', 'Content-Type: text/event-stream'),
     lines: () => send(200, '{"row":1}\n{"error":"no shelf"}', 'Content-Type: application/x-ndjson'),
+    half: () => send(200, '{"row":1}\n{"state":"paid', 'Content-Type: application/x-ndjson'),
+    crash: () => send(500),
     missing: () => send(404, 'no such page'),
   };
   (routes[route] ?? (() => send(200)))();
@@ -92,7 +94,14 @@ eitherWay(({ test, make }) => {
       'two jars': [
         `for user in ada bob; do warden_http GET /become/$user -- -b $user.jar -c $user.jar; done; ${heard('sid=ada', '-b ada.jar')}`,
       ],
-      'the session stays a guest': [`warden_http GET /become/eve -- -c eve.jar; ${heard('')}`],
+      'the session stays a guest': [`warden_http GET /become/eve -- -b eve.jar -c eve.jar; ${heard('')}`],
+      "an empty jar is not the session's user": [
+        `warden_http GET /become/admin; ${heard('', '-b new.jar -c new.jar')}`,
+      ],
+      '-c alone only writes': [`warden_http GET /become/max -- -c max.jar; ${heard('sid=max')}`],
+      "the session's own file": [
+        `WARDEN_AUTH_COOKIE_JAR=own.jar; warden_http GET /become/joe -- -b "$PWD/own.jar"; ${heard('sid=joe')}`,
+      ],
       "the jar starts with the session's": [
         `warden_http GET /become/ann; warden_http GET / -- -c ann.jar; warden_as other; ${heard('sid=ann', '-b ann.jar')}`,
       ],
@@ -115,6 +124,13 @@ eitherWay(({ test, make }) => {
       'a custom header': [`WARDEN_AUTH_STRATEGY=custom WARDEN_AUTH_CUSTOM=custom.sh; ${prints('', `-L ${away}`)}`],
       'a redirect that a file asks for': [`${KEY}echo location >rc; ${prints('moved', `-K rc ${away}`)}`],
       'unless the plan trusts it': [KEY + prints('mine', `--location-trusted ${away}`)],
+      '--fail-with-body': [
+        `${KEY}body=$(warden_authed_curl --fail-with-body -L "$SERVER_URL/missing") || warden_eq a '22no such page' "$?$body"`,
+      ],
+      '-f leaves the file alone': [
+        `${KEY}echo old >kept; warden_authed_curl -fL -o kept "$SERVER_URL/missing" || warden_eq a old "$(<kept)"`,
+      ],
+      '-i': [`${KEY}warden_match a '302.*200.*mine$' "$(warden_authed_curl -Li "$SERVER_URL/to?/heard")"`],
       '-f': [`${KEY}body=$(warden_authed_curl -fL "$SERVER_URL/to?/missing") || warden_eq a 22 "$?$body"`],
     });
   }, ['curl']);
@@ -125,6 +141,8 @@ eitherWay(({ test, make }) => {
       'an event without its blank line': ['warden_check a ! warden_stream /events/200 paid 5'],
       'the body of an error': ['warden_check a ! warden_stream /events/500 open 5'],
       'the last of some JSON lines': ['warden_check a warden_stream /lines shelf 5'],
+      'half a line': ['warden_check a ! warden_stream /half paid 5'],
+      'a crash has no missing path': ['warden_check a ! warden_api_json_path /crash .error'],
       'a filter that errs': ['warden_eq a "" "$(warden_api_json_path /lines .error)"', 'fail _error', 'pass a'],
       'a filter of JSON lines': [`warden_eq a "no shelf" "$(warden_api_json_path /lines '.[].error')"`],
     }));

@@ -102,7 +102,8 @@ export const REQUEST_HELPERS: Declaration[] = [
     label: 'needs-server',
     explain: (cause, { filter }) => `warden_api_json_path ${filter.source}: ${cause}`,
     run: withHttp(async ({ url, filter }, call) => {
-      const { json, bytes } = await send(call, { method: 'GET', url });
+      const { json, bytes, status } = await send(call, { method: 'GET', url });
+      if (bytes.length === 0 && Number(status) >= 500) throw new HelperError(`${url} answered ${status} with no body`);
       const printed = bytes.length === 0 ? '' : await (await filterOf(filter, call)).valuesIn(json);
       return call.context.replies.printing(Buffer.from(printed && `${printed}\n`));
     }),

@@ -5,13 +5,17 @@ import { toBytes } from '../../../base/text.ts';
 import { httpUrl, inFull, locationOf } from './addresses.ts';
 import type { HttpCall } from './call.ts';
 import type { Form } from './html-form.ts';
+import { htmlAsText } from './html-text.ts';
 import type { Visit } from './journey.ts';
 import { type Part, readOptions } from './options.ts';
 import type { Response } from './response.ts';
 import { handoverForm, type SignInForm, signInForms } from './sign-in-form.ts';
 
+const ACCEPT_PAGES = 'Accept: text/html, */*';
 const MOST_HANDOVERS = 3;
-const LANDING_SECONDS = 10;
+const LANDING_SECONDS = 60;
+const SIGN_IN_PATH = /\/(log|sign)[_-]?in(\.\w+)?\/?$/i;
+const SIGN_OUT_WORDS = /\b(log|sign)[ -]?out\b/i;
 
 /** A `SignIn` is one attempt to sign in as a user. */
 export interface SignIn {
@@ -51,10 +55,11 @@ export async function postCredentials(signIn: SignIn): Promise<Response> {
 export async function signInByJson(signIn: SignIn): Promise<void> {
   const { call } = signIn;
   const response = await postCredentials(signIn);
-  const { url, setsCookie } = call.lastVisit;
-  if (!setsCookie) throw rejection(signIn, `answered HTTP ${response.status} but set no cookie`);
+  const { url, cookies } = call.lastVisit;
+  if (cookies.length === 0) throw rejection(signIn, `answered HTTP ${response.status} but set no cookie`);
   const next = locationOf(response, url);
   const landing = next && (await unlessUnreachable(call, () => open(call, next.href, LANDING_SECONDS)));
+  rejectRedirectToSignIn(signIn);
   rejectSignInPage(signIn, landing ?? { url, response });
   // The plan's checks mean the answer to its credentials, and not the page that this answer leads to.
   if (next) call.keep(`POST ${url.href}`, response);
@@ -71,32 +76,54 @@ export async function signInByForm(signIn: SignIn): Promise<void> {
     const where = `${page.url.href}, which answered HTTP ${page.response.status}`;
     throw rejection(signIn, `found no form with a user and a password at ${where}`);
   }
+  const guestsCookies = call.session.cookies.pairs();
   visits.length = 0;
   const given = { [user]: signIn.user, [request.text('passwordField') || form.password]: signIn.password };
   const landing = await unlessUnreachable(call, async () => handedOn(call, await submit(call, page, form, given)));
   const status = visits[0]?.response.status ?? '';
   if (!/^(2..|30[12378])$/.test(status)) throw rejection(signIn, `was rejected with HTTP ${status}`);
   if (landing) rejectSignInPage(signIn, landing, form);
-  const isOwnForm = page.url.origin === home.origin;
-  const isApps = ({ url }: Visit): boolean => isOwnForm || url.origin !== page.url.origin;
-  const getsCookie = visits.some((visit) => visit.setsCookie && isApps(visit));
+  rejectRedirectToSignIn(signIn);
+  const isApps = ({ url }: Visit): boolean => page.url.origin === home.origin || url.origin !== page.url.origin;
+  const appsCookies = visits.filter(isApps).flatMap(({ cookies }) => cookies);
+  if (appsCookies.some((pair) => !guestsCookies.includes(pair))) return;
   // An app may keep the guest's cookie for the user, or share a domain with the service. It then only redirects.
-  const keepsCookie =
-    /^30[123]$/.test(status) &&
-    call.session.cookies.hasAnyFor(home) &&
-    (isOwnForm || (landing?.url.origin === home.origin && landing.response.status.startsWith('2')));
-  if (!getsCookie && !keepsCookie)
-    throw rejection(signIn, `answered HTTP ${call.lastVisit.response.status}, but the app set no cookie`);
+  const isOnHomePage = visits.length > 1 && landing?.url.origin === home.origin;
+  if (isOnHomePage && (await isForMembers(call, landing))) return;
+  throw rejection(signIn, `answered HTTP ${status}, but the app set no new cookie`);
 }
 
-/** The page that a sign-in leads to need not exist, as long as it does not ask for the credentials again. */
+/** Whether the session gets this page, and a request without cookies gets something else. */
+async function isForMembers(call: HttpCall, { url, response }: Page): Promise<boolean> {
+  if (!response.status.startsWith('2')) return false;
+  const options = readOptions(['-b', '/dev/null', '-c', '/dev/null', '-H', ACCEPT_PAGES]);
+  const guests = await call.send({ method: 'GET', address: url.href, options });
+  call.keep(`GET ${url.href}`, response);
+  return guests.status !== response.status || htmlAsText(guests.text) !== htmlAsText(response.text);
+}
+
+/** A script may draw the form, and a front end may not be running, so the address of the last redirect counts too. */
+function rejectRedirectToSignIn(signIn: SignIn): void {
+  const { call } = signIn;
+  const last = locationOfLast(call) ?? (call.visits.length > 1 ? call.lastVisit.url : undefined);
+  if (last && SIGN_IN_PATH.test(last.pathname))
+    throw rejection(signIn, `was rejected with a redirect to the sign-in page at ${last.href}`);
+}
+
+function locationOfLast({ visits }: HttpCall): URL | undefined {
+  const last = visits.at(-1);
+  return last && locationOf(last.response, last.url);
+}
+
+/** The page that a sign-in leads to need not exist, as long as it does not turn the user away. */
 function rejectSignInPage(signIn: SignIn, { url, response }: Page, sent?: SignInForm): void {
-  if (response.status === '401')
-    throw rejection(signIn, `was rejected: it led to ${url.href}, which answered HTTP 401`);
+  if (/^40[13]$/.test(response.status))
+    throw rejection(signIn, `was rejected: it led to ${url.href}, which answered HTTP ${response.status}`);
   const isSent = ({ user, password }: SignInForm): boolean => user === sent?.user && password === sent?.password;
   const forms = signInForms(response.text, url);
   if (forms.some(isSent)) throw rejection(signIn, 'was rejected, and got the form back');
-  if (forms.some(({ user, isDoubtful }) => user && !isDoubtful))
+  // A member's page may ask for the password too, as when it changes an email address.
+  if (forms.some(({ user, isDoubtful }) => user && !isDoubtful) && !SIGN_OUT_WORDS.test(htmlAsText(response.text)))
     throw rejection(signIn, `was rejected, and got the sign-in form at ${url.href}`);
 }
 
@@ -105,15 +132,14 @@ async function unlessUnreachable(call: HttpCall, load: () => Promise<Page>): Pro
   try {
     return await load();
   } catch (error) {
-    const last = call.visits.at(-1);
-    const next = last && locationOf(last.response, last.url);
+    const next = locationOfLast(call);
     if (error instanceof HelperError && next && next.origin !== homeOf(call).origin) return undefined;
     throw error;
   }
 }
 
 async function open(call: HttpCall, address: string, seconds?: number): Promise<Page> {
-  const options = { ...readOptions(['-L', '-H', 'Accept: text/html, */*']), seconds };
+  const options = { ...readOptions(['-L', '-H', ACCEPT_PAGES]), seconds };
   const response = await call.send({ method: 'GET', address, options, home: homeOf(call).origin });
   return handedOn(call, { url: call.lastVisit.url, response });
 }

@@ -62,7 +62,8 @@ export function locationOf(response: Response, from: URL): URL | undefined {
 }
 
 /** Like curl, warden saves neither a redirect that it follows, nor a 304, which says that the file is still good. */
-export function isWorthSaving({ status, headers }: Response, { follows }: Options): boolean {
+export function isWorthSaving({ status, headers }: Response, { follows, dropsErrors }: Options): boolean {
+  if (dropsErrors && Number(status) >= 400) return false;
   return status !== '304' && !(follows && REDIRECT.test(status) && headerIn(headers, 'location'));
 }
 

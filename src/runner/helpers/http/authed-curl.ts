@@ -67,12 +67,17 @@ async function followInRunner(call: HttpCall, given: Options): Promise<number> {
   const [address, ...more] = given.forCurl.filter(isAddress);
   if (!address || more.length > 0)
     throw new UsageError('with -L, warden_authed_curl takes one address, which starts with http:// or https://');
-  const forCurl = given.forCurl.filter((word, at) => word !== '--url' && !isAddress(word, at));
-  const options = { ...given, forCurl, output: given.output ?? '-' };
-  if (options.method === 'HEAD') options.headOutput ??= options.output;
+  const output = given.output ?? '-';
+  const isInclude = (word: Bytes): boolean => output === '-' && /^(-i|--include)$/.test(word);
+  const options: Options = {
+    ...given,
+    forCurl: given.forCurl.filter((word, at) => word !== '--url' && !isAddress(word, at) && !isInclude(word)),
+    output,
+    dropsErrors: given.failsOnError === 'without its body',
+  };
+  if (options.method === 'HEAD' || given.forCurl.some(isInclude)) options.headOutput ??= output;
   try {
-    const sending = { method: usualMethodOf(options), address: fromBytes(address), options };
-    const { status } = await call.send({ ...sending, hidesErrors: options.failsOnError });
+    const { status } = await call.send({ method: usualMethodOf(options), address: fromBytes(address), options });
     return options.failsOnError && Number(status) >= 400 ? CURL_STATUS.errorStatus : 0;
   } catch (error) {
     if (!(error instanceof HelperError)) throw error;

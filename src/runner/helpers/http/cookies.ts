@@ -19,6 +19,11 @@ export class Cookies {
     return cookies;
   }
 
+  /** Every cookie, as `name=value`. */
+  pairs(): Bytes[] {
+    return this.all().map((cookie) => cookie.cookieString());
+  }
+
   copy(): Cookies {
     const copy = new Cookies();
     copy.put(this.all());
@@ -31,11 +36,6 @@ export class Cookies {
     const kept = this.all().filter(({ key }) => !added.some((cookie) => cookie.key === key));
     this.jar.removeAllCookiesSync();
     this.put([...kept, ...added]);
-  }
-
-  /** Tells whether this URL's host has a cookie on any path. */
-  hasAnyFor(url: URL): boolean {
-    return this.jar.getCookiesSync(url.href, { allPaths: true }).length > 0;
   }
 
   sentTo(url: URL): Cookie[] {

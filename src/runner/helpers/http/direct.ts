@@ -71,6 +71,10 @@ function exchange(request: ClientRequest, hop: Hop, asksFirst: boolean): Promise
       // Whatever follows a whole answer is no part of it.
       else if (!answer.complete) answer.destroy(error);
     });
+    request.on('upgrade', (_, socket) => {
+      socket.destroy();
+      reject(new HelperError('the server switched to another protocol'));
+    });
     const uploaded = upload(request, body, asksFirst);
     request.on('response', (message) => {
       answer = message;

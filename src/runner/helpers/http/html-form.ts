@@ -5,6 +5,7 @@ import { DomUtils, parseDocument } from 'htmlparser2';
 type Element = ReturnType<typeof DomUtils.findAll>[number];
 
 const CONTROLS = ['input', 'button', 'select', 'textarea'];
+const WANTED = ['base', 'form', ...CONTROLS];
 const BUTTON_TYPES = ['submit', 'image', 'button', 'reset'];
 
 export interface Control {
@@ -27,13 +28,17 @@ export interface Form {
 }
 
 export function formsIn(html: string, page: URL): Form[] {
-  const elements = DomUtils.findAll((one) => !isInside(one, ({ name }) => name === 'template'), parseDocument(html));
+  const document = parseDocument(html, { withStartIndices: true });
+  const elements = DomUtils.findAll(
+    (one) => WANTED.includes(one.name) && !isInside(one, ({ name }) => name === 'template'),
+    document,
+  );
   const base = urlOf(elements.find(({ name, attribs }) => name === 'base' && attribs.href)?.attribs.href, page) ?? page;
   const controls = elements.filter((one) => CONTROLS.includes(one.name) && !isDisabled(one));
   return elements
     .filter(({ name }) => name === 'form')
     .map((form) => {
-      const own = controls.filter((one) => belongsTo(one, form));
+      const own = controlsOf(form, controls, html);
       // Pressing Enter in a field submits the form by its first button.
       const button = own.find((one) => ['submit', 'image'].includes(typeOf(one)));
       const { action, enctype, id, name } = form.attribs;
@@ -52,13 +57,18 @@ function urlOf(text: string | undefined, base: URL): URL | undefined {
 }
 
 function isInside(element: Element, test: (outer: Element) => boolean): boolean {
-  const { parent } = element;
-  return parent !== null && 'attribs' in parent && (test(parent) || isInside(parent, test));
+  for (let outer = element.parent; outer && 'attribs' in outer; outer = outer.parent) if (test(outer)) return true;
+  return false;
 }
 
-function belongsTo(control: Element, form: Element): boolean {
-  const named = control.attribs.form;
-  return named === undefined ? isInside(control, (outer) => outer === form) : named === form.attribs.id;
+/** As in a browser, a form has the controls up to its end tag, even if an element around it has closed before that. */
+function controlsOf(form: Element, controls: readonly Element[], html: string): Element[] {
+  const start = form.startIndex ?? 0;
+  const length = html.slice(start).search(/<\/form\b|$/i);
+  return controls.filter(({ attribs, startIndex }) => {
+    const offset = (startIndex ?? 0) - start;
+    return attribs.form === undefined ? offset > 0 && offset < length : attribs.form === form.attribs.id;
+  });
 }
 
 function isDisabled(control: Element): boolean {

@@ -10,6 +10,7 @@ import type { ShellField } from '../core/shell-facts.ts';
 import {
   httpUrl,
   inFull,
+  isWorthSaving,
   pathAsWritten,
   redirected,
   type Step,
@@ -42,13 +43,12 @@ export interface Sending {
   /** Only this origin gets credentials. By default it is the origin of the address. */
   home?: string;
   isEnough?: Hop['isEnough'];
-  /** The body of an answer with an error status is not printed, as under curl's `-f`. */
-  hidesErrors?: boolean;
 }
 
 export interface Visit {
   url: URL;
-  setsCookie: boolean;
+  /** The cookies that the answer has set, as `name=value`. */
+  cookies: Bytes[];
   response: Response;
 }
 
@@ -83,7 +83,7 @@ export class Journey {
     private readonly call: Caller,
     private readonly sending: Sending,
   ) {
-    const { request, session, files, secrets } = call;
+    const { request, files, secrets } = call;
     const { options } = sending;
     const address = inFull(sending.address, request.text('base'));
     const url = httpUrl(address);
@@ -109,7 +109,7 @@ export class Journey {
       .map(readHeader)
       .map(([name, value]) => [name, /^content-type$/i.test(name) ? withBoundary(value, this.payload) : value]);
     call.loadCookies();
-    this.cookies = new RequestCookies(session.cookies, options, files, url);
+    this.cookies = new RequestCookies(call, options, url);
   }
 
   async follow(exchange: Exchange): Promise<Response> {
@@ -123,7 +123,7 @@ export class Journey {
     for (let step = first, count = 0; ; count++) {
       const hop = this.hopOf(step, savesTo);
       const { response, printed } = await call.sendHop(hop);
-      call.visits.push({ url: step.url, response, setsCookie: this.takeCookies(hop, response) });
+      call.visits.push({ url: step.url, response, cookies: this.takeCookies(hop, response) });
       heads += response.head;
       const next = options.follows ? redirected(step, response, options, this.home) : undefined;
       if (!next) {
@@ -188,14 +188,13 @@ export class Journey {
     return headers.filter(([name]) => hasBody || !/^content-/i.test(name));
   }
 
-  /** Returns whether the answer has set a cookie. */
-  private takeCookies({ url, headers }: Hop, response: Response): boolean {
+  private takeCookies({ url, headers }: Hop, response: Response): Visit['cookies'] {
     const { session, files, jar } = this.call;
     const lines = headersIn(response.headers, 'set-cookie');
-    if (lines.length === 0) return false;
-    const count = this.cookies.take(lines, underHostHeader(url, headers));
+    if (lines.length === 0) return [];
+    const pairs = this.cookies.take(lines, underHostHeader(url, headers));
     if (jar) session.cookies.save(files, jar);
-    return count > 0;
+    return pairs;
   }
 
   private outputName(): Bytes | undefined {
@@ -209,7 +208,7 @@ export class Journey {
 
   /** Has the sender write the body to an output that only it can open. Only `--compressed` decodes it, as in curl. */
   private print(output: Bytes, response: Response): void {
-    if (this.sending.hidesErrors && Number(response.status) >= 400) return;
+    if (!isWorthSaving(response, this.options)) return;
     this.call.deliver(output, this.options.decodes ? response.bytes : response.raw);
   }
 }

@@ -18,8 +18,10 @@ export interface Options {
   dropsSessionCookies?: boolean;
   /** A body that is saved or printed loses its `Content-Encoding`. */
   decodes?: boolean;
-  /** The plan has given `-f`, which only `warden_authed_curl` heeds. */
-  failsOnError?: boolean;
+  /** The plan has given `-f` or `--fail-with-body`, which only `warden_authed_curl` heeds. */
+  failsOnError?: 'without its body' | 'with its body';
+  /** The body of an answer with an error status is neither saved nor printed. */
+  dropsErrors?: boolean;
   /** `-u` gives the user as `name:password`. */
   user?: Bytes;
   method?: string;
@@ -89,11 +91,11 @@ const SWITCHES: Record<string, (options: Options) => Partial<Options>> = {
   get: () => ({ dataInQuery: true }),
   compressed: ({ headers }) => ({ decodes: true, headers: [...headers, 'Accept-Encoding: gzip, deflate, br'] }),
   'junk-session-cookies': () => ({ dropsSessionCookies: true }),
-  fail: () => ({ failsOnError: true }),
+  fail: () => ({ failsOnError: 'without its body' }),
+  'fail-with-body': () => ({ failsOnError: 'with its body' }),
+  'no-location': () => ({ follows: false }),
   // These switches change nothing, since warden makes every request that way.
-  ...Object.fromEntries(
-    ['silent', 'show-error', 'fail-with-body', 'globoff', 'disable'].map((name) => [name, () => ({})]),
-  ),
+  ...Object.fromEntries(['silent', 'show-error', 'globoff', 'disable'].map((name) => [name, () => ({})])),
 };
 
 const VALUED: Record<string, (value: Bytes, options: Options) => Partial<Options>> = {

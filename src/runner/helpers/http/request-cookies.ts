@@ -2,20 +2,30 @@ import type { Bytes } from '../../../base/text.ts';
 import { Cookies } from './cookies.ts';
 import type { Options } from './options.ts';
 import type { PlanFiles } from './plan-files.ts';
+import type { HttpSession } from './session.ts';
+
+interface Owner {
+  session: HttpSession;
+  files: PlanFiles;
+  /** The file of the session's cookies, if there is one. */
+  jar: Bytes;
+}
 
 /**
- * Holds one request's cookies. A request that names a file with `-b` or `-c` is for another user than the session's.
- * So it works on a copy of the session's cookies, and the session learns nothing from its answers.
+ * Holds one request's cookies. A request that reads a file with `-b` is for another user than the session's, so the
+ * session learns nothing from its answers. If it also writes its cookies with `-c`, it gets none of the session's.
  */
 export class RequestCookies {
   private readonly jar: Cookies;
   /** These pairs come from `-b name=value`. */
   private readonly pairs: Bytes[];
 
-  constructor(session: Cookies, { cookies, cookieOutput, dropsSessionCookies }: Options, files: PlanFiles, url: URL) {
-    const names = cookies.filter((text) => text && text !== '/dev/null' && !text.includes('='));
+  constructor({ session, files, jar }: Owner, { cookies, cookieOutput, dropsSessionCookies }: Options, url: URL) {
+    const isSessions = (name: Bytes): boolean => jar !== '' && files.absolute(name) === files.absolute(jar);
+    const names = cookies.filter((text) => text && !text.includes('=') && !isSessions(text));
     this.pairs = cookies.filter((text) => text.includes('=')).flatMap((text) => text.split(/; */));
-    this.jar = names.length > 0 || cookieOutput ? session.copy() : session;
+    if (names.length === 0) this.jar = session.cookies;
+    else this.jar = cookieOutput ? new Cookies() : session.cookies.copy();
     for (const name of names) {
       const inFile = Cookies.inFile(files.readIfPresent(name) ?? '', url);
       this.jar.overlay(inFile, { onlyLasting: dropsSessionCookies });
@@ -30,9 +40,9 @@ export class RequestCookies {
     return [...kept.map((cookie) => cookie.cookieString()), ...own].join('; ');
   }
 
-  /** Applies `Set-Cookie` headers, and returns how many cookies they set, without those that they delete. */
-  take(lines: readonly Bytes[], url: URL): number {
-    return this.jar.take(lines, url).length;
+  /** Applies `Set-Cookie` headers, and returns the cookies that they set and do not delete, as `name=value`. */
+  take(lines: readonly Bytes[], url: URL): Bytes[] {
+    return this.jar.take(lines, url).map((cookie) => cookie.cookieString());
   }
 
   asFile(): Buffer {

@@ -2,7 +2,7 @@
 
 import { type Control, type Form, formsIn } from './html-form.ts';
 
-const SIGN_UP_WORDS = /sign[ _-]?up|regist|join|create/i;
+const SIGN_UP_WORDS = /sign[ _-]?up|regist|join|create[ _-](an |your )?account/i;
 const USER_WORDS = /user|mail|login/i;
 const USER_TYPES = ['text', 'email', 'tel', 'number'];
 

@@ -2,8 +2,8 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HelperError } from '../../../base/errors.ts';
-import { extendedPattern } from '../../../base/text.ts';
 import { deliveredPart } from '../json/items.ts';
+import { regexOf } from '../json/pattern.ts';
 import type { HttpCall } from './call.ts';
 import { readOptions } from './options.ts';
 import type { Response } from './response.ts';
@@ -17,12 +17,13 @@ const SHORTEST_SECONDS = 0.5;
 export async function waitForStatus(call: HttpCall, address: string, seconds: number, expected: string): Promise<void> {
   const deadline = Date.now() + 1000 * (seconds || SHORTEST_SECONDS);
   const exchange = call.begin(`GET ${address}`);
+  const wanted = regexOf(`^(${expected})$`);
   let last = '';
   do {
     const options = { ...readOptions([]), seconds: Math.max(1, deadline - Date.now()) / 1000 };
     try {
       const { status } = await call.send({ method: 'GET', address, options });
-      if (extendedPattern(`^(${expected})$`).test(status)) return;
+      if (wanted.test(status)) return;
       last = `it answers HTTP ${status}`;
     } catch (error) {
       if (!(error instanceof HelperError)) throw error;

@@ -21,9 +21,10 @@ export function asJsonText(body: string, type: string): string {
   return `[${items.map((data) => (isJson(data) ? data : JSON.stringify(data))).join(',')}]`;
 }
 
-/** Drops an unfinished last event, as a browser does. JSON lines stay whole, since the last needs no line end. */
+/** Drops the unfinished last item of a body that has ended. The last of some JSON lines is whole if it is JSON. */
 export function deliveredPart(body: Buffer, type: string): Buffer {
-  return EVENTS.test(type) ? wholeItems(body, type) : body;
+  const whole = wholeItems(body, type);
+  return LINES.test(type) && isJson(body.toString('utf8', whole.length)) ? body : whole;
 }
 
 /** Drops the unfinished last item of a body that is still coming. */
