@@ -50,9 +50,14 @@ function checksAmong(all: readonly Leftover[]): Leftover[] {
     if (job?.kind === 'relay') return false;
     const members = all.filter((one) => one.shell === shell && one.pid >= (job?.firstPid ?? pid) && one.pid <= pid);
     const mayReport = (one: Leftover): boolean =>
-      one.words.includes(`${shell.channel}.sh`) ? job !== undefined : runsReportingCode(one);
+      one.words.includes(`${shell.channel}.sh`) ? job !== undefined : isStartingProgram(one) || runsReportingCode(one);
     return members.some(mayReport) && !isListening(withDescendants(members, all));
   });
+}
+
+/** A process has no words in the middle of an `exec`, so only the next look can tell what it runs. */
+function isStartingProgram({ words, isEnding }: Leftover): boolean {
+  return words.length === 0 && !isEnding;
 }
 
 function runsReportingCode({ pid, shell, words: [program = '', ...args] }: Leftover): boolean {

@@ -47,7 +47,7 @@ for (const [format, text, Reader] of [
 }
 
 for (const [code, cause] of [
-  ['warden_junit', 'takes files'],
+  ['warden_junit -- true', 'takes files'],
   ['warden_junit none/*.xml', 'none/*.xml does not exist'],
   ['warden_junit .', 'cannot be read'],
   ['warden_junit <(echo)', 'is empty'],
