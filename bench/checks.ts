@@ -1,7 +1,4 @@
 // Cases in the shape of SCALING, for the helpers that check an app.
-import { symlinkSync } from 'node:fs';
-import { join } from 'node:path';
-import { QUIET_CHROMIUM } from '../test/support/chromium.ts';
 import { plan } from '../test/support/files.ts';
 import { folder, pathOf, warden } from './harness.ts';
 import { databaseWith, Missing } from './services.ts';
@@ -24,7 +21,7 @@ const BY_FORM = 'WARDEN_AUTH_STRATEGY=form WARDEN_AUTH_SIGNIN_URL=/login/';
 
 /** `codeFor` gives a plan's bash for a size. */
 const planOf =
-  (codeFor, { configFor, status = 0, isChild, modules } = {}) =>
+  (codeFor, { configFor, status = 0, isChild } = {}) =>
   async (size, way) => {
     const code = LIBRARIES + codeFor(size);
     const cwd = folder({
@@ -34,7 +31,6 @@ const planOf =
       'warden.config.sh': `WARDEN_SERVER_START='exec node server.cjs'\n${configFor?.(size) ?? ''}`,
       'server.cjs': SERVER,
     });
-    if (modules) symlinkSync(modules, join(cwd, 'node_modules'));
     const env = { ...way, DATABASE_URL: await databaseWith('create table rows (id int, text text)') };
     return warden('run', { cwd, env, status, gives: new RegExp(`Total: \\d+ passed, ${status} failed`) });
   };
@@ -47,18 +43,9 @@ const REQUEST = 'warden_http GET /9; warden_status_eq "c$i" 200';
 const PATTERN = `warden_json_like "c$i" '{"id":"<integer>"}' '.[1]'`;
 
 function inBrowser(codeFor) {
-  const modules = process.env.BENCH_BROWSER;
-  const make = planOf((size) => `set -e; trap 'node_modules/.bin/agent-browser close' EXIT\n${codeFor(size)}`, {
-    modules,
-  });
   return (size, way) => {
-    if (!(modules && pathOf('chromium'))) throw new Missing('BENCH_BROWSER and chromium');
-    return make(size, {
-      ...way,
-      AGENT_BROWSER_EXECUTABLE_PATH: pathOf('chromium'),
-      AGENT_BROWSER_ARGS: QUIET_CHROMIUM.join(','),
-      AGENT_BROWSER_NO_VERSION_CHECK: '1',
-    });
+    if (!pathOf('chromium-headless-shell')) throw new Missing('chromium-headless-shell');
+    return planOf(codeFor)(size, way);
   };
 }
 
@@ -134,10 +121,10 @@ warden_sql_eq a ${rows} 'select count(*) from rows'; warden_psql_exec 'truncate 
   [
     'a browser fills, clicks and checks',
     'times',
-    5,
+    20,
     inBrowser(
       (count) => `warden_browser_open "$SERVER_URL/login/200"; for i in {1..${count}}; do
-warden_browser_fill '[name=email]' "u$i"; warden_browser_click '[name=password]'; warden_check "c$i" warden_browser_text_exists lorem; done`,
+warden_browser_fill '[name=email]' "u$i"; warden_browser_click '[name=password]'; warden_page_has "c$i" lorem; done`,
     ),
   ],
   [

@@ -31,8 +31,8 @@ const common = {
   platform: 'node',
   target: 'node20',
   format: 'cjs',
-  // PGlite finds its WebAssembly beside its own source, so it cannot be bundled.
-  external: ['@electric-sql/*', 'pg-native'],
+  // PGlite and Playwright find files beside their own source, so they cannot be bundled.
+  external: ['@electric-sql/*', 'pg-native', 'playwright-core'],
   supported: { 'dynamic-import': false },
   logLevel: 'warning',
 };

@@ -92,8 +92,8 @@ export async function openSocket(target: Target, isPaused: boolean = false): Pro
     await once(socket, 'connect');
     return socket;
   };
-  if (!('host' in target) || target.host !== 'localhost') return open(target);
-  // As for curl and browsers, localhost is both addresses, whatever /etc/hosts says.
+  if (!('host' in target) || !/(^|\.)localhost$/.test(target.host)) return open(target);
+  // As for curl and browsers, localhost and any name under it are both addresses, whatever /etc/hosts says.
   return open({ ...target, host: '127.0.0.1' }).catch((error: unknown) =>
     open({ ...target, host: '::1' }).catch(() => Promise.reject(error)),
   );

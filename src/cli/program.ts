@@ -72,6 +72,8 @@ function defineRunning(program: Command, define: Define): void {
     )
     .option('--no-reuse', 'give each plan a fresh sandbox, whatever WARDEN_REUSE says')
     .option('--keep', "keep a failed plan's sandbox, and say how to open it")
+    .option('--trace', "keep the browser's trace of a failed plan, which holds secrets, and say how to open it")
+    .option('--headed', 'show the browser')
     .option(
       '-j, --jobs <n>',
       'plans at once, where their tiers allow; auto is one for each core (default: WARDEN_JOBS, or 1)',
@@ -91,6 +93,7 @@ function defineRunning(program: Command, define: Define): void {
     load: async () => (await import('./commands/up.ts')).up,
   })
     .option('--kept <dir>', 'open a sandbox that `warden run --keep` has kept')
+    .option('--publish', "open the sandbox's server and app on loopback ports, for your own browser")
     .addHelpText('after', SELECTORS);
 
   define(program, 'list [selectors...]', {

@@ -1,12 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { expect, test as plainTest } from 'vitest';
-import { startApp } from '../support/app.ts';
 import { readCases, runCases } from '../support/cases.ts';
-import { QUIET_CHROMIUM } from '../support/chromium.ts';
 import { plan } from '../support/files.ts';
 import { project } from '../support/project.ts';
-import { which } from '../support/tools.ts';
-import { eitherWay, reaching } from './support.ts';
+import { eitherWay } from './support.ts';
 
 const REPORTS = {
   '../good': '<testsuite tests="1"><testcase name="a"/></testsuite>',
@@ -20,22 +16,6 @@ eitherWay(({ test, make, isSealed }) => {
     test("another runner's tests become assertions", async () => {
       await runCases(make(REPORTS), readCases('manual/cases/other-runners.md'), { anyOrder: true });
     });
-
-  test("the browser's session lasts as long as its sandbox, and a failed step attaches a screenshot", async () => {
-    const app = await startApp();
-    const home = make(
-      { 'warden.config.sh': `${reaching(app.URL)}WARDEN_CHAINS=('0 1')` },
-      {
-        ...app,
-        AGENT_BROWSER_EXECUTABLE_PATH: which('chromium'),
-        AGENT_BROWSER_ARGS: QUIET_CHROMIUM.join(','),
-        AGENT_BROWSER_NO_VERSION_CHECK: '1',
-      },
-    );
-    await runCases(home, readCases('manual/cases/browser-session.md'));
-    const pictures = home.list('logs').filter((name) => name.endsWith('.png'));
-    expect(pictures.map((name) => readFileSync(home.path(`logs/${name}`), 'latin1').slice(1, 4))).toEqual(['PNG']);
-  }, ['agent-browser', 'chromium']);
 
   test('hurl and the waiting helpers reach the server, and an upload goes with the sandbox', async () => {
     const home = make({

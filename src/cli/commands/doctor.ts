@@ -38,7 +38,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     ...(await checkPlans(home, plans)),
     ...checkTrail(home),
     ...(await checkTools(plans, process.env, home.root)),
-    ...(await checkBrowser(plans, process.env, home.root)),
+    ...checkBrowser(plans, process.env, home.root),
     // Without the config, the addresses would be guesses.
     ...(environment ? await checkServices(plans, process.env, environment.config.services) : []),
   ];

@@ -10,6 +10,7 @@ import { isBare, Job } from '../../machine/jobs/job.ts';
 import { UsersEdits } from '../../machine/outputs/users-edits.ts';
 import { readKept } from '../../machine/sandbox/kept.ts';
 import { Lease } from '../../machine/sandbox/lease.ts';
+import { publish } from '../../machine/sandbox/publish.ts';
 import { Sandbox } from '../../machine/sandbox/sandbox.ts';
 import { withChosenAddresses } from '../../machine/services/run-environment.ts';
 import { ServiceDown } from '../../machine/services/service.ts';
@@ -26,7 +27,10 @@ import { mask, maskWith, print, warn } from '../common/output.ts';
 import { dieOf, exitCodeOf, onInterrupt } from '../common/signals.ts';
 import { timeoutMsOf } from '../running/run-flags.ts';
 
-export async function up(flags: GlobalOptions & { kept?: string }, given: string[]): Promise<number> {
+export async function up(
+  flags: GlobalOptions & { kept?: string; publish?: boolean },
+  given: string[],
+): Promise<number> {
   if (given.length > 0 === (flags.kept !== undefined))
     throw new UserError('warden up takes either the plans to make a sandbox for, or --kept with a folder');
   const kept = flags.kept === undefined ? undefined : readKept(flags.kept);
@@ -88,6 +92,11 @@ export async function up(flags: GlobalOptions & { kept?: string }, given: string
       );
     const { machine, variables } = lease.environment;
     const box = machine instanceof Box ? machine : undefined;
+    if (flags.publish) {
+      const published = await publish(spec.services, lease.environment, teardown);
+      for (const { title, url } of published) say(`Open ${title} at ${url}`);
+      if (published.length === 0) say('This sandbox has no server to publish, since its plans do not ask for one.');
+    }
     if (box) say('This shell is inside the sandbox, with the helpers loaded. Leaving it drops the sandbox.');
     else showVariables(sandbox.variables, variables.WARDEN_SANDBOX_FILE ?? '');
     status = await Promise.race([

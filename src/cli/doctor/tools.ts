@@ -4,7 +4,6 @@ import type { Variables } from '../../base/settings.ts';
 import { listSome } from '../../base/text.ts';
 import { runProgram } from '../../machine/process/programs.ts';
 import { HELPERS } from '../../project/vocabulary/helpers.ts';
-import { INSTALL_BROWSER } from './browser.ts';
 import { type Finding, failure, ok, warning } from './finding.ts';
 import type { ReadPlan } from './plans.ts';
 
@@ -20,7 +19,7 @@ const TOOLS: Record<string, string> = {
   curl: 'apt install curl',
   jq: 'apt install jq, or brew install jq',
   hurl: 'install it from hurl.dev, or brew install hurl',
-  'agent-browser': INSTALL_BROWSER,
+  'agent-browser': 'npm install --save-dev agent-browser && npx agent-browser install',
 };
 
 export function checkTools(plans: readonly ReadPlan[], variables: Variables, root: string): Promise<Finding[]> {

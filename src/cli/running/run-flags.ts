@@ -41,6 +41,8 @@ export interface RunFlags extends GlobalOptions {
   isolate?: boolean;
   reuse?: boolean;
   keep?: boolean;
+  trace?: boolean;
+  headed?: boolean;
   retries?: number;
   repeat?: number;
   rebind?: string[];
@@ -120,6 +122,7 @@ export function runSettingsOf(flags: RunFlags, environment: Environment, agenda:
   return {
     atOnce,
     reuse,
+    browser: { isHeaded: flags.headed, isTraced: flags.trace },
     strict: flags.strict ?? false,
     timeoutMs: timeoutMsOf(flags, environment),
     retries: flags.retries ?? 0,

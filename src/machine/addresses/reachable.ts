@@ -24,7 +24,12 @@ export function modelAddresses(variables: Variables): Address[] {
   return [variables.WARDEN_NLI_BASE_URL ?? '', OPENROUTER, ...proxies].flatMap((text) => addressOf(text.trim()) ?? []);
 }
 
-function addressOf(text: string): Address | undefined {
+export function hostAndPort({ host, port }: Address): string {
+  return `${host}:${port}`;
+}
+
+/** Reads `host:port` or a URL. */
+export function addressOf(text: string): Address | undefined {
   const href = text.includes('://') ? text : `tcp://${text}`;
   const url = URL.canParse(href) ? new URL(href) : undefined;
   const port = Number(url?.port || { 'http:': 80, 'https:': 443 }[url?.protocol ?? '']);

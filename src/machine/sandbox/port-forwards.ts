@@ -1,26 +1,20 @@
 // A port forward is a listener in a sandbox that the runner serves. Nothing else leads out of a box.
 
 import type { Server, Socket } from 'node:net';
-import { finished } from 'node:stream';
 import { type Machine, type Target, THIS_MACHINE } from '../../base/machine.ts';
-import { ignoringFailedWrites } from '../../base/sockets.ts';
+import { joinSockets } from '../../base/sockets.ts';
 
 export interface PortForward {
   at: Target[];
   serve(client: Socket): void;
 }
 
-/** Passes bytes both ways between a client and this address outside, until either side ends. */
-export function leadTo(target: Target, client: Socket): void {
-  const join = (upstream: Socket): void => {
-    client.allowHalfOpen = true;
-    upstream.allowHalfOpen = true;
-    client.pipe(ignoringFailedWrites(upstream)).pipe(client);
-    finished(client, (error) => error && upstream.destroy());
-    // A server may answer and then reset the connection, so the client still gets what has come.
-    upstream.on('error', () => client.write(upstream.read() ?? '', () => client.destroy()));
-  };
-  THIS_MACHINE.connect(target).then(join, () => client.resetAndDestroy());
+/** Connects a client to this address. By default the address is outside the sandbox. */
+export function leadTo(target: Target, client: Socket, machine: Machine = THIS_MACHINE): void {
+  machine.connect(target).then(
+    (upstream) => joinSockets(client, upstream),
+    () => client.resetAndDestroy(),
+  );
 }
 
 export class PortForwards {

@@ -46,6 +46,11 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['WARDEN_SHARED=(…)', 'Plans that get no sandbox'],
     ['WARDEN_UNSEALED', '`1` goes on where nothing can be sealed'],
   ],
+  'The browser': [
+    ['WARDEN_BROWSER', 'The Chromium or Chrome to use, by its path or its name on `PATH`'],
+    ['WARDEN_BROWSER_TIMEOUT=8', 'Seconds that a step or a check of the page waits'],
+    ['WARDEN_BROWSER_IGNORE', 'A regular expression. An uncaught error in the page that matches fails no plan'],
+  ],
   'Signing in': [
     [
       'WARDEN_AUTH_STRATEGY=cookie-session',

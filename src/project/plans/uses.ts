@@ -1,4 +1,4 @@
-// What a plan uses of the trail, as far as its bash shows. Where that is unknown, it counts as a use.
+// What a plan uses of the trail and of the browser, as far as its bash shows. Where that is unknown, it counts as a use.
 import type { Call } from '../bash/analyze.ts';
 import { type CallGraph, isDotenv, isSource } from '../bash/call-graph.ts';
 import { helperIs } from '../vocabulary/helpers.ts';
@@ -32,6 +32,10 @@ export function readsTrail(callGraph: CallGraph): boolean {
 
 export function readsOwnLog(callGraph: CallGraph): boolean {
   return mentions(callGraph, /WARDEN_LOG/);
+}
+
+export function usesBrowser(callGraph: CallGraph): boolean {
+  return callGraph.calls.some(({ item }) => helperIs('browses', item.program));
 }
 
 /** Under `set -e`, warden's ERR trap can name a line in a function too, unless that would change a trap of the plan's. */

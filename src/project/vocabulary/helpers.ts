@@ -37,8 +37,8 @@ export type Trait =
   | 'http'
   /** The helper reads the last response. */
   | 'reads'
-  /** The helper needs agent-browser's `wait --state`. */
-  | 'waits';
+  /** The helper needs the browser. */
+  | 'browses';
 
 export const HELPERS: ReadonlyMap<string, Helper> = new Map(HELPER_CATALOG.map((helper) => [helper.name, helper]));
 

@@ -5,7 +5,7 @@ import type { OwnFailure } from './failures.ts';
 import type { Observation, Result } from './types.ts';
 
 /** A failure that warden itself has found, as opposed to a failed assertion of the plan's. */
-export interface Fault {
+export interface Fault extends Pick<Result, 'lateEvidence'> {
   name: OwnFailure;
   message: string;
   lines: readonly number[];

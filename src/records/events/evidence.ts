@@ -3,7 +3,7 @@ import { shorten } from '../../base/text.ts';
 
 /** What a person would look up after a failure. It is collected once, and each reporter draws it. */
 export const EVIDENCE = z.object({
-  kind: z.enum(['exchange', 'query', 'log', 'file']),
+  kind: z.enum(['exchange', 'query', 'page', 'log', 'file']),
   title: z.string(),
   text: z.string(),
   /** Whether this excerpt of a log holds an error. */
@@ -12,6 +12,11 @@ export const EVIDENCE = z.object({
   path: z.optional(z.string()),
 });
 export type Evidence = z.infer<typeof EVIDENCE>;
+
+/** Stores a file beside the plan's log, and returns the evidence that names it. */
+export type KeepFile = (name: string, bytes: Buffer) => Evidence;
+/** Collects evidence that takes time, such as a picture of a page. It is called only if the failure is recorded. */
+export type LateEvidence = (keep: KeepFile) => Promise<Evidence[]>;
 
 const LONGEST_TEXT = 16_000;
 

@@ -1,5 +1,5 @@
 import type { Bytes } from '../../base/text.ts';
-import type { Evidence } from './evidence.ts';
+import type { Evidence, LateEvidence } from './evidence.ts';
 import type { RunRecord } from './run-record.ts';
 import type { Counts, Status } from './status.ts';
 
@@ -14,6 +14,7 @@ export interface Result {
   /** Text to show after the detail and the difference between the values. */
   remark?: string;
   evidence?: readonly Evidence[];
+  lateEvidence?: LateEvidence;
   /** The `file:line` of a failure that the runner found. */
   place?: string;
   /** Lines of the plan's markdown on the call stack, innermost first. */

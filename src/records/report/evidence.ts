@@ -1,6 +1,7 @@
 import { displayPath } from '../../base/files.ts';
 import { indent, printable, shorten } from '../../base/text.ts';
 import type { Evidence } from '../events/evidence.ts';
+import { oneScreenOf } from './page-tree.ts';
 
 const SHORT = { lines: 14, terseLines: 4, characters: 900 };
 
@@ -17,6 +18,7 @@ export function describeBriefly(evidence: Evidence, isTerse: boolean = false): s
   const lines = evidence.text.split('\n');
   if (evidence.kind === 'log')
     return describeEvidence({ ...evidence, text: lines.map((line) => shorten(line, 240)).join('\n') });
+  if (evidence.kind === 'page') return describeEvidence({ ...evidence, text: oneScreenOf(lines).join('\n') });
   // A long request must leave room for its response.
   const answer = evidence.kind === 'exchange' ? lines.findIndex((line) => line.startsWith('< ')) : 0;
   const request = answer > 0 ? [shorten(lines.slice(0, answer).join(' ').replace(/\s+/g, ' '), 240)] : [];

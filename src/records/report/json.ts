@@ -30,7 +30,7 @@ export function jsonReporter(mask: (text: string) => string, print: (document: u
           detail: placedDetail(result),
           expected: result.expected,
           actual: result.actual,
-          evidence: result.evidence,
+          evidence: result.evidence?.map(withShownPath),
           line: lineOf(result) ?? null,
         })),
         observations,

@@ -28,6 +28,7 @@ const INTERNAL: Record<string, Handler> = {
 
   halt: halting.halt,
   must: halting.must,
+  'step-failed': halting.stepFailed,
   ran: commands.ran,
   try: commands.beginTry,
   tried: commands.endTry,

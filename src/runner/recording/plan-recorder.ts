@@ -157,7 +157,8 @@ export class PlanRecorder {
     emit({ type: 'evidence', plan: this.report, evidence });
   }
 
-  attach(name: string, fileName: string, bytes: Buffer): void {
+  /** Stores a file beside the log. A name without an extension gets that of `fileName`. */
+  keep(name: string, bytes: Buffer, fileName: string = ''): Evidence {
     const { masker } = this.context;
     const { draftLog, log } = this.report;
     const number = ++this.attachments;
@@ -165,7 +166,7 @@ export class PlanRecorder {
     const content = isBinary(bytes) ? bytes : Buffer.from(masker.maskBytes(bytes.toString('latin1')), 'latin1');
     writing(log, () => writeFileSync(attachmentPath(draftLog, number, safeName), content));
     const text = isBinary(bytes) ? '' : content.toString('utf8', 0, 4000);
-    this.evidence([{ kind: 'file', title: `Attached ${name}`, text, path: attachmentPath(log, number, safeName) }]);
+    return { kind: 'file', title: `Attached ${name}`, text, path: attachmentPath(log, number, safeName) };
   }
 
   note(unmasked: string): void {

@@ -8,7 +8,7 @@ import { ServiceDown } from '../../machine/services/service.ts';
 import { keepDown } from '../../machine/services/stack.ts';
 import type { Call } from '../../project/bash/analyze.ts';
 import type { Problem } from '../../project/plans/front-matter.ts';
-import { readsStateFile, readsTrail } from '../../project/plans/uses.ts';
+import { readsStateFile, readsTrail, usesBrowser } from '../../project/plans/uses.ts';
 import { HELPERS } from '../../project/vocabulary/helpers.ts';
 import type { OwnFailure } from '../../records/events/failures.ts';
 import { plainPath } from '../helpers/json/path.ts';
@@ -86,6 +86,7 @@ export class AttemptRunner {
       problems.map((one) => ({ ...one, message: `${one.message}. None of the plan ran` }));
     const { text, problems, isUnchecked } = await scripts.scriptOf(job);
     if (job.callGraph.calls.some(({ item }) => mayNeedJq(item))) context.jq.warmUp();
+    if (usesBrowser(job.callGraph)) context.chromium.warmUp();
     const lease = problems.length > 0 ? undefined : await pool.acquire(job).catch(keepDown);
     const setUp = lease && !(lease instanceof ServiceDown) ? await scripts.firstLine(job, lease.environment) : '';
     const connection = lease instanceof Lease ? await connections.begin(job) : new IdleConnection();

@@ -5,6 +5,7 @@ import { scanPieces } from '../../base/pieces.ts';
 import type { IdleConnection } from '../../base/postgres/idle-connection.ts';
 import { type Bytes, listSome, shorten, toBytes } from '../../base/text.ts';
 import { explainOverlayError } from '../../machine/box/causes.ts';
+import type { Chromium } from '../../machine/browser/chromium.ts';
 import type { Request } from '../../machine/channel/request.ts';
 import type { Job } from '../../machine/jobs/job.ts';
 import { LAST_CALL_MS } from '../../machine/process/leftovers.ts';
@@ -13,12 +14,14 @@ import { type Lease, REFUSED_NOTE } from '../../machine/sandbox/lease.ts';
 import { ServiceLogs } from '../../machine/services/service-logs.ts';
 import { readsOwnLog, readsStateFile } from '../../project/plans/uses.ts';
 import type { Fault, ResultSink } from '../../records/events/attempt-event.ts';
+import type { KeepFile } from '../../records/events/evidence.ts';
 import type { OwnFailure } from '../../records/events/failures.ts';
 import type { Counts, Status } from '../../records/events/status.ts';
 import type { Result } from '../../records/events/types.ts';
 import { HelperContext, type PlanParts } from '../helpers/core/context.ts';
 import type { Jq } from '../helpers/json/jq.ts';
 import { serve } from '../helpers/serve.ts';
+import { Backlog } from '../recording/backlog.ts';
 import type { PlanRecorder } from '../recording/plan-recorder.ts';
 import { Examiner } from '../verdict/examiner.ts';
 import { OutputReader } from '../verdict/output.ts';
@@ -29,6 +32,7 @@ import { Scripts } from '../verdict/scripts.ts';
 /** What the attempts of one run share. */
 export interface RunContext extends Pick<PlanParts, 'runRecorder' | 'sourced' | 'bounds'> {
   jq: Jq;
+  chromium: Chromium;
   failedDestructivePlan(job: Job): string | undefined;
   onFailure(job: Job): void;
   onError(error: unknown): void;
@@ -45,6 +49,7 @@ export class Attempt implements ShellListener {
   private readonly examiner: Examiner;
   private readonly reader: OutputReader;
   private readonly ownLog: OwnLog;
+  private readonly backlog: Backlog;
   private readonly faultsSeen = new Set<string>();
   /** The services whose death has been recorded. That failure already quotes the end of their logs. */
   private readonly dead = new Set<string>();
@@ -54,6 +59,9 @@ export class Attempt implements ShellListener {
   private wasRefused = false;
   private countedAt = 0;
   private isConcluded = false;
+  /** Only what the plan has left running may still call helpers. */
+  private isOver = false;
+  private readonly keep: KeepFile = (name, bytes) => this.recorder.keep(name, bytes);
 
   constructor(
     private readonly job: Job,
@@ -67,12 +75,13 @@ export class Attempt implements ShellListener {
     this.examiner = new Examiner(scripts, job.script.blocks[0]?.first ?? 1, counts, this.emit);
     this.ownLog = new OwnLog(recorder.report.draftLog);
     this.reader = new OutputReader(environment, environment.workspace.dir, this.examiner, this.emit);
+    this.backlog = new Backlog({ onEmpty: () => recorder.flush(), onError: run.onError });
     this.followsStateFile = readsStateFile(job.callGraph);
   }
 
   /** Everything that happens to the attempt comes through here. */
   readonly emit: ResultSink = (event) => {
-    const { recorder, reader } = this;
+    const { recorder, reader, backlog, isReplaying } = this;
     switch (event.type) {
       case 'result':
         reader.endLine();
@@ -84,15 +93,15 @@ export class Attempt implements ShellListener {
         if (this.ownLog.has(event.words) && readsOwnLog(this.job.callGraph)) return;
         return this.printedResult(event.words);
       case 'observation':
-        return recorder.observe(event.observation);
+        return backlog.add(() => recorder.observe(event.observation));
       case 'note':
-        return recorder.note(event.text);
+        return backlog.add(() => recorder.note(event.text));
       case 'progress':
         return recorder.progress(event.text);
       case 'attachment':
-        return recorder.attach(event.name, event.fileName, event.bytes);
+        return recorder.evidence([recorder.keep(event.name, event.bytes, event.fileName)]);
       case 'output':
-        return recorder.output(event.masked, this.isReplaying);
+        return backlog.add(() => recorder.output(event.masked, isReplaying));
       case 'command-output':
         return this.replay(event.path);
       case 'trespass':
@@ -117,7 +126,7 @@ export class Attempt implements ShellListener {
 
   started(shell: Shell, lease: Lease, connection: IdleConnection): void {
     const { job, examiner, background, run, emit } = this;
-    const { runRecorder, sourced, bounds, jq } = run;
+    const { runRecorder, sourced, bounds, jq, chromium } = run;
     const { environment } = lease;
     const failedDestructivePlan = (): string | undefined => run.failedDestructivePlan(job);
     const plan = { job, examiner, background, sourced, bounds, connection, runRecorder, failedDestructivePlan };
@@ -126,6 +135,7 @@ export class Attempt implements ShellListener {
       environment,
       emit,
       jq,
+      chromium,
       state: runRecorder.state,
       lease,
       plan,
@@ -142,14 +152,30 @@ export class Attempt implements ShellListener {
     this.reader.endLine();
     for (const failure of context.tries.abandon()) context.add(failure, undefined);
     if (recorder.wasWrittenTo()) for (const words of this.ownLog.appended()) this.printedResult(words);
+    if (context.pages) {
+      if (!ending.cause) await context.pages.catchUp();
+      await this.backlog.emptied();
+    }
     this.examiner.conclude(ending, timeoutMs);
-    if (context.parts.shell.isGone) context.close();
     if (ending.cause) lease.spoil();
-    if (ending.cause === 'interrupt') return;
-    if (hasFailed() || lease.services.some(({ spec }) => spec.failOn)) await logs.hearLastWords();
-    await lease.checkServices();
-    this.isConcluded = true;
-    if (!hasFailed()) return;
+    if (ending.cause !== 'interrupt') {
+      if (hasFailed() || lease.services.some(({ spec }) => spec.failOn)) await logs.hearLastWords();
+      await lease.checkServices();
+      this.isConcluded = true;
+      await this.backlog.emptied();
+      if (hasFailed()) await this.explainFailure();
+    }
+    context.pages?.close();
+    await this.backlog.emptied();
+    this.isOver = true;
+    if (context.parts.shell.isGone) context.close();
+  }
+
+  /** Adds what may lie behind the plan's failures, and belongs to none of them in particular. */
+  private async explainFailure(): Promise<void> {
+    const { recorder } = this;
+    const { lease, context, logs } = this.running as NonNullable<Attempt['running']>;
+    for (const note of (await context.pages?.keepTraces(this.keep)) ?? []) recorder.note(note);
     if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
     const said = [...tailOf(recorder.report.draftLog), logs.text()].join('\n');
     const cause = this.job.sandbox?.isSealed ? explainOverlayError(said) : undefined;
@@ -186,7 +212,7 @@ export class Attempt implements ShellListener {
     if (isLast) {
       this.reader.end();
       this.examiner.outputEnded();
-      if (this.examiner.hasEnded) this.running?.context.close();
+      if (this.isOver) this.running?.context.close();
     }
     this.recorder.flush();
   }
@@ -225,10 +251,10 @@ export class Attempt implements ShellListener {
     this.running?.lease.outputs?.showState();
   }
 
-  private failureOf({ name, message, lines: known }: Fault): Result {
+  private failureOf({ name, message, lines: known, lateEvidence }: Fault): Result {
     const { clues, scripts } = this.examiner;
     const lines = known.length > 0 ? known : [clues.lastLine];
-    return { status: 'fail', name, detail: message, place: `${scripts.place}:${lines[0]}`, lines };
+    return { status: 'fail', name, detail: message, place: `${scripts.place}:${lines[0]}`, lines, lateEvidence };
   }
 
   private result(result: Result): void {
@@ -254,17 +280,16 @@ export class Attempt implements ShellListener {
       this.countedAt = performance.now();
     }
     this.names[result.status].add(result.name);
-    this.ownLog.add(this.recorder.result(result));
+    const write = (whole: Result): void => this.ownLog.add(this.recorder.result(whole));
+    const late = result.lateEvidence?.(this.keep);
+    if (late) this.backlog.addAfter(late, (evidence) => write({ ...result, evidence, lateEvidence: undefined }));
+    else this.backlog.add(() => write(result));
   }
 
   private printedResult(words: string): void {
     const printed = parsePrinted(words);
     const message = `a printed result must be "WARDEN_RESULT pass|fail|skip ID [DETAIL]", not "WARDEN_RESULT ${words.trim()}"`;
-    if (printed)
-      this.result({
-        ...printed,
-        evidence: printed.status === 'fail' ? this.running?.context.usualEvidence() : undefined,
-      });
+    if (printed) this.result({ ...printed, ...(printed.status === 'fail' && this.running?.context.latestEvidence()) });
     else this.fault({ name: '_usage', message, lines: [this.examiner.likelyLine('WARDEN_RESULT')] });
   }
 }

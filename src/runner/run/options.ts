@@ -1,3 +1,4 @@
+import type { BrowserOptions } from '../../machine/browser/chromium.ts';
 import type { Job } from '../../machine/jobs/job.ts';
 
 export interface RunOptions {
@@ -11,6 +12,7 @@ export interface RunOptions {
   /** With `--keep`: the command that opens the sandbox in this folder. */
   keptCommand?(folder: string): string;
   reuse: boolean;
+  browser: BrowserOptions;
   rebind: readonly string[];
   rerunCommand(job: Job): string;
 }

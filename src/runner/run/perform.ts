@@ -65,6 +65,7 @@ async function perform(
       count: jobs.length,
       timeoutMs: options.timeoutMs,
       kept: options.kept,
+      browser: options.browser,
       notice: (text) => runRecorder.notice(text),
       onError: (error) => runner?.abort(error),
     });

@@ -91,6 +91,7 @@ export class Runner {
       runRecorder,
       sourced: this.scripts.sourced,
       jq: shared.jq,
+      chromium: shared.chromium,
       bounds: new Bounds(runRecorder, options.rebind),
       onFailure: (job) => this.troubled.add(job),
       failedDestructivePlan: (asker) =>
@@ -156,6 +157,8 @@ export class Runner {
   }
 
   private async cleanUp(): Promise<void> {
+    // The browser takes a while to end, and nothing else waits for that.
+    this.shared.chromium.close().catch(() => {});
     await this.connections.close();
     await this.pool.releaseAll();
     this.scripts.close();

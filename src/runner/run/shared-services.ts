@@ -3,6 +3,7 @@
 import { dirname } from 'node:path';
 import { displayPath } from '../../base/files.ts';
 import { timed } from '../../base/teardown.ts';
+import { type BrowserOptions, Chromium } from '../../machine/browser/chromium.ts';
 import type { Job } from '../../machine/jobs/job.ts';
 import { freeBytesIn } from '../../machine/process/storage.ts';
 import type { SandboxOptions } from '../../machine/sandbox/sandbox.ts';
@@ -26,12 +27,14 @@ export interface SharedServicesOptions extends Omit<ShellsOptions, 'helpersFor'>
   journal?: string;
   /** A longer-lived instance that holds the services and the snapshot for this one, so that they outlast the run. */
   kept?: SharedServices;
+  browser?: BrowserOptions;
 }
 
 export class SharedServices {
   readonly shells: Shells;
   readonly stack: ServiceStack;
   readonly jq = new Jq();
+  readonly chromium: Chromium;
   /** The current snapshot, and the names of the stores in it. */
   private taken?: { snapshot: Snapshot; stores: string[] };
   private readonly boots: Boots = new Map();
@@ -45,6 +48,8 @@ export class SharedServices {
     this.stack = options.kept?.stack ?? new ServiceStack(this.shells.hostIn(outside), { mayFind: true });
     teardown.defer(() => this.forgetSnapshot());
     teardown.defer(() => (options.kept ? this.stack.checkAll() : this.stack.stop()));
+    this.chromium = new Chromium(environment, options.browser ?? {});
+    teardown.defer(() => this.chromium.close());
   }
 
   /** What a sandbox is made from. The snapshot is there only after `open` was given a job with a sandbox. */
@@ -69,7 +74,7 @@ export class SharedServices {
         hasFailure ||= isFailure;
         if (show || isFailure || event.type !== 'result') printing(event);
       };
-      const context = new HelperContext({ ...parts, shell, environment, jq: this.jq, emit });
+      const context = new HelperContext({ ...parts, shell, environment, jq: this.jq, chromium: this.chromium, emit });
       return {
         serve: (request) => serve(request, context),
         hasFailure: () => hasFailure,

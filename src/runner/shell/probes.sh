@@ -14,7 +14,7 @@ _warden_trace() {
       _warden_frames+=("frame=${BASH_LINENO[_warden_depth - 1]}$_warden_part${FUNCNAME[_warden_depth - 1]}$_warden_part${_warden_at[_warden_size - _warden_depth]-}$_warden_part${BASH_SOURCE[_warden_depth]-}$_warden_part${FUNCNAME[_warden_depth]-}")
   done
   if [[ $0 != "$_warden_channel.sh" ]]; then _warden_frames+=("child=${BASH_EXECUTION_STRING-}"); fi
-  _warden_send "$@" "${_warden_frames[@]}" "options=$SHELLOPTS" "cwd=$PWD"
+  "${_warden_sender:-_warden_send}" "$@" "${_warden_frames[@]}" "options=$SHELLOPTS" "cwd=$PWD"
 }
 
 # A probe that follows an assignment of warden's gets the statuses from before it, as `exit STATUS #PIPESTATUS`.

@@ -127,7 +127,8 @@ export class Examiner {
     return this.lineFinder.find(name, this.clues.lastLine, this.scripts.callGraph.plan.analysis);
   }
 
-  shellError(shellError: ShellError): void {
+  /** Returns whether the error fails the plan, which it does unless the plan handles it. */
+  shellError(shellError: ShellError): boolean {
     const fault = this.shellErrors.judge({ ...shellError, lines: this.inPlan(shellError.lines) });
     if (shellError.kind === 'not-found') this.unknownHelpers.add(shellError.name);
     const hint =
@@ -137,6 +138,7 @@ export class Examiner {
     // A try is judged by its status as well, and must leave nothing for the plan's end.
     if (fault?.mayEcho && shellError.inTry) fault.mayEcho = false;
     this.report(fault && { ...fault, lines: fault.lines.length > 0 ? fault.lines : [this.likelyLine(hint)] });
+    return fault !== undefined;
   }
 
   report(fault: Fault | undefined): void {

@@ -1,11 +1,9 @@
 import { expect, inject, test } from 'vitest';
-import { startApp } from '../../support/app.ts';
 import { readCases, runCases } from '../../support/cases.ts';
-import { QUIET_CHROMIUM } from '../../support/chromium.ts';
 import { database } from '../../support/database.ts';
 import { freePort } from '../../support/processes.ts';
 import { project, runPlan } from '../../support/project.ts';
-import { testWith, which } from '../../support/tools.ts';
+import { testWith } from '../../support/tools.ts';
 
 testWith(
   'postgres',
@@ -21,16 +19,6 @@ testWith(
 testWith('redis-server')('a Redis that one plan starts is ready for the next', async () => {
   const home = project({}, { PORT: String(await freePort()) });
   await runCases(home, readCases('runner/shell/cases/redis.md'));
-});
-
-testWith('agent-browser', 'chromium')('the browser helpers, in one session across plans', async () => {
-  const browser = {
-    AGENT_BROWSER_EXECUTABLE_PATH: which('chromium'),
-    AGENT_BROWSER_ARGS: QUIET_CHROMIUM.join(','),
-    AGENT_BROWSER_NO_VERSION_CHECK: '1',
-  };
-  const app = await startApp();
-  await runCases(project({}, { ...app, ...browser }), readCases('runner/shell/cases/browser.md'));
 });
 
 const ENV_FILES = {

@@ -8,6 +8,7 @@ import { getOrAdd } from '../../../base/groups.ts';
 import type { IdleConnection } from '../../../base/postgres/idle-connection.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { shellQuote, toBytes } from '../../../base/text.ts';
+import type { Chromium } from '../../../machine/browser/chromium.ts';
 import type { Request } from '../../../machine/channel/request.ts';
 import type { Job } from '../../../machine/jobs/job.ts';
 import { signalAll } from '../../../machine/process/processes.ts';
@@ -15,7 +16,7 @@ import type { BackgroundJob, Shell } from '../../../machine/process/shell.ts';
 import type { Lease } from '../../../machine/sandbox/lease.ts';
 import type { JobEnvironment } from '../../../machine/services/job-environment.ts';
 import type { ResultSink } from '../../../records/events/attempt-event.ts';
-import type { Evidence } from '../../../records/events/evidence.ts';
+import type { KeepFile } from '../../../records/events/evidence.ts';
 import type { Result } from '../../../records/events/types.ts';
 import type { SourcedFiles } from '../../instrument/sourced-files.ts';
 import type { RunRecorder } from '../../recording/run-recorder.ts';
@@ -43,11 +44,25 @@ export interface PlanParts {
   failedDestructivePlan(): string | undefined;
 }
 
+/** A context has these once its shell has called a browser helper. */
+export interface OpenPages {
+  /** Brings the cookies of the sender's session into step with those of its page. */
+  shareCookies(request: Request): Promise<void>;
+  /** Waits until the pages have reported the errors that they have had so far. */
+  catchUp(): Promise<void>;
+  /** Stores the traces that `--trace` asks for, and returns a note on each. */
+  keepTraces(keep: KeepFile): Promise<string[]>;
+  close(): void;
+}
+
+type Shown = Pick<Result, 'evidence' | 'lateEvidence'>;
+
 export interface HelperContextParts {
   shell: Shell;
   environment: JobEnvironment;
   emit: ResultSink;
   jq: Jq;
+  chromium: Chromium;
   state?: State;
   lease?: Lease;
   plan?: PlanParts;
@@ -57,7 +72,8 @@ export class HelperContext {
   readonly tries: Tries;
   readonly replies: Replies;
   /** Makes the evidence for a failure that brings none of its own. */
-  latestEvidence?: () => Evidence;
+  latestEvidence: () => Shown = () => ({ evidence: [] });
+  pages?: OpenPages;
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
 
@@ -96,7 +112,7 @@ export class HelperContext {
   add(given: Held, inTry: string | undefined): void {
     const { emit } = this.parts;
     const wantsEvidence = isFailure(given) && !given.evidence && (!given.place || given.name === '_error');
-    const held = wantsEvidence ? { ...given, evidence: this.usualEvidence() } : given;
+    const held = wantsEvidence ? { ...given, ...this.latestEvidence() } : given;
     // A halt ends the plan, so no later try can clear it.
     if (held.name !== '_halt' && this.tries.hold(inTry, held)) return;
     if (typeof held === 'function') held();
@@ -117,10 +133,6 @@ export class HelperContext {
     } else emit({ type: 'error', error });
   }
 
-  usualEvidence(): Evidence[] {
-    return this.latestEvidence ? [this.latestEvidence()] : [];
-  }
-
   /** Ends the plan when a request or its answer is lost, since the sender may otherwise wait for ever. */
   damaged(request: Request): void {
     const { shell, plan, emit } = this.parts;
@@ -137,7 +149,7 @@ export class HelperContext {
     this.replies.close();
   }
 
-  private linesOf({ lines }: Request): number[] {
+  linesOf({ lines }: Request): number[] {
     return this.parts.plan?.examiner.inPlan(lines) ?? lines;
   }
 }

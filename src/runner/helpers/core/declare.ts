@@ -40,7 +40,8 @@ export interface Declaration extends Description {
 }
 
 /** A finding is undefined if the check holds. Otherwise it says what differs, and its status defaults to `fail`. */
-export type Finding = Partial<Pick<Result, 'status' | 'name' | 'detail' | 'expected' | 'actual'>> | undefined;
+export type Finding =
+  Partial<Pick<Result, 'status' | 'name' | 'detail' | 'expected' | 'actual' | 'lateEvidence'>> | undefined;
 
 export interface CheckInvocation extends Invocation {
   /** A check passes what it reads to this, so that a failure shows that and nothing else. */

@@ -50,6 +50,24 @@ export const SECONDS: Parameter<number> = single('other', (word) => {
   return Number(word);
 });
 
+export const WHOLE_NUMBER: Parameter<number> = single('value', (word) => {
+  if (!/^\s*\d+\s*$/.test(word)) throw new UsageError(`'${fromBytes(word)}' is not a whole number`);
+  return Number(word);
+});
+
+export function oneOf<Word extends string>(...words: Word[]): Parameter<Word> {
+  const read = (word: Bytes): Word => {
+    if (words.includes(word as Word)) return word as Word;
+    throw new UsageError(`'${fromBytes(word)}' is none of ${words.join(', ')}`);
+  };
+  return shownAs(words.join('|'), single('other', read));
+}
+
+/** Passes the value through a function, which may throw a `UsageError`. */
+export function checked<Given, Value>(inner: Parameter<Given>, read: (given: Given) => Value): Parameter<Value> {
+  return { ...inner, read: (words, pairs) => read(inner.read(words, pairs)) };
+}
+
 export function optional<Value>(inner: Parameter<Value>): Parameter<Value | undefined> {
   return {
     ...inner,

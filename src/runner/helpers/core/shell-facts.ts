@@ -25,6 +25,11 @@ const SIGN_IN_VARIABLES = {
   userField: 'WARDEN_AUTH_USERNAME_FIELD',
   passwordField: 'WARDEN_AUTH_PASSWORD_FIELD',
 } as const;
+const PAGE_VARIABLES = {
+  app: 'APP_URL',
+  patience: 'WARDEN_BROWSER_TIMEOUT',
+  ignoredErrors: 'WARDEN_BROWSER_IGNORE',
+} as const;
 const PROXY_VARIABLES = ['http_proxy', 'https_proxy', 'HTTPS_PROXY', 'all_proxy', 'ALL_PROXY'];
 const DATABASE_VARIABLES = ['DATABASE_URL', 'HOME', 'PWD', 'NODE_EXTRA_CA_CERTS', ...LIBPQ_VARIABLES];
 
@@ -32,6 +37,7 @@ const DATABASE_VARIABLES = ['DATABASE_URL', 'HOME', 'PWD', 'NODE_EXTRA_CA_CERTS'
 export type ShellField =
   | keyof typeof SESSION_VARIABLES
   | keyof typeof SIGN_IN_VARIABLES
+  | keyof typeof PAGE_VARIABLES
   | 'child'
   | 'id'
   | 'after'
@@ -61,6 +67,9 @@ export const LAST_RESPONSE: ShellFacts = { words: [ifSet('after', '_warden_seen'
 
 /** Lets a helper read or change the HTTP session. */
 export const SESSION: ShellFacts = { words: fieldsOf(SESSION_VARIABLES) };
+
+/** Lets a helper use the session's page in the browser. */
+export const PAGE: ShellFacts = { words: [...SESSION.words, ...fieldsOf(PAGE_VARIABLES)] };
 
 /** Lets a helper make a request that becomes the last one. */
 export const NEW_REQUEST: ShellFacts = {

@@ -1,25 +1,22 @@
 // These helpers control and wait for a plan's services, and load its dotenv files.
 
-import { HelperError, UsageError } from '../../../base/errors.ts';
+import { HelperError } from '../../../base/errors.ts';
 import type { Declaration } from '../core/declare.ts';
 import { command, inBash } from '../core/declare.ts';
-import { rest, SECONDS, shownAs, TEXT, withDefault } from '../core/parameters.ts';
+import { oneOf, rest, SECONDS, shownAs, TEXT, withDefault } from '../core/parameters.ts';
 import { NEW_REQUEST } from '../core/shell-facts.ts';
 import { withHttp } from '../http/client.ts';
 import { waitForStatus } from '../http/waiting.ts';
 
-const ACTIONS = ['stop', 'start', 'restart'];
 const WAIT = withDefault(SECONDS, '30');
 const HOST = withDefault(TEXT, '127.0.0.1');
 
 export const SERVICE_HELPERS: Declaration[] = [
   command({
     name: 'warden_service',
-    parameters: { action: shownAs(ACTIONS.join('|'), TEXT), name: TEXT },
+    parameters: { action: oneOf('stop', 'start', 'restart'), name: TEXT },
     summary: "Stops or starts one of the plan's services",
     async run({ action, name }, { context }) {
-      if (!ACTIONS.includes(action))
-        throw new UsageError('warden_service takes stop, start or restart, and the name of a service');
       const { lease } = context.parts;
       const problem = lease ? await lease.control(action, name) : 'only a plan has services';
       if (problem) throw new HelperError(problem);

@@ -9,6 +9,7 @@ export function withHttp<Args, Outcome>(
   return async (args, { request, context }) => {
     const call = new (await import('./call.ts')).HttpCall(request, context);
     try {
+      await context.pages?.shareCookies(call.request);
       return await work(args, call);
     } finally {
       context.replies.runWithAnswer(request, call.lastWords);

@@ -27,7 +27,7 @@ export class Connections {
     return getOrAdd(this.agents, `${url.origin} ${isInsecure}`, () =>
       Object.assign(new Agent({ keepAlive: true, timeout: IDLE_MS }), {
         createConnection: (_: unknown, done: (error: Error | null, socket?: Socket) => void): undefined =>
-          void this.connect(url, isInsecure).then((socket) => {
+          void connectTo(url, this.machine, isInsecure).then((socket) => {
             // Node writes the head of a request that has `Expect` in the socket's own encoding.
             done(null, ignoringFailedWrites(socket).setDefaultEncoding('latin1'));
           }, done),
@@ -39,21 +39,17 @@ export class Connections {
     for (const agent of this.agents.values()) agent.destroy();
     this.agents.clear();
   }
+}
 
-  private async connect({ protocol, hostname, port }: URL, isInsecure: boolean): Promise<Socket> {
-    const host = hostname.replace(/^\[|\]$/g, '');
-    const isTls = protocol === 'https:';
-    // As for curl and browsers, any name under localhost is loopback.
-    const socket = await this.machine.connect({
-      host: host.endsWith('.localhost') ? 'localhost' : host,
-      port: Number(port) || (isTls ? 443 : 80),
-    });
-    if (!isTls) return socket.setNoDelay();
-    const { connect } = await import('node:tls');
-    const secure = connect({ socket, host, servername: isIP(host) ? undefined : host, rejectUnauthorized: false });
-    await once(secure, 'secureConnect');
-    if (secure.authorized || isInsecure) return secure;
-    secure.destroy();
-    throw new Untrusted(`its certificate is not trusted: ${secure.authorizationError}`);
-  }
+export async function connectTo(url: URL, machine: Machine, isInsecure: boolean): Promise<Socket> {
+  const host = url.hostname.replace(/^\[|\]$/g, '');
+  const isTls = url.protocol === 'https:';
+  const socket = await machine.connect({ host, port: Number(url.port) || (isTls ? 443 : 80) });
+  if (!isTls) return socket.setNoDelay();
+  const { connect } = await import('node:tls');
+  const secure = connect({ socket, host, servername: isIP(host) ? undefined : host, rejectUnauthorized: false });
+  await once(secure, 'secureConnect');
+  if (secure.authorized || isInsecure) return secure;
+  secure.destroy();
+  throw new Untrusted(`its certificate is not trusted: ${secure.authorizationError}`);
 }

@@ -88,11 +88,12 @@ export class Cookies {
     this.save(files, name);
   }
 
-  private put(cookies: readonly Cookie[]): void {
+  /** Each cookie replaces the one of its name, domain and path. One whose end is past only takes that away. */
+  put(cookies: readonly Cookie[]): void {
     for (const cookie of cookies) this.jar.store.putCookie(cookie, () => {});
   }
 
-  private all(): Cookie[] {
+  all(): Cookie[] {
     let all: Cookie[] = [];
     this.jar.store.getAllCookies((_, found = []) => {
       all = found;

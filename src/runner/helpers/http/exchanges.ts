@@ -86,7 +86,7 @@ class Exchanges {
     const exchange = new Exchange(request.text('id'), this.placeOf(request));
     this.byId.set(exchange.id, exchange);
     addTo(this.following, request.text('after'), exchange);
-    this.context.latestEvidence = () => exchange.evidence(this.context.mask);
+    this.context.latestEvidence = () => ({ evidence: [exchange.evidence(this.context.mask)] });
     return exchange;
   }
 

@@ -1,8 +1,8 @@
-// Ends a plan for `warden_halt` and `warden_must`, whose failure is recorded already. The sender exits once it has its
-// answer.
+// Ends a plan for `warden_halt`, for `warden_must` and for a step of the browser. The sender exits once it has its answer.
 import type { Request } from '../../../machine/channel/request.ts';
 import { processesOf } from '../../../machine/process/processes.ts';
 import type { Shell } from '../../../machine/process/shell.ts';
+import { traceOf } from '../../verdict/reports.ts';
 import type { Handler } from '../core/context.ts';
 import type { Answer } from '../core/replies.ts';
 
@@ -23,6 +23,23 @@ export const halt: Handler = (request, { parts: { shell, plan }, tries }) => {
 export const must: Handler = (request, context) => {
   const pid = context.tries.pidOf(request.inTry);
   return pid === undefined ? halt(request, context) : endCallers(request, context.parts.shell, pid);
+};
+
+/** A step that has failed ends what `warden_must` would, unless the plan handles it. It cannot handle a `final` one. */
+export const stepFailed: Handler = (request, context) => {
+  const { plan, emit } = context.parts;
+  const { inTry } = request;
+  const message = request.text('name');
+  const isFinal = request.text('final') !== '';
+  if (isFinal) {
+    const lines = context.linesOf(request);
+    if (plan && lines.length === 0) lines.push(plan.examiner.likelyLine('warden_browser_'));
+    emit({ type: 'fault', fault: { name: '_error', message, lines } });
+  }
+  if (!plan) return undefined;
+  const fails =
+    isFinal || plan.examiner.shellError({ kind: 'helper', name: message, status: 1, inTry, ...traceOf(request) });
+  return fails ? must(request, context) : undefined;
 };
 
 /**

@@ -1,0 +1,111 @@
+// A run has one browser. It starts on first use, since its library loads slowly and most runs need none.
+
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { Browser, BrowserContext } from 'playwright-core';
+import { messageOf } from '../../base/errors.ts';
+import { PACKAGE_ROOT } from '../../base/installation.ts';
+import { timed } from '../../base/teardown.ts';
+import { shellQuote, shorten } from '../../base/text.ts';
+import type { Environment } from '../../project/home/environment.ts';
+import { causeOf, NoAnswer } from './errors.ts';
+import { findBrowser, INSTALL_BROWSER } from './program.ts';
+
+const START_MS = 60_000;
+/** Each page has a proxy of its own. Whatever belongs to no page gets one whose name is never looked up. */
+const NO_OTHER_TRAFFIC = [
+  '--proxy-server=http://nowhere.invalid',
+  '--proxy-bypass-list=<-loopback>',
+  '--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1',
+  '--disable-quic',
+  '--webrtc-ip-handling-policy=disable_non_proxied_udp',
+  '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
+];
+
+export interface BrowserOptions {
+  isHeaded?: boolean;
+  /** A failed plan's trace is kept. */
+  isTraced?: boolean;
+}
+
+export class Chromium {
+  private starting?: Promise<Browser>;
+  private closing?: Promise<void>;
+
+  constructor(
+    private readonly environment: Environment,
+    readonly options: BrowserOptions,
+  ) {}
+
+  /** Starts the browser early. If that fails, the first step says so. */
+  warmUp(): void {
+    this.start().catch(() => {});
+  }
+
+  /** A context has cookies and storage of its own, and makes all its connections through the proxy at this port. */
+  async newContext(proxyPort: number): Promise<BrowserContext> {
+    const browser = await this.start();
+    return browser.newContext({
+      proxy: { server: `socks5://127.0.0.1:${proxyPort}` },
+      // The proxy checks certificates, since it knows which addresses are the project's own.
+      ignoreHTTPSErrors: true,
+      acceptDownloads: false,
+    });
+  }
+
+  async close(): Promise<void> {
+    const browser = await this.starting?.catch(() => undefined);
+    if (browser) this.closing = timed('close the browser', () => browser.close());
+    await this.closing;
+  }
+
+  private start(): Promise<Browser> {
+    this.starting ??= timed('start the browser', () => this.launch());
+    return this.starting;
+  }
+
+  private async launch(): Promise<Browser> {
+    const { variables, home, workspace } = this.environment;
+    const { isHeaded = false } = this.options;
+    const executablePath = programOrAdvice(() => findBrowser(variables, home.root, isHeaded));
+    const { chromium } = await import('playwright-core');
+    // Only this way of starting takes a folder for the profile, and the workspace is removed even after a kill.
+    const profile = await chromium
+      .launchPersistentContext(workspace.path('browser-profile'), {
+        executablePath,
+        headless: !isHeaded,
+        args: NO_OTHER_TRAFFIC,
+        artifactsDir: workspace.path('browser-artifacts'),
+        timeout: START_MS,
+        handleSIGINT: false,
+        handleSIGTERM: false,
+        handleSIGHUP: false,
+      })
+      .catch((error: unknown) => {
+        throw new NoAnswer(`${executablePath} did not start: ${complaintOf(error)}`);
+      });
+    // The next plan gets a new browser if this one crashes.
+    return (profile.browser() as Browser).on('disconnected', () => {
+      this.starting = undefined;
+    });
+  }
+}
+
+export function traceViewerCommand(trace: string): string {
+  const viewer = join(dirname(createRequire(`${PACKAGE_ROOT}/`).resolve('playwright-core')), 'cli.js');
+  return ['node', viewer, 'show-trace', '--port', '0', trace].map(shellQuote).join(' ');
+}
+
+function programOrAdvice(find: () => string): string {
+  try {
+    return find();
+  } catch (error) {
+    throw new NoAnswer(`${messageOf(error)}. To get a browser: ${INSTALL_BROWSER}`);
+  }
+}
+
+/** Returns the program's own last words, which say more than Playwright's. */
+function complaintOf(error: unknown): string {
+  const said = new Set(messageOf(error).match(/(?<=\]\[err\] ).+/g));
+  return shorten([...said].slice(-3).join('\n') || causeOf(error), 600);
+}

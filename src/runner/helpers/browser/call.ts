@@ -1,0 +1,129 @@
+// A `PageCall` is one call of a browser helper. It has the session's tab, and knows how long the helper may wait.
+
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Page } from 'playwright-core';
+import { HelperError, UsageError } from '../../../base/errors.ts';
+import { asNumber } from '../../../base/text.ts';
+import { hasPageMoved, isTimeout, NoAnswer } from '../../../machine/browser/errors.ts';
+import type { LateEvidence } from '../../../records/events/evidence.ts';
+import type { Invocation } from '../core/declare.ts';
+import { HttpCall } from '../http/call.ts';
+import { nextFrame, nextTask } from './in-page.ts';
+import { type Pages, pagesOf } from './pages.ts';
+import type { Tab } from './tab.ts';
+import { within } from './time-limit.ts';
+
+const USUAL_SECONDS = '8';
+const MOST_SECONDS = 86_400;
+const PAUSE_MS = { first: 10, growth: 1.5, longest: 100 };
+/** The last look at the page gets this long, even if the wait is over. */
+const LAST_LOOK_MS = 3000;
+/** A request that lasts longer is taken for a stream or a long poll, and no check waits for it. */
+const SLOWEST_REQUEST_MS = 2000;
+
+export class PageCall {
+  private deadline = 0;
+  private waitMs = 0;
+
+  private constructor(
+    readonly http: HttpCall,
+    readonly pages: Pages,
+    readonly tab: Tab,
+    /** This is WARDEN_BROWSER_TIMEOUT. */
+    readonly usualMs: number,
+  ) {
+    this.startWait();
+  }
+
+  /** The wait starts only once the browser is there. */
+  static async begin({ request, context }: Invocation): Promise<PageCall> {
+    const given = request.text('patience') || USUAL_SECONDS;
+    const seconds = asNumber(given) ?? 0;
+    if (seconds <= 0 || seconds > MOST_SECONDS)
+      throw new UsageError(`WARDEN_BROWSER_TIMEOUT must be a number of seconds above 0, not '${given}'`);
+    const http = new HttpCall(request, context);
+    const pages = pagesOf(context);
+    return new PageCall(http, pages, await pages.tabFor(http), 1000 * seconds);
+  }
+
+  get evidence(): LateEvidence {
+    return this.pages.evidenceOf(this.tab, this.http);
+  }
+
+  /** This is never 0, which for Playwright would mean no limit. */
+  get msLeft(): number {
+    return Math.max(1, this.deadline - performance.now());
+  }
+
+  get waited(): string {
+    return `after ${this.waitMs / 1000} s`;
+  }
+
+  startWait(ms: number = this.usualMs): void {
+    this.waitMs = ms;
+    this.deadline = performance.now() + ms;
+  }
+
+  /** Looks at the page until `isFinal` accepts what was seen or the wait is over, and returns the last thing seen. */
+  async watch<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
+    const { context, request } = this.http;
+    for (let pause = PAUSE_MS.first; ; pause = Math.min(pause * PAUSE_MS.growth, PAUSE_MS.longest)) {
+      const isLast = this.msLeft <= 1 || context.signalOf(request).aborted;
+      try {
+        const seen = await within(Math.max(this.msLeft, LAST_LOOK_MS), look(this.tab.page));
+        if (isLast || isFinal(seen)) return seen;
+      } catch (error) {
+        if (!hasPageMoved(error)) throw error;
+        if (isLast) throw new NoAnswer(`the page was still going on to another ${this.waited}`);
+      }
+      await sleep(Math.min(pause, this.msLeft));
+    }
+  }
+
+  /** Like `watch`, for something that should not be there. That counts only once the page has got what it asked for. */
+  async watchAbsence<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
+    const startedAt = performance.now();
+    const isQuiet = (): boolean => {
+      const since = performance.now() - SLOWEST_REQUEST_MS;
+      return since > startedAt || !this.tab.traffic.isWaitingSince(since);
+    };
+    const lookIfQuiet = async (page: Page): Promise<{ seen: Seen; wasQuiet: boolean }> => {
+      await this.loaded(page);
+      const wasQuiet = isQuiet();
+      await page.evaluate(nextFrame);
+      return { seen: await look(page), wasQuiet: wasQuiet && isQuiet() };
+    };
+    return (await this.watch(lookIfQuiet, ({ seen, wasQuiet }) => wasQuiet && isFinal(seen))).seen;
+  }
+
+  /** Asks the page once it has loaded, and does not wait for any answer in particular. */
+  ask<Seen>(look: (page: Page) => Promise<Seen>): Promise<Seen> {
+    return this.watch(
+      (page) => this.loaded(page).then(() => look(page)),
+      () => true,
+    );
+  }
+
+  async loaded(page: Page | undefined = this.tab.front): Promise<void> {
+    await page?.waitForLoadState('load', { timeout: this.msLeft }).catch((error: unknown) => {
+      if (isTimeout(error)) throw new HelperError(`${page.url()} had not loaded ${this.waited}`);
+      // A window may close itself.
+      if (!page.isClosed()) throw error;
+    });
+  }
+
+  /**
+   * Waits for any page that the last action has asked for. The first question lets that request start, and Chromium
+   * holds the second back until the new page has come.
+   */
+  async settled(): Promise<void> {
+    const page = this.tab.front;
+    if (!page) return;
+    const asking = page.evaluate(nextTask).then(() => page.evaluate(nextTask));
+    await within(
+      this.usualMs,
+      asking.catch(() => {}),
+    );
+    await this.loaded();
+  }
+}

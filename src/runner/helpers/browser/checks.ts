@@ -1,0 +1,82 @@
+// Each check looks at the page again and again, until it holds or the wait is over.
+
+import type { Page } from 'playwright-core';
+import { HelperError } from '../../../base/errors.ts';
+import type { Finding } from '../core/declare.ts';
+import type { PageCall } from './call.ts';
+import { textsOf } from './frames.ts';
+import { isInputOfType, type SeenText, valuesOfField } from './in-page.ts';
+import { holds } from './questions.ts';
+import { candidatesOf, type Matches, matchesOf, totalOf, whyNotOne } from './targets.ts';
+
+export async function has(call: PageCall, text: string, target: string | undefined): Promise<Finding> {
+  const seen = await call.watch(
+    (page) => textsIn(page, target),
+    (texts) => holds(texts, text),
+  );
+  if (holds(seen, text)) return undefined;
+  if (target !== undefined && seen.length === 0) return notOne(call, target, []);
+  if (target === undefined) return { detail: `the page does not show '${text}' ${call.waited}` };
+  const actual = seen.map(({ written }) => written.replace(/\s+/g, ' ').trim()).join(' | ');
+  return { detail: `${target} does not show '${text}' ${call.waited}`, actual };
+}
+
+export async function lacks(call: PageCall, text: string, target: string | undefined): Promise<Finding> {
+  const isGone = (texts: SeenText[]): boolean => texts.length > 0 && !holds(texts, text);
+  const seen = await call.watchAbsence((page) => textsIn(page, target), isGone);
+  requireGoodPage(call);
+  if (isGone(seen)) return undefined;
+  if (target !== undefined && seen.length === 0) return notOne(call, target, []);
+  return { detail: `${target ?? 'the page'} still shows '${text}' ${call.waited}` };
+}
+
+export async function count(call: PageCall, expected: number, target: string): Promise<Finding> {
+  const look = async (page: Page): Promise<number> => totalOf(await matchesOf(page, target, { onlyVisible: true }));
+  // The right number may only be on the way to a wrong one, as when rows are still coming.
+  const actual = await call.watchAbsence(look, (seen) => seen === expected);
+  if (expected === 0) requireGoodPage(call);
+  if (actual === expected) return undefined;
+  return { detail: `the number of ${target} ${call.waited}`, expected: String(expected), actual: String(actual) };
+}
+
+export async function value(call: PageCall, expected: string, target: string): Promise<Finding> {
+  const look = async (page: Page): Promise<{ matches: Matches[]; values: string[] }> => {
+    const matches = await candidatesOf(page, target);
+    const field = totalOf(matches) === 1 ? matches[0]?.locator : undefined;
+    return { matches, values: (await field?.evaluate(valuesOfField)) ?? [] };
+  };
+  const { matches, values } = await call.watch(look, (seen) => seen.values.includes(expected));
+  if (values.includes(expected)) return undefined;
+  const [match] = matches;
+  if (!match || totalOf(matches) > 1) return notOne(call, target, matches);
+  if (values.length === 0) return { detail: `${target} is no field; warden_page_has checks its text` };
+  const isSecret = await call.ask(() => match.locator.evaluate(isInputOfType, 'password'));
+  if (isSecret) return { detail: `${target} holds another password ${call.waited}` };
+  return { detail: `the value of ${target} ${call.waited}`, expected, actual: values[0] };
+}
+
+export async function url(call: PageCall, pattern: RegExp): Promise<Finding> {
+  const actual = await call.watch(
+    async (page) => page.url(),
+    (seen) => pattern.test(seen),
+  );
+  return pattern.test(actual) ? undefined : { detail: `no match for ${pattern} ${call.waited}`, actual };
+}
+
+/** Returns the text of each element that matches, or of the whole page. */
+async function textsIn(page: Page, target: string | undefined): Promise<SeenText[]> {
+  if (target === undefined) return textsOf(page.mainFrame());
+  const matches = await matchesOf(page, target);
+  return (await Promise.all(matches.map(({ frame, locator }) => textsOf(frame, locator)))).flat();
+}
+
+async function notOne(call: PageCall, target: string, matches: readonly Matches[]): Promise<Finding> {
+  return { detail: `${target}: ${await whyNotOne(call, target, matches)}` };
+}
+
+/** Anything is absent from a server's error page. So that proves something only if the plan knows where it is. */
+function requireGoodPage({ tab }: PageCall): void {
+  const answer = tab.traffic.documentOf(tab.page);
+  if (answer && answer.status() >= 500 && answer !== tab.reportedError)
+    throw new HelperError(`the page is not there, since ${answer.url()} answered ${answer.status()}`);
+}

@@ -1,0 +1,178 @@
+// These functions run inside the page. Each is sent there as its own source, so it may use nothing from outside itself.
+/// <reference lib="dom" />
+/// <reference lib="dom.iterable" />
+
+/** CSS can change the case of a text, so a check accepts it as it is written or as it is shown. */
+export interface SeenText {
+  written: string;
+  shown: string;
+}
+
+/** The text of a closed shadow root is on the screen like any other. */
+export function openShadowRoots(): void {
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options: ShadowRootInit): ShadowRoot {
+    return attachShadow.call(this, { ...options, mode: 'open' });
+  };
+}
+
+export function nextTask(): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve));
+}
+
+/** A hidden page draws no frames, so there is a time limit too. */
+export function nextFrame(): Promise<unknown> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 100);
+  });
+}
+
+/** Returns the text that a person can see in each of these elements. `frames` has the texts of the frames in them. */
+export function seenTexts(roots: Element[], frames: [element: unknown, text: SeenText][]): SeenText[] {
+  const inFrames = new Map(frames);
+  let seen: SeenText;
+
+  const add = (text: string, style?: CSSStyleDeclaration): void => {
+    const change = style?.textTransform;
+    seen.written += text;
+    if (change === 'uppercase') seen.shown += text.toUpperCase();
+    else if (change === 'lowercase') seen.shown += text.toLowerCase();
+    else if (change === 'capitalize') seen.shown += text.replace(/(?<![\p{L}'’])\p{L}/gu, (one) => one.toUpperCase());
+    else seen.shown += text;
+  };
+
+  const addGenerated = (element: Element, place: string): void => {
+    const style = getComputedStyle(element, place);
+    if (!style.content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return;
+    // What follows a slash is for screen readers, and the private characters are icons.
+    const drawn = style.content.replace(/url\(".*?"\)| \/ ".*/g, '');
+    for (const [, text = ''] of drawn.matchAll(/"((?:[^"\\]|\\.)*)"/g))
+      add(text.replace(/\\a ?|[\ue000-\uf8ff]/g, ' ').replace(/\\(.)/g, '$1'), style);
+  };
+
+  const textOfField = (element: Element): string | undefined => {
+    if (element instanceof HTMLSelectElement) {
+      const options = element.multiple || element.size > 1 ? element.options : element.selectedOptions;
+      return Array.from(options, ({ label }) => label).join('\n');
+    }
+    if (!(element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement)) return undefined;
+    if (element instanceof HTMLInputElement && element.files)
+      return Array.from(element.files, ({ name }) => name).join(' ');
+    if (/^(checkbox|radio|range|color|image)$/.test(element.type)) return '';
+    return element.type === 'password' && element.value ? '' : element.value || element.placeholder;
+  };
+
+  const childrenOf = (element: Element): Iterable<Node> => {
+    if (element instanceof HTMLDetailsElement && !element.open) return element.querySelectorAll(':scope > summary');
+    const assigned = element instanceof HTMLSlotElement ? element.assignedNodes() : [];
+    return assigned.length > 0 ? assigned : (element.shadowRoot ?? element).childNodes;
+  };
+
+  /** A box of no size hides what it clips. That is how pages fold a panel, or keep a text for screen readers. */
+  const clipsAll = (element: Element, style: CSSStyleDeclaration): boolean => {
+    if (style.overflow === 'visible' || /^(inline|contents)$/.test(style.display)) return false;
+    const { width, height } = element.getBoundingClientRect();
+    return element !== document.body && element !== document.documentElement && Math.min(width, height) <= 1;
+  };
+
+  const visit = (element: Element, isInClip: boolean): void => {
+    const style = getComputedStyle(element);
+    if (style.display === 'none' || style.opacity === '0' || style.contentVisibility === 'hidden') return;
+    if (element.matches('noscript, canvas, video, audio, title, desc, defs, style, script')) return;
+    const isClipped = (isInClip && !/absolute|fixed/.test(style.position)) || clipsAll(element, style);
+    const isShown = style.visibility === 'visible' && !isClipped;
+    const isInLine = /^(inline|contents)/.test(style.display) && element.localName !== 'br';
+    const edge = isInLine ? '' : style.display === 'table-cell' ? ' ' : '\n';
+    const [frame, field] = [inFrames.get(element), textOfField(element)];
+    add(edge);
+    if (frame && isShown)
+      seen = { written: `${seen.written}\n${frame.written}`, shown: `${seen.shown}\n${frame.shown}` };
+    else if (field !== undefined) add(isShown ? ` ${field} ` : '', style);
+    else if (element.localName !== 'iframe') {
+      if (isShown) addGenerated(element, '::before');
+      for (const child of childrenOf(element)) {
+        if (child instanceof Element) visit(child, isClipped);
+        else if (child instanceof Text && isShown)
+          add(style.whiteSpace.startsWith('pre') ? child.data : child.data.replace(/\s+/g, ' '), style);
+      }
+      if (isShown) addGenerated(element, '::after');
+    }
+    add(edge);
+  };
+
+  return roots.map((root) => {
+    seen = { written: '', shown: '' };
+    const isBoxless = getComputedStyle(root).display === 'contents';
+    if (isBoxless || root.checkVisibility({ opacityProperty: true })) visit(root, false);
+    return seen;
+  });
+}
+
+/** Returns a field's value, and after it any other name for that value. A box that can be ticked is `on` or `off`. */
+export function valuesOfField(element: Element): string[] {
+  const field = element instanceof HTMLLabelElement ? element.control : element;
+  if (field instanceof HTMLSelectElement) return [field.value, field.selectedOptions[0]?.label ?? ''];
+  if (field instanceof HTMLInputElement && /^(checkbox|radio)$/.test(field.type)) return [field.checked ? 'on' : 'off'];
+  if (field?.hasAttribute('aria-checked')) return [field.ariaChecked === 'true' ? 'on' : 'off'];
+  if (field && 'value' in field && typeof field.value === 'string') return [field.value];
+  // biome-ignore lint/performance/useDomNodeTextContent: only innerText has an editor's line breaks
+  return field instanceof HTMLElement && field.isContentEditable ? [field.innerText.replace(/\n$/, '')] : [];
+}
+
+export function isInputOfType(element: Element, type: string): boolean {
+  const field = element instanceof HTMLLabelElement ? element.control : element;
+  return field instanceof HTMLInputElement && field.type === type;
+}
+
+export function optionLabels(element: Element): string[] {
+  return element instanceof HTMLSelectElement ? Array.from(element.options, ({ label }) => label) : [];
+}
+
+/** Gives these fields other values, without telling the page's scripts, and returns the values that they had. */
+export function swapValues(fields: Element[], values: string[] | undefined): string[] {
+  const { set } = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, 'value') as PropertyDescriptor;
+  return fields.map((field, at) => {
+    const { value } = field as HTMLInputElement;
+    set?.call(field, values ? (values[at] ?? '') : value && '***');
+    return value;
+  });
+}
+
+/** Returns the text that stands directly in each element, and not in its children. */
+export function ownTexts(elements: Element[]): string[] {
+  return elements.map((element) => {
+    const isField = element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement;
+    if (isField) return element.type === 'password' || element.type === 'hidden' ? '' : element.value;
+    if (element.matches('script, style')) return '';
+    return Array.from(element.childNodes, (child) => (child instanceof Text ? child.data : '')).join('');
+  });
+}
+
+export function startTags(elements: Element[]): string[] {
+  return elements.map((element) => {
+    const named = ['id', 'name', 'class', 'href'].filter((name) => element.getAttribute(name));
+    const attributes = named.map((name) => ` ${name}="${element.getAttribute(name)}"`);
+    return `<${element.localName}${attributes.join('')}>${element.textContent?.trim().replace(/\s+/g, ' ')}`;
+  });
+}
+
+/** Returns the places among `controls` of a sign-in form's parts, or -1. The page may also sign up, or search. */
+export function signInControls(controls: Element[]): { user: number; password: number; button: number } {
+  const all = controls as HTMLInputElement[];
+  const passwords = all.filter(({ type }) => type === 'password');
+  const doubtOf = ({ form, autocomplete }: HTMLInputElement): number =>
+    Number(autocomplete === 'new-password') +
+    Number(/sign[ _-]?up|regist/i.test(`${form?.getAttribute('action')} ${form?.getAttribute('id')}`)) +
+    passwords.filter((other) => other.form === form).length;
+  const [password] = passwords.toSorted((a, b) => doubtOf(a) - doubtOf(b));
+  const inForm = all.filter(({ form }) => password && form === password.form);
+  const fields = inForm.filter(({ type }) => /^(text|email|tel)$/.test(type));
+  const user =
+    fields.find(({ autocomplete }) => autocomplete.includes('username')) ??
+    fields.find(({ type, name }) => type === 'email' || /user|mail|login/i.test(name)) ??
+    fields.findLast((field) => all.indexOf(field) < all.indexOf(password as HTMLInputElement));
+  const button = password?.form && inForm.find((control) => control.getAttribute('type') === 'submit');
+  const placeOf = (control: unknown): number => all.indexOf(control as HTMLInputElement);
+  return { user: placeOf(user), password: placeOf(password), button: placeOf(button) };
+}

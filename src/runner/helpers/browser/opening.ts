@@ -1,0 +1,66 @@
+// Opens a page by its address or its path.
+
+import { HelperError } from '../../../base/errors.ts';
+import { isLoopbackHost } from '../../../base/machine.ts';
+import type { Address } from '../../../machine/addresses/protocol.ts';
+import { addressOf, isSameAddress } from '../../../machine/addresses/reachable.ts';
+import { causeOf, isTimeout } from '../../../machine/browser/errors.ts';
+import { targetOf } from '../../../machine/services/address.ts';
+import { inFull } from '../http/addresses.ts';
+import type { HttpCall } from '../http/call.ts';
+import type { PageCall } from './call.ts';
+import { KEPT_OUT } from './tunnel.ts';
+
+export async function open(call: PageCall, address: string, ms: number = 0): Promise<void> {
+  const { tab, pages } = call;
+  const url = await urlOf(address, call.http);
+  const page = tab.front ?? (await tab.context.newPage());
+  // A change of the part after `#` keeps the document.
+  if (page.url().replace(/#.*/, '') !== url.replace(/#.*/, '') || !url.includes('#')) tab.traffic.reset(page);
+  call.startWait(Math.max(ms, call.usualMs));
+  const error = await page.goto(url, { timeout: call.msLeft }).then(
+    () => undefined,
+    (error: unknown) => error,
+  );
+  const answer = tab.traffic.documentOf(page);
+  if (answer && answer.status() >= 500) {
+    tab.reportedError = answer;
+    throw new HelperError(`${answer.url()} answered ${answer.status()}`);
+  }
+  if (!error) return;
+  // A script of the page may send the browser on before the page has loaded.
+  if (answer && /interrupted by another navigation/.test(causeOf(error))) return call.loaded();
+  if (isTimeout(error)) throw new HelperError(`${url} had not loaded ${call.waited}`);
+  const cause = pages.tunnel.causeFor(url) ?? causeOf(error).replace(/ at \S+$/, '');
+  const advice = cause === KEPT_OUT ? '. An address outside goes in WARDEN_REACH' : '';
+  throw new HelperError(`${url} did not open: ${cause}${advice}`);
+}
+
+/** The browser runs outside the sandbox, so it must not be sent to this machine's files. */
+async function urlOf(address: string, call: HttpCall): Promise<string> {
+  if (address.startsWith('data:')) return address;
+  const hasOtherScheme = /^\s*(?!https?:)[a-z][a-z+.-]*:(?!\d)/i.test(address);
+  const url = hasOtherScheme ? address : inFull(address, await baseOf(call));
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) throw new HelperError('it is no http or https address');
+  return new URL(url).href;
+}
+
+async function baseOf(call: HttpCall): Promise<string> {
+  const { app, base: server } = call.request.texts('app', 'base');
+  const address = addressOf(app);
+  return address && (!server || (await isAppThere(address, call))) ? app : server;
+}
+
+/** APP_URL is often only the address that the app puts in its links, and may be that of the live site. */
+async function isAppThere(address: Address, { request, context }: HttpCall): Promise<boolean> {
+  const { graph, variables, reachable, machine } = context.parts.environment;
+  const started = graph.flatMap((one) => (one.start && one.name !== 'server' && targetOf(one, variables)) || []);
+  const isSetByPlan = request.text('app') !== variables.APP_URL;
+  if (isSetByPlan || [...started, ...reachable].some((one) => isSameAddress(one, address))) return true;
+  if (variables.WARDEN_SANDBOX_FILE) return false;
+  if (!isLoopbackHost(address.host)) return !isLoopbackHost(addressOf(request.text('base'))?.host ?? '');
+  return machine.connect(address).then(
+    (socket) => Boolean(socket.destroy()),
+    () => false,
+  );
+}

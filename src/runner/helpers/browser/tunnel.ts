@@ -1,0 +1,110 @@
+// A page reaches what its plan reaches, since it connects only through this SOCKS5 proxy into the plan's machine.
+
+import { once } from 'node:events';
+import { type AddressInfo, createServer, isIPv6, type Socket } from 'node:net';
+import { codeOf, messageOf } from '../../../base/errors.ts';
+import { getOrAdd } from '../../../base/groups.ts';
+import { type Machine, THIS_MACHINE } from '../../../base/machine.ts';
+import { joinSockets } from '../../../base/sockets.ts';
+import type { Address } from '../../../machine/addresses/protocol.ts';
+import { addressOf, hostAndPort } from '../../../machine/addresses/reachable.ts';
+import { connectTo } from '../http/connections.ts';
+
+const NO_SIGN_IN = Buffer.from([5, 0]);
+const CONNECTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
+const NOT_CONNECTED = Buffer.from([5, 5, 0, 1, 0, 0, 0, 0, 0, 0]);
+const TLS_HANDSHAKE = 0x16;
+
+export const KEPT_OUT = 'kept out by the sandbox';
+
+interface Owner {
+  /** Any certificate will do at one of the project's own addresses. */
+  isOwn(address: Address): boolean;
+  onRefusal(): void;
+}
+
+export class Tunnel {
+  private readonly server = createServer({ noDelay: true }, (client) => this.accept(client));
+  private readonly sockets = new Set<Socket>();
+  /** The browser only learns that a connection failed, so the cause for each address is kept here. */
+  private readonly causes = new Map<string, string>();
+  private readonly certificateChecks = new Map<string, Promise<unknown>>();
+  readonly port: Promise<number>;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly owner: Owner,
+  ) {
+    const { server } = this;
+    this.port = once(server.listen(0, '127.0.0.1'), 'listening').then(() => (server.address() as AddressInfo).port);
+  }
+
+  /** Says why the last connection for this URL failed, if it did. */
+  causeFor(url: string): string | undefined {
+    const address = addressOf(url.replace(/^ws/, 'http'));
+    return address && this.causes.get(hostAndPort(address));
+  }
+
+  close(): void {
+    this.server.close();
+    for (const socket of this.sockets) socket.destroy();
+  }
+
+  private accept(client: Socket): void {
+    this.serve(this.owned(client)).catch(() => client.destroy());
+  }
+
+  /** Chromium sends each message whole, and always names the host as text. */
+  private async serve(client: Socket): Promise<void> {
+    await nextMessage(client);
+    client.write(NO_SIGN_IN);
+    const request = await nextMessage(client);
+    const end = 5 + request.readUInt8(4);
+    const address = { host: request.toString('latin1', 5, end), port: request.readUInt16BE(end) };
+    const upstream = await this.connect(address);
+    if (!upstream) return void client.end(NOT_CONNECTED);
+    client.on('close', () => upstream.destroy()).write(CONNECTED);
+    if (!this.owner.isOwn(address)) {
+      const first = await nextMessage(client);
+      if (first[0] === TLS_HANDSHAKE) await this.checkCertificate(address);
+      upstream.write(first);
+    }
+    joinSockets(client, upstream);
+  }
+
+  private async connect(address: Address): Promise<Socket | undefined> {
+    try {
+      const upstream = this.owned(await this.machine.connect(address));
+      this.causes.delete(hostAndPort(address));
+      return upstream;
+    } catch (error) {
+      const isKeptOut = this.machine !== THIS_MACHINE && !this.owner.isOwn(address);
+      const cause = codeOf(error) === 'ECONNREFUSED' ? 'nothing listens there' : messageOf(error);
+      this.causes.set(hostAndPort(address), isKeptOut ? KEPT_OUT : cause);
+      this.owner.onRefusal();
+      return undefined;
+    }
+  }
+
+  private async checkCertificate(address: Address): Promise<void> {
+    const { host, port } = address;
+    const url = new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`);
+    const check = async (): Promise<unknown> => (await connectTo(url, this.machine, false)).destroy();
+    await getOrAdd(this.certificateChecks, url.host, check).catch((error: unknown) => {
+      this.causes.set(hostAndPort(address), messageOf(error));
+      this.certificateChecks.delete(url.host);
+      throw error;
+    });
+  }
+
+  private owned(socket: Socket): Socket {
+    this.sockets.add(socket);
+    return socket.on('error', () => {}).on('close', () => this.sockets.delete(socket));
+  }
+}
+
+async function nextMessage(socket: Socket): Promise<Buffer> {
+  const [message] = await once(socket.resume(), 'data');
+  socket.pause();
+  return message;
+}
