@@ -1,5 +1,5 @@
-// A small HTTP API for notes, on Postgres, with a queue in Redis and pictures on disk.
-import { writeFileSync } from 'node:fs';
+// A small HTTP API for notes, with one page. It has its rows in Postgres, a queue in Redis and pictures on disk.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { rowsOf, settings } from './database.mjs';
@@ -11,6 +11,8 @@ async function answer(request) {
   const { pathname, searchParams } = new URL(request.url, 'http://notes');
   const id = /\/(\d{1,9})$/.exec(pathname)?.[1];
   switch (`${request.method} ${pathname.replace(/\d+$/, ':id')}`) {
+    case 'GET /':
+      return [200, readFileSync('page.html', 'utf8')];
     case 'GET /health':
       return [200, (await rowsOf('select true as ok'))[0]];
     case 'GET /notes':
@@ -51,5 +53,6 @@ createServer(async (request, response) => {
     return [500, { error: 'something went wrong' }];
   });
   console.log(request.method, request.url, status);
-  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+  if (typeof body === 'string') response.writeHead(status, { 'content-type': 'text/html' }).end(body);
+  else response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
 }).listen(new URL(settings.SERVER_URL).port, '127.0.0.1');

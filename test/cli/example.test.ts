@@ -2,14 +2,14 @@ import { expect } from 'vitest';
 import { exampleProject } from '../support/example.ts';
 import { testWith } from '../support/tools.ts';
 
-const withStores = testWith('postgres', 'redis-server', 'redis-cli', 'bwrap');
+const withStores = testWith('postgres', 'redis-server', 'redis-cli', 'bwrap', 'chromium-headless-shell');
 
 withStores('the example project runs in parallel, and leaves its upload folder alone', async () => {
   const home = await exampleProject();
   const { status, stdout } = await home.warden('run --destructive --jobs 4');
   expect([status, stdout.match(/^PASS/gm)?.length, stdout]).toEqual([
     0,
-    15,
+    16,
     expect.not.stringMatching(/No sandbox|Stopped/),
   ]);
   expect([(await home.warden('check-tiers --strict')).status, home.list('../uploads')]).toEqual([0, ['.gitkeep']]);
@@ -27,6 +27,12 @@ for (const [bug, name, change, shown] of [
     '06',
     ['server.mjs', 'title.trim()', 'title.strip()'],
     /got '500'[\s\S]*strip is not a function\n.*server\.mjs:\d+/,
+  ],
+  [
+    'an error in the page',
+    '16',
+    ['page.html', 'form.reset()', 'form.clear()'],
+    /_page[\s\S]*form.clear is not a function\n.*localhost:3000\/:\d+[\s\S]*textbox "Title": tea/,
   ],
   [
     'a hung worker',
