@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { rowsOf, settings } from './database.mjs';
 import { enqueue } from './queue.mjs';
+import { upgrade } from './upgrade.mjs';
 
 const found = (rows) => (rows[0] ? [200, rows[0]] : [404, { error: 'not found' }]);
 
@@ -35,6 +36,8 @@ async function answer(request) {
     case 'PUT /pictures/:id':
       writeFileSync(`uploads/picture-${id}`, await buffer(request));
       return [201, { path: `uploads/picture-${id}` }];
+    case 'POST /upgrades':
+      return upgrade((await json(request)).email);
     case 'POST /exports': {
       const [made] = await rowsOf('insert into exports default values returning *');
       await enqueue(made.id);

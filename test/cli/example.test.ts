@@ -2,14 +2,14 @@ import { expect } from 'vitest';
 import { exampleProject } from '../support/example.ts';
 import { testWith } from '../support/tools.ts';
 
-const withStores = testWith('postgres', 'redis-server', 'redis-cli', 'bwrap', 'chromium-headless-shell');
+const withStores = testWith('postgres', 'redis-server', 'redis-cli', 'bwrap', 'curl', 'chromium-headless-shell');
 
 withStores('the example project runs in parallel, and leaves its upload folder alone', async () => {
   const home = await exampleProject();
   const { status, stdout } = await home.warden('run --destructive --jobs 4');
   expect([status, stdout.match(/^PASS/gm)?.length, stdout]).toEqual([
     0,
-    16,
+    18,
     expect.not.stringMatching(/No sandbox|Stopped/),
   ]);
   expect([(await home.warden('check-tiers --strict')).status, home.list('../uploads')]).toEqual([0, ['.gitkeep']]);
@@ -34,6 +34,7 @@ for (const [bug, name, change, shown] of [
     ['page.html', 'form.reset()', 'form.clear()'],
     /_page[\s\S]*form.clear is not a function\n.*localhost:3000\/:\d+[\s\S]*textbox "Title": tea/,
   ],
+  ['a wrong price', '17', ['upgrade.mjs', 'cents: 500', 'cents: 50'], /\.json\.cents: expected 500, got 50\n/],
   [
     'a hung worker',
     '13',

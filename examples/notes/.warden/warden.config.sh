@@ -8,5 +8,8 @@ WARDEN_SERVER_START='node server.mjs'
 WARDEN_SERVICES=(worker)
 WARDEN_WORKER_START='node worker.mjs'
 
+# upgrade.mjs has these addresses in its code.
+WARDEN_FAKES=(https://api.pay.example smtp://smtp.mail.example:587)
+
 # The second plan reads what the first one imported.
 WARDEN_CHAINS=('10-import 11-search')

@@ -9,6 +9,8 @@ export function formsOf(secret: string): Set<string> {
   return new Set([
     secret,
     secret.trimEnd(),
+    // A page shows any run of spaces as one.
+    secret.replace(/\s+/g, ' '),
     ...secret.split(/\r?\n/).filter((line) => line.length >= 16 || /^(?=.*[\d=+])[\w+/=]{8,}$/.test(line)),
     ...base64Forms(secret),
     ...(/^[\w.-]*$/.test(secret)

@@ -1,4 +1,4 @@
-// Learns the secrets that pass through the HTTP client. Each is masked from then on, wherever it turns up.
+// Learns the secrets that pass through the HTTP client, the browser and the fakes. Each is masked from then on, wherever it turns up.
 import { unescape as percentDecoded } from 'node:querystring';
 import { type Bytes, fromBytes } from '../text.ts';
 import type { Masker } from './masker.ts';
@@ -38,6 +38,10 @@ export class PassingSecrets {
           this.inCookie(pair.slice(pair.indexOf('=') + 1));
       else if (this.isSecretHeader(name)) this.inCredentials(value);
     }
+  }
+
+  inSignIn(password: string): void {
+    this.masker.add(password);
   }
 
   inCookie(value: string): void {

@@ -1,5 +1,7 @@
 // What a chat-completions reply means, whatever its status says.
 
+import { FAKE_HEADER } from '../../machine/fakes/desk.ts';
+
 /** The fields that we read. A server may send anything, so each is checked where it is used. */
 interface Body {
   error?: ErrorBody | string;
@@ -64,9 +66,12 @@ const ADVICE: Record<number, string> = {
   404: 'no endpoint serves the model',
 };
 
+const IS_FAKED =
+  "a fake of WARDEN_FAKES answered at the judge's address, and no verdict is taken from a fake. A plan that carries needs-model reaches the real judge";
 const SPENDING_LIMIT = /\b(key|budget|spend(ing)?|credit) limit\b.{0,20}\b(exceeded|reached)/i;
 
 export function readReply(response: Response): Reply {
+  if (response.headers[FAKE_HEADER]) return { outcome: { kind: 'fatal', what: IS_FAKED } };
   let body: Body | undefined;
   try {
     body = JSON.parse(response.text) ?? undefined;

@@ -20,6 +20,7 @@ import { findHome, requireHome } from '../../project/home/locate.ts';
 import { PlanCatalog, selectPlans } from '../../project/plans/select.ts';
 import { openShell } from '../../runner/run/interactive.ts';
 import { KeptServices } from '../../runner/run/kept-services.ts';
+import { shareFakes } from '../../runner/schedule/faked.ts';
 import { requireServers, sandboxFor } from '../../runner/schedule/placement.ts';
 import { findSuspects } from '../../runner/schedule/suspects.ts';
 import type { GlobalOptions } from '../common/define.ts';
@@ -50,6 +51,7 @@ export async function up(
   if (isolation === 'none') throw new UserError('there is nothing to bring up: this is a sandbox already');
   for (const job of members) job.sandbox = spec;
   requireServers(members, environment);
+  shareFakes(members, environment);
   if (isBare(spec) && !spec.isSealed)
     throw new UserError(
       'there is nothing to bring up: these plans name no store, and no service that has a start command',

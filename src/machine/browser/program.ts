@@ -2,9 +2,10 @@
 
 import { constants } from 'node:fs';
 import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isDirectory, listDirectory, mayUse } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
+import { foldersOnPath } from '../process/programs.ts';
 import { NoAnswer } from './errors.ts';
 
 export const INSTALL_BROWSER =
@@ -68,8 +69,8 @@ function foldersIn(parent: string, prefix: string): string[] {
   return names.sort((a, b) => b.localeCompare(a, 'en', { numeric: true })).map((name) => join(parent, name));
 }
 
-function onPath(names: readonly string[], { PATH = '' }: Variables): string[] {
-  return names.flatMap((name) => PATH.split(delimiter).map((folder) => resolve(folder, name)));
+function onPath(names: readonly string[], variables: Variables): string[] {
+  return names.flatMap((name) => foldersOnPath(variables).map((folder) => join(folder, name)));
 }
 
 function isProgram(path: string): boolean {

@@ -16,10 +16,10 @@ export function findProgram(name: string, folders: readonly string[]): string | 
 export async function runProgram(
   [program = '', ...args]: readonly string[],
   env: Variables = {},
-  { detached }: { detached?: boolean } = {},
+  { detached, cwd = '/' }: { detached?: boolean; cwd?: string } = {},
 ): Promise<string> {
   const { execa } = await import('execa');
-  const options = { env, detached, cwd: '/', stdin: 'ignore', reject: false } as const;
+  const options = { env, detached, cwd, stdin: 'ignore', reject: false } as const;
   const { failed, stdout, stderr, shortMessage } = await execa(program, args, options);
   if (failed) throw new UserError(stderr || (shortMessage as string));
   return stdout;

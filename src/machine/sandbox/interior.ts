@@ -3,13 +3,14 @@
 import type { Machine, Target } from '../../base/machine.ts';
 import type { Variables } from '../../base/settings.ts';
 import type { Teardown } from '../../base/teardown.ts';
+import type { PortForward } from '../addresses/port-forwards.ts';
+import type { Fakes } from '../fakes/fakes.ts';
 import type { SandboxSpec } from '../jobs/job.ts';
 import type { Mirror } from '../outputs/mirror.ts';
 import type { ServiceSpec } from '../services/graph.ts';
 import type { RunEnvironment } from '../services/run-environment.ts';
 import type { StorePlace } from '../stores/interface/store.ts';
 import type { Layers } from './layers.ts';
-import type { PortForward } from './port-forwards.ts';
 import type { Snapshot } from './snapshot.ts';
 
 export interface InteriorRequest {
@@ -18,6 +19,8 @@ export interface InteriorRequest {
   snapshot: Snapshot;
   layers: Layers;
   teardown: Teardown;
+  /** A sealed sandbox serves these itself. */
+  fakes?: Fakes;
   /** The run's journal, which plans write to. */
   journal?: string;
   /** The sandbox gets warden's own terminal. */

@@ -1,5 +1,7 @@
 import { messageOf } from '../../base/errors.ts';
+import type { Variables } from '../../base/settings.ts';
 import type { ResultSink } from '../../records/events/attempt-event.ts';
+import type { Journal } from '../fakes/journal.ts';
 import { isBare, type Job } from '../jobs/job.ts';
 import type { Outputs } from '../outputs/outputs.ts';
 import { type ServiceSpec, settingName } from '../services/graph.ts';
@@ -16,6 +18,8 @@ export class Lease {
   /** The services that the attempt uses and that warden has a start command for. */
   private readonly used: { stack: ServiceStack; service: Service }[];
   private refusalsBefore: number;
+  /** What the fakes have got during the attempt. */
+  journal?: Journal;
   /** Called before `warden_service` starts a service again. */
   beforeStart?: () => void;
   /** The plans that used the sandbox before this one, not counting its own chain. */
@@ -62,6 +66,12 @@ export class Lease {
     const { sandbox } = this.place;
     if (sandbox) sandbox.emit = emit;
     for (const service of this.services) service.reportTo(emit);
+    this.journal = this.environment.fakes?.restart(emit);
+  }
+
+  /** A call that comes after the plan's end still gets the plan's answers, but fails nothing. */
+  endFaking(): void {
+    if (this.journal) this.journal.emit = undefined;
   }
 
   /** Checks each service, so that any death is reported to the plan now. */
@@ -80,7 +90,7 @@ export class Lease {
   }
 
   /** Stops, starts or restarts a service for `warden_service`. Returns what went wrong, if anything did. */
-  async control(action: string, name: string): Promise<string | undefined> {
+  async control(action: string, name: string, variables: Variables): Promise<string | undefined> {
     const found = this.used.find(({ service }) => service.spec.name === name.toLowerCase());
     if (!found) {
       const names = this.services.map(({ spec }) => spec.name).join(', ') || 'none';
@@ -90,7 +100,7 @@ export class Lease {
     if (service.state === 'found')
       return `${service.spec.title} was up before the run, so it is not warden's to ${action}`;
     if (action !== 'stop') this.beforeStart?.();
-    return stack.control(service, action).then(
+    return stack.control(service, action, variables).then(
       // The readiness checks were refused while the service started, and those refusals are not the plan's.
       () => void this.takeRefusals(),
       (error: unknown) => messageOf(keepDown(error)),

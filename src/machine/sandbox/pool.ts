@@ -49,6 +49,8 @@ export class Pool {
     const { discarded } = this;
     const spec = job.sandbox;
     const sandbox = spec && this.sandboxOf(spec);
+    // A service that starts again for this plan must not get the last plan's answers.
+    (spec?.isSealed ? sandbox : shells.outside)?.fakes?.restart();
     await sharedStack.require(job.sharedServices);
     if (!sandbox) return new Lease(job, shells.outside, { sharedStack, discarded }, 0);
     const environment = await sandbox.open().catch(keepDown);
@@ -78,7 +80,10 @@ export class Pool {
    * do.
    */
   prepare(spec: SandboxSpec, withPrograms: boolean): Promise<unknown> | undefined {
-    return this.options.reuse && !isBare(spec) ? undefined : this.sandboxOf(spec).prepare(withPrograms);
+    const { reuse, shells } = this.options;
+    // Calls from its boot would reach the fakes of the plan that is running.
+    const sharesFakes = !spec.isSealed && shells.outside.fakes !== undefined;
+    return reuse && !isBare(spec) ? undefined : this.sandboxOf(spec).prepare(withPrograms && !sharesFakes);
   }
 
   /** What a shell leaves running stays until its sandbox goes, or else until the run ends. */

@@ -3,12 +3,12 @@
 import { isLoopbackHost, THIS_MACHINE } from '../../base/machine.ts';
 import type { Teardown } from '../../base/teardown.ts';
 import { reservePort } from '../addresses/free-port.ts';
+import { Hosts } from '../addresses/hosts.ts';
+import { leadTo, PortForwards } from '../addresses/port-forwards.ts';
 import type { Address } from '../addresses/protocol.ts';
 import { addressOf } from '../addresses/reachable.ts';
-import { Hosts } from '../box/hosts.ts';
 import type { ServiceSpec } from '../services/graph.ts';
 import type { JobEnvironment } from '../services/job-environment.ts';
-import { leadTo, PortForwards } from './port-forwards.ts';
 
 /** Returns the address outside of each service that speaks HTTP. */
 export async function publish(

@@ -7,25 +7,29 @@ import type { Variables } from '../../base/settings.ts';
 import { Teardown, timed } from '../../base/teardown.ts';
 import type { ResultSink } from '../../records/events/attempt-event.ts';
 import { noteSandbox } from '../../records/trail/sandbox-files.ts';
+import { trustedBundle } from '../addresses/certificate.ts';
+import { PortForwards } from '../addresses/port-forwards.ts';
+import type { Fakes } from '../fakes/fakes.ts';
+import { variablesFor } from '../fakes/trust.ts';
 import type { SandboxSpec } from '../jobs/job.ts';
 import type { Mirror } from '../outputs/mirror.ts';
 import { Outputs } from '../outputs/outputs.ts';
+import type { Faking } from '../services/faking.ts';
 import { hasAddress, isStore, ownStoreOf, type ServiceSpec } from '../services/graph.ts';
 import type { JobEnvironment } from '../services/job-environment.ts';
 import { ServiceDown } from '../services/service.ts';
 import type { Shells } from '../services/shells.ts';
 import { type Boots, ServiceStack } from '../services/stack.ts';
 import type { SavedStore, Store, StorePlace, StoreSite } from '../stores/interface/store.ts';
-import { trustedBundle } from './certificate.ts';
 import type { Interior, InteriorRequest } from './interior.ts';
 import type { Layers } from './layers.ts';
-import { PortForwards } from './port-forwards.ts';
 import { openSealed } from './sealed.ts';
 import type { Sealing, Snapshot } from './snapshot.ts';
 import { openUnsealed } from './unsealed.ts';
 
 export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInteractive'> {
   shells: Shells;
+  faking: Faking;
   snapshot: Snapshot;
   boots?: Boots;
   isForSetUp?: boolean;
@@ -49,6 +53,7 @@ export class Sandbox {
   /** The variables that the sandbox sets, over every other setting. */
   variables: Variables = {};
   stack?: ServiceStack;
+  fakes?: Fakes;
   private readonly sites = new Map<Store, StoreSite>();
   /** Absent if the sandbox works on the real files. */
   outputs?: Outputs;
@@ -107,7 +112,8 @@ export class Sandbox {
   private build(): Promise<Inside> {
     this.building ??= this.counted('make', async () => {
       const { spec, teardown } = this;
-      const { shells, snapshot, boots } = this.options;
+      const { shells, faking, boots } = this.options;
+      this.fakes = spec.isSealed ? await faking.make(spec.usesModel) : shells.outside.fakes;
       const interior = await this.openInterior();
       const { machine } = interior;
       teardown.defer(() => shells.supervisor.leave(machine));
@@ -118,13 +124,10 @@ export class Sandbox {
         for (const path of [...this.discarded].map((one) => machine.pathOf(one)))
           if (!isDirectory(path)) rmSync(path, { force: true });
       });
-      const { certificate } = snapshot.contents;
-      const trusted =
-        certificate && trustedBundle(shells.outside, certificate, shells.outside.variables.NODE_EXTRA_CA_CERTS);
-      this.variables = { ...interior.variables, ...(trusted && { NODE_EXTRA_CA_CERTS: trusted }) };
+      this.variables = { ...interior.variables, ...this.trustVariables() };
       // Plans that run side by side must not drive one browser.
       const browser = { AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}` };
-      const environment = shells.environmentIn(machine, { ...this.variables, ...browser });
+      const environment = { ...shells.environmentIn(machine, { ...this.variables, ...browser }), fakes: this.fakes };
       const services = spec.services.map((service) => this.withOwnStart(service, interior, environment));
       const stack = new ServiceStack(shells.hostIn(environment, spec.name), { boots, isBesideUser: !spec.isSealed });
       this.stack = stack;
@@ -138,10 +141,23 @@ export class Sandbox {
 
   private boot(): Promise<Inside> {
     this.booting ??= this.build().then(async (inside) => {
-      await this.counted('start the services in', () => inside.stack.bringUp(inside.services));
+      await this.counted('start the services in', async () => {
+        if (this.fakes) await this.options.faking.giveStandingAnswers(inside.environment);
+        await inside.stack.bringUp(inside.services);
+      });
       return inside;
     });
     return this.booting;
+  }
+
+  /** Has the sandbox's programs trust the certificates of its fakes and its stores. */
+  private trustVariables(): Variables {
+    const { outside } = this.options.shells;
+    const { certificate } = this.options.snapshot.contents;
+    const forFakes = this.fakes ? variablesFor(this.fakes, outside, certificate) : {};
+    if (!certificate || forFakes.NODE_EXTRA_CA_CERTS) return forFakes;
+    const trusted = trustedBundle(outside.workspace, [certificate], outside.variables.NODE_EXTRA_CA_CERTS);
+    return { ...forFakes, NODE_EXTRA_CA_CERTS: trusted };
   }
 
   private async openInterior(): Promise<Interior> {
@@ -156,6 +172,7 @@ export class Sandbox {
       teardown,
       journal,
       isInteractive,
+      fakes: this.fakes,
       lacking: environment.graph.filter(
         (one) =>
           isStore(one) &&

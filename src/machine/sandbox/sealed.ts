@@ -1,17 +1,19 @@
 // A sealed sandbox is a box. Every address stays as it is configured, and leads to the box's own services.
 
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { getOrAdd } from '../../base/groups.ts';
 import { realPath } from '../../base/links.ts';
 import { SANDBOX_FOLDER } from '../../base/liveness.ts';
 import type { Variables } from '../../base/settings.ts';
+import { SYSTEM_BUNDLES, trustedBundle } from '../addresses/certificate.ts';
+import { Hosts } from '../addresses/hosts.ts';
+import { leadTo, type PortForward } from '../addresses/port-forwards.ts';
 import type { Address } from '../addresses/protocol.ts';
 import { isSameAddress, modelAddresses } from '../addresses/reachable.ts';
 import { Box } from '../box/box.ts';
 import type { Mount } from '../box/bubblewrap.ts';
 import { temporaryFolders, withSiblings } from '../box/folders.ts';
-import { Hosts } from '../box/hosts.ts';
 import { arranged, mountAt, type SharedFiles, sharedFilesOf } from '../box/mounts.ts';
 import type { Overlays } from '../box/overlays.ts';
 import { SEALED_VARIABLE } from '../box/sealing.ts';
@@ -19,12 +21,11 @@ import { Mirror } from '../outputs/mirror.ts';
 import { storeAddresses, targetOf } from '../services/address.ts';
 import { isStore, type ServiceSpec } from '../services/graph.ts';
 import type { Store, StorePlace } from '../stores/interface/store.ts';
-import { trustedBundle, trustFiles } from './certificate.ts';
 import type { Interior, InteriorRequest } from './interior.ts';
 import { tripwire } from './interior.ts';
 import { mirroredPaths, standInsFor } from './output-mounts.ts';
-import { leadTo, type PortForward } from './port-forwards.ts';
 import type { Sealing } from './snapshot.ts';
+import { storesTrustFiles } from './store-trust.ts';
 
 /** A box sees the journal here, and not in the git folder, which a plan may delete. */
 export const JOURNAL_IN_BOX = join(SANDBOX_FOLDER, 'journal');
@@ -34,7 +35,7 @@ const sharedFiles = new WeakMap<InteriorRequest['environment'], SharedFiles>();
 
 export async function openSealed(request: InteriorRequest, sealing: Sealing): Promise<Interior> {
   const { overlays, outputs } = sealing;
-  const { environment, spec, snapshot, lacking, teardown, journal } = request;
+  const { environment, spec, snapshot, lacking, teardown, journal, fakes } = request;
   const defaults = storeAddresses(spec.services, environment.variables);
   const variables = { ...environment.variables, ...defaults };
   const hosts = new Hosts();
@@ -46,6 +47,7 @@ export async function openSealed(request: InteriorRequest, sealing: Sealing): Pr
       const overTcp = hosts.forForward(isAbsolute(host) ? 'localhost' : host).map((one) => ({ host: one, port }));
       return tripwire(request, store, [...overTcp, ...aliasesOf(store, variables).sockets.map((path) => ({ path }))]);
     }),
+    ...(fakes?.forwards(hosts) ?? []),
     ...[...environment.reachable, ...(spec.usesModel ? modelAddresses(variables) : [])]
       .filter((address) => !own.some((one) => isSameAddress(one, address)))
       .map(
@@ -64,12 +66,15 @@ export async function openSealed(request: InteriorRequest, sealing: Sealing): Pr
   for (const folder of new Set(sockets.map((socket) => dirname(socket))))
     if ((mountAt(mounts, folder)?.kind ?? 'read-only') === 'read-only')
       mounts.push({ kind: 'empty', path: folder, mode: '1777' });
-  const { certificate } = snapshot.contents;
+  const certificates = [snapshot.contents.certificate, fakes?.certificate].filter((one) => one !== undefined);
+  const trustFiles = [...storesTrustFiles(spec.services, variables), variables.SSL_CERT_FILE, ...SYSTEM_BUNDLES]
+    .flatMap((file) => (file && certificates.length > 0 ? resolve(environment.home.root, file) : []))
+    .filter(existsSync);
   const replaced = [
     ['/etc/hosts', environment.workspace.write(`hosts-${basename(request.layers.dir)}`, hosts.file(), 0o644)],
-    ...(certificate ? trustFiles(spec.services, variables) : []).map((file) => [
+    ...[...new Set(trustFiles.map(realPath))].map((file) => [
       file,
-      trustedBundle(environment, certificate, file),
+      trustedBundle(environment.workspace, certificates, file),
     ]),
   ];
   for (const [path = '', source = ''] of replaced) mounts.push({ kind: 'read-only', path: realPath(path), source });

@@ -8,12 +8,12 @@ import type { ServiceSpec } from '../services/graph.ts';
 import { ownStoreOf } from '../services/graph.ts';
 import { ServiceDown } from '../services/service.ts';
 import type { NewStore, Store, StoreRequest } from '../stores/interface/store.ts';
-import { makeCertificate } from './certificate.ts';
 import { isFolderKey } from './layers.ts';
 import { MigrationCache } from './migration-cache.ts';
 import type { OpenSandbox, SandboxOptions } from './sandbox.ts';
 import { Sandbox } from './sandbox.ts';
 import { runSetUp } from './set-up-command.ts';
+import { storesCertificate } from './store-trust.ts';
 
 const BUILD = 'WARDEN_SETUP';
 
@@ -23,7 +23,7 @@ export async function fillSnapshot(services: ServiceSpec[], options: SandboxOpti
   const { contents, storage, isSealed } = snapshot;
   const environment = shells.outside;
   const { variables } = environment;
-  contents.certificate = await makeCertificate(services, variables, storage);
+  contents.certificate = await storesCertificate(services, environment);
   const request: StoreRequest = {
     environment,
     storage,

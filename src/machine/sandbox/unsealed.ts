@@ -2,10 +2,10 @@
 
 import { THIS_MACHINE } from '../../base/machine.ts';
 import type { Variables } from '../../base/settings.ts';
+import { trustedBundle } from '../addresses/certificate.ts';
 import { reservePort } from '../addresses/free-port.ts';
 import { storeAddresses } from '../services/address.ts';
 import type { ServiceSpec } from '../services/graph.ts';
-import { trustedBundle } from './certificate.ts';
 import type { Interior, InteriorRequest } from './interior.ts';
 import { tripwire } from './interior.ts';
 
@@ -18,7 +18,7 @@ export async function openUnsealed(request: InteriorRequest): Promise<Interior> 
   const variablesAt = (port: number, url: string, { store, address, protocol }: ServiceSpec): Variables => {
     if (!store) return { [address]: protocol.urlAt(port, url, configured) };
     const trusted =
-      certificate && store.wantsTls(url, configured) ? trustedBundle(environment, certificate) : undefined;
+      certificate && store.wantsTls(url, configured) ? trustedBundle(environment.workspace, [certificate]) : undefined;
     return store.clientVariables(url, configured, { port, password: stores[store.name]?.password, trusted });
   };
 

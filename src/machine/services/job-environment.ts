@@ -3,6 +3,7 @@ import type { Variables } from '../../base/settings.ts';
 import { shellQuote } from '../../base/text.ts';
 import { formatVariables } from '../../project/home/env-file.ts';
 import { writeJobEnvironment } from '../../project/home/plan-variables.ts';
+import type { Fakes } from '../fakes/fakes.ts';
 import { STORES } from '../stores/stores.ts';
 import { readdresser } from './address.ts';
 import type { RunEnvironment } from './run-environment.ts';
@@ -16,6 +17,7 @@ export interface JobEnvironment extends RunEnvironment {
   /** Puts this environment's addresses in the place of the shared ones. */
   readdress(text: string): string;
   machine: Machine;
+  fakes?: Fakes;
 }
 
 export function sourceLine(path: string): string {

@@ -7,6 +7,8 @@ import type { Environment } from '../../project/home/environment.ts';
 import { reservePort } from '../addresses/free-port.ts';
 import type { Address } from '../addresses/protocol.ts';
 import { parseReach } from '../addresses/reachable.ts';
+import { type FakeAddress, readFakes } from '../fakes/addresses.ts';
+import { targetOf } from './address.ts';
 import { readGraph, type ServiceSpec } from './graph.ts';
 
 export interface RunEnvironment extends Environment {
@@ -14,11 +16,23 @@ export interface RunEnvironment extends Environment {
   graph: ServiceSpec[];
   /** The addresses of `WARDEN_REACH`. */
   reachable: Address[];
+  /** The addresses of `WARDEN_FAKES`. */
+  faked: FakeAddress[];
 }
 
 export function withServices(environment: Environment): RunEnvironment {
   const { config, variables } = environment;
-  return { ...environment, graph: readGraph(config.services, variables), reachable: config.reachable.map(parseReach) };
+  const graph = readGraph(config.services, variables);
+  const reachable = config.reachable.map(parseReach);
+  const taken = (): [string, Address][] => [
+    ...reachable.map((address): [string, Address] => ['WARDEN_REACH', address]),
+    ...graph.flatMap((service): [string, Address][] => {
+      // APP_URL without a start command may only be the address in the app's links.
+      const address = service.start || service.name === 'server' ? targetOf(service, variables) : undefined;
+      return address ? [[service.address, address]] : [];
+    }),
+  ];
+  return { ...environment, graph, reachable, faked: config.faked.length > 0 ? readFakes(config.faked, taken()) : [] };
 }
 
 /**

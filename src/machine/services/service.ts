@@ -68,6 +68,8 @@ export class Service {
   /** A `found` service was up before the run, and a `paused` one was stopped by a plan. */
   state: 'new' | 'found' | 'started' | 'paused' | 'stopped' = 'new';
   readonly log: string;
+  /** A plan has given the service these with `warden_service`. They last until another plan wants the service. */
+  plansVariables: Variables = {};
   private running?: Running;
   private status?: number | 'killed';
   private emit?: ResultSink;
@@ -92,7 +94,7 @@ export class Service {
     const { host, spec } = this;
     // Python would keep its log lines back, and a failure needs them.
     const running = host.run(spec.start as string, {
-      extra: { ...this.port(), PYTHONUNBUFFERED: host.variables.PYTHONUNBUFFERED ?? '1' },
+      extra: { ...this.port(), PYTHONUNBUFFERED: host.variables.PYTHONUNBUFFERED ?? '1', ...this.plansVariables },
       log: this.log,
       staysOpen: true,
       onLines: spec.failOn && ((lines) => this.read(lines)),

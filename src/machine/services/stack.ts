@@ -1,4 +1,5 @@
 import { getOrAdd } from '../../base/groups.ts';
+import type { Variables } from '../../base/settings.ts';
 import { timed } from '../../base/teardown.ts';
 import type { ServiceSpec } from './graph.ts';
 import { Service, ServiceDown, type ServiceHost } from './service.ts';
@@ -38,9 +39,11 @@ export class ServiceStack {
     );
   }
 
-  /** Throws `ServiceDown` unless all these services are up. A service that a plan left stopped is started again. */
+  /** Throws `ServiceDown` unless all these services are up. One that a plan left stopped or changed is started again. */
   async require(specs: readonly Pick<ServiceSpec, 'name'>[]): Promise<void> {
     for (const service of specs.flatMap(({ name }) => this.services.get(name) ?? [])) {
+      if (Object.keys(service.plansVariables).length > 0) await this.control(service, 'stop', {});
+      service.plansVariables = {};
       if (service.state === 'paused')
         this.starts.set(
           service.spec.name,
@@ -65,9 +68,10 @@ export class ServiceStack {
   }
 
   /** Does `stop`, `start` or `restart` for a plan. If the service had died, that is reported first. */
-  async control(service: Service, action: string): Promise<void> {
+  async control(service: Service, action: string, variables: Variables): Promise<void> {
     const isDead = await this.checkBeforeStop(service);
-    if (action !== 'start' || isDead) await service.stop('paused');
+    Object.assign(service.plansVariables, variables);
+    if (action !== 'start' || isDead || Object.keys(variables).length > 0) await service.stop('paused');
     this.starts.set(service.spec.name, Promise.resolve(undefined));
     if (action === 'stop' || service.state !== 'paused') return;
     await service.start().catch((error: unknown) => service.stop('paused').then(() => Promise.reject(error)));

@@ -34,6 +34,8 @@ export interface Config {
   reachable: string[];
   postgresSettings: string[];
   writable: string[];
+  /** The entries of `WARDEN_FAKES`. */
+  faked: string[];
   /** The paths of `WARDEN_POSTGRES_SETUP_INPUTS`. */
   migrationInputs: string[];
   preflight: string[];
@@ -62,6 +64,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       shared: [],
       services: [],
       reachable: wordsOf(base.WARDEN_REACH ?? ''),
+      faked: wordsOf(base.WARDEN_FAKES ?? ''),
       postgresSettings: wordsOf(base.WARDEN_POSTGRES_SETTINGS ?? ''),
       writable: wordsOf(base.WARDEN_WRITABLE ?? '').map(pathOf),
       migrationInputs: wordsOf(base.WARDEN_POSTGRES_SETUP_INPUTS ?? '').map(pathOf),
@@ -99,6 +102,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
     shared: items('WARDEN_SHARED').flatMap(wordsOf),
     services: items('WARDEN_SERVICES').flatMap(wordsOf),
     reachable: items('WARDEN_REACH').flatMap(wordsOf),
+    faked: items('WARDEN_FAKES').flatMap(wordsOf),
     postgresSettings: list('WARDEN_POSTGRES_SETTINGS'),
     writable: list('WARDEN_WRITABLE').map(pathOf),
     migrationInputs: list('WARDEN_POSTGRES_SETUP_INPUTS').map(pathOf),

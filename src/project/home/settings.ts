@@ -46,6 +46,10 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['WARDEN_SHARED=(…)', 'Plans that get no sandbox'],
     ['WARDEN_UNSEALED', '`1` goes on where nothing can be sealed'],
   ],
+  Fakes: [
+    ['WARDEN_FAKES=(…)', 'The outside services to fake, each as an `http`, `https`, `smtp` or `smtps` address'],
+    ['WARDEN_FAKES_SETUP', "A command that gives standing answers before a sandbox's services start"],
+  ],
   'The browser': [
     ['WARDEN_BROWSER', 'The Chromium or Chrome to use, by its path or its name on `PATH`'],
     ['WARDEN_BROWSER_TIMEOUT=8', 'Seconds that a step or a check of the page waits'],

@@ -1,11 +1,12 @@
 // Whatever happens during one attempt of a plan reaches that attempt as one of these events.
 
 import type { Bytes } from '../../base/text.ts';
+import type { Evidence } from './evidence.ts';
 import type { OwnFailure } from './failures.ts';
 import type { Observation, Result } from './types.ts';
 
 /** A failure that warden itself has found, as opposed to a failed assertion of the plan's. */
-export interface Fault extends Pick<Result, 'lateEvidence'> {
+export interface Fault extends Pick<Result, 'evidence' | 'lateEvidence'> {
   name: OwnFailure;
   message: string;
   lines: readonly number[];
@@ -29,6 +30,8 @@ export type AttemptEvent =
   | { type: 'trespass'; title: string; label: string }
   /** A service has died, or has logged a line that fails the plan. */
   | { type: 'service-trouble'; service: string; what: string; isDeath?: boolean }
+  /** A fake has had no answer for a call, or has refused an item. */
+  | { type: 'fake-trouble'; message: string; evidence: Evidence[] }
   /** This process could still have reported, and is about to be stopped. */
   | { type: 'unfinished'; pid: number; words: string[] }
   /** A sender is about to get its answer, and may then read its log or the state file. */

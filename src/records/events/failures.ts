@@ -8,6 +8,7 @@ export const OWN_FAILURES = {
   _no_assertions: 'It recorded no assertion',
   _eventually: 'Polling ran out of time',
   _page: 'A page in the browser had an uncaught error',
+  _fake: 'A fake had no answer for a call, or got more than it keeps',
   _report: "Another runner's report was bad",
   _service: 'A service did not come up, died, or logged a line that `FAIL_ON` matches',
   _tier: 'It connected to Postgres or Redis, and its sandbox has none',

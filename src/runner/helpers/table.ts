@@ -3,6 +3,7 @@
 import type { Declaration } from './core/declare.ts';
 import { BROWSER_HELPERS } from './declared/browser.ts';
 import { COMMAND_CHECKS, HURL_HELPERS, REPORT_READERS } from './declared/commands.ts';
+import { FAKE_HELPERS } from './declared/fakes.ts';
 import { JSON_HELPERS } from './declared/json.ts';
 import { LOG_READERS, RECORDERS } from './declared/recording.ts';
 import { REQUEST_HELPERS } from './declared/requests.ts';
@@ -21,6 +22,7 @@ export const HELPERS_BY_FILE: Record<string, Declaration[]> = {
   results: REPORT_READERS,
   wait: WAITERS,
   browser: BROWSER_HELPERS,
+  fakes: FAKE_HELPERS,
   hurl: HURL_HELPERS,
   env: DOTENV_HELPERS,
   parse: LOG_READERS,

@@ -115,6 +115,8 @@ export class Attempt implements ShellListener {
           '_service',
           `${this.isConcluded ? 'after the plan ended' : 'while the plan ran'}, ${event.what}`,
         );
+      case 'fake-trouble':
+        return this.failAtOnce('_fake', event.message, { evidence: event.evidence });
       case 'unfinished':
         return this.unfinished(event.pid, event.words);
       case 'answering':
@@ -165,6 +167,7 @@ export class Attempt implements ShellListener {
       await this.backlog.emptied();
       if (hasFailed()) await this.explainFailure();
     }
+    lease.endFaking();
     context.pages?.close();
     await this.backlog.emptied();
     this.isOver = true;
@@ -176,6 +179,8 @@ export class Attempt implements ShellListener {
     const { recorder } = this;
     const { lease, context, logs } = this.running as NonNullable<Attempt['running']>;
     for (const note of (await context.pages?.keepTraces(this.keep)) ?? []) recorder.note(note);
+    const distrust = lease.journal?.describeDistrust();
+    if (distrust) recorder.note(distrust);
     if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
     const said = [...tailOf(recorder.report.draftLog), logs.text()].join('\n');
     const cause = this.job.sandbox?.isSealed ? explainOverlayError(said) : undefined;
@@ -223,8 +228,8 @@ export class Attempt implements ShellListener {
   }
 
   /** Records a failure that no try may hold back. It is flushed here, since no later output may come to do so. */
-  private failAtOnce(name: OwnFailure, message: string, lines: readonly number[] = []): void {
-    this.result(this.failureOf({ name, message, lines }));
+  private failAtOnce(name: OwnFailure, message: string, more: Partial<Fault> = {}): void {
+    this.result(this.failureOf({ name, message, lines: [], ...more }));
     this.recorder.flush();
   }
 
@@ -233,7 +238,7 @@ export class Attempt implements ShellListener {
       ? 'a background job'
       : `\`${shorten(this.run.runRecorder.masker.mask(words.join(' ')), 100)}\``;
     const message = `${what} could still have recorded a result, and had not ended ${LAST_CALL_MS / 1000} s after its plan and the run had. End the plan with \`wait\`, or stop the job`;
-    this.failAtOnce('_unfinished', message, this.background.get(pid)?.lines);
+    this.failAtOnce('_unfinished', message, { lines: this.background.get(pid)?.lines ?? [] });
   }
 
   private replay(path: string): void {
@@ -251,10 +256,18 @@ export class Attempt implements ShellListener {
     this.running?.lease.outputs?.showState();
   }
 
-  private failureOf({ name, message, lines: known, lateEvidence }: Fault): Result {
+  private failureOf({ name, message, lines: known, evidence, lateEvidence }: Fault): Result {
     const { clues, scripts } = this.examiner;
     const lines = known.length > 0 ? known : [clues.lastLine];
-    return { status: 'fail', name, detail: message, place: `${scripts.place}:${lines[0]}`, lines, lateEvidence };
+    return {
+      status: 'fail',
+      name,
+      detail: message,
+      place: `${scripts.place}:${lines[0]}`,
+      lines,
+      evidence,
+      lateEvidence,
+    };
   }
 
   private result(result: Result): void {

@@ -9,14 +9,17 @@ import { freeBytesIn } from '../../machine/process/storage.ts';
 import type { SandboxOptions } from '../../machine/sandbox/sandbox.ts';
 import { fillSnapshot } from '../../machine/sandbox/set-up.ts';
 import { type Contents, Snapshot } from '../../machine/sandbox/snapshot.ts';
+import { Faking } from '../../machine/services/faking.ts';
 import type { RunEnvironment } from '../../machine/services/run-environment.ts';
 import { Shells, type ShellsOptions } from '../../machine/services/shells.ts';
 import { type Boots, ServiceStack } from '../../machine/services/stack.ts';
+import { carries } from '../../project/vocabulary/tiers.ts';
 import type { ResultSink } from '../../records/events/attempt-event.ts';
 import { HelperContext, type HelperContextParts } from '../helpers/core/context.ts';
 import { Jq } from '../helpers/json/jq.ts';
 import { printingSink } from '../helpers/printing-sink.ts';
 import { serve } from '../helpers/serve.ts';
+import { unsealedAmong } from '../schedule/faked.ts';
 import { sharedServicesOf, storesOf } from '../schedule/placement.ts';
 
 /** Less free space than this earns a warning. An empty PostgreSQL cluster takes a tenth of it. */
@@ -35,6 +38,7 @@ export class SharedServices {
   readonly stack: ServiceStack;
   readonly jq = new Jq();
   readonly chromium: Chromium;
+  private readonly faking: Faking;
   /** The current snapshot, and the names of the stores in it. */
   private taken?: { snapshot: Snapshot; stores: string[] };
   private readonly boots: Boots = new Map();
@@ -46,6 +50,8 @@ export class SharedServices {
     this.shells = new Shells(environment, { ...options, helpersFor: this.helpersWith({}) });
     const { teardown, outside } = this.shells;
     this.stack = options.kept?.stack ?? new ServiceStack(this.shells.hostIn(outside), { mayFind: true });
+    this.faking = new Faking(this.shells);
+    teardown.defer(() => this.faking.closeOutside());
     teardown.defer(() => this.forgetSnapshot());
     teardown.defer(() => (options.kept ? this.stack.checkAll() : this.stack.stop()));
     this.chromium = new Chromium(environment, options.browser ?? {});
@@ -55,7 +61,8 @@ export class SharedServices {
   /** What a sandbox is made from. The snapshot is there only after `open` was given a job with a sandbox. */
   get sandboxOptions(): SandboxOptions {
     const { kept, journal } = this.options;
-    return { shells: this.shells, snapshot: (kept ?? this).taken?.snapshot as Snapshot, boots: this.boots, journal };
+    const { shells, faking, boots } = this;
+    return { shells, faking, snapshot: (kept ?? this).taken?.snapshot as Snapshot, boots, journal };
   }
 
   /**
@@ -88,6 +95,7 @@ export class SharedServices {
    * `contents`, it starts no service and uses them as the snapshot's.
    */
   async open(jobs: readonly Job[], contents?: Contents): Promise<void> {
+    await this.openFakes(jobs);
     // A service that has gone down since an earlier run gets another try.
     await this.stack.forget(() => false);
     await this.stack.bringUp(contents ? [] : sharedServicesOf(jobs, this.shells.outside));
@@ -103,6 +111,14 @@ export class SharedServices {
 
   close(): Promise<void> {
     return this.shells.teardown.unwind();
+  }
+
+  private async openFakes(jobs: readonly Job[]): Promise<void> {
+    const unsealed = this.shells.outside.faked.length > 0 ? unsealedAmong(jobs) : [];
+    if (unsealed.length === 0) return;
+    const holder = this.options.kept ?? this;
+    await holder.faking.openOutside(unsealed.every(({ plan }) => carries(plan, 'needs-model')));
+    this.faking.useOutside(holder.shells.outside.fakes);
   }
 
   private async takeSnapshot(jobs: readonly Job[], contents: Contents | undefined): Promise<void> {
@@ -126,7 +142,7 @@ export class SharedServices {
       );
     if (contents) snapshot.contents = contents;
     else
-      await fillSnapshot(stores, { shells, snapshot }).catch(async (error: unknown) => {
+      await fillSnapshot(stores, { shells, faking: this.faking, snapshot }).catch(async (error: unknown) => {
         await this.forgetSnapshot();
         throw error;
       });

@@ -14,6 +14,7 @@ import { CITATION_CHAIN } from '../../project/plans/citation-chain.ts';
 import { describeOmissions, PlanCatalog, type Selection, selectPlans } from '../../project/plans/select.ts';
 import type { RunRecord } from '../../records/events/run-record.ts';
 import { duePlans } from '../../records/history/due.ts';
+import { shareFakes } from './faked.ts';
 import { assignLocks, assignSandboxes, inChainOrder, type Layout, requireServers } from './placement.ts';
 import { type Shard, splitIntoShards } from './shards.ts';
 import { findSuspects } from './suspects.ts';
@@ -83,6 +84,8 @@ export async function planAgenda(environment: RunEnvironment, request: AgendaReq
     );
   const isDue = new Set(due);
   jobs = (shards?.[(shard?.index ?? 1) - 1] ?? jobs).filter((job) => !due || isDue.has(job.plan.id));
+  // This comes after the split, since shards run on different machines.
+  shareFakes(jobs, environment);
   if (request.atOnce > 1 && (isolate || durations))
     jobs = longestFirst(jobs, durations ? secondsOf : (job) => (job.plan.tier === 'hermetic' ? 0.01 : 1));
   // A destructive plan's sandbox is not reused, so the other plans go first.

@@ -1,5 +1,6 @@
 import { duration, plural } from '../../base/text.ts';
 import { type Claims, stretchesOf } from '../../machine/jobs/order.ts';
+import { FAKES_LOCK } from './faked.ts';
 import { CHAIN_LOCK, STATE_LOCK } from './placement.ts';
 
 /** A cause that took less than this share of the run is not worth naming. */
@@ -55,5 +56,6 @@ function bottleneckOf(stretch: readonly Timed[], atOnce: number): { cause: strin
 
 function describeLock(lock: string): string {
   if (lock.startsWith(CHAIN_LOCK)) return `the chain that starts with ${lock.slice(CHAIN_LOCK.length)}`;
+  if (lock === FAKES_LOCK) return 'plans that share the fakes, since they are not sealed';
   return lock === STATE_LOCK ? 'plans that use state' : `plans that share the service of ${lock}`;
 }

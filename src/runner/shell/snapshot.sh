@@ -25,7 +25,7 @@ _warden_snapshot() {
       printf 'scalar\0%s\0%s\0' "$_warden_name" "${!_warden_name}"
     fi
   done
-  for _warden_name in WARDEN_{PHASES,CHAINS,SHARED,NOT_SECRET,SERVICES,REACH,WRITABLE,POSTGRES_SETTINGS,POSTGRES_SETUP_INPUTS} ENV_FILES PREFLIGHT RUNTIME_CHECKS; do
+  for _warden_name in WARDEN_{PHASES,CHAINS,SHARED,NOT_SECRET,SERVICES,REACH,FAKES,WRITABLE,POSTGRES_SETTINGS,POSTGRES_SETUP_INPUTS} ENV_FILES PREFLIGHT RUNTIME_CHECKS; do
     _warden_names=$_warden_name'[@]'
     for _warden_item in "${!_warden_names}"; do printf 'item\0%s\0%s\0' "$_warden_name" "$_warden_item"; done
   done

@@ -2,9 +2,9 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from 'playwright-core';
-import { HelperError, UsageError } from '../../../base/errors.ts';
+import { UsageError } from '../../../base/errors.ts';
 import { asNumber } from '../../../base/text.ts';
-import { hasPageMoved, isTimeout, NoAnswer } from '../../../machine/browser/errors.ts';
+import { hasPageMoved, NoAnswer } from '../../../machine/browser/errors.ts';
 import type { LateEvidence } from '../../../records/events/evidence.ts';
 import type { Invocation } from '../core/declare.ts';
 import { HttpCall } from '../http/call.ts';
@@ -18,8 +18,8 @@ const MOST_SECONDS = 86_400;
 const PAUSE_MS = { first: 10, growth: 1.5, longest: 100 };
 /** The last look at the page gets this long, even if the wait is over. */
 const LAST_LOOK_MS = 3000;
-/** A request that lasts longer is taken for a stream or a long poll, and no check waits for it. */
-const SLOWEST_REQUEST_MS = 2000;
+/** A check waits for the requests that begin this soon after it. A page that polls would otherwise never be quiet. */
+const FOLLOW_UP_MS = 2000;
 
 export class PageCall {
   private deadline = 0;
@@ -64,11 +64,12 @@ export class PageCall {
     this.deadline = performance.now() + ms;
   }
 
-  /** Looks at the page until `isFinal` accepts what was seen or the wait is over, and returns the last thing seen. */
+  /** Looks at the loaded page until `isFinal` accepts what was seen or the wait is over, and returns the last thing seen. */
   async watch<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
     const { context, request } = this.http;
     for (let pause = PAUSE_MS.first; ; pause = Math.min(pause * PAUSE_MS.growth, PAUSE_MS.longest)) {
       const isLast = this.msLeft <= 1 || context.signalOf(request).aborted;
+      await this.tab.loaded(this.msLeft);
       try {
         const seen = await within(Math.max(this.msLeft, LAST_LOOK_MS), look(this.tab.page));
         if (isLast || isFinal(seen)) return seen;
@@ -80,50 +81,40 @@ export class PageCall {
     }
   }
 
-  /** Like `watch`, for something that should not be there. That counts only once the page has got what it asked for. */
-  async watchAbsence<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
+  /** Like `watch`, but what is seen counts only once the page has got the data that it has asked for. */
+  async watchWhenQuiet<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
+    const { traffic } = this.tab;
     const startedAt = performance.now();
-    const isQuiet = (): boolean => {
-      const since = performance.now() - SLOWEST_REQUEST_MS;
-      return since > startedAt || !this.tab.traffic.isWaitingSince(since);
-    };
+    const isQuiet = (): boolean => traffic.awaited(0, startedAt + FOLLOW_UP_MS).length === 0;
     const lookIfQuiet = async (page: Page): Promise<{ seen: Seen; wasQuiet: boolean }> => {
-      await this.loaded(page);
       const wasQuiet = isQuiet();
       await page.evaluate(nextFrame);
       return { seen: await look(page), wasQuiet: wasQuiet && isQuiet() };
     };
-    return (await this.watch(lookIfQuiet, ({ seen, wasQuiet }) => wasQuiet && isFinal(seen))).seen;
+    const last = await this.watch(lookIfQuiet, ({ seen, wasQuiet }) => wasQuiet && isFinal(seen));
+    if (this.waitMs >= this.usualMs) traffic.giveUpOn(traffic.awaited(0, startedAt));
+    return last.seen;
   }
 
-  /** Asks the page once it has loaded, and does not wait for any answer in particular. */
+  /** Reads the page once. The look is repeated if the page moves on meanwhile, so it must change nothing. */
   ask<Seen>(look: (page: Page) => Promise<Seen>): Promise<Seen> {
-    return this.watch(
-      (page) => this.loaded(page).then(() => look(page)),
-      () => true,
-    );
-  }
-
-  async loaded(page: Page | undefined = this.tab.front): Promise<void> {
-    await page?.waitForLoadState('load', { timeout: this.msLeft }).catch((error: unknown) => {
-      if (isTimeout(error)) throw new HelperError(`${page.url()} had not loaded ${this.waited}`);
-      // A window may close itself.
-      if (!page.isClosed()) throw error;
-    });
+    return this.watch(look, () => true);
   }
 
   /**
-   * Waits for any page that the last action has asked for. The first question lets that request start, and Chromium
-   * holds the second back until the new page has come.
+   * Every action ends with this wait for any page or window that it has asked for. Playwright sees that a click or a
+   * key leaves the page, and other actions `mayLeaveUnseen`.
    */
-  async settled(): Promise<void> {
+  async afterAction(mayLeaveUnseen: boolean): Promise<void> {
     const page = this.tab.front;
-    if (!page) return;
-    const asking = page.evaluate(nextTask).then(() => page.evaluate(nextTask));
-    await within(
-      this.usualMs,
-      asking.catch(() => {}),
-    );
-    await this.loaded();
+    this.startWait();
+    // The first question lets such a request start, and Chromium holds the second back until the new page has come.
+    const asking = mayLeaveUnseen && page?.evaluate(nextTask).then(() => page.evaluate(nextTask));
+    if (asking)
+      await within(
+        this.usualMs,
+        asking.catch(() => {}),
+      );
+    await this.tab.loaded(this.msLeft);
   }
 }

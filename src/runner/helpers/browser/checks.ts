@@ -4,10 +4,10 @@ import type { Page } from 'playwright-core';
 import { HelperError } from '../../../base/errors.ts';
 import type { Finding } from '../core/declare.ts';
 import type { PageCall } from './call.ts';
-import { textsOf } from './frames.ts';
+import { framesOf, textsOf } from './frames.ts';
 import { isInputOfType, type SeenText, valuesOfField } from './in-page.ts';
 import { holds } from './questions.ts';
-import { candidatesOf, type Matches, matchesOf, totalOf, whyNotOne } from './targets.ts';
+import { candidatesOf, type Matches, matchesOf, outerOf, totalOf, whyNotOne } from './targets.ts';
 
 export async function has(call: PageCall, text: string, target: string | undefined): Promise<Finding> {
   const seen = await call.watch(
@@ -22,19 +22,28 @@ export async function has(call: PageCall, text: string, target: string | undefin
 }
 
 export async function lacks(call: PageCall, text: string, target: string | undefined): Promise<Finding> {
-  const isGone = (texts: SeenText[]): boolean => texts.length > 0 && !holds(texts, text);
-  const seen = await call.watchAbsence((page) => textsIn(page, target), isGone);
-  requireGoodPage(call);
+  const isThere = (texts: SeenText[]): boolean => (target === undefined ? !isBlank(texts) : texts.length > 0);
+  const isGone = (texts: SeenText[]): boolean => isThere(texts) && !holds(texts, text);
+  const seen = await call.watchWhenQuiet((page) => textsIn(page, target), isGone);
+  await requireGoodPage(call);
   if (isGone(seen)) return undefined;
+  if (target === undefined && isBlank(seen)) return { detail: `the page is blank ${call.waited}` };
   if (target !== undefined && seen.length === 0) return notOne(call, target, []);
   return { detail: `${target ?? 'the page'} still shows '${text}' ${call.waited}` };
 }
 
 export async function count(call: PageCall, expected: number, target: string): Promise<Finding> {
-  const look = async (page: Page): Promise<number> => totalOf(await matchesOf(page, target, { onlyVisible: true }));
+  const outer = outerOf(target);
+  const hasPlace = async (page: Page): Promise<boolean> =>
+    outer ? (await matchesOf(page, outer)).length > 0 : !isBlank(await textsIn(page, undefined));
+  const look = async (page: Page): Promise<number | undefined> => {
+    const total = totalOf(await matchesOf(page, target, { onlyVisible: true, withUnspoken: true }));
+    return total > 0 || (await hasPlace(page)) ? total : undefined;
+  };
   // The right number may only be on the way to a wrong one, as when rows are still coming.
-  const actual = await call.watchAbsence(look, (seen) => seen === expected);
-  if (expected === 0) requireGoodPage(call);
+  const actual = await call.watchWhenQuiet(look, (seen) => seen === expected);
+  if (expected === 0) await requireGoodPage(call);
+  if (actual === undefined) return outer ? notOne(call, outer, []) : { detail: `the page is blank ${call.waited}` };
   if (actual === expected) return undefined;
   return { detail: `the number of ${target} ${call.waited}`, expected: String(expected), actual: String(actual) };
 }
@@ -75,8 +84,13 @@ async function notOne(call: PageCall, target: string, matches: readonly Matches[
 }
 
 /** Anything is absent from a server's error page. So that proves something only if the plan knows where it is. */
-function requireGoodPage({ tab }: PageCall): void {
-  const answer = tab.traffic.documentOf(tab.page);
-  if (answer && answer.status() >= 500 && answer !== tab.reportedError)
-    throw new HelperError(`the page is not there, since ${answer.url()} answered ${answer.status()}`);
+async function requireGoodPage(call: PageCall): Promise<void> {
+  const { traffic, reportedError } = call.tab;
+  const answers = (await call.ask(framesOf)).map((frame) => traffic.documentOf(frame));
+  const bad = answers.find((answer) => answer && answer.status() >= 500 && answer !== reportedError);
+  if (bad) throw new HelperError(`the page is not there, since ${bad.url()} answered ${bad.status()}`);
+}
+
+function isBlank(texts: readonly SeenText[]): boolean {
+  return texts.every(({ written }) => !written.trim());
 }

@@ -18,7 +18,7 @@ export async function evidenceOf(tab: Tab, call: HttpCall, keep: KeepFile): Prom
   // The page may show one of its cookies, and those are secrets only once the session has heard of them.
   await tab.cookies.exchange(call).catch(() => {});
   const [tree, picture] = isShown ? await lookAt(page, call.context.mask, keep) : [];
-  const text = [...tab.traffic.problems].join('\n');
+  const text = tab.traffic.describe().join('\n');
   const problems: Evidence = { kind: 'log', title: "The page's console errors and failed requests", text };
   return [text ? problems : undefined, tree, picture].filter((one) => one !== undefined);
 }

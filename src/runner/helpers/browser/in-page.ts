@@ -5,6 +5,7 @@
 /** CSS can change the case of a text, so a check accepts it as it is written or as it is shown. */
 export interface SeenText {
   written: string;
+  /** The invisible separator U+2063 marks where a box touches the one before it. */
   shown: string;
 }
 
@@ -76,16 +77,44 @@ export function seenTexts(roots: Element[], frames: [element: unknown, text: See
     return element !== document.body && element !== document.documentElement && Math.min(width, height) <= 1;
   };
 
+  /** No scrolling leads to a closed drawer, or to a text that stands far to the left for screen readers. */
+  const isOffThePage = (element: Element, { position, direction }: CSSStyleDeclaration): boolean => {
+    if (!/absolute|fixed/.test(position)) return false;
+    const { left, right, width } = element.getBoundingClientRect();
+    if (position === 'fixed') return width > 0 && (right <= 0 || left >= innerWidth);
+    const holder = (element as HTMLElement).offsetParent;
+    const scrolled = scrollX + (holder?.scrollLeft ?? 0) + (holder?.parentElement?.scrollLeft ?? 0);
+    return width > 0 && direction === 'ltr' && right + scrolled <= 0;
+  };
+
+  const isHiddenBy = (element: Element, style: CSSStyleDeclaration, isOuterHidden: boolean): boolean =>
+    (isOuterHidden && !/absolute|fixed/.test(style.position)) || clipsAll(element, style);
+
+  const isInHiddenPart = ({ parentElement: outer }: Element): boolean => {
+    if (!outer) return false;
+    const style = getComputedStyle(outer);
+    return isOffThePage(outer, style) || isHiddenBy(outer, style, isInHiddenPart(outer));
+  };
+
+  /** Two boxes that touch on one line read as one word, as a currency sign and its number may. */
+  const touchesSibling = (element: Element): boolean => {
+    const before = element.previousElementSibling?.getBoundingClientRect();
+    const { left, top, bottom } = element.getBoundingClientRect();
+    return before !== undefined && Math.abs(left - before.right) < 2 && top < before.bottom && bottom > before.top;
+  };
+
   const visit = (element: Element, isInClip: boolean): void => {
     const style = getComputedStyle(element);
     if (style.display === 'none' || style.opacity === '0' || style.contentVisibility === 'hidden') return;
     if (element.matches('noscript, canvas, video, audio, title, desc, defs, style, script')) return;
-    const isClipped = (isInClip && !/absolute|fixed/.test(style.position)) || clipsAll(element, style);
+    if (isOffThePage(element, style)) return;
+    const isClipped = isHiddenBy(element, style, isInClip);
     const isShown = style.visibility === 'visible' && !isClipped;
     const isInLine = /^(inline|contents)/.test(style.display) && element.localName !== 'br';
     const edge = isInLine ? '' : style.display === 'table-cell' ? ' ' : '\n';
     const [frame, field] = [inFrames.get(element), textOfField(element)];
     add(edge);
+    if (edge === '\n' && touchesSibling(element)) seen.shown += '\u2063';
     if (frame && isShown)
       seen = { written: `${seen.written}\n${frame.written}`, shown: `${seen.shown}\n${frame.shown}` };
     else if (field !== undefined) add(isShown ? ` ${field} ` : '', style);
@@ -104,7 +133,7 @@ export function seenTexts(roots: Element[], frames: [element: unknown, text: See
   return roots.map((root) => {
     seen = { written: '', shown: '' };
     const isBoxless = getComputedStyle(root).display === 'contents';
-    if (isBoxless || root.checkVisibility({ opacityProperty: true })) visit(root, false);
+    if (isBoxless || root.checkVisibility({ opacityProperty: true })) visit(root, isInHiddenPart(root));
     return seen;
   });
 }

@@ -15,21 +15,23 @@ export async function open(call: PageCall, address: string, ms: number = 0): Pro
   const { tab, pages } = call;
   const url = await urlOf(address, call.http);
   const page = tab.front ?? (await tab.context.newPage());
+  const isSame = page.url() === url;
   // A change of the part after `#` keeps the document.
-  if (page.url().replace(/#.*/, '') !== url.replace(/#.*/, '') || !url.includes('#')) tab.traffic.reset(page);
+  const keepsDocument = !isSame && url.includes('#') && page.url().replace(/#.*/, '') === url.replace(/#.*/, '');
+  if (!keepsDocument) tab.traffic.reset(page.mainFrame());
   call.startWait(Math.max(ms, call.usualMs));
-  const error = await page.goto(url, { timeout: call.msLeft }).then(
+  const options = { timeout: call.msLeft, waitUntil: 'commit' } as const;
+  const error = await (isSame && url.includes('#') ? page.reload(options) : page.goto(url, options)).then(
     () => undefined,
     (error: unknown) => error,
   );
-  const answer = tab.traffic.documentOf(page);
+  const answer = tab.traffic.documentOf(page.mainFrame());
   if (answer && answer.status() >= 500) {
     tab.reportedError = answer;
+    await tab.loaded(call.msLeft).catch(() => {});
     throw new HelperError(`${answer.url()} answered ${answer.status()}`);
   }
-  if (!error) return;
-  // A script of the page may send the browser on before the page has loaded.
-  if (answer && /interrupted by another navigation/.test(causeOf(error))) return call.loaded();
+  if (!error) return tab.loaded(call.msLeft);
   if (isTimeout(error)) throw new HelperError(`${url} had not loaded ${call.waited}`);
   const cause = pages.tunnel.causeFor(url) ?? causeOf(error).replace(/ at \S+$/, '');
   const advice = cause === KEPT_OUT ? '. An address outside goes in WARDEN_REACH' : '';

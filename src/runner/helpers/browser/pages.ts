@@ -9,13 +9,14 @@ import { addressOf, isSameAddress } from '../../../machine/addresses/reachable.t
 import { traceViewerCommand } from '../../../machine/browser/chromium.ts';
 import { causeOf, NoAnswer } from '../../../machine/browser/errors.ts';
 import type { Request } from '../../../machine/channel/request.ts';
+import { until } from '../../../machine/process/processes.ts';
 import type { Evidence, KeepFile, LateEvidence } from '../../../records/events/evidence.ts';
 import { type HelperContext, type OpenPages, perContext } from '../core/context.ts';
 import { HttpCall } from '../http/call.ts';
 import type { HttpSession } from '../http/session.ts';
 import { regexOf } from '../json/pattern.ts';
 import { evidenceOf } from './evidence.ts';
-import { nextTask } from './in-page.ts';
+import { nextFrame, nextTask } from './in-page.ts';
 import { Tab } from './tab.ts';
 import { within } from './time-limit.ts';
 import { Traffic } from './traffic.ts';
@@ -75,8 +76,15 @@ export class Pages implements OpenPages {
   }
 
   async catchUp(): Promise<void> {
-    const pages = (await this.openTabs()).flatMap((tab) => tab.front ?? []);
-    await Promise.allSettled(pages.map((page) => within(LAST_WORDS_MS, page.evaluate(nextTask))));
+    const catchingUp = (await this.openTabs()).map(async ({ front, traffic }) => {
+      // An error often comes with the answer to the last step's request.
+      const since = performance.now() - LAST_WORDS_MS;
+      await front?.evaluate(nextTask);
+      if (traffic.awaited(since).length === 0) return;
+      await until(() => traffic.awaited(since).length === 0, LAST_WORDS_MS);
+      await front?.evaluate(nextFrame);
+    });
+    await within(2 * LAST_WORDS_MS, Promise.allSettled(catchingUp)).catch(() => {});
   }
 
   async keepTraces(keep: KeepFile): Promise<string[]> {
@@ -122,7 +130,8 @@ export class Pages implements OpenPages {
   }
 
   private answer(dialog: Dialog): void {
-    const answering = this.dialogAnswer === 'accept' ? dialog.accept(dialog.defaultValue()) : dialog.dismiss();
+    const isAccepted = this.dialogAnswer === 'accept' || dialog.type() === 'beforeunload';
+    const answering = isAccepted ? dialog.accept(dialog.defaultValue()) : dialog.dismiss();
     // The page may have gone meanwhile.
     answering.catch(() => {});
   }
@@ -143,8 +152,9 @@ export class Pages implements OpenPages {
   }
 
   private ownAddresses(): Address[] {
-    const { graph, variables } = this.context.parts.environment;
+    const { graph, variables, fakes } = this.context.parts.environment;
     const inShell = (['base', 'app'] as const).map((field) => this.latest?.call.request.text(field));
-    return [...inShell, ...graph.map(({ address }) => variables[address])].flatMap((url) => addressOf(url ?? '') ?? []);
+    const urls = [...inShell, ...graph.map(({ address }) => variables[address])];
+    return [...urls.flatMap((url) => addressOf(url ?? '') ?? []), ...(fakes?.addresses ?? [])];
   }
 }

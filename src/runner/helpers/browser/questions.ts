@@ -25,8 +25,8 @@ export function holds(seen: readonly SeenText[], text: string): boolean {
 export function inOneLine(text: string): string {
   return text
     .normalize()
-    .replace(/[\u00ad\u200b]/g, '')
     .replace(/\s+/g, ' ')
+    .replace(/ ?\u2063|[\u00ad\u200b]/g, '')
     .trim();
 }
 
@@ -46,6 +46,6 @@ export async function evaluate(call: PageCall, expression: string): Promise<unkn
   const value = await within(call.usualMs, call.tab.page.evaluate(expression)).catch((error: unknown) => {
     throw error instanceof NoAnswer ? error : new NoAnswer(causeOf(error));
   });
-  await call.settled();
+  await call.afterAction(true);
   return value;
 }

@@ -9,6 +9,7 @@ import { causeOf, isTimeout, obstacleOf } from '../../../machine/browser/errors.
 import type { PageCall } from './call.ts';
 import { isInputOfType, optionLabels } from './in-page.ts';
 import { matchesOf, theOne, totalOf, whyNotOne } from './targets.ts';
+import { within } from './time-limit.ts';
 
 /** This is Playwright's own limit. */
 const LARGEST_UPLOAD_MB = 50;
@@ -38,30 +39,41 @@ export function fill(call: PageCall, target: string, text: string): Promise<void
 }
 
 export async function select(call: PageCall, target: string, option: string): Promise<void> {
-  await act(call, target, async (element, limit) => {
-    await element.selectOption(option, limit).catch(async (error: unknown) => {
-      if (!isTimeout(error) || obstacleOf(error)) throw error;
-      const labels = await call.ask(() => element.evaluate(optionLabels));
-      throw new HelperError(`it has no option '${option}' that can be chosen, of ${listSome(labels, 20) || 'none'}`);
-    });
-  });
-  await call.settled();
+  await act(
+    call,
+    target,
+    async (element, limit) => {
+      await element.selectOption(option, limit).catch(async (error: unknown) => {
+        if (!isTimeout(error) || obstacleOf(error)) throw error;
+        const labels = await call.ask(() => element.evaluate(optionLabels));
+        throw new HelperError(`it has no option '${option}' that can be chosen, of ${listSome(labels, 20) || 'none'}`);
+      });
+    },
+    true,
+  );
 }
 
-export async function tick(call: PageCall, target: string, isOn: boolean): Promise<void> {
-  // Playwright's own `check` reads the box again afterwards, and fails if the tick has removed its row.
-  await act(call, target, async (element, limit) => {
-    if ((await element.isChecked(limit)) === isOn) return;
-    if (!isOn && (await element.evaluate(isInputOfType, 'radio', limit)))
+/** Playwright's own `check` fails if the tick removes its row, or loads another page. */
+export function tick(call: PageCall, target: string, isOn: boolean): Promise<void> {
+  return act(call, target, async (element, limit) => {
+    const box = await element.elementHandle(limit);
+    if (!box || (await box.isChecked()) === isOn) return;
+    if (!isOn && (await box.evaluate(isInputOfType, 'radio')))
       throw new HelperError('a radio button goes off only when another is ticked');
     await element.click(limit);
+    const hasChanged = async (): Promise<boolean> => (await box.isChecked().catch(() => isOn)) === isOn;
+    if (!(await call.watch(hasChanged, Boolean)))
+      throw new HelperError(`it was clicked, and is still ${isOn ? 'off' : 'on'} ${call.waited}`);
   });
 }
 
 export async function press(call: PageCall, key: string, target: string | undefined): Promise<void> {
   if (target !== undefined) return act(call, target, (element, limit) => element.press(key, limit));
-  await call.ask((page) => page.keyboard.press(key));
-  await call.settled();
+  const page = await call.ask(async (front) => front);
+  await within(call.usualMs, page.keyboard.press(key)).catch((error: unknown) => {
+    if (!page.isClosed()) throw error;
+  });
+  await call.afterAction(true);
 }
 
 /** The target may also be a button that asks for a file. */
@@ -71,25 +83,34 @@ export async function upload(call: PageCall, target: string, name: Bytes): Promi
     throw new HelperError(`${fromBytes(name)} is over the limit of ${LARGEST_UPLOAD_MB} MB`);
   // Playwright takes the type from the name.
   const file = { name: basename(fromBytes(name)), mimeType: '', buffer: Buffer.from(files.read(name), 'latin1') };
-  await act(call, target, async (element, limit) => {
-    if (await element.evaluate(isInputOfType, 'file', limit)) return element.setInputFiles(file, limit);
-    const asked = element.page().waitForEvent('filechooser', limit);
-    const [chooser] = await Promise.all([asked.catch(() => undefined), element.click(limit)]);
-    if (!chooser) throw new HelperError('it is no field for a file, and a click on it asked for none');
-    await chooser.setFiles(file, limit);
-  });
-  await call.settled();
+  await act(
+    call,
+    target,
+    async (element, limit) => {
+      if (await element.evaluate(isInputOfType, 'file', limit)) return element.setInputFiles(file, limit);
+      const asked = element.page().waitForEvent('filechooser', limit);
+      const [chooser] = await Promise.all([asked.catch(() => undefined), element.click(limit)]);
+      if (!chooser) throw new HelperError('it is no field for a file, and a click on it asked for none');
+      await chooser.setFiles(file, limit);
+    },
+    true,
+  );
 }
 
-async function act(call: PageCall, target: string, action: Action): Promise<void> {
+async function act(call: PageCall, target: string, action: Action, mayLeaveUnseen: boolean = false): Promise<void> {
   const element = await theOne(call, target);
-  await actOn(call, element, action).catch(async (error: unknown) => {
+  await actOn(call, element, action, mayLeaveUnseen).catch(async (error: unknown) => {
     if (!/strict mode violation/.test(causeOf(error))) throw error;
     throw new HelperError(await whyNotOne(call, target, await call.ask((page) => matchesOf(page, target))));
   });
 }
 
-export async function actOn(call: PageCall, element: Locator, action: Action): Promise<void> {
+export async function actOn(
+  call: PageCall,
+  element: Locator,
+  action: Action,
+  mayLeaveUnseen: boolean = false,
+): Promise<void> {
   await action(element, { timeout: Math.max(call.msLeft, SHORTEST_ACTION_MS) }).catch((error: unknown) => {
     // A button may close its own window.
     if (element.page().isClosed() && call.tab.front) return;
@@ -98,6 +119,5 @@ export async function actOn(call: PageCall, element: Locator, action: Action): P
     const obstacle = isLoading ? 'the page that it leads to had not come' : (obstacleOf(error) ?? 'it had gone again');
     throw new HelperError(`${call.waited}, ${obstacle}`);
   });
-  call.startWait();
-  await call.loaded();
+  await call.afterAction(mayLeaveUnseen);
 }

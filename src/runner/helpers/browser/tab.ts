@@ -1,23 +1,32 @@
 // A tab is what one session of a plan sees in the browser. It has its own cookies and storage.
 
 import type { BrowserContext, Page, Response } from 'playwright-core';
-import { NoAnswer } from '../../../machine/browser/errors.ts';
+import { HelperError } from '../../../base/errors.ts';
+import { isTimeout, NoAnswer } from '../../../machine/browser/errors.ts';
 import { CookieLink } from './cookie-link.ts';
 import { openShadowRoots } from './in-page.ts';
 import type { Traffic } from './traffic.ts';
+
+/** Once its scripts are there, a page gets this long for its pictures and fonts. */
+const TRIMMINGS_MS = 2000;
 
 export class Tab {
   readonly cookies: CookieLink;
   /** `warden_browser_open` has failed on this answer, so the plan knows that it is on an error page. */
   reportedError?: Response;
   private readonly crashed = new WeakSet<Page>();
+  /** These documents are taken as loaded, although some picture has not come. */
+  private readonly incomplete = new WeakSet<Response>();
+  /** Playwright tells of a new window only once its page has come, and this waits for that. */
+  private opening?: { isOpen: Promise<void>; opened(): void };
+  private listening?: Promise<void>;
 
   constructor(
     readonly context: BrowserContext,
     readonly traffic: Traffic,
   ) {
     this.cookies = new CookieLink(context);
-    context.on('page', (page) => page.on('crash', () => this.crashed.add(page)));
+    context.on('page', (page) => this.adopt(page));
   }
 
   async prepare(isTraced: boolean): Promise<void> {
@@ -40,4 +49,64 @@ export class Tab {
       throw new NoAnswer('no page is open in this session; call warden_browser_open first');
     return page;
   }
+
+  /** Waits for any window that is opening, and until the page in front has loaded. */
+  async loaded(ms: number): Promise<void> {
+    const deadline = performance.now() + ms;
+    const left = (): number => Math.max(1, deadline - performance.now());
+    if (this.opening) {
+      const timer = setTimeout(this.opening.opened, ms);
+      await this.opening.isOpen;
+      clearTimeout(timer);
+    }
+    await this.listening;
+    const page = this.front;
+    if (!page) return;
+    let isLoaded = await reaches(page, 'domcontentloaded', left());
+    while (isLoaded && !this.isIncomplete(page) && !(await reaches(page, 'load', Math.min(left(), TRIMMINGS_MS)))) {
+      const hasScripts = this.traffic.awaited().every((request) => /^(xhr|fetch)$/.test(request.resourceType()));
+      const document = this.traffic.documentOf(page.mainFrame());
+      if (hasScripts && document) this.incomplete.add(document);
+      else isLoaded = left() > 1;
+    }
+    if (!isLoaded) throw new HelperError(`${page.url()} had not loaded when the wait was over`);
+  }
+
+  private isIncomplete(page: Page): boolean {
+    const document = this.traffic.documentOf(page.mainFrame());
+    return document !== undefined && this.incomplete.has(document);
+  }
+
+  private adopt(page: Page): void {
+    page.on('crash', () => this.crashed.add(page)).on('download', () => this.opening?.opened());
+    // The window may have closed again.
+    this.listening = this.listenForWindows(page).catch(() => {});
+    this.opening?.opened();
+  }
+
+  private async listenForWindows(page: Page): Promise<void> {
+    const session = await this.context.newCDPSession(page);
+    session.on('Page.windowOpen', () => this.expectWindow());
+    await session.send('Page.enable');
+  }
+
+  private expectWindow(): void {
+    if (this.opening) return;
+    let opened = (): void => {};
+    const isOpen = new Promise<void>((resolve) => {
+      opened = (): void => {
+        this.opening = undefined;
+        resolve();
+      };
+    });
+    this.opening = { isOpen, opened };
+  }
+}
+
+function reaches(page: Page, state: 'domcontentloaded' | 'load', timeout: number): Promise<boolean> {
+  return page.waitForLoadState(state, { timeout }).then(
+    () => true,
+    // A window may close itself.
+    (error: unknown) => (isTimeout(error) || page.isClosed() ? page.isClosed() : Promise.reject(error)),
+  );
 }

@@ -20,10 +20,19 @@ const ROLES = new Set(
    searchbox separator slider spinbutton status strong subscript superscript switch tab table tablist tabpanel term
    textbox time timer toolbar tooltip tree treegrid treeitem`.split(/\s+/),
 );
-/** A line of the printed page is a target as it stands, with its dash, its states and its colon. */
-const ROLE_AND_NAME = /^(?:- )?([a-z]+)(?:\s+(".*")((?: \[[\w=]+\])*))?:?$/s;
+/** A line of the printed page is a target as it stands, with its dash, its states and its value. */
+const ROLE_AND_NAME =
+  /^(?:- )?([a-z]+)(?:\s+("(?:[^"\\]|\\.)*"|".*"))?((?<=")(?: \[[\w=]+\])+| \[level=\d\])?(?::| *:\s.*)?$/s;
+/** The page is printed as YAML, which puts a line in single quotes if its name has a colon. */
+const QUOTED_LINE = /^(?:- )?'((?:[^']|'')*)'(?::.*)?$/s;
 const PART = /(?:"(?:[^"\\]|\\.)*"|(?!\s>>\s).)+/gs;
 const MATCHES_LISTED = 8;
+
+interface Search {
+  onlyVisible?: boolean;
+  /** A role also matches what the page hides from screen readers, as it does with everything behind a dialog. */
+  withUnspoken?: boolean;
+}
 
 export interface Matches {
   frame: Frame;
@@ -32,10 +41,11 @@ export interface Matches {
 }
 
 /** Returns the matches in each frame that has any. */
-export async function matchesOf(page: Page, target: string, { onlyVisible = false } = {}): Promise<Matches[]> {
+export async function matchesOf(page: Page, target: string, search: Search = {}): Promise<Matches[]> {
   const inFrame = async (frame: Frame): Promise<Matches> => {
-    const all = locatorOf(frame, target);
-    const locator = onlyVisible ? all.filter({ visible: true }) : all;
+    const spoken = locatorOf(frame, target, false);
+    const all = search.withUnspoken ? spoken.or(locatorOf(frame, target, true)) : spoken;
+    const locator = search.onlyVisible ? all.filter({ visible: true }) : all;
     return { frame, locator, count: await locator.count() };
   };
   const frames = await framesOf(page);
@@ -57,8 +67,7 @@ export async function candidatesOf(page: Page, target: string): Promise<Matches[
 
 /** Waits until the page has loaded and has the target. Throws unless exactly one element matches. */
 export async function theOne(call: PageCall, target: string): Promise<Locator> {
-  const look = (page: Page): Promise<Matches[]> => call.loaded(page).then(() => candidatesOf(page, target));
-  const matches = await call.watch(look, totalOf);
+  const matches = await call.watch((page) => candidatesOf(page, target), totalOf);
   if (totalOf(matches) !== 1) throw new HelperError(await whyNotOne(call, target, matches));
   return (matches[0] as Matches).locator;
 }
@@ -88,22 +97,31 @@ async function similarTo(call: PageCall, target: string): Promise<string> {
   return similar && similar !== last ? `; the nearest is ${similar}` : '';
 }
 
+/** Returns what stands before the last `>>`, which is empty for a target of one part. */
+export function outerOf(target: string): string {
+  return partsOf(target).slice(0, -1).join(' >> ');
+}
+
 function partsOf(target: string): string[] {
   return Array.from(target.matchAll(PART), ([part]) => part.replace(/^>>\s/, '').trim());
 }
 
-function locatorOf(frame: Frame, target: string): Locator {
+function locatorOf(frame: Frame, target: string, includeHidden: boolean): Locator {
   const [first = '', ...inner] = partsOf(target);
-  return inner.reduce((outer, part) => partIn(outer, part), partIn(frame, first));
+  return inner.reduce((outer, part) => partIn(outer, part, includeHidden), partIn(frame, first, includeHidden));
 }
 
-function partIn(outer: Frame | Locator, part: string): Locator {
-  const [, word = '', quoted, states = ''] = ROLE_AND_NAME.exec(part) ?? [];
+function partIn(outer: Frame | Locator, part: string, includeHidden: boolean): Locator {
+  const line = QUOTED_LINE.exec(part)?.[1]?.replaceAll("''", "'") ?? part;
+  const [, word = '', quoted, states = ''] = ROLE_AND_NAME.exec(line) ?? [];
   if (!ROLES.has(word)) return outer.locator(part);
-  if (quoted) return outer.getByRole(word as Role, { name: namePattern(quoted), ...statesIn(states) });
+  const byRole = outer.getByRole(word as Role, {
+    name: quoted && namePattern(quoted),
+    includeHidden,
+    ...statesIn(states),
+  });
   // A `<form>` without a name has no role, and the element `<link>` is no link.
-  const byRole = outer.getByRole(word as Role);
-  return word === 'link' ? byRole : byRole.or(outer.locator(word));
+  return quoted || word === 'link' ? byRole : byRole.or(outer.locator(word));
 }
 
 /** The name must match exactly, except that the characters of an icon font are no part of it. */

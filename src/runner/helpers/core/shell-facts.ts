@@ -71,15 +71,16 @@ export const SESSION: ShellFacts = { words: fieldsOf(SESSION_VARIABLES) };
 /** Lets a helper use the session's page in the browser. */
 export const PAGE: ShellFacts = { words: [...SESSION.words, ...fieldsOf(PAGE_VARIABLES)] };
 
+/** Lets a helper give what it has found to later checks, as the last response. */
+export const NEW_RESPONSE: ShellFacts = {
+  before: ['local _warden_after=${_warden_seen-}', '_warden_new_id'],
+  words: ['"id=$_warden_seen" "after=$_warden_after"', ...PLACE],
+};
+
 /** Lets a helper make a request that becomes the last one. */
 export const NEW_REQUEST: ShellFacts = {
-  before: ['local _warden_after=${_warden_seen-}', '_warden_new_id'],
-  words: [
-    ...SESSION.words,
-    '"id=$_warden_seen" "after=$_warden_after"',
-    ...PLACE,
-    ...PROXY_VARIABLES.map((variable) => `\${${variable}:+proxy=yes}`),
-  ],
+  before: NEW_RESPONSE.before,
+  words: [...SESSION.words, ...NEW_RESPONSE.words, ...PROXY_VARIABLES.map((variable) => `\${${variable}:+proxy=yes}`)],
   traits: ['http'],
 };
 

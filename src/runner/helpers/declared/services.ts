@@ -1,24 +1,32 @@
 // These helpers control and wait for a plan's services, and load its dotenv files.
 
-import { HelperError } from '../../../base/errors.ts';
+import { HelperError, UsageError } from '../../../base/errors.ts';
 import type { Declaration } from '../core/declare.ts';
 import { command, inBash } from '../core/declare.ts';
-import { oneOf, rest, SECONDS, shownAs, TEXT, withDefault } from '../core/parameters.ts';
+import { checked, oneOf, rest, SECONDS, shownAs, TEXT, withDefault } from '../core/parameters.ts';
 import { NEW_REQUEST } from '../core/shell-facts.ts';
 import { withHttp } from '../http/client.ts';
 import { waitForStatus } from '../http/waiting.ts';
 
+const SETTING = checked(shownAs('NAME=value', TEXT), (word): [string, string] => {
+  const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(word) ?? [];
+  if (!name) throw new UsageError("warden_service takes only NAME=value after the service's name");
+  return [name, value];
+});
 const WAIT = withDefault(SECONDS, '30');
 const HOST = withDefault(TEXT, '127.0.0.1');
 
 export const SERVICE_HELPERS: Declaration[] = [
   command({
     name: 'warden_service',
-    parameters: { action: oneOf('stop', 'start', 'restart'), name: TEXT },
-    summary: "Stops or starts one of the plan's services",
-    async run({ action, name }, { context }) {
-      const { lease } = context.parts;
-      const problem = lease ? await lease.control(action, name) : 'only a plan has services';
+    parameters: { action: oneOf('stop', 'start', 'restart'), name: TEXT, settings: rest(SETTING, 0) },
+    summary: "Stops or starts one of the plan's services. The service has these variables until the plan ends",
+    async run({ action, name, settings }, { context }) {
+      if (action === 'stop' && settings.length > 0) throw new UsageError('warden_service stop takes no variables');
+      const { lease, environment } = context.parts;
+      const variables = Object.fromEntries(settings);
+      for (const secret of environment.rules.secretsIn(variables)) environment.masker.add(secret);
+      const problem = lease ? await lease.control(action, name, variables) : 'only a plan has services';
       if (problem) throw new HelperError(problem);
     },
   }),

@@ -1,6 +1,7 @@
 // Sends a request through the real curl, which the calling shell runs. direct.ts has the usual route.
 
 import { readFileSync, rmSync, statSync } from 'node:fs';
+import { LARGEST_BODY_MB, tooLarge } from '../../../base/encodings.ts';
 import { HelperError } from '../../../base/errors.ts';
 import { ifPresent } from '../../../base/files.ts';
 import { type Bytes, fromBytes, shellQuote, toBytes } from '../../../base/text.ts';
@@ -8,7 +9,6 @@ import type { Request } from '../../../machine/channel/request.ts';
 import { processesOf, signal } from '../../../machine/process/processes.ts';
 import type { HelperContext } from '../core/context.ts';
 import { isWorthSaving, targetOf } from './addresses.ts';
-import { LARGEST_BODY_MB, tooLarge } from './encodings.ts';
 import type { Answered, Hop } from './hop.ts';
 import { type Header, headerIn } from './options.ts';
 import { Response } from './response.ts';

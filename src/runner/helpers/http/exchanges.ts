@@ -52,7 +52,7 @@ export class Exchange {
     );
     const lines = [
       sent && `> ${sent.includes('\0') ? '(bytes that are not text)' : sent.slice(0, SENT_SHOWN)}`,
-      `< ${response ? [response.status, ...notable].join('; ') : `the request got no complete answer (${this.problem})`}`,
+      `< ${response ? [response.status, ...notable].filter(Boolean).join('; ') : `the request got no complete answer (${this.problem})`}`,
       response?.readable(mask),
     ];
     return { kind: 'exchange', title: this.title, text: lines.filter(Boolean).join('\n') };

@@ -2,10 +2,10 @@
 
 import type { IncomingMessage } from 'node:http';
 import { pipeline } from 'node:stream/promises';
+import { LARGEST_BODY_MB, tooLarge } from '../../../base/encodings.ts';
 import { codeOf, HelperError, messageOf } from '../../../base/errors.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { isWorthSaving } from './addresses.ts';
-import { LARGEST_BODY_MB, tooLarge } from './encodings.ts';
 import type { Hop } from './hop.ts';
 import { Response } from './response.ts';
 import { sparingly } from './sparingly.ts';

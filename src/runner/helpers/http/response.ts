@@ -1,8 +1,8 @@
+import { decoded, LARGEST_BODY_MB, tooLarge } from '../../../base/encodings.ts';
 import { HelperError, messageOf } from '../../../base/errors.ts';
 import { type Bytes, fromBytes } from '../../../base/text.ts';
 import { JsonDocument } from '../json/document.ts';
 import { asJsonText, wholeItems } from '../json/items.ts';
-import { decoded, LARGEST_BODY_MB, tooLarge } from './encodings.ts';
 import { htmlAsText } from './html-text.ts';
 import { type Header, headerIn } from './options.ts';
 import { SavedFile } from './saved-file.ts';

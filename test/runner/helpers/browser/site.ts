@@ -15,7 +15,7 @@ require('http').createServer(async (request, response) => {
     show: () => send('<!doctype html>' + Buffer.from(rest, 'base64')),
     status: () => send('<h1>Status ' + rest + '</h1>', Number(rest)),
     bare: () => send('', Number(rest)),
-    slow: () => setTimeout(() => send(searchParams.get('text') ?? '<h1>At last</h1>'), 400),
+    slow: () => setTimeout(() => send(searchParams.get('text') ?? '<h1>At last</h1>', Number(rest || 200)), searchParams.get('ms') ?? 400),
     hang() {},
     set: () => send('set', 200, { 'set-cookie': Buffer.from(searchParams.get('cookie')).toString('latin1') }),
     cookies: () => send('[' + Buffer.from(request.headers.cookie ?? '', 'latin1') + ']'),
@@ -27,7 +27,8 @@ require('http').createServer(async (request, response) => {
 }).listen(process.env.PORT, '127.0.0.1');`;
 
 export const PRELUDE = `source "$WARDEN_LIB/browser.sh"; source "$WARDEN_LIB/api.sh"
-show() { warden_browser_open "/show/$(printf %s "$1" | base64 | tr -d '\\n')"; }
+path_of() { echo "/show/$(printf %s "$1" | base64 | tr -d '\\n')"; }
+show() { warden_browser_open "$(path_of "$1")"; }
 briefly() { WARDEN_BROWSER_TIMEOUT=1 "$@"; }
 `;
 

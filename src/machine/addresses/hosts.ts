@@ -4,6 +4,8 @@ import { isIP } from 'node:net';
 import { ifPresent } from '../../base/files.ts';
 import { getOrAdd } from '../../base/groups.ts';
 import { isLoopbackHost } from '../../base/machine.ts';
+import { findProgram, foldersOnPath } from '../process/programs.ts';
+import type { Address } from './protocol.ts';
 
 export class Hosts {
   /** The IP addresses that the box has to answer to, besides loopback's. */
@@ -30,6 +32,20 @@ export class Hosts {
       return [getOrAdd(this.names, host, () => `127.0.${1 + (this.names.size >> 7)}.${2 + (this.names.size % 128)}`)];
     this.addresses.add(host);
     return [host];
+  }
+
+  /**
+   * Like `forForward`, but a name gets an address that looks public, since many apps send no webhook to a private one.
+   * The address exists only in the box. Adding it takes the program `ip`, and the privileges that a low port needs anyway.
+   */
+  forFake({ host, port }: Address): string[] {
+    const hasIp = (): unknown => findProgram('ip', [...foldersOnPath(process.env), '/usr/sbin', '/sbin']);
+    if (!isLoopbackHost(host) && !isIP(host) && !this.names.has(host) && port < 1024 && hasIp()) {
+      const address = `11.0.${this.names.size >> 7}.${1 + (this.names.size % 128)}`;
+      this.names.set(host, address);
+      this.addresses.add(address);
+    }
+    return this.forForward(host);
   }
 
   /** The box's /etc/hosts. */

@@ -1,5 +1,5 @@
 import { brotliDecompressSync, constants, inflateRawSync, unzipSync } from 'node:zlib';
-import { codeOf, HelperError } from '../../../base/errors.ts';
+import { codeOf, HelperError } from './errors.ts';
 
 export const LARGEST_BODY_MB = 500;
 
