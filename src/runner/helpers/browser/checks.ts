@@ -16,7 +16,9 @@ export async function has(call: PageCall, text: string, target: string | undefin
   );
   if (holds(seen, text)) return undefined;
   if (target !== undefined && seen.length === 0) return notOne(call, target, []);
-  if (target === undefined) return { detail: `the page does not show '${text}' ${call.waited}` };
+  const inLowerCase = seen.map(({ written }) => ({ written: written.toLowerCase(), shown: '' }));
+  const hint = holds(inLowerCase, text.toLowerCase()) ? ', except in another case' : '';
+  if (target === undefined) return { detail: `the page does not show '${text}' ${call.waited}${hint}` };
   const actual = seen.map(({ written }) => written.replace(/\s+/g, ' ').trim()).join(' | ');
   return { detail: `${target} does not show '${text}' ${call.waited}`, actual };
 }

@@ -154,6 +154,15 @@ export function isInputOfType(element: Element, type: string): boolean {
   return field instanceof HTMLInputElement && field.type === type;
 }
 
+/** Many pages hide a box and draw its label in its place. Returns that label, if a click cannot reach the box. */
+export function labelInPlaceOf(box: Element): Element | undefined {
+  if (!(box instanceof HTMLInputElement)) return undefined;
+  box.scrollIntoView({ block: 'nearest', behavior: 'instant' });
+  const { left, top, width, height } = box.getBoundingClientRect();
+  const hit = (box.getRootNode() as Document).elementFromPoint(left + width / 2, top + height / 2);
+  return hit === box ? undefined : [...(box.labels ?? [])].find((label) => label.checkVisibility());
+}
+
 export function optionLabels(element: Element): string[] {
   return element instanceof HTMLSelectElement ? Array.from(element.options, ({ label }) => label) : [];
 }

@@ -7,7 +7,7 @@ import { HelperError } from '../../../base/errors.ts';
 import { type Bytes, fromBytes, listSome } from '../../../base/text.ts';
 import { causeOf, isTimeout, obstacleOf } from '../../../machine/browser/errors.ts';
 import type { PageCall } from './call.ts';
-import { isInputOfType, optionLabels } from './in-page.ts';
+import { isInputOfType, labelInPlaceOf, optionLabels } from './in-page.ts';
 import { matchesOf, theOne, totalOf, whyNotOne } from './targets.ts';
 import { within } from './time-limit.ts';
 
@@ -60,7 +60,8 @@ export function tick(call: PageCall, target: string, isOn: boolean): Promise<voi
     if (!box || (await box.isChecked()) === isOn) return;
     if (!isOn && (await box.evaluate(isInputOfType, 'radio')))
       throw new HelperError('a radio button goes off only when another is ticked');
-    await element.click(limit);
+    const label = (await box.evaluateHandle(labelInPlaceOf)).asElement();
+    await (label ?? element).click(limit);
     const hasChanged = async (): Promise<boolean> => (await box.isChecked().catch(() => isOn)) === isOn;
     if (!(await call.watch(hasChanged, Boolean)))
       throw new HelperError(`it was clicked, and is still ${isOn ? 'off' : 'on'} ${call.waited}`);

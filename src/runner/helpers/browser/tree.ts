@@ -35,5 +35,5 @@ function tidied(tree: string): string {
       const hasSiblings = line.startsWith(`:\n${next}-`);
       return hasSiblings ? ':' : '';
     })
-    .replace(/\n *- text: *$/gm, '');
+    .replace(/\n *- text: *$|(?<=- [a-z]+) ""/gm, '');
 }
