@@ -10,6 +10,7 @@ import { shellQuote, shorten } from '../../base/text.ts';
 import type { Environment } from '../../project/home/environment.ts';
 import { causeOf, NoAnswer } from './errors.ts';
 import { findBrowser, INSTALL_BROWSER } from './program.ts';
+import { signInEngine } from './sign-in-selector.ts';
 
 const START_MS = 60_000;
 /** Each page has a proxy of its own. Whatever belongs to no page gets one whose name is never looked up. */
@@ -21,6 +22,9 @@ const NO_OTHER_TRAFFIC = [
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
 ];
+
+/** Playwright takes a selector once for the whole process, which under `--watch` has many runs. */
+let registered: Promise<void> | undefined;
 
 export interface BrowserOptions {
   isHeaded?: boolean;
@@ -68,7 +72,9 @@ export class Chromium {
     const { variables, home, workspace } = this.environment;
     const { isHeaded = false } = this.options;
     const executablePath = programOrAdvice(() => findBrowser(variables, home.root, isHeaded));
-    const { chromium } = await import('playwright-core');
+    const { chromium, selectors } = await import('playwright-core');
+    registered ??= selectors.register('sign-in', signInEngine, { contentScript: true });
+    await registered;
     // Only this way of starting takes a folder for the profile, and the workspace is removed even after a kill.
     const profile = await chromium
       .launchPersistentContext(workspace.path('browser-profile'), {

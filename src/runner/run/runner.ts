@@ -8,6 +8,7 @@ import { Pool } from '../../machine/sandbox/pool.ts';
 import { JOURNAL_IN_BOX } from '../../machine/sandbox/sealed.ts';
 import { POSTGRES } from '../../machine/stores/postgres/store.ts';
 import { sectionAt } from '../../project/plans/script.ts';
+import { usesBrowser } from '../../project/plans/uses.ts';
 import type { RunRecord } from '../../records/events/run-record.ts';
 import { Bounds } from '../helpers/core/bounds.ts';
 import { ScriptMaker } from '../instrument/script-maker.ts';
@@ -122,7 +123,9 @@ export class Runner {
 
   /** Starts to make the first plan's script, so that this overlaps with the rest of the set-up. */
   warmUp(): void {
-    if (this.jobs[0]) this.lookAhead.read(this.jobs[0]);
+    const [first] = this.jobs;
+    if (first) this.lookAhead.read(first);
+    if (first?.hasCodeToRun && usesBrowser(first.callGraph)) this.shared.chromium.warmUp();
   }
 
   /** `setUpMs` is how long it took to start the shared services and take the snapshot. */

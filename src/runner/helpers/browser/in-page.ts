@@ -194,23 +194,3 @@ export function startTags(elements: Element[]): string[] {
     return `<${element.localName}${attributes.join('')}>${element.textContent?.trim().replace(/\s+/g, ' ')}`;
   });
 }
-
-/** Returns the places among `controls` of a sign-in form's parts, or -1. The page may also sign up, or search. */
-export function signInControls(controls: Element[]): { user: number; password: number; button: number } {
-  const all = controls as HTMLInputElement[];
-  const passwords = all.filter(({ type }) => type === 'password');
-  const doubtOf = ({ form, autocomplete }: HTMLInputElement): number =>
-    Number(autocomplete === 'new-password') +
-    Number(/sign[ _-]?up|regist/i.test(`${form?.getAttribute('action')} ${form?.getAttribute('id')}`)) +
-    passwords.filter((other) => other.form === form).length;
-  const [password] = passwords.toSorted((a, b) => doubtOf(a) - doubtOf(b));
-  const inForm = all.filter(({ form }) => password && form === password.form);
-  const fields = inForm.filter(({ type }) => /^(text|email|tel)$/.test(type));
-  const user =
-    fields.find(({ autocomplete }) => autocomplete.includes('username')) ??
-    fields.find(({ type, name }) => type === 'email' || /user|mail|login/i.test(name)) ??
-    fields.findLast((field) => all.indexOf(field) < all.indexOf(password as HTMLInputElement));
-  const button = password?.form && inForm.find((control) => control.getAttribute('type') === 'submit');
-  const placeOf = (control: unknown): number => all.indexOf(control as HTMLInputElement);
-  return { user: placeOf(user), password: placeOf(password), button: placeOf(button) };
-}

@@ -1,13 +1,12 @@
 // Signs in through a page's form.
 
-import type { Locator, Page, Request, Response } from 'playwright-core';
+import type { Page, Request, Response } from 'playwright-core';
 import { HelperError } from '../../../base/errors.ts';
 import { formsOf } from '../../../base/secrets/forms.ts';
 import type { PageCall } from './call.ts';
-import { signInControls } from './in-page.ts';
 import { open } from './opening.ts';
 import { actOn } from './steps.ts';
-import { matchesOf } from './targets.ts';
+import { matchesOf, totalOf } from './targets.ts';
 import { frameOf } from './traffic.ts';
 
 const PASSWORD_FIELD = 'input[type=password]';
@@ -17,19 +16,16 @@ interface Credentials {
   password: string;
 }
 
-interface Form {
-  user: Locator;
-  password: Locator;
-  button?: Locator;
-}
-
 export async function login(call: PageCall, address: string, given: Credentials, ms?: number): Promise<void> {
   const { context } = call.tab;
   await open(call, address, ms);
   call.startWait(ms);
-  const form = await call.watch(formIn, Boolean);
-  if (!form) throw new HelperError(`the page has no fields for a user and a password ${call.waited}`);
-  const { password, button } = await filled(call, form, given);
+  const [match] = await call.watch((page) => matchesOf(page, 'sign-in=user'), totalOf);
+  if (!match) throw new HelperError(`the page has no fields for a user and a password ${call.waited}`);
+  const [password, button] = [match.frame.locator('sign-in=password'), match.frame.locator('sign-in=button')];
+  call.startWait();
+  await actOn(call, match.locator, (field, limit) => field.fill(given.user, limit));
+  await actOn(call, password, (field, limit) => field.fill(given.password, limit));
 
   const answers: Response[] = [];
   const keep = (response: Response): void => void answers.push(response);
@@ -38,7 +34,7 @@ export async function login(call: PageCall, address: string, given: Credentials,
     !rejection() && (await matchesOf(page, PASSWORD_FIELD, { onlyVisible: true })).length > 0;
   context.on('response', keep);
   try {
-    if (button) await actOn(call, button, (element, limit) => element.click(limit));
+    if ((await call.ask(() => button.count())) > 0) await actOn(call, button, (element, limit) => element.click(limit));
     else await actOn(call, password, (field, limit) => field.press('Enter', limit));
     call.startWait(ms);
     if (await call.watchWhenQuiet(asksAgain, (does) => !does))
@@ -51,28 +47,6 @@ export async function login(call: PageCall, address: string, given: Credentials,
   }
   const cause = rejection();
   if (cause) throw new HelperError(`the sign-in failed, since ${cause.url()} answered ${cause.status()}`);
-}
-
-async function formIn(page: Page): Promise<Form | undefined> {
-  const [match] = await matchesOf(page, PASSWORD_FIELD, { onlyVisible: true });
-  if (!match) return undefined;
-  const controls = match.frame.locator('input, button').filter({ visible: true });
-  const { user, password, button } = await controls.evaluateAll(signInControls);
-  if (user < 0 || password < 0) return undefined;
-  return {
-    user: controls.nth(user),
-    password: controls.nth(password),
-    button: button < 0 ? undefined : controls.nth(button),
-  };
-}
-
-/** Typing may bring up other controls, such as a button that shows the password. So the form is read anew each time. */
-async function filled(call: PageCall, first: Form, given: Credentials): Promise<Form> {
-  const current = async (): Promise<Form> => (await call.ask(formIn)) ?? first;
-  call.startWait();
-  await actOn(call, first.user, (field, limit) => field.fill(given.user, limit));
-  await actOn(call, (await current()).password, (field, limit) => field.fill(given.password, limit));
-  return current();
 }
 
 /**

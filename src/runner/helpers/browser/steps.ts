@@ -31,10 +31,14 @@ export function click(call: PageCall, target: string): Promise<void> {
 export function fill(call: PageCall, target: string, text: string): Promise<void> {
   const { masker } = call.http.context.parts.environment;
   return act(call, target, async (element, limit) => {
-    const learning = element
-      .evaluate(isInputOfType, 'password', limit)
-      .then((isSecret) => isSecret && masker.add(text));
-    await Promise.all([learning, element.fill(text, limit)]);
+    // The attribute is quicker to read. A label has none, and may stand for a password field.
+    const type = await element.getAttribute('type', limit);
+    const mayBeLabel = type === null && !/^textbox\b/.test(target);
+    const isSecret = mayBeLabel
+      ? await element.evaluate(isInputOfType, 'password', limit)
+      : /^password$/i.test(type ?? '');
+    if (isSecret) masker.add(text);
+    await element.fill(text, limit);
   });
 }
 

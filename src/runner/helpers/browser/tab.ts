@@ -15,8 +15,8 @@ export class Tab {
   /** `warden_browser_open` has failed on this answer, so the plan knows that it is on an error page. */
   reportedError?: Response;
   private readonly crashed = new WeakSet<Page>();
-  /** These documents are taken as loaded, although some picture has not come. */
-  private readonly incomplete = new WeakSet<Response>();
+  /** These documents have loaded, or lack only some picture that has not come in time. */
+  private readonly complete = new WeakSet<Response>();
   /** Playwright tells of a new window only once its page has come, and this waits for that. */
   private opening?: { isOpen: Promise<void>; opened(): void };
   private listening?: Promise<void>;
@@ -61,24 +61,29 @@ export class Tab {
     }
     await this.listening;
     const page = this.front;
-    if (!page) return;
+    if (!page || this.isComplete(page)) return;
     let isLoaded = await reaches(page, 'domcontentloaded', left());
-    while (isLoaded && !this.isIncomplete(page) && !(await reaches(page, 'load', Math.min(left(), TRIMMINGS_MS)))) {
+    while (isLoaded && !(await reaches(page, 'load', Math.min(left(), TRIMMINGS_MS)))) {
       const hasScripts = this.traffic.awaited().every((request) => /^(xhr|fetch)$/.test(request.resourceType()));
-      const document = this.traffic.documentOf(page.mainFrame());
-      if (hasScripts && document) this.incomplete.add(document);
-      else isLoaded = left() > 1;
+      if (hasScripts) return this.takeAsComplete(page);
+      isLoaded = left() > 1;
     }
     if (!isLoaded) throw new HelperError(`${page.url()} had not loaded when the wait was over`);
   }
 
-  private isIncomplete(page: Page): boolean {
+  private isComplete(page: Page): boolean {
     const document = this.traffic.documentOf(page.mainFrame());
-    return document !== undefined && this.incomplete.has(document);
+    return document !== undefined && this.complete.has(document);
+  }
+
+  private takeAsComplete(page: Page): void {
+    const document = this.traffic.documentOf(page.mainFrame());
+    if (document) this.complete.add(document);
   }
 
   private adopt(page: Page): void {
     page.on('crash', () => this.crashed.add(page)).on('download', () => this.opening?.opened());
+    page.on('load', () => this.takeAsComplete(page));
     // The window may have closed again.
     this.listening = this.listenForWindows(page).catch(() => {});
     this.opening?.opened();
