@@ -29,22 +29,27 @@ const agree = (home, content, flags = '') =>
 
 describe('sample', () => {
   test('is a fifth of each kind and verdict, blind, exact, and the same every time', async () => {
-    const home = await measured(sections(60));
+    const home = await measured(sections(180));
     const { rows } = await sample(home);
     const text = home.read('../s.csv');
     expect(text.startsWith('\ufeffid,premise,hypothesis,label\r\n')).toBe(true);
     expect(text).not.toMatch(/SUPPORTED|recall|precision/);
-    expect(rows).toHaveLength((JUDGMENTS * 5) / 5);
+    expect(rows).toHaveLength((JUDGMENTS * 15) / 5);
     expect(
       rows
         .filter((row) => row.premise.startsWith('[1]'))
         .map((row) => asJudged(row).label)
         .sort(),
-    ).toEqual([...Array(4).fill('NOT_SUPPORTED'), ...Array(8).fill('SUPPORTED')]);
+    ).toEqual([...Array(12).fill('NOT_SUPPORTED'), ...Array(24).fill('SUPPORTED')]);
     const asked = home.judge.calls.map(({ premise, hypothesis }) => ({ premise, hypothesis }));
     for (const { premise, hypothesis } of rows) expect(asked).toContainEqual({ premise, hypothesis });
     expect((await sample(home)).rows).toEqual(rows);
     expect((await sample(home, '--seed 2')).rows).not.toEqual(rows);
+  });
+
+  test('has at least 30 recall rows, since recall must pass by itself', async () => {
+    const { rows } = await sample(await measured(sections(60)));
+    expect(rows.filter((row) => row.premise.startsWith('[1]'))).toHaveLength(30);
   });
 
   test('lets no cell become a formula', async () => {
@@ -123,7 +128,7 @@ describe('agreement', () => {
     const { json, stderr } = await agree(home, csv(labels));
     expect([json().kappa, json().reaches_20_percent, stderr]).toEqual([
       null,
-      false,
+      true,
       expect.stringContaining('undefined (only one class occurs)'),
     ]);
   });
@@ -216,11 +221,11 @@ describe('the verdict on the judge', () => {
     },
   );
 
-  test('labels that leave no doubt fail it before a fifth is labelled, and a fifth of very few is pending', async () => {
+  test('labels that leave no doubt fail it before a fifth is labelled, and a few of very few are pending', async () => {
     const [large, tiny] = await Promise.all([measured(sections(120)), measured(sections(3))]);
     const found = (await agree(large, csv((await sample(large)).rows.slice(0, 40).map(opposed)))).json();
     expect(found).toMatchObject({ reaches_20_percent: false, status: 'fail' });
-    const pending = (await agree(tiny, csv((await sample(tiny)).rows.map(opposed)))).json();
+    const pending = (await agree(tiny, csv((await sample(tiny)).rows.slice(0, 3).map(opposed)))).json();
     expect(pending).toMatchObject({ reaches_20_percent: true, status: 'skip' });
   });
 

@@ -19,6 +19,31 @@ const everyNth = (lines, nth, change) => lines.map((line, n) => (n % nth === 0 ?
 const easy = (count, wiki = 'padding') =>
   Array.from({ length: count }, (_, n) => ({ wiki, anchor: `p${n}`, statement: `easy${n}`, sources: [`easy${n}`] }));
 
+test('under a steady judge, a mended section lets noise explain a small drop, whose possible size is given', async () => {
+  const home = await boundOn(LINES);
+  const [first, second] = LINES.filter((line) => !isHard(line));
+  const hard = LINES.find(isHard);
+  const withChanges = (...changed) => LINES.map((line) => (changed.includes(line) ? broken(line) : line));
+  expect((await home.gate(withChanges(first))).status).toBe(1);
+  const mended = withChanges(first, second).map((line) =>
+    line === hard ? { ...line, statement: line.sources[0] } : line,
+  );
+  const { status, checks, stderr } = await home.gate(mended);
+  expect([status, checks[0].within_noise, checks[0].change_bound < -1 / 60]).toEqual([0, true, true]);
+  expect(stderr).toMatch(/1 section mended\); a true drop of up to 0\.0\d+ is not ruled out/);
+});
+
+test("a statement without the floor's blank line keeps its verdicts, and can be sampled", async () => {
+  const home = await boundOn(LINES);
+  const own = await home.gate(LINES);
+  for (const around of [(text) => text, (text) => `\n\n${text}\n`]) {
+    const gated = await home.gate(LINES.map((line) => ({ ...line, statement: around(line.statement.trim()) })));
+    expect([gated.status, gated.made]).toEqual([0, own.made]);
+    const sampled = await home.warden(`citations sample ${gated.run} --out ${gated.run}.csv`);
+    expect([sampled.status, sampled.stderr]).toEqual([0, expect.not.stringMatching(/changed|no longer/)]);
+  }
+});
+
 describe('under a judge that flips 3% of its verdicts', () => {
   test('the own corpus passes for a fifth of the calls, a rewording passes, and a tenth broken fails', async () => {
     const lines = sections(400);

@@ -1,5 +1,6 @@
 // Runs the gate's own measurement, control and rule on invented corpora, with a judge that flips verdicts at random.
 
+import { sha256 } from '../../src/base/hash.ts';
 import { seededRandom } from '../../src/base/stats/random.ts';
 import { NO_CAPS } from '../../src/citations/alce/caps.ts';
 import { runMeasurement } from '../../src/citations/alce/measurement.ts';
@@ -44,6 +45,7 @@ export const CANDIDATES = {
   'A tenth reworded': { change: everyNth(10, reworded) },
   'A tenth broken': { change: everyNth(10, broken) },
   'A tenth broken, the rest reworded': { change: (section, n) => everyNth(10, broken)(reworded(section), n) },
+  'A twentieth broken, the rest reworded': { change: (section, n) => everyNth(20, broken)(reworded(section), n) },
   'A quarter broken, judge always says yes': { change: everyNth(4, broken), leniency: 1 },
 };
 
@@ -55,6 +57,21 @@ function noisyJudge(flipRate, random, leniency = 0) {
       const { premise, hypothesis } = pair();
       const holds = random() < leniency || overlapVerdict(premise, hypothesis) === 'SUPPORTED';
       return { verdict: holds !== random() < flipRate ? 'SUPPORTED' : 'NOT_SUPPORTED' };
+    },
+  };
+  return judge;
+}
+
+/** This judge always gives a pair the same verdict, as a classifier does, and is wrong on a share of all texts. */
+function steadyJudge(errorRate, seed, leniency = 0) {
+  const judge = {
+    calls: 0,
+    async ask(pair) {
+      judge.calls++;
+      const { premise, hypothesis } = pair();
+      const errs = Number.parseInt(sha256(`${seed}\0${premise}\0${hypothesis}`).slice(0, 8), 16) < errorRate * 2 ** 32;
+      const holds = leniency > 0 || overlapVerdict(premise, hypothesis) === 'SUPPORTED';
+      return { verdict: holds !== errs ? 'SUPPORTED' : 'NOT_SUPPORTED' };
     },
   };
   return judge;
@@ -88,12 +105,14 @@ async function measure(declarations, judge, checks) {
  * Returns each candidate's share of trials that passed, and the most calls that one took as a share of its floor's.
  * Each trial invents a corpus and binds a floor of its own.
  */
-export async function simulate({ size, flipRate, trials, candidates = Object.keys(CANDIDATES) }) {
+export async function simulate({ size, flipRate, trials, isSteady, candidates = Object.keys(CANDIDATES) }) {
   const random = seededRandom(size + 1000 * flipRate);
   const results = Object.fromEntries(candidates.map((name) => [name, { passes: 0, mostCalls: 0 }]));
   for (let trial = 0; trial < trials; trial++) {
     const corpus = inventCorpus(size, random);
-    const floorJudge = noisyJudge(flipRate, random);
+    const newJudge = (leniency) =>
+      isSteady ? steadyJudge(flipRate, trial, leniency) : noisyJudge(flipRate, random, leniency);
+    const floorJudge = newJudge();
     const { sections, records } = await measure(corpus, floorJudge);
     const verdicts = new Map();
     const pool = new AnswerPool();
@@ -101,7 +120,7 @@ export async function simulate({ size, flipRate, trials, candidates = Object.key
     const floor = { values: { strict_precision: 'bound' }, provenance: { n_decl: size } };
     for (const name of candidates) {
       const { change, leniency } = CANDIDATES[name];
-      const judge = noisyJudge(flipRate, random, leniency);
+      const judge = newJudge(leniency);
       const control = new Control(verdicts, false);
       const candidate = await measure(corpus.map(change), judge, { kept: verdicts, examiner: control });
       const { rulings } = assess({ floor, sections, verdicts }, candidate.sections, '', { control, fresh: false });

@@ -37,7 +37,7 @@ test("0.2.0's labels and its gate's judgments open whole", async () => {
   const labels = home.records(`runs/${home.list('runs').find((name) => name.includes('labels'))}`);
   const { stderr, json } = await home.warden('citations agreement --json');
   expect([json(), stderr.includes('damaged')]).toEqual([
-    expect.objectContaining({ status: 'pass', labelled: labels.length, kappa: 1 }),
+    expect.objectContaining({ status: 'skip', labelled: labels.length, kappa: 1, recall_needed: 12 }),
     false,
   ]);
   const [, gate] = /judgments-(.*)\.jsonl/.exec(home.judgmentFiles('cr24')[0]);

@@ -44,26 +44,46 @@ function inTurn(rows) {
   return yes.flatMap((row, at) => [row, no[at]]);
 }
 
+/** Parts the rows into those of whole sections and the others. */
+const byKind = (rows) => [true, false].map((is) => inTurn(rows.filter((row) => row.premise.startsWith('[1] ') === is)));
+const erring = (rows, count) => rows.map((row, at) => (at < count ? opposed(row) : row));
+
 test('the check is pending until there are 8 labels, and passes from a kappa of 0.4', async () => {
   const home = newHome();
-  const { run, rows: all } = await measure(home, halves(10));
-  const rows = inTurn(all);
-  const erring = (count) => rows.map((row, at) => (at < count ? opposed(row) : row));
-  expect(await agree(home, run, rows.slice(0, 7))).toMatchObject({ status: 'skip', labelled: 7, kappa: 1 });
-  expect(await agree(home, run, rows.slice(0, 8))).toMatchObject({ status: 'pass', labelled: 8 });
-  expect(await agree(home, run, erring(6))).toMatchObject({ status: 'pass', kappa: 0.4 });
-  expect(await agree(home, run, erring(7))).toMatchObject({ status: 'fail', kappa: 0.3 });
+  const small = await measure(home, halves(6, 'small'));
+  const few = byKind(small.rows).flat();
+  expect(await agree(home, small.run, few.slice(0, 7))).toMatchObject({ status: 'skip', labelled: 7, kappa: 1 });
+  expect(await agree(home, small.run, few.slice(0, 8))).toMatchObject({ status: 'pass', labelled: 8 });
+  expect(home.asserts().at(-1).detail).toContain("with only 6 recall judgments, recall's kappa is rough");
+  const { run, rows } = await measure(home, halves(10));
+  const [recall, others] = byKind(rows);
+  const withErrors = (count) => [...recall, ...erring(others, count)];
+  expect(await agree(home, run, withErrors(6))).toMatchObject({ status: 'pass', kappa: 0.4 });
+  expect(await agree(home, run, withErrors(7))).toMatchObject({ status: 'fail', kappa: 0.3 });
 });
 
 test('it is pending until a fifth is labelled, unless 30 labels leave no doubt', async () => {
   const home = newHome();
   const { run, rows: all } = await measure(home, halves(100));
-  const rows = inTurn(all);
+  const rows = byKind(all).flat();
   const statusOf = async (labelled) => (await agree(home, run, labelled)).status;
   expect(await statusOf(rows.slice(0, 29).map(opposed))).toBe('skip');
   expect(await statusOf(rows.slice(0, 30).map(opposed))).toBe('fail');
   expect(await statusOf(rows.slice(0, 39))).toBe('skip');
   expect(await statusOf(rows.slice(0, 40))).toBe('pass');
+});
+
+test('recall needs 30 labels and a kappa of its own, and the sample has that many', async () => {
+  const home = newHome();
+  const { run, rows } = await measure(home, halves(60));
+  const [recall, others] = byKind(rows);
+  await home.warden(`citations sample ${run} --out fifth.csv`);
+  expect(home.read('../fifth.csv').match(/\[1\] /g)).toHaveLength(30);
+  expect(await agree(home, run, [...others, ...recall.slice(0, 29)])).toMatchObject({ status: 'skip', kappa: 1 });
+  expect(home.asserts().at(-1).detail).toContain('recall needs 30 labels of its own, and has 29');
+  const failed = await agree(home, run, erring(recall.slice(0, 30), 12));
+  expect([failed.status, failed.kappa > 0.7, failed.by_kind.recall.kappa]).toEqual(['fail', true, 0.2]);
+  expect(home.asserts().at(-1).detail).toMatch(/^recall's kappa is 0.2000/);
 });
 
 test('a run of fewer than 8 judgments needs a label for each', async () => {

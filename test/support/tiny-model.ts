@@ -22,11 +22,11 @@ const node = (op, inputs, output, ...more) =>
 
 /**
  * Returns the model's files, under `folder`. Another `weight` gives other weights and the same verdicts. `data` names a
- * separate file for the weights.
+ * separate file for the weights, and `exporter` is the version of the program that the header names.
  */
 export function tinyModel(
   folder,
-  { labels = ['neutral', 'ENTAILMENT'], weight = 2, file = 'onnx/model.onnx', data } = {},
+  { labels = ['neutral', 'ENTAILMENT'], weight = 2, file = 'onnx/model.onnx', data, exporter = '2.9.0' } = {},
 ) {
   const scores = { '[UNK]': 0, '[CLS]': -1, '[SEP]': 0, proof: weight, false: -1000, ...PLAIN_PAIRS };
   const words = Object.keys(scores);
@@ -50,7 +50,10 @@ export function tinyModel(
   );
   const json = (name, value) => [`${folder}/${name}.json`, JSON.stringify(value)];
   return Object.fromEntries([
-    [`${folder}/${file}`, Buffer.concat([int(1, 8), graph, bytes(8, int(2, 17))])],
+    [
+      `${folder}/${file}`,
+      Buffer.concat([int(1, 8), bytes(2, 'pytorch'), bytes(3, exporter), graph, bytes(8, int(2, 17))]),
+    ],
     ...(data ? [[`${folder}/${file.replace(/[^/]+$/, data)}`, Buffer.from(weights.buffer)]] : []),
     json('config', { model_type: 'bert', id2label: { ...labels }, max_position_embeddings: TOKEN_LIMIT }),
     json('tokenizer_config', { tokenizer_class: 'BertTokenizer', unk_token: '[UNK]', sep_token: '[SEP]' }),

@@ -21,7 +21,13 @@ export function chanceOfSplit(heads: number, tails: number): number {
 
 /** A share, raised by one standard error as Wilson's interval has it. */
 export function upperShare(successes: number, trials: number): number {
-  return (successes + 0.5 + Math.sqrt((successes * (trials - successes)) / trials + 0.25)) / (trials + 1);
+  return wilsonBound(successes, trials, 1);
+}
+
+/** An end of Wilson's interval for a share, `z` standard errors up. A negative `z` gives the lower end. */
+export function wilsonBound(successes: number, trials: number, z: number): number {
+  const spread = Math.sqrt((successes * (trials - successes)) / trials + z ** 2 / 4);
+  return (successes + z ** 2 / 2 + z * spread) / (trials + z ** 2);
 }
 
 /** The chance of each count of successes. It works in logarithms, since the first terms underflow. */

@@ -16,6 +16,6 @@ export function roundedInterval({ interval }: Estimate): (number | null)[] | nul
   return interval?.map(rounded) ?? null;
 }
 
-export function describeInterval({ interval }: Estimate): string {
-  return interval ? `95% interval ${interval.map(fourDecimals).join(' to ')}` : 'no interval from a single wiki';
+export function describeInterval({ interval }: Estimate, cluster: string = 'wiki'): string {
+  return interval ? `95% interval ${interval.map(fourDecimals).join(' to ')}` : `no interval from a single ${cluster}`;
 }

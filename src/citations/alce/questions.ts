@@ -51,6 +51,17 @@ export class Questions {
   }
 }
 
+export function hypothesisSha256Of(statement: string): string {
+  return sha256(withoutFinalNewlines(statement));
+}
+
+/** Returns the statement, and then the same text with the other blank lines that a wiki may have around it. */
+export function withOtherBlankLines(statement: string): string[] {
+  const text = statement.replace(/^([ \t]*\r?\n)+/, '').replace(/(?<![\r\n])[\r\n]+$/, '');
+  const withCarriageReturns = ['', '\r\n'].flatMap((lead) => ['\r', '\r\n\r'].map((end) => lead + text + end));
+  return [...new Set([statement, `\n${text}`, text, `\n\n${text}`, `\r\n${text}`, ...withCarriageReturns])];
+}
+
 /** Trims a text as bash's `$(…)` does, so that its hash matches the one that the bash plan recorded. */
 function withoutFinalNewlines(text: string): string {
   let end = text.length;

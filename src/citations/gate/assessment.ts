@@ -1,10 +1,12 @@
 // Holds a measured candidate to the floor. It makes no call and writes nothing.
+
+import type { Ruling } from '../../base/stats/floors.ts';
 import type { WikiCounts } from '../alce/counts.ts';
 import { FIGURES, type Figure } from '../alce/counts.ts';
 import { type Baseline, countSections } from './baseline.ts';
 import { type Changes, changesOf } from './changes.ts';
 import { type Matching, matchSections, nameOf } from './matching.ts';
-import { type Ruling, rulePaired, ruleUnpaired, type Terms } from './rule.ts';
+import { rulePaired, ruleUnpaired, type Terms } from './rule.ts';
 import { isUnresolved, type Section, type StoredSections, textsOf } from './sections.ts';
 
 export interface Assessment {

@@ -13,6 +13,7 @@ import type { MeasurementRequest } from '../measuring/request.ts';
 import { describeSummary, observe, summaryDocument } from '../measuring/summary.ts';
 import { type Assessment, assess } from './assessment.ts';
 import { type Baseline, readBaseline } from './baseline.ts';
+import { withFloorsBlankLines } from './blank-lines.ts';
 import { describeChanges } from './changes.ts';
 import { Control, FEWEST_FOR_DRIFT, type WithFloorCorpus } from './control.ts';
 import { readSections } from './sections.ts';
@@ -56,7 +57,8 @@ export async function gate(request: GateRequest, corpus: Corpus, sink: Sink, sig
   const mostPairs = request.settings.local && FEWEST_FOR_DRIFT;
   const control = new Control(baseline.verdicts, fresh, request.withFloorCorpus, mostPairs);
   const kept = fresh ? undefined : baseline.verdicts;
-  const measured = await judgeCorpus(request, corpus, sink, signal, { kept, examiner: control });
+  const candidate = withFloorsBlankLines(corpus, baseline.sections);
+  const measured = await judgeCorpus(request, candidate, sink, signal, { kept, examiner: control });
   if ('unavailable' in measured) return fail(measured.unavailable);
 
   const problem =

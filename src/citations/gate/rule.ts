@@ -1,9 +1,18 @@
 // Decides whether a figure holds its floor.
 import { chanceOfLead, upperShare } from '../../base/stats/binomial.ts';
 import type { Estimate } from '../../base/stats/bootstrap.ts';
+import {
+  describeStanding,
+  type Noise,
+  ROUNDING,
+  type Ruling,
+  ruleOnBound,
+  ruleOnDrop,
+} from '../../base/stats/floors.ts';
 import { fourDecimals } from '../../base/stats/format.ts';
 import { type Difference, reachOf } from '../../base/stats/paired.ts';
 import { Z } from '../../base/stats/quantiles.ts';
+import { plural } from '../../base/text.ts';
 import type { Figure } from '../alce/counts.ts';
 import { hasBroken, isMended } from './changes.ts';
 import type { Control } from './control.ts';
@@ -11,11 +20,7 @@ import { matchedDifference, ratioOf, wholeDifference } from './differences.ts';
 import { type Match, type Matching, matchReplacements } from './matching.ts';
 import { isUnresolved, type Section, textsOf } from './sections.ts';
 
-/** A larger drop fails, however noisy the judge is. */
-const LARGEST_DROP = 0.05;
 const SIGNIFICANCE = 0.01;
-/** Sums of fractions are not exact, so a difference under this is ignored. */
-const ROUNDING = 1e-9;
 
 export interface Terms {
   control: Pick<Control, 'pairs' | 'flips'>;
@@ -24,36 +29,21 @@ export interface Terms {
   fresh: boolean;
 }
 
-export interface Ruling {
-  passed: boolean;
-  detail: string;
-  /** The figure is below the floor, by no more than the judge's flips explain. */
-  isWithinNoise: boolean;
-  /** The one-sided 95% lower bound of the change, under a margin. */
-  changeBound?: number;
-}
-
-interface Drop {
-  /** Says where the figure stands, such as `0.6000 is below the floor of 0.6667`. */
-  description: string;
-  /** The size of the drop, scaled to all the floor's sections. */
-  size: number;
-  isSignificant: boolean;
-}
-
 /** The figure has to hold over the whole candidate, and over the sections that it shares with the floor. */
 export function rulePaired(figure: Figure, matching: Matching, alsoCounted: readonly Section[], terms: Terms): Ruling {
   const { shared, removed } = matching;
+  const noise = noiseIn(terms, shared.filter(isMended).length);
   const inScope = (scope: string, difference: Difference, share: number, isUnlikely: boolean = false): Ruling => {
     const description = scope + describeStanding(difference.after, difference.before, difference.change > -ROUNDING);
-    if (terms.margin !== undefined)
-      return ruleOnBound(
-        description,
-        Math.max(-1, difference.change - (reachOf(difference, 'oneSided95') || 0)),
-        terms.margin,
-      );
+    const least = (reach: number): number => Math.max(-1, difference.change - reach);
+    const reach = reachOf(difference, 'oneSided95');
+    if (terms.margin !== undefined) return ruleOnBound(description, least(reach || 0), terms.margin);
     const isSignificant = isUnlikely || difference.change + reachOf(difference, 'oneSided99') < 0;
-    return ruleOnDrop({ description, size: -difference.change * share, isSignificant }, terms);
+    // The size is scaled to all the floor's sections.
+    return ruleOnDrop(
+      { description, size: -difference.change * share, isSignificant, changeBound: least(reach) },
+      noise,
+    );
   };
   const overMatches = (scope: string, matches: readonly Match[]): Ruling =>
     inScope(
@@ -90,34 +80,23 @@ export function ruleUnpaired(
 ): Ruling {
   const value = Number(fourDecimals(estimate.value));
   const description = describeStanding(value, floor, value >= floor);
-  const noise = noiseOf(figure, sections, terms);
-  if (terms.margin === undefined)
-    return ruleOnDrop({ description, size: floor - value, isSignificant: floor - value > Z.oneSided99 * noise }, terms);
-  const least = isSameCorpus ? value - Z.oneSided95 * noise : Number(fourDecimals(estimate.lowerBound ?? 0));
-  return ruleOnBound(description, least - floor, terms.margin);
+  const spread = spreadOf(figure, sections, terms);
+  const least = isSameCorpus ? value - Z.oneSided95 * spread : Number(fourDecimals(estimate.lowerBound ?? 0));
+  if (terms.margin !== undefined) return ruleOnBound(description, least - floor, terms.margin);
+  const size = floor - value;
+  const drop = { description, size, isSignificant: size > Z.oneSided99 * spread, changeBound: least - floor };
+  return ruleOnDrop(drop, noiseIn(terms, 0));
 }
 
-function describeStanding(value: number, floor: number, holds: boolean): string {
-  const shown = fourDecimals(value);
-  const least = fourDecimals(floor);
-  return `${shown} is ${holds ? 'at or above' : shown === least ? 'just below' : 'below'} the floor of ${least}`;
-}
-
-function ruleOnDrop({ description, size, isSignificant }: Drop, { control }: Terms): Ruling {
-  if (size < ROUNDING) return { passed: true, isWithinNoise: false, detail: description };
+/** A judge that repeats itself may still be moved by wording, and a mended section is the sign of that. */
+function noiseIn({ control }: Terms, mended: number): Noise {
   const flips = `it flipped ${control.flips} of ${control.pairs} repeated pairs`;
-  const fail = (why: string): Ruling => ({ passed: false, isWithinNoise: false, detail: `${description}, ${why}` });
-  if (control.flips === 0) return fail(`and the judge is steady (${flips})`);
-  if (isSignificant) return fail(`by more than the judge's flips explain (${flips})`);
-  if (size > LARGEST_DROP + ROUNDING) return fail(`by over ${LARGEST_DROP}`);
-  return { passed: true, isWithinNoise: true, detail: `${description}, within the judge's noise (${flips})` };
-}
-
-function ruleOnBound(description: string, changeBound: number, margin: number): Ruling {
-  const passed = changeBound > -margin - ROUNDING;
-  const bound = fourDecimals(changeBound);
-  const detail = `${description}; the one-sided 95% bound of the change, ${bound}, is ${passed ? 'within' : 'outside'} the margin of ${margin}`;
-  return { passed, isWithinNoise: false, detail, changeBound };
+  const signs = `(${flips}${mended > 0 ? `, and ${plural(mended, 'section')} mended` : ''})`;
+  return {
+    ruledOut: control.flips + mended === 0 ? `and the judge is steady ${signs}` : undefined,
+    exceeded: `by more than the judge's flips explain ${signs}`,
+    within: `within the judge's noise ${signs}`,
+  };
 }
 
 /**
@@ -151,7 +130,7 @@ function chanceOfBreakage(matches: readonly Match[], { control, fresh }: Terms):
 }
 
 /** The standard deviation that flips give the difference between two measurements of these sections. */
-function noiseOf(figure: Figure, sections: readonly Section[], { control }: Terms): number {
+function spreadOf(figure: Figure, sections: readonly Section[], { control }: Terms): number {
   const weights = sections.map((section) => ratioOf(figure, section)[1]);
   // A flip moves recall by a section, precision by a citation, and strict precision by either's citations.
   const squares = weights.reduce((sum, weight) => sum + weight + (figure === 'strict_precision' ? weight ** 2 : 0), 0);

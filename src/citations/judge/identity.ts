@@ -24,6 +24,7 @@ export function judgeChange(before: Partial<JudgeRecord>, now: Partial<JudgeReco
   const was = identityOf(before);
   const is = identityOf(now);
   if (was === is) return undefined;
-  const differsInSplitting = was.replace(/split-v\d+/, '') === is.replace(/split-v\d+/, '');
+  const [oldRule, newRule] = [was, is].map((identity) => /split-v\d+/.exec(identity)?.[0]);
+  const differsInSplitting = oldRule && newRule && oldRule !== newRule;
   return `was judged by ${was}, and not by ${is}${differsInSplitting ? ', which splits a section into claims by another rule' : ''}`;
 }

@@ -23,6 +23,8 @@ export interface Agreement extends Concordance {
   byKind: Record<Kind, Concordance>;
   disagreements: Item[];
   hasBothVerdicts: boolean;
+  /** These count the judge's verdicts on whole sections. */
+  recallVerdicts: { yes: number; no: number };
   /** The judge's own figures, and the same as people would have judged them. */
   judged: Record<Figure, number>;
   corrected: Figures;
@@ -113,6 +115,7 @@ export function measureAgreement(items: readonly Item[], labels: ReadonlyMap<str
     >,
     disagreements,
     hasBothVerdicts: items.some(({ verdict }) => verdict !== items[0]?.verdict),
+    recallVerdicts: { yes, no },
     judged: {
       recall: yes / (yes + no),
       precision: judgesOwn.relevant / judgesOwn.citations,

@@ -2,7 +2,7 @@
 
 import type { Estimate } from '../../base/stats/bootstrap.ts';
 import { describeInterval, fourDecimals, rounded, roundedInterval } from '../../base/stats/format.ts';
-import { alignColumns } from '../../base/text.ts';
+import { alignColumns, plural } from '../../base/text.ts';
 import type { Status } from '../../records/events/status.ts';
 import type { Sink } from '../../records/events/types.ts';
 import { KINDS } from '../../records/trail/judgments.ts';
@@ -13,7 +13,16 @@ import { describeModel } from '../judge/core/settings.ts';
 import { opposite } from '../judge/core/types.ts';
 import type { Agreement, Concordance } from './agreement.ts';
 import type { Frame } from './frame.ts';
-import { FEWEST_LABELS, LEAST_KAPPA, type Standing, saveStanding, standingOf } from './standing.ts';
+import {
+  FEWEST_LABELS,
+  FEWEST_RECALL_LABELS,
+  LEAST_KAPPA,
+  recallLabelsNeeded,
+  type Standing,
+  saveStanding,
+  standingOf,
+  standingsOf,
+} from './standing.ts';
 
 const SHOWN = 20;
 const STATUS: Record<Standing, Status> = { complete: 'pass', partial: 'skip', failed: 'fail' };
@@ -43,12 +52,16 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
   sink.note(
     [`Human check of ${subject}`, `${coverage}.`, ...(labelled > 0 ? describeTables(found) : [next])].join('\n'),
   );
+  const { recall } = found.byKind;
+  const standings = standingsOf(found);
+  const failing =
+    standings.overall === 'failed' ? `kappa is ${describeKappa(found)}` : `recall's kappa is ${describeKappa(recall)}`;
   const tooFew = `; but kappa needs at least ${FEWEST_LABELS} labels, on judgments with each verdict`;
   const refusal = frame.isFloor ? ', and the gate refuses its floor' : '';
   const detail = {
-    complete: coverage,
-    partial: `pending: ${coverage}${isEnough ? tooFew : ''}`,
-    failed: `kappa is ${describeKappa(found)}, under ${LEAST_KAPPA}: the judge does not agree with people${refusal}. ${coverage}`,
+    complete: coverage + describeRecallLabels(found),
+    partial: `pending: ${coverage}${isEnough && standings.overall === 'partial' ? tooFew : ''}${describeRecallLabels(found)}`,
+    failed: `${failing}, under ${LEAST_KAPPA}: the judge does not agree with people${refusal}. ${coverage}`,
   }[standing];
   const assertion = `${criterion === 'cr24' ? 'CR-24' : 'CR-25'} — a person has checked 20% of the judgments`;
   sink.result(STATUS[standing], assertion, detail);
@@ -60,6 +73,7 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
     judgments,
     needed,
     reaches_20_percent: isEnough,
+    recall_needed: recallLabelsNeeded(found),
     ...concordanceDocument(found),
     by_kind: Object.fromEntries(KINDS.map((kind) => [kind, concordanceDocument(found.byKind[kind])])),
     ...Object.fromEntries(
@@ -74,6 +88,17 @@ export function reportAgreement(sink: Sink, runs: string, frame: Frame, found: A
       return { id, wiki, anchor, kind, index, judge: verdict, human: opposite(item.verdict) };
     }),
   };
+}
+
+/** Says so if recall has too few labels for a kappa of its own. */
+function describeRecallLabels(found: Agreement): string {
+  const { labelled } = found.byKind.recall;
+  const needed = recallLabelsNeeded(found);
+  if (labelled < needed) return `; recall needs ${needed} labels of its own, and has ${labelled}`;
+  if (standingsOf(found).recall === 'partial') return '; recall needs labels on judgments with each verdict';
+  return needed < FEWEST_RECALL_LABELS
+    ? `; with only ${plural(needed, 'recall judgment')}, recall's kappa is rough`
+    : '';
 }
 
 function describeTables(found: Agreement): string[] {

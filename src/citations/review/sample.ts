@@ -2,10 +2,11 @@ import { groupBy } from '../../base/groups.ts';
 import { sha256 } from '../../base/hash.ts';
 import { compareText } from '../../base/text.ts';
 import { NO_CAPS, SMOKE_CAPS } from '../alce/caps.ts';
-import { type Question, Questions } from '../alce/questions.ts';
+import { type Question, Questions, withOtherBlankLines } from '../alce/questions.ts';
 import { type Corpus, placeOf } from '../corpus/types.ts';
 import type { Pair } from '../judge/core/types.ts';
 import type { Frame, Item } from './frame.ts';
+import { FEWEST_RECALL_LABELS } from './standing.ts';
 
 export interface Draw {
   fraction: number;
@@ -35,8 +36,12 @@ export async function drawSample(
 ): Promise<Sample> {
   const order = shuffled(frame.items, `draw ${seed}`).sort((a, b) => Number(carried.has(b)) - Number(carried.has(a)));
   const strata = groupBy(order, ({ kind, verdict }) => `${kind} ${verdict}`);
+  const recalls = frame.items.filter(({ kind }) => kind === 'recall').length;
+  // Whoever asks for less than the check's fifth gets fewer recall rows too.
+  const ofRecall = Math.max(fraction, (FEWEST_RECALL_LABELS * Math.min(1, 5 * fraction)) / recalls);
   // The rounding keeps 0.2 × 15 from counting as a little over 3.
-  const quotaOf = (stratum: Item[]): number => Math.ceil(Number((stratum.length * fraction).toFixed(6)));
+  const quotaOf = (stratum: Item[]): number =>
+    Math.ceil(Number((stratum.length * (stratum[0]?.kind === 'recall' ? ofRecall : fraction)).toFixed(6)));
   const drawn = [...strata.values()].flatMap((stratum) => stratum.slice(0, quotaOf(stratum)));
   const pairs = new Map<Item, Pair>();
   const keepPair = (item: Item, question: Question): void => void pairs.set(item, question.pair());
@@ -67,7 +72,7 @@ function shuffled(items: readonly Item[], seed: string): Item[] {
 
 /** Visits each item whose two hashes the corpus still gives. */
 async function rebuild(
-  { info }: Frame,
+  { info, criterion }: Frame,
   corpus: Corpus,
   items: readonly Item[],
   visit: (item: Item, question: Question) => void,
@@ -78,7 +83,12 @@ async function rebuild(
   const caps = info ? [info.max_citations ?? NO_CAPS.citations] : [SMOKE_CAPS.citations, NO_CAPS.citations];
   for await (const declaration of corpus.read()) {
     if (!places.has(placeOf(declaration))) continue;
-    for (const questions of caps.map((cap) => new Questions(declaration, cap))) {
+    // A gate judges a statement with the floor's blank lines.
+    const statements = criterion === 'cr24' ? withOtherBlankLines(declaration.statement) : [declaration.statement];
+    const forms = statements.flatMap((statement) =>
+      caps.map((cap) => new Questions({ ...declaration, statement }, cap)),
+    );
+    for (const questions of forms) {
       for (const item of wanted.get(placeOf(declaration) + questions.hypothesisSha256) ?? []) {
         const index = Number(item.index);
         const question =

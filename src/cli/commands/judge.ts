@@ -4,6 +4,7 @@ import { displayPath } from '../../base/files.ts';
 import { sha256 } from '../../base/hash.ts';
 import { inOrder } from '../../base/in-order.ts';
 import { readJsonLines } from '../../base/json-lines.ts';
+import { deferOptimizing } from '../../base/optimizer.ts';
 import { Answers, asRecorded, pairKey } from '../../citations/judge/core/answers.ts';
 import { missingKey, readJudgeSettings } from '../../citations/judge/core/settings.ts';
 import type { Answer, Judge } from '../../citations/judge/core/types.ts';
@@ -13,18 +14,17 @@ import { timestamp } from '../../records/trail/records.ts';
 import { openContext } from '../common/context.ts';
 import type { GlobalOptions } from '../common/define.ts';
 import { locate } from '../common/home.ts';
-import { deferOptimizing } from '../common/optimizer.ts';
 import { mask, print, warn } from '../common/output.ts';
 
 const LINE = z.object({
   premise: z.string(),
   hypothesis: z.string(),
   id: z.optional(z.union([z.string(), z.int(), z.null()])),
+  group: z.optional(z.unknown()),
 });
 type Question = z.infer<typeof LINE>;
 
-interface Answered {
-  id: Question['id'];
+interface Answered extends Pick<Question, 'id' | 'group'> {
   hashes: Pick<PairRecord, 'premise_sha256' | 'hypothesis_sha256'>;
   answer: Answer;
 }
@@ -48,17 +48,17 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
   const model = await openJudge(settings);
   deferOptimizing();
   const answers = new Answers(model);
-  const answer = async ({ id, ...pair }: Question): Promise<Answered> => {
+  const answer = async ({ id, group, ...pair }: Question): Promise<Answered> => {
     const hashes = { premise_sha256: sha256(pair.premise), hypothesis_sha256: sha256(pair.hypothesis) };
     const given = await answers.to(pairKey(hashes.premise_sha256, hashes.hypothesis_sha256), () => pair);
     // Once the judge has stopped, an idle stdin would keep the command waiting.
     if (model.stopped) process.stdin.destroy();
-    return { id, hashes, answer: given ?? { verdict: 'ERROR', error: model.stopped ?? '' } };
+    return { id, group, hashes, answer: given ?? { verdict: 'ERROR', error: model.stopped ?? '' } };
   };
   // Replies come in bursts, and each burst is printed in one write.
   const unprinted: string[] = [];
   const flush = (): void => void (unprinted.length > 0 && print(unprinted.splice(0).join('\n')));
-  const deliver = ({ id, hashes, answer }: Answered): void => {
+  const deliver = ({ id, group, hashes, answer }: Answered): void => {
     const { verdict, ...answered } = asRecorded(answer);
     recorder?.add({
       id: typeof id === 'string' ? mask(id) : id,
@@ -67,8 +67,12 @@ export async function judge(flags: GlobalOptions & { record?: boolean }): Promis
       ...hashes,
       ...answered,
     });
-    const line = answer.verdict === 'ERROR' ? { error: mask(answer.error) } : { model: answer.model ?? settings.model };
-    if (unprinted.push(JSON.stringify({ id, ...answer, ...line })) === 1) setImmediate(flush);
+    const { fingerprint } = settings;
+    const line =
+      answer.verdict === 'ERROR'
+        ? { error: mask(answer.error) }
+        : { model: answer.model ?? settings.model, fingerprint };
+    if (unprinted.push(JSON.stringify({ id, group, ...answer, ...line })) === 1) setImmediate(flush);
   };
   // A bad line ends the reading, and the lines before it still get their verdicts.
   let badInput: unknown;

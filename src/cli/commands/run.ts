@@ -1,4 +1,5 @@
 import { EXIT } from '../../base/errors.ts';
+import { deferOptimizing } from '../../base/optimizer.ts';
 import type { Variables } from '../../base/settings.ts';
 import { withChosenAddresses, withServices } from '../../machine/services/run-environment.ts';
 import { configure, type Environment, provision } from '../../project/home/environment.ts';
@@ -8,7 +9,6 @@ import { blankRecord, hasPassed } from '../../records/events/run-record.ts';
 import { type Interrupt, performRun } from '../../runner/run/perform.ts';
 import type { Agenda } from '../../runner/schedule/agenda.ts';
 import { enclosingPlan, shareTrailWithRunner } from '../common/home.ts';
-import { deferOptimizing } from '../common/optimizer.ts';
 import { maskWith, whenOutputCloses } from '../common/output.ts';
 import { exitCodeOf, onInterrupt } from '../common/signals.ts';
 import { obtainConsent } from '../running/consent.ts';

@@ -26,7 +26,8 @@ import { writeRun } from './run-store.ts';
 import { parseObject } from './scan.ts';
 
 const STARTED = 'publishing';
-const STORED = 'stored';
+/** Files in this folder of a journal go to `runs/` with the run's records. */
+export const STORED = 'stored';
 const MASKED_FIELDS = ['name', 'detail', 'value', 'note', 'section', 'series'];
 
 type Line = Record<string, unknown>;

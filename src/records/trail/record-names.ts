@@ -2,7 +2,7 @@
 import { ASSERTS, OBSERVATIONS } from './records.ts';
 
 const RUN_SUMMARY = /^\d{8}T\d{6}(-s\d+of\d+|-whole[\w-]*)?\.(md|json)$/;
-const MEASUREMENT = /^(cr2[45]-alce-(judgments|measurement)|judge-judgments)-[^/]+\.jsonl?$/;
+const MEASUREMENT = /^(cr2[45]-alce-(judgments|measurement)|judge-judgments|scores-\w*-[\da-f]{8})-[^/]+\.jsonl?$/;
 const LABELS = /^cr25-alce-labels-[^/]+\.jsonl$/;
 
 export const STATE = 'state';

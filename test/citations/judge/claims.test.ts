@@ -22,6 +22,22 @@ test.each([
   ['<table><tr><th>Tea</th><th>Price</th></tr>\n<tr><td>Green</td><td>$3</td></tr></table>', 'Green: Price is $3.'],
   ['Brill Corp. Europe has approx. 200 staff.', 'Brill Corp. Europe has approx. 200 staff.'],
   ['Lunch is free.\n\nSee also: [Menus](m)\n\n## Related\n\n- Allergens', 'Lunch is free.'],
+  [
+    'Categories:\n\n- Gold members pay $40\n- Silver members get parking\n- Sports Clubs In Kent',
+    'Gold members pay $40.',
+    'Silver members get parking.',
+  ],
+  [
+    'Related: the ferry costs nine euros.\n\nRelated: [How to board a ferry](f), Piers',
+    'Related: the ferry costs nine euros.',
+  ],
+  ['## Tags\n\n- Gold\n  - costs 40 a month', 'Gold: costs 40 a month.'],
+  [
+    'Deploy the site with:\n\n```sh\nmake deploy\n```\n\nIt takes ten minutes.',
+    'Deploy the site with: make deploy.',
+    'Deploying the site takes ten minutes. | The site takes ten minutes. | make deploy takes ten minutes.',
+  ],
+  ['Run:\n\n```\nmake\n```\n\nIt needs gcc.', 'Run: make.', 'Running make needs gcc. | make needs gcc.'],
   ['See also honey, which we sell.', 'See also honey, which we sell.'],
   [
     '## Acme buys Globex\n\nOpen Settings › Billing.\n\n[^1]: Its founder died in prison.',

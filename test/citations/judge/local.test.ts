@@ -23,6 +23,10 @@ withLibrary('no text is cut, and a verdict depends on its pair alone', async () 
   const cases = [
     ['proof', 'It holds.', 'SUPPORTED'],
     ['nothing', 'It holds.', 'NOT_SUPPORTED'],
+    ['Deploy the site with make deploy. Then wait.', 'Deploy the site with:\n\n```\nmake deploy\n```', 'SUPPORTED'],
+    ['Deploy the site with:\n\n```\nmake deploy\n```', 'Deploy the site with `make deploy`.', 'SUPPORTED'],
+    ['Never deploy the site with make deploy.', 'Deploy the site with make deploy.', 'NOT_SUPPORTED'],
+    ['Deploy the site with make deploy --dry-run.', 'Deploy the site with make deploy.', 'NOT_SUPPORTED'],
     ['', '', 'NOT_SUPPORTED'],
     ['proof', '<!-- nothing -->', 'NOT_SUPPORTED'],
     ['proof', '[It holds](https://false.test). <!-- false -->', 'SUPPORTED'],
@@ -70,18 +74,20 @@ testWith('transformers', 'postgres')('a floor knows the model by its weights, wh
     files: tinyModel('../model'),
   });
   expect((await home.warden('citations measure --all --dry-run')).stdout).toMatch(/on this machine[\s\S]*bind: +yes/);
-  expect((await home.warden('doctor')).stdout).toMatch(/on this machine \(onnx:\w+,fp32,threshold-0.5,split-v2\)/);
+  expect((await home.warden('doctor')).stdout).toMatch(/on this machine \(onnx:\w+,fp32,threshold-0.5,split-v3\)/);
   expect((await home.warden('run 26')).status).toBe(0);
   expect(home.state()).toMatchObject({ cr25_alce_recall_floor: '0.6667' });
 
   renameSync(home.path('../model'), home.path('../moved'));
+  // A teammate's export has the same weights under another header.
+  home.write(tinyModel('../moved', { exporter: '2.9.11+cpu' }));
   const gate = (model, flags = '') => home.warden(`citations gate${flags}`, { env: { WARDEN_NLI_MODEL: model } });
   expect((await gate('onnx:moved')).output).toMatch(/recall holds[\s\S]* 0 failed/);
   home.write({ ...corpusFile(proven((n) => n % 3 && n > 1)), ...tinyModel('../model', { weight: 3 }) });
   expect(await gate('onnx:moved', ' --corpus corpus.jsonl')).toMatchObject({ status: 1 });
   for (const other of ['onnx:model', 'lexical'])
     expect(await gate(other)).toMatchObject({ status: 2, stderr: expect.stringContaining('was judged by onnx:') });
-  home.write({ 'runs/state': home.read('runs/state').replaceAll('split-v2', 'split-v1') });
+  home.write({ 'runs/state': home.read('runs/state').replaceAll('split-v3', 'split-v1') });
   expect((await gate('onnx:moved')).stderr).toMatch(/by another rule.*bind it again/);
   expect([home.judge.calls, home.judge.probes]).toEqual([[], []]);
 });

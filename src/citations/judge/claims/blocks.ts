@@ -3,7 +3,7 @@ import MarkdownIt, { type Token } from 'markdown-it';
 
 export type Block =
   /** A line break in the text is one that a reader sees. */
-  | { kind: 'heading' | 'paragraph'; text: string; isLink?: boolean }
+  | { kind: 'heading' | 'paragraph'; text: string; isLink?: boolean; links?: string[] }
   | { kind: 'list'; items: Item[] }
   | { kind: 'table'; rows: string[][] };
 
@@ -72,7 +72,7 @@ function readUntil(tokens: IterableIterator<Token>, closing: string): Block[] {
     else if (type === 'fence') blocks.push({ kind: 'paragraph', text: token.content.replace(/\s+/g, ' ').trim() });
     else if (type === 'inline') {
       const kind = isHeading || isAllInside('strong', token) ? 'heading' : 'paragraph';
-      blocks.push({ kind, text: textOf(token), isLink: isAllInside('link', token) });
+      blocks.push({ kind, text: textOf(token), isLink: isAllInside('link', token), links: linksOf(token) });
     }
     isHeading = type === 'heading_open';
   }
@@ -96,6 +96,17 @@ function rowsOf(tokens: IterableIterator<Token>): string[][] {
     if (token.type === 'inline') rows.at(-1)?.push(textOf(token).replaceAll('\n', ', '));
   }
   return rows;
+}
+
+/** Returns the text of each link, and of each wiki link. */
+function linksOf({ children }: Token): string[] {
+  const all = children ?? [];
+  return all.flatMap(({ type, content }, at) => {
+    if (type !== 'text') return [];
+    return all[at - 1]?.type === 'link_open'
+      ? content
+      : Array.from(content.matchAll(WIKI_LINK), ([, text = '']) => text);
+  });
 }
 
 /** Whether all the token's words are inside this kind of markup. */

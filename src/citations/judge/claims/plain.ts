@@ -1,6 +1,6 @@
 // Turns markdown into the plain sentences that a classifier was trained on. Each claim stands without the others.
 import { type Block, blocksOf, type Item } from './blocks.ts';
-import { isFurniture, isSignpost, mayClaim } from './furniture.ts';
+import { isFurniture, isSignpost, mayClaim, namesPages } from './furniture.ts';
 import { pointsBack, readingsOf } from './pronouns.ts';
 import { sentencesOfRows } from './rows.ts';
 import { sentencesOf } from './sentences.ts';
@@ -58,14 +58,14 @@ class Writer {
       else
         for (const item of block.items)
           if (isSentence(item)) this.write(this.marked(item), isNavigation ? '' : start);
-          else if (!isNavigation || mayClaim(textOf(item))) this.write(this.marked(item), isNavigation ? '' : title);
+          else if (!isNavigation || !isPageName(item)) this.write(this.marked(item), isNavigation ? '' : title);
       // No block continued the unfinished sentence, so it is a claim by itself.
       if (pending && this.written.length === writtenBefore && !isFurniture(pending)) this.add(pending, lead);
     }
   }
 
   /** Writes a block's sentences, and returns the last one if it is left for the next block to finish. */
-  private writeText({ kind, text, isLink }: Text, lead: string, next: Block | undefined): string {
+  private writeText({ kind, text, isLink, links }: Text, lead: string, next: Block | undefined): string {
     const sentences = sentencesOf(text).map((sentence) => sentence.trim());
     const last = sentences.at(-1) ?? '';
     const isLabel = !IS_WHOLE.test(last) && !mayClaim(last);
@@ -77,7 +77,7 @@ class Writer {
     let start = lead;
     for (const [at, sentence] of (isHeld || isDropped ? sentences.slice(0, -1) : sentences).entries()) {
       const isQuestion = !this.isSource && sentence.endsWith('?') && at < sentences.length - 1;
-      if (this.isSource || !(isQuestion || isFurniture(sentence))) this.add(sentence, start);
+      if (this.isSource || !(isQuestion || isFurniture(sentence, links))) this.add(sentence, start);
       start = isQuestion ? sentence : '';
     }
     if (isTitle) {
@@ -119,6 +119,12 @@ class Writer {
 
 function textOf({ blocks: [first] }: Item): string {
   return first && 'text' in first ? first.text : '';
+}
+
+function isPageName({ blocks }: Item): boolean {
+  return blocks.every((block) =>
+    block.kind === 'list' ? block.items.every(isPageName) : 'text' in block && namesPages(block.text, block.links),
+  );
 }
 
 function isSentence(item: Item): boolean {

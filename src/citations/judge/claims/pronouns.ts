@@ -20,10 +20,37 @@ const startingWith = (verb: string): RegExp =>
   );
 const SUBJECTS = [startingWith(AUXILIARY), startingWith(`[a-z]+ed|[a-z]+s (?:${SMALL}|\\d+)`)];
 const NOUN_PHRASE = new RegExp(`\\b(?:an?|the|\\d+)(?: ${WORD}){1,3}|\\p{Lu}\\p{L}+(?: \\p{Lu}\\p{L}+)*`, 'gu');
+/** Matches the start of an instruction, such as "Deploy the site". */
+const INSTRUCTION = new RegExp(
+  `^(?:To )?(?!(?:${SMALL}|${AUXILIARY}|all|both|if|when|while|once|then|now|today|during|each|only|not)\\b|\\p{L}+(?:ed|ing|ly|[^s]s) )(\\p{L}+)((?: up| down| out| off)?)(?: ((?:the|an?|your|its|all|each|every)(?: ${WORD}){1,3})|(?=:))(?=$|[.,:]| (?:with|using|by|like|as)\\b)`,
+  'iu',
+);
 const MOST_READINGS = 4;
 
 export function pointsBack(sentence: string): boolean {
   return POINTS_BACK.test(sentence);
+}
+
+export function isInstruction(sentence: string): boolean {
+  const [, verb, , object] = INSTRUCTION.exec(sentence) ?? [];
+  return verb !== undefined && (object !== undefined || /^(run|call|use|type|execute)$/i.test(verb));
+}
+
+/** After an instruction, a pronoun stands for the doing, for the thing that it is done to, or for the command. */
+function thingsIn(sentence: string): string[] {
+  if (isInstruction(sentence)) {
+    const [, verb = '', particle, object] = INSTRUCTION.exec(sentence) ?? [];
+    const command = /: (.+?)\.?$/.exec(sentence)?.[1];
+    return [`${gerundOf(verb)}${particle} ${object ?? command}`, object, command].filter((one) => one !== undefined);
+  }
+  const [subject] = SUBJECTS.flatMap((pattern) => pattern.exec(sentence)?.[0] ?? []).filter((one) => !pointsBack(one));
+  return subject ? [subject, ...(sentence.slice(subject.length).replace(/\.$/, '').match(NOUN_PHRASE) ?? [])] : [];
+}
+
+function gerundOf(verb: string): string {
+  const stem = verb.toLowerCase().replace(/(?<=[^e])e$/, '');
+  const doubles = stem === verb.toLowerCase() && /^[^aeiou]*[aeiou][bdgmnpt]$/.test(stem);
+  return `${stem}${doubles ? stem.at(-1) : ''}ing`.replace(/^./, (first) => first.toUpperCase());
 }
 
 /**
@@ -33,12 +60,8 @@ export function pointsBack(sentence: string): boolean {
  */
 export function readingsOf(sentence: string, before: string): string[] | undefined {
   const [start, opener = '', personal] = PERSONAL.exec(sentence) ?? [];
-  const [subject] = SUBJECTS.flatMap((pattern) => pattern.exec(before)?.[0] ?? []).filter((one) => !pointsBack(one));
-  if (!start || !subject || EMPTY_IT.test(sentence)) return undefined;
-  const things = [subject, ...(before.slice(subject.length).replace(/\.$/, '').match(NOUN_PHRASE) ?? [])].slice(
-    0,
-    MOST_READINGS,
-  );
+  const things = thingsIn(before).slice(0, MOST_READINGS);
+  if (!start || things.length === 0 || EMPTY_IT.test(sentence)) return undefined;
   return things.map((thing) => {
     const cased = opener
       ? thing.replace(/^(The|An?) /, (word) => word.toLowerCase())

@@ -5,7 +5,7 @@ import { sentencesOf } from './sentences.ts';
 /**
  * This version is part of a local judge's identity. Raise it with any change in this folder that can move a verdict.
  */
-export const SPLITTING_VERSION = 2;
+export const SPLITTING_VERSION = 3;
 
 export type Count = (text: string) => number;
 

@@ -8,6 +8,7 @@ import { messageOf, UserError } from '../../../base/errors.ts';
 import { isDirectory } from '../../../base/files.ts';
 import { SPLITTING_VERSION } from '../claims/split.ts';
 import { libraryCache } from './model-library.ts';
+import { computingParts } from './onnx-parts.ts';
 
 /** The ends of the weights' file names, by precision. */
 export const PRECISIONS = {
@@ -106,9 +107,13 @@ export function entailmentLabel(source: ModelSource): number {
 export async function fingerprintOf(files: ModelFiles): Promise<string> {
   const { entailment, tokenLimit, precision } = files;
   const hash = createHash('sha256').update(JSON.stringify([entailment, tokenLimit, readJson(files, 'tokenizer.json')]));
-  for (const name of [files.weights, ...externalData(files.folder, files.weights)])
-    for await (const chunk of createReadStream(requireFile(files, name), { highWaterMark: 1 << 22 }))
-      hash.update(chunk);
+  const weights = requireFile(files, files.weights);
+  const parts = [
+    ...computingParts(weights).map((range) => ({ path: weights, ...range })),
+    ...externalData(files.folder, files.weights).map((name) => ({ path: requireFile(files, name) })),
+  ];
+  for (const { path, ...range } of parts)
+    for await (const chunk of createReadStream(path, { ...range, highWaterMark: 1 << 22 })) hash.update(chunk);
   return `onnx:${hash.digest('hex').slice(0, 16)},${precision},threshold-${THRESHOLD},split-v${SPLITTING_VERSION}`;
 }
 

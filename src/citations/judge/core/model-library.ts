@@ -31,8 +31,8 @@ export function libraryPath(): string {
     return createRequire(EXECUTABLE).resolve(LIBRARY);
   } catch {
     const command = PACKAGE_ROOT.includes('/node_modules/')
-      ? `npm install --save-dev ${LIBRARY}@4 (with -g if warden is global)`
-      : `npm install --prefix ${shellQuote(PACKAGE_ROOT)} --save-dev ${LIBRARY}@4`;
+      ? `npm install --ignore-scripts --save-dev ${LIBRARY}@4 (with -g if warden is global)`
+      : `npm install --ignore-scripts --prefix ${shellQuote(PACKAGE_ROOT)} --save-dev ${LIBRARY}@4`;
     throw new UserError(`a local model needs ${LIBRARY}; install it beside warden: ${command}`);
   }
 }

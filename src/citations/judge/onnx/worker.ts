@@ -7,6 +7,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { getOrAdd } from '../../../base/groups.ts';
 import { sha256 } from '../../../base/hash.ts';
 import { claimsOf, plainSource } from '../claims/plain.ts';
+import { repeatsInstruction } from '../claims/repeats.ts';
 import { splitPair } from '../claims/split.ts';
 import { pairKey } from '../core/answers.ts';
 import { type ModelFiles, THRESHOLD } from '../core/model-files.ts';
@@ -54,11 +55,13 @@ async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Pr
   const known = new Map<string, Promise<boolean>>();
   judge = async ({ premise, hypothesis }) => {
     const given = claimsOf(hypothesis).map((readings) => readings.map(plain));
-    const { claims, windows } = splitPair(plain(plainSource(premise)), given, room, count);
+    const source = plain(plainSource(premise));
+    const { claims, windows } = splitPair(source, given, room, count);
     const passes = claims.flat(2).length * windows.length;
     if (passes > MOST_PASSES)
       return { verdict: 'ERROR', error: `the pair needs ${passes} passes of the model; the limit is ${MOST_PASSES}` };
-    const isSupported = (part: string): Promise<boolean> =>
+    const isSupported = async (part: string): Promise<boolean> =>
+      repeatsInstruction(part, source) ||
       some(likeliestFirst(windows, part), (window) =>
         getOrAdd(known, pairKey(sha256(window), sha256(part)), () => entails(window, part)),
       );

@@ -7,5 +7,10 @@ import { setFlagsFromString } from 'node:v8';
  */
 export function deferOptimizing(): void {
   setFlagsFromString('--no-opt');
-  setTimeout(() => setFlagsFromString('--opt'), 2000).unref();
+  setTimeout(resumeOptimizing, 2000).unref();
+}
+
+/** No timer fires during a long computation, so such a computation calls this first. */
+export function resumeOptimizing(): void {
+  setFlagsFromString('--opt');
 }
