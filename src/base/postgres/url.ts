@@ -7,9 +7,14 @@ import type { Variables } from '../settings.ts';
 import type { Connection, Parameters } from './connection.ts';
 import { serviceParameters } from './libpq-files.ts';
 
+/** Frameworks have their own names for PostgreSQL, and some add a driver's after a plus sign. */
+export const POSTGRES_SCHEME = String.raw`(?:postgres|postgresql|postgis|pgsql|ecto)(?:\+\w+)?://`;
+
 /** A libpq URL is not a WHATWG URL: the host may be missing, and `#` and `+` are plain characters. */
-const PARTS =
-  /^(?<scheme>postgres(?:ql)?(?:\+\w+)?:\/\/)(?<credentials>[^@/]*@)?(?<host>\[[^\]]+\]|[^:/?[]*)(?::(?<port>[^/?]*))?(?:\/(?<path>[^?]*))?(?:\?(?<query>.*))?$/s;
+const PARTS = new RegExp(
+  String.raw`^(?<scheme>${POSTGRES_SCHEME})(?<credentials>[^@/]*@)?(?<host>\[[^\]]+\]|[^:/?[]*)(?::(?<port>[^/?]*))?(?:/(?<path>[^?]*))?(?:\?(?<query>.*))?$`,
+  's',
+);
 
 const VARIABLES: Record<string, string> = {
   host: 'PGHOST',

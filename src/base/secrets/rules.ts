@@ -22,7 +22,7 @@ const URL_WITH_PASSWORD = /:\/\/([^\s/:@]*):(?!\d+[/?#])(\S+)@/;
 const KNOWN_SECRET =
   /^\w+=([sr]k_(?:live|test)_\w+)$|^\w+_PW=(.+)|^\w*DSN=https?:\/\/([^@/:]+)@|^\w*WEBHOOK\w*=https:\/\/.*\/([\w-]{20,})$/;
 /** Apart from its password, such a URL only says where a service is. */
-const SERVICE_URL = /^(postgres(ql)?|mysql|rediss?|mongodb|amqps?)(\+\w+)?:\/\/[^?]*$/;
+const SERVICE_URL = /^(postgres(ql)?|postgis|pgsql|ecto|mysql|rediss?|mongodb|amqps?)(\+\w+)?:\/\/[^?]*$/;
 
 /** Masking these would blank out ordinary words and protect nothing. */
 const COMMON_WORDS = new Set(

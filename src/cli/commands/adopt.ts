@@ -39,7 +39,7 @@ export async function adopt(flags: GlobalOptions, given: string): Promise<number
       [`${given} has no markdown file with a bash block, so nothing was made`, ...refused].join('\n'),
     );
 
-  const lines = await makeHome(home, true, likeliestPort(plans));
+  const lines = await makeHome(home, true, { port: likeliestPort(plans), dotenvFiles: [...libraries.dotenvFiles] });
   const copies = {
     ...Object.fromEntries([...plans].map(([file, { text }]) => [`plans/${file}`, text])),
     ...libraries.copies,

@@ -40,7 +40,7 @@ export async function doctor(flags: GlobalOptions): Promise<number> {
     ...(await checkTools(plans, process.env, home.root)),
     ...checkBrowser(plans, process.env, home.root),
     // Without the config, the addresses would be guesses.
-    ...(environment ? await checkServices(plans, process.env, environment.config.services) : []),
+    ...(environment ? await checkServices(plans, environment) : []),
   ];
 
   const { green, yellow, red } = colorsFor(process.stdout);

@@ -9,13 +9,14 @@ import { alignColumns, printable } from '../../base/text.ts';
 import { Analysis } from '../../project/bash/analyze.ts';
 import { CONFIG_NAME } from '../../project/home/config.ts';
 import { findHome, HOME_NAME, type Home, homeAt } from '../../project/home/locate.ts';
-import { scaffoldHome, writeMissing } from '../../project/home/scaffold.ts';
+import { firstPlan, scaffoldHome, writeMissing } from '../../project/home/scaffold.ts';
 import { CITATION_CHAIN } from '../../project/plans/citation-chain.ts';
 import { discoverPlans } from '../../project/plans/discover.ts';
 import { PlanCatalog } from '../../project/plans/select.ts';
 import type { GlobalOptions } from '../common/define.ts';
 import { print } from '../common/output.ts';
-import { Survey } from '../intake/project/survey.ts';
+import { Draft } from '../intake/config/draft.ts';
+import { type Clues, survey } from '../intake/config/survey.ts';
 
 const SKILL = 'warden/SKILL.md';
 const NEXT = 'Next: `warden run`, then `warden new NAME --tier LABEL`.';
@@ -62,15 +63,25 @@ export function homeToMake({ home: given }: GlobalOptions): Home {
 }
 
 /** Writes the files that the home lacks, and returns what to say about it. */
-export async function makeHome(home: Home, hasPlans: boolean, likelyPort?: string): Promise<string[]> {
-  const survey = existsSync(join(home.dir, CONFIG_NAME)) ? undefined : await Survey.of(home, likelyPort);
-  const made = [...scaffoldHome(home, hasPlans, survey?.config ?? ''), ...writeMissing(home.dir, survey?.files ?? {})];
-  const rows = survey?.found.map(([what, value, from]) => [what, from ? `${value}  (${from})` : value]) ?? [];
-  const inCommands = (survey?.found ?? []).flatMap(([, value]) => new Analysis(value).assignments);
+export async function makeHome(home: Home, hasPlans: boolean, clues: Clues = { dotenvFiles: [] }): Promise<string[]> {
+  const { draft, hasServer } = existsSync(join(home.dir, CONFIG_NAME))
+    ? { draft: new Draft() }
+    : await survey(home, clues);
+  const plans = hasPlans ? {} : firstPlan(hasServer ?? false);
+  const made = [
+    ...writeMissing(home.dir, plans),
+    ...scaffoldHome(home, draft.config),
+    ...writeMissing(home.dir, draft.files),
+  ];
+  const rows = draft.found.map(([what, value, from]) => [what, from ? `${value}  (${from})` : value]);
+  const inCommands = draft.found.flatMap(([, value]) => new Analysis(value).assignments);
   const masker = new Masker(new SecretRules().literalSecrets(inCommands));
   return [
     ...listed('Found, and did not run:', alignColumns(rows)),
-    ...listed('Not found, or to look at:', survey?.lacking.map((line) => `${line}.`) ?? []),
+    ...listed(
+      'Not set up, or to look at:',
+      draft.toDo.map((line) => `${line}.`),
+    ),
     ...made.map((path) => `Created ${displayPath(path)}`),
   ].map((line) => printable(masker.mask(line)));
 }

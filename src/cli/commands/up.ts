@@ -18,6 +18,7 @@ import { formatVariables } from '../../project/home/env-file.ts';
 import { codebaseOf, configure, provision } from '../../project/home/environment.ts';
 import { findHome, requireHome } from '../../project/home/locate.ts';
 import { PlanCatalog, selectPlans } from '../../project/plans/select.ts';
+import { SET_UPS } from '../../project/vocabulary/set-ups.ts';
 import { openShell } from '../../runner/run/interactive.ts';
 import { KeptServices } from '../../runner/run/kept-services.ts';
 import { shareFakes } from '../../runner/schedule/faked.ts';
@@ -82,7 +83,7 @@ export async function up(
       const edited = sandbox.outputs && files ? files.copyInto(sandbox.outputs.mirror) : [];
       if (edited.length === 0) return;
       say(`The sandbox now has your changes to ${listSome(edited.map(displayPath), 3)}.`);
-      if (environment.variables.WARDEN_SETUP || environment.variables.WARDEN_POSTGRES_SETUP)
+      if (SET_UPS.some((setting) => environment.variables[setting]))
         say(
           'The set-ups did not run again, so the service cannot serve a new build or migration. For that, leave and run `warden up` again.',
         );

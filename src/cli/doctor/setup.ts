@@ -6,6 +6,7 @@ import { messageOf } from '../../base/errors.ts';
 import { displayPath, isInside } from '../../base/files.ts';
 import { shellQuote } from '../../base/text.ts';
 import { CONFIG_NAME } from '../../project/home/config.ts';
+import { readStandIn } from '../../project/home/env-example.ts';
 import { secretsSetup } from '../../project/home/env-file.ts';
 import {
   type Configured,
@@ -64,7 +65,10 @@ function checkSpelling({ config }: Configured): Finding[] {
 
 function checkEnvFiles({ config }: Configured): Finding[] {
   const { problems } = readEnvFiles(config.envFiles ?? []);
-  return problems.map((problem) => warning(problem, 'mend it; until then `warden_load_env` fails on that file'));
+  return [
+    ...readStandIn(config).notices.map((text): Finding => ({ level: 'warn', text })),
+    ...problems.map((problem) => warning(problem, 'mend it; until then `warden_load_env` fails on that file')),
+  ];
 }
 
 function checkSecretsFile(environment: Environment): Finding[] {

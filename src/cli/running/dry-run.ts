@@ -50,6 +50,7 @@ export function showDryRun(agenda: Agenda, environment: RunEnvironment, asJson: 
     ids: running.filter((job) => carries(job.plan, label) && !hasOwn(job, label)).map((job) => job.plan.id),
   })).filter(({ label, ids }) => ids.length > 0 && !isStarted(label));
   const setUp = (running.some(({ sandbox }) => sandbox) && variables.WARDEN_SETUP) || null;
+  const build = (running.some(({ sandbox }) => sandbox) && variables.WARDEN_BUILD) || null;
   const template = running.some((job) => holds(job, POSTGRES))
     ? variables.WARDEN_POSTGRES_SETUP || 'a copy of the database at DATABASE_URL'
     : null;
@@ -68,6 +69,7 @@ export function showDryRun(agenda: Agenda, environment: RunEnvironment, asJson: 
       would_start: starts,
       setup: setUp,
       template,
+      build,
       refused: refusal ?? null,
       notices,
     });
@@ -89,6 +91,7 @@ export function showDryRun(agenda: Agenda, environment: RunEnvironment, asJson: 
     ...(starts.length > 0 ? ['Would start:', ...starts.map(describeStart)] : []),
     ...(setUp ? [`The sandboxes' set-up: ${setUp}`] : []),
     ...(template ? [`The sandboxes' database: ${template}`] : []),
+    ...(build ? [`The sandboxes' build: ${build}`] : []),
     needs.length > 0 ? 'Must be up:' : 'No service needs to be up.',
     ...needs.map(({ label, name, ids }) => `  ${name} (${label}), for ${listSome(ids, 3)}`),
   ];

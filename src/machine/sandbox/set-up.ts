@@ -15,7 +15,8 @@ import { Sandbox } from './sandbox.ts';
 import { runSetUp } from './set-up-command.ts';
 import { storesCertificate } from './store-trust.ts';
 
-const BUILD = 'WARDEN_SETUP';
+const FIRST = 'WARDEN_SETUP';
+const LAST = 'WARDEN_BUILD';
 
 /** `services` are the stores that the run's sandboxes hold. */
 export async function fillSnapshot(services: ServiceSpec[], options: SandboxOptions): Promise<void> {
@@ -39,13 +40,15 @@ export async function fillSnapshot(services: ServiceSpec[], options: SandboxOpti
   for (const [{ name }, { saved }] of stores) contents.stores[name] = saved;
 
   const isSet = (setting: string): boolean => Boolean(variables[setting]?.trim());
-  const build = [BUILD].filter(isSet);
+  const first = [FIRST].filter(isSet);
+  const last = [LAST].filter(isSet);
   const migrations = [...stores.keys()].flatMap(({ setUp }) => setUp ?? []).filter(isSet);
   const identities = Array.from(stores.values(), ({ identity }) => identity);
   const cache = migrations.length > 0 ? MigrationCache.of(services, identities, options) : undefined;
   const setUps = new SetUps(services, stores, options);
-  if (cache) await setUps.runWithCache(build.length > 0, migrations, cache);
-  else await setUps.run([...build, ...migrations]);
+  if (cache) await setUps.runWithCache(first.length > 0, migrations, cache);
+  const uncached = cache ? last : [...first, ...migrations, ...last];
+  if (!cache || uncached.length > 0) await setUps.run(uncached);
   for (const delivery of snapshot.deliveries.values()) delivery.isInSnapshot = true;
 }
 
@@ -67,15 +70,17 @@ class SetUps {
       contents.written = Object.fromEntries(Object.entries(contents.written).filter(([key]) => !isFolderKey(key)));
   }
 
-  /** The build gets a sandbox and a layer of its own, since its result is never cached. */
-  async runWithCache(hasBuild: boolean, migrations: readonly string[], cache: MigrationCache): Promise<void> {
+  /** The first set-up gets a sandbox and a layer of its own, since its result is never cached. */
+  async runWithCache(hasFirst: boolean, migrations: readonly string[], cache: MigrationCache): Promise<void> {
     const { shells, snapshot } = this.options;
     const { notice } = shells.options;
-    const key = hasBuild ? await this.inSandbox((open) => this.build(open, cache)) : cache.keyIn(THIS_MACHINE);
+    const key = hasFirst ? await this.inSandbox((open) => this.runFirst(open, cache)) : cache.keyIn(THIS_MACHINE);
     const names = migrations.join(' and ');
-    if (!key) notice(`The result of ${names} is not kept between runs, since ${BUILD} writes to a store.`);
-    else if (await timed('restore the kept migration', () => cache.restore(key)))
+    if (!key) notice(`The result of ${names} is not kept between runs, since ${FIRST} writes to a store.`);
+    else if (await timed('restore the kept migration', () => cache.restore(key))) {
+      this.areStoresMade = true;
       return notice(`${names} did not run: its inputs are unchanged, so its earlier result is used.`);
+    }
 
     const below = snapshot.contents.written;
     const keyAfter = await this.inSandbox(async (open) => {
@@ -86,12 +91,12 @@ class SetUps {
     if (key === keyAfter) await timed('keep the migration', () => cache.store(key, below));
   }
 
-  /** Returns the key of the migration that follows, unless the build has written to a store. */
-  private async build(open: OpenSandbox, cache: MigrationCache): Promise<string | undefined> {
+  /** Returns the key of the migration that follows, unless the first set-up has written to a store. */
+  private async runFirst(open: OpenSandbox, cache: MigrationCache): Promise<string | undefined> {
     const readStores = (): Promise<unknown[]> =>
       Promise.all(Array.from(this.stores, ([store, made]) => made.writesSoFar(open.sandbox.siteOf(store))));
     const before = await readStores();
-    await this.runAll([BUILD], open);
+    await this.runAll([FIRST], open);
     return isDeepStrictEqual(before, await readStores()) ? cache.keyIn(open.environment.machine) : undefined;
   }
 

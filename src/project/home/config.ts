@@ -13,6 +13,16 @@ import { changedDeclarations, changedItems, changedScalars, sourceFiles } from '
 export const CONFIG_NAME = 'warden.config.sh';
 /** Linux starts no program whose environment has a larger value than 128 KB. */
 const LARGEST_EXPORT = 100_000;
+/** Only this home's config may set these, not the config of a run around this one. */
+const NEVER_INHERITED = [
+  'DESTRUCTIVE',
+  'PREFLIGHT',
+  'RUNTIME_CHECKS',
+  'WARDEN_CHAINS',
+  'WARDEN_SHARED',
+  'WARDEN_SERVICES',
+  'WARDEN_ENV_EXAMPLE',
+];
 
 export interface Config {
   /** The environment with the config applied. Everything that the config set is exported. */
@@ -24,6 +34,8 @@ export interface Config {
   rules: SecretRules;
   /** The paths of `ENV_FILES`, if it is set. */
   envFiles?: string[];
+  /** The path of `WARDEN_ENV_EXAMPLE`, if it is set. */
+  envExample?: string;
   phases: string[];
   /** Each chain lists the selectors of plans that share a sandbox. */
   chains: string[][];
@@ -50,8 +62,7 @@ export interface Config {
 
 export function loadConfig(home: Home, inherited: Variables, workspace: Workspace): Config {
   const path = join(home.dir, CONFIG_NAME);
-  // Only this home's config may set these, not the config of a run around this one.
-  const { DESTRUCTIVE, PREFLIGHT, RUNTIME_CHECKS, WARDEN_CHAINS, WARDEN_SHARED, WARDEN_SERVICES, ...base } = inherited;
+  const base = Object.fromEntries(Object.entries(inherited).filter(([name]) => !NEVER_INHERITED.includes(name)));
   const pathOf = (given: string): string => resolve(home.root, given);
   if (!existsSync(path))
     return {
@@ -97,6 +108,7 @@ export function loadConfig(home: Home, inherited: Variables, workspace: Workspac
       oversized.map(([name, value = '']) => `${name}=${shellQuote(value)}\n`).join(''),
     secrets: changedItems(before, after).flatMap(([name, value, key]) => rules.secretsOfItem(name, key, value)),
     envFiles: after.items.get('ENV_FILES')?.map(pathOf),
+    envExample: variables.WARDEN_ENV_EXAMPLE ? pathOf(variables.WARDEN_ENV_EXAMPLE) : undefined,
     phases: list('WARDEN_PHASES'),
     chains: items('WARDEN_CHAINS').map(wordsOf),
     shared: items('WARDEN_SHARED').flatMap(wordsOf),

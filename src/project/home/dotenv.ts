@@ -6,7 +6,7 @@ import { displayPath, readText } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
 
 /** A part of a value is plain text or a variable. `otherwise` stands in for a variable that is not set. */
-export type Part = string | { name: string; otherwise: string; alsoIfEmpty?: boolean; isInUrl?: boolean };
+export type Part = string | { name: string; otherwise: Part[]; alsoIfEmpty?: boolean; isInUrl?: boolean };
 
 export interface Setting {
   name: string;
@@ -27,6 +27,9 @@ const REST_OF_LINE = /[^\n]*\n?/y;
 const QUOTED = /'[^']*'|"(?:[^"\\]|\\.)*"|`[^`]*`/sy;
 const BARE = /(?:[^ \t\n]|[ \t]+(?=[^ \t\n#]))*/y;
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', '"': '"', '\\': '\\', $: '$' };
+/** Matches the next part of a value. A default may hold variables, whose own defaults may not. */
+const PART =
+  /\\(.)|\$\{([A-Za-z_]\w*)(@url)?(?:(:?)-((?:[^${}\\]|\\.|\$\{[^${}]*\})*))?\}|\$([A-Za-z_]\w*)|\$(\(.*?\)|\{.*?\})|[^\\$]+|./gs;
 /** Every bash sets these variables and no dotenv library does, so a bare `$NAME` of one stays text. */
 const BASHS_OWN = /^(_|BASH\w*|S?RANDOM|SECONDS|LINENO|IFS|PS4|OPT(IND|ERR)|PPID|HISTCMD|FUNCNAME|GROUPS|EPOCH\w+)$/;
 
@@ -63,7 +66,7 @@ function parse(text: string, file: string): Dotenv {
     const value = quote ? written.slice(1, -1) : written.replace(/^#.*/, '');
     const parts = quote === "'" || quote === '`' ? [value] : partsOf(value, quote !== undefined);
     if (!parts)
-      return `the value of ${name} holds bash or a nested \${…}, which is not run here; if it is text, put it in single quotes, or else use \`source\``;
+      return `the value of ${name} holds bash, which is not run here; if it is text, put it in single quotes, or else use \`source\``;
     // Node's dotenv ends a bare value at any #, so the app's secret may be only its start.
     if (!quote && value.includes('#')) settings.push({ name, parts: [value.replace(/#.*/, '')], isUnusable: true });
     settings.push({ name, parts, isUnusable: !/^[A-Za-z_]\w*$/.test(name) });
@@ -94,17 +97,19 @@ function parse(text: string, file: string): Dotenv {
 /** Splits a value into parts. Returns undefined for a command substitution, or an expansion that only bash has. */
 function partsOf(value: string, isQuoted: boolean): Part[] | undefined {
   const parts: Part[] = [];
-  for (const [whole, escaped, braced, forUrl, colon, fallback, bare, bash] of value.matchAll(
-    /\\(.)|\$\{([A-Za-z_]\w*)(@url)?(?:(:?)-([^${}]*))?\}|\$([A-Za-z_]\w*)|\$(\(.*?\)|\{.*?\})|[^\\$]+|./gs,
-  )) {
-    if (bash) return undefined;
+  for (const [whole, escaped, braced, forUrl, colon, fallback = '', bare, bash] of value.matchAll(PART)) {
+    const otherwise = partsOf(fallback, isQuoted);
+    if (bash || !otherwise) return undefined;
     if (escaped !== undefined) parts.push(((isQuoted || escaped === '$') && ESCAPES[escaped]) || whole);
-    else if (braced)
-      parts.push({ name: braced, otherwise: fallback ?? '', alsoIfEmpty: colon === ':', isInUrl: Boolean(forUrl) });
+    else if (braced) parts.push({ name: braced, otherwise, alsoIfEmpty: colon === ':', isInUrl: Boolean(forUrl) });
     // Passwords hold dollar signs, so one stays unless a variable of that name is set.
-    else parts.push(bare && !BASHS_OWN.test(bare) ? { name: bare, otherwise: whole } : whole);
+    else parts.push(bare && !BASHS_OWN.test(bare) ? { name: bare, otherwise: [whole] } : whole);
   }
   return parts;
+}
+
+function buildsUrl(parts: readonly Part[]): boolean {
+  return parts.some((part) => typeof part !== 'string' && (part.isInUrl || buildsUrl(part.otherwise)));
 }
 
 /** Bash that exports the settings, except for read-only variables such as `UID`. */
@@ -118,12 +123,10 @@ export function asExports(
   const wordOf = (part: Part): string =>
     typeof part === 'string'
       ? quoted(change(part))
-      : `"\${${part.name}${part.alsoIfEmpty ? ':' : ''}-${quoted(change(part.otherwise))}}"`;
+      : `"\${${part.name}${part.alsoIfEmpty ? ':' : ''}-${part.otherwise.map(wordOf).join('')}}"`;
   // Bash cannot percent-encode, so such a value is worked out here.
   const forBash = ({ name, parts }: Setting): Setting =>
-    parts.some((part) => typeof part !== 'string' && part.isInUrl)
-      ? { name, parts: [values[name] ?? ''] }
-      : { name, parts };
+    buildsUrl(parts) ? { name, parts: [values[name] ?? ''] } : { name, parts };
   return settings
     .filter(({ isUnusable }) => !isUnusable)
     .map(forBash)
@@ -137,11 +140,16 @@ export function valuesOf(settings: readonly Setting[], variables: Variables): Va
   const textOf = (part: Part): string => {
     if (typeof part === 'string') return part;
     const value = values[part.name] ?? variables[part.name];
-    const text = value === undefined || (part.alsoIfEmpty && !value) ? part.otherwise : value;
-    return part.isInUrl ? encodeURIComponent(text) : text;
+    const text = value === undefined || (part.alsoIfEmpty && !value) ? part.otherwise.map(textOf).join('') : value;
+    // Laravel writes `null` for a setting that has no value.
+    return part.isInUrl ? encodeURIComponent(text.replace(/^\(?null\)?$/i, '')) : text;
   };
-  for (const { name, parts, isUnusable } of settings)
-    values[name] = isUnusable ? undefined : parts.map(textOf).join('');
+  for (const { name, parts, isUnusable } of settings) {
+    const text = parts.map(textOf).join('');
+    // Some clients would send an empty password, and be refused.
+    const value = buildsUrl(parts) ? text.replace(/^([\w+]+:\/\/[^:@/]*):@/, '$1@').replace('://@', '://') : text;
+    values[name] = isUnusable ? undefined : value;
+  }
   return values;
 }
 

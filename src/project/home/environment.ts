@@ -11,6 +11,7 @@ import { Codebase } from '../bash/codebase.ts';
 import { ADDRESS_VARIABLES } from '../vocabulary/addresses.ts';
 import { type Config, loadConfig } from './config.ts';
 import { type Setting, valuesOf } from './dotenv.ts';
+import { readStandIn } from './env-example.ts';
 import { EMPTY_ENV_FILE, type EnvFile, loadEnvFile, secretsSetup } from './env-file.ts';
 import { type Library, prepareLibrary, stockFiles } from './library.ts';
 import type { Home } from './locate.ts';
@@ -43,7 +44,7 @@ export interface Environment extends Configured {
 
 /** The env file sets this variable, so that a command knows whether its plan sourced the file. */
 export const ENV_SOURCED = 'WARDEN_ENV_SOURCED';
-const SERVICE_COMMAND = /^WARDEN_(\w+_)?(START|READY|STOP|SETUP)$/;
+const SERVICE_COMMAND = /^WARDEN_(\w+_)?(START|READY|STOP|SETUP|BUILD)$/;
 const PLAN_VARIABLES = [
   'CHANNEL',
   'CONTEXT',
@@ -93,7 +94,9 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   const { config } = configured;
   const { rules } = config;
   const variables = { ...config.variables, ...envFile.variables };
-  const { settings, problems } = readEnvFiles(envFilesOf(config, configured.home.root));
+  const standIn = readStandIn(config);
+  const { settings: own, problems } = readEnvFiles(envFilesOf(config, configured.home.root));
+  const settings = [...standIn.settings, ...own];
   const dotenv = valuesOf(settings, variables);
   // Only files that the config names may say where a service is.
   const adopted = ADDRESS_VARIABLES.filter(
@@ -118,6 +121,7 @@ export function withEnvFile(configured: Configured, envFile: EnvFile = EMPTY_ENV
   );
   const notices = [
     config.output,
+    ...standIn.notices,
     config.envFiles && problems.length > 0 ? `ENV_FILES is not read whole. ${listSome(problems, 3)}` : '',
     overridden.length > 0 ? `The env file overrides ${overridden.join(', ')}, which you set in the environment.` : '',
   ];

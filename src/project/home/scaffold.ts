@@ -16,16 +16,26 @@ export function planText(frontMatter: string, title: string, code: string): stri
   return `${frontMatter}\n\n# ${title}\n\n\`\`\`bash\nset -uo pipefail\n${code}\n\`\`\`\n`;
 }
 
+/** Returns the first plan of a home, keyed by its path. A plan that asks for the server tries the whole config. */
+export function firstPlan(hasServer: boolean): Record<string, string> {
+  const [tier, title, code] = hasServer
+    ? [
+        'needs-server',
+        'The server answers',
+        'source "$WARDEN_LIB/api.sh"\n\nwarden_http GET /\nwarden_between "the server answers without an error" 200 499 "$(warden_status)"',
+      ]
+    : [
+        'hermetic',
+        'The plan runs in the project root',
+        'warden_check "starts in the project root" test "$PWD" -ef "$PROJECT_ROOT"',
+      ];
+  return { 'plans/01-smoke.md': planText(`---\ntier: ${tier}\nrequires: []\n---`, title, code) };
+}
+
 /** Writes the files that a new home lacks, and returns their paths. `settings` go at the top of its config. */
-export function scaffoldHome(home: Home, hasPlans: boolean, settings: string): string[] {
+export function scaffoldHome(home: Home, settings: string): string[] {
   const project = basename(home.root).replace(/[^\w.-]+/g, '-') || 'project';
-  const firstPlan = planText(
-    '---\ntier: hermetic\nrequires: []\n---',
-    'The plan runs in the project root',
-    'warden_check "starts in the project root" test "$PWD" -ef "$PROJECT_ROOT"',
-  );
   return writeMissing(home.dir, {
-    ...(hasPlans ? {} : { 'plans/01-smoke.md': firstPlan }),
     [CONFIG_NAME]: `# Bash, sourced once before each run. Everything it sets reaches the plans.
 
 ${settings}# This machine's secrets, outside the checkout.

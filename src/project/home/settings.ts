@@ -12,6 +12,7 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['RUNTIME_CHECKS=(…)', 'The same, but a failure only warns'],
     ['DESTRUCTIVE', '`1` makes every run need `--destructive`'],
     ['ENV_FILES=(…)', 'Dotenv files, for `warden_load_env` and for addresses that the config leaves unset'],
+    ['WARDEN_ENV_EXAMPLE', 'An example file, which stands in while its folder has none of `ENV_FILES`'],
     ['WARDEN_SECRETS_FILE=~/.config/robin/warden-secrets.sh', "This machine's secrets"],
     ['WARDEN_NOT_SECRET=(…)', 'Globs of names that only look like secrets'],
     ['WARDEN_SERVER_LOG', 'A log for `warden_halt` to show'],
@@ -33,6 +34,7 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['WARDEN_ISOLATE', '`1` is `--isolate`'],
     ['WARDEN_SETUP', 'A command that runs once, and whose files are in every sandbox'],
     ['WARDEN_POSTGRES_SETUP', "The same, for the command that fills the sandboxes' database"],
+    ['WARDEN_BUILD', 'The same, for a build that comes after the migration and may read the stores'],
     [
       'WARDEN_POSTGRES_SETUP_INPUTS=(…)',
       'The paths that `WARDEN_POSTGRES_SETUP` depends on. Its result is kept between runs until one of them changes',

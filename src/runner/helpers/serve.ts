@@ -43,6 +43,7 @@ const INTERNAL: Record<string, Handler> = {
 
   variable: variables.variable,
   dotenv: variables.dotenv,
+  'dotenv-example': variables.dotenvExample,
 
   news: sessions.news,
   'signed-in': sessions.signedIn,

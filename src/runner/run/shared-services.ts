@@ -123,7 +123,7 @@ export class SharedServices {
 
   private async takeSnapshot(jobs: readonly Job[], contents: Contents | undefined): Promise<void> {
     const { shells } = this;
-    const stores = storesOf(jobs, shells.outside.graph);
+    const stores = storesOf(jobs, shells.outside);
     if (this.taken && stores.every(({ name }) => this.taken?.stores.includes(name))) return;
     await this.forgetSnapshot();
     const snapshot = await Snapshot.empty(

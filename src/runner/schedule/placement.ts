@@ -64,17 +64,22 @@ export function sandboxFor(
   };
 }
 
-/** Refuses plans whose server would be neither in their sandbox nor in its reach. */
-export function requireServers(jobs: readonly Job[], environment: RunEnvironment): void {
+/** Returns the server that would be neither in a sandbox nor in its reach, if there is one. */
+export function missingServer(environment: RunEnvironment): ServiceSpec | undefined {
   const programs = environment.graph.filter(({ label }) => label === 'needs-server');
   const started = programs.flatMap((one) => (one.start && targetOf(one, environment.variables)) || []);
   const isThere = (one: ServiceSpec): boolean =>
     Boolean(one.start) || isAt(one, [...started, ...environment.reachable], environment);
   const present = programs.filter(({ isConfigured }) => isConfigured);
   // APP_URL is often only the address that the app puts in its links.
-  const missing =
+  return (
     present.find((one) => one.name === 'server' && !isThere(one)) ??
-    (present.some(isThere) ? undefined : (present[0] ?? programs[0]));
+    (present.some(isThere) ? undefined : (present[0] ?? programs[0]))
+  );
+}
+
+export function requireServers(jobs: readonly Job[], environment: RunEnvironment): void {
+  const missing = missingServer(environment);
   const ids = jobs.flatMap((job) =>
     job.sandbox && carries(job.plan, 'needs-server') && job.hasCodeToRun ? job.plan.id : [],
   );
@@ -122,15 +127,20 @@ export function inChainOrder(jobs: readonly Job[], chains: readonly Job[][]): Jo
   return jobs.map((job) => queues.get(job)?.shift() ?? job);
 }
 
-/** The stores that the sandboxes of these jobs hold. */
-export function storesOf(jobs: readonly Job[], graph: readonly ServiceSpec[]): ServiceSpec[] {
-  return graph.filter(({ store }) => store && jobs.some((job) => holds(job, store) && job.hasCodeToRun));
+/** The stores that the sandboxes of these jobs hold. A build may read any store, so it brings all that have an address. */
+export function storesOf(jobs: readonly Job[], { graph, variables }: RunEnvironment): ServiceSpec[] {
+  const running = jobs.filter((job) => job.sandbox && job.hasCodeToRun);
+  const builds = running.length > 0 && Boolean(variables.WARDEN_BUILD?.trim());
+  return graph.filter(
+    ({ store, isConfigured }) => store && ((builds && isConfigured) || running.some((job) => holds(job, store))),
+  );
 }
 
 /** The services that the whole run shares, of those that these jobs need. */
-export function sharedServicesOf(jobs: readonly Job[], { graph, variables }: RunEnvironment): ServiceSpec[] {
+export function sharedServicesOf(jobs: readonly Job[], environment: RunEnvironment): ServiceSpec[] {
+  const { graph, variables } = environment;
   // Without a set-up, the sandboxes' database is copied from the user's.
-  const copied = storesOf(jobs, graph).filter(({ store }) => store?.setUp && !variables[store.setUp]?.trim());
+  const copied = storesOf(jobs, environment).filter(({ store }) => store?.setUp && !variables[store.setUp]?.trim());
   const outside = jobs.flatMap((job) => (job.isWithheld || job.sandbox ? [] : job.sharedServices));
   return withEarlier([...copied, ...outside], graph);
 }

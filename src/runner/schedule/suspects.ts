@@ -9,13 +9,14 @@ import { Analysis } from '../../project/bash/analyze.ts';
 import { CallGraph } from '../../project/bash/call-graph.ts';
 import type { Codebase } from '../../project/bash/codebase.ts';
 import { findEscape, findEvidentEscape } from '../../project/plans/escapes.ts';
+import { SET_UPS } from '../../project/vocabulary/set-ups.ts';
 
 /** Marks the plans that may leave their sandboxes, and refuses a set-up that may. */
 export function findSuspects(jobs: readonly Job[], codebase: Codebase, root: string): void {
   for (const job of jobs) if (job.sandbox && !isBare(job.sandbox)) job.suspicion = suspicionOf(job, codebase, root);
   const action =
     jobs.some((job) => !job.isWithheld && holds(job, POSTGRES)) &&
-    (escapeOf('WARDEN_SETUP', codebase) ?? escapeOf('WARDEN_POSTGRES_SETUP', codebase));
+    SET_UPS.map((setting) => escapeOf(setting, codebase)).find(Boolean);
   if (action)
     throw new UserError(
       `${action}, so it could write to your own database and not to the sandboxes'. Have it use the DATABASE_URL that it is given. For a .env file: source "$WARDEN_LIB/env.sh"; warden_load_env`,

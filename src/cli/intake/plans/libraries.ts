@@ -29,6 +29,8 @@ interface Library {
 export class Libraries {
   /** The texts of the copied files, keyed by their paths from the home. */
   readonly copies: Record<string, string> = {};
+  /** The dotenv files that the plans source, by their paths from the project's root. */
+  readonly dotenvFiles = new Set<string>();
   private readonly known = new Map<string, Library>();
 
   /** `folder` holds the old plans. */
@@ -43,9 +45,12 @@ export class Libraries {
     for (const call of analysis.calls) if (this.runsCounters(call, path)) wiring.children.push(analysis.lineOf(call));
     for (const call of analysis.calls.filter(isSource)) {
       const word = call.site.node.args[0];
-      if (!word || call.site.offset === undefined || word.text.includes('WARDEN_') || isDotenv(call.args[0] ?? ''))
-        continue;
+      if (!word || call.site.offset === undefined || word.text.includes('WARDEN_')) continue;
       const file = this.locate(word.text, path);
+      if (isDotenv(call.args[0] ?? '')) {
+        if (file && isInside(this.root, file)) this.dotenvFiles.add(relative(this.root, file));
+        continue;
+      }
       if (!file) wiring.unknown.push(analysis.lineOf(call));
       const { scripts = [], copy } = file ? this.read(file) : {};
       wiring.sourced.push(...scripts);

@@ -1,128 +1,98 @@
 // Finds the commands that build, migrate and start a project. None is run.
-import * as z from 'zod/mini';
+
+import type { Variables } from '../../../base/settings.ts';
 import { shellQuote } from '../../../base/text.ts';
-import type { ProjectFiles } from './files.ts';
+import type { Folder } from '../frameworks/folder.ts';
+import { type App, resolved } from '../frameworks/framework.ts';
+import { managerOf, migrationOfPackage, packageIn, usesBuild } from '../frameworks/node.ts';
+import { packagesOf } from './apps.ts';
+import type { Procfile } from './procfile.ts';
 
 export interface Command {
   text: string;
-  /** The file that the command was found in. */
+  /** The folder that the command runs in. */
+  folder: Folder;
+  /** The file or the framework that gave the command. */
   from: string;
-  /** The script's own text, if the command runs a script of package.json. */
-  inner?: string;
 }
 
 export interface Commands {
   server?: Command;
-  build?: Command;
   migrate?: Command;
-  workers: Map<string, Command>;
+  build?: Command;
+  /** Whether the migration runs files that the build makes. */
+  buildsFirst: boolean;
+  workers: Record<string, Command>;
 }
 
-const PACKAGE = z.object({
-  scripts: z.optional(z.record(z.string(), z.unknown())),
-  packageManager: z.optional(z.string()),
-});
-const LOCK_FILES = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
-/** In each of these lists, an earlier pattern wins. */
-const SERVER_SCRIPTS = [/^start$/, /^(start:)?(server|serve|web|api)$/, /^(start:)?dev$/];
-const MIGRATE_SCRIPTS = [
-  /^(\w+[:_-])?(migrat(e|ions?)|prisma|db)[:_-](deploy|latest|up|run|apply)$/,
-  /^(\w+[:_-])?migrat(e|ions?)([:_-](db|dev))?$/,
-  /^db[:_-](push|setup)$/,
-];
-const WORKER_SCRIPT = /^(start[:_-])?(\w+[:_-])?(workers?|queue|jobs)([:_-]\w+)?$/;
-const NO_WORKER = /\b(test|build|lint|check|stop|clear|flush|watch|deploy|types?)\b/;
-const USES_BUILD = /\b(dist|build|out|lib|\.output)\/|\b(next|nuxt|remix-serve|vite) (start|preview)|\b(dist|build)$/;
+/** Matches the programs that only a host such as Heroku has. */
+const HOSTS_OWN = /heroku|\bstart-(nginx|pgbouncer|stunnel)/;
 
-/** A Procfile says how the project really runs, so it wins. Django's package.json is for its assets. */
-export function findCommands(files: ProjectFiles): Commands {
-  const inProcfile = fromProcfile(files);
-  const inDjango = fromDjango(files);
-  const inPackage = fromPackage(files);
-  const others = inDjango ?? inPackage;
-  const server = inProcfile.server ?? others.server;
-  const needsBuild =
-    USES_BUILD.test(`${server?.inner ?? server?.text}`) || /\bstart$/.test(inProcfile.server?.text ?? '');
+/** A Procfile says how the project really runs, so it wins. Its `release` comes last, since that often does more than migrate. */
+export function findCommands(root: Folder, app: App | undefined, procfile: Procfile, values: Variables): Commands {
+  const { folder = root, framework } = app ?? {};
+  const from = framework?.isNode ? folder.pathOf('package.json') : (framework?.name ?? '');
+  const own = (text: string | undefined): Command | undefined => (text ? { text, folder, from } : undefined);
+  const listed = (text: string | undefined): Command | undefined =>
+    text && !HOSTS_OWN.test(text) ? { text, folder: root, from: procfile.from } : undefined;
+
+  const web = procfile.server;
+  const adapted = web && framework?.fromProcfile && folder.isRoot ? framework.fromProcfile(web, folder) : web;
+  const ownStart = own(resolved(framework?.start, folder, values));
+  const server = listed(adapted) ?? ownStart;
+  const migrate =
+    own(resolved(framework?.migrate, folder, values)) ??
+    (!framework || framework.isNode ? migrationOfWorkspace(root) : undefined) ??
+    listed(procfile.release);
+
+  const buildFor = (command: Command | undefined): string | undefined => {
+    const build = framework?.build;
+    return command && (build instanceof Function ? build(folder, command.text) : build);
+  };
+  const buildsFirst = Boolean(framework?.isNode && migrate && usesBuild(migrate.folder, migrate.text));
+  // A Procfile in the root may start a workspace's package, whose own script shows what it needs.
+  const build = own(buildFor(folder.isRoot ? server : ownStart) ?? (buildsFirst ? buildFor(migrate) : undefined));
+
+  const hasListed = Object.keys(procfile.workers).length > 0;
+  const workers = Object.entries(hasListed ? procfile.workers : (resolved(framework?.workers, folder, values) ?? {}));
   return {
     server,
-    build: needsBuild ? inPackage.build : undefined,
-    migrate: others.migrate ?? inProcfile.migrate,
-    workers: inProcfile.workers.size > 0 ? inProcfile.workers : others.workers,
-  };
-}
-
-function fromProcfile(files: ProjectFiles): Commands {
-  const from = ['Procfile', 'Procfile.dev'].find((name) => files.has(name)) ?? 'Procfile';
-  const workers = new Map(
-    Array.from(
-      files.text(from).matchAll(/^[ \t]*([A-Za-z][\w-]*)[ \t]*:[ \t]*(\S.*?)[ \t]*$/gm),
-      ([, name = '', text = '']) => [name.toLowerCase(), { text, from }],
+    migrate,
+    build: build && framework?.isNode ? withDependencies(build) : build,
+    buildsFirst,
+    workers: Object.fromEntries(
+      workers.flatMap(([name, text]) => {
+        const command = hasListed ? listed(text) : own(text);
+        return command ? [[name, command]] : [];
+      }),
     ),
-  );
-  const take = (...names: string[]): Command | undefined => {
-    const found = names.flatMap((name) => workers.get(name) ?? []);
-    for (const name of names) workers.delete(name);
-    return found[0];
-  };
-  // The Procfile's stores are dropped, since a sandbox has its own.
-  take('postgres', 'db', 'redis');
-  return { server: take('web', 'server', 'app'), migrate: take('migrate', 'release'), workers };
-}
-
-function fromDjango(files: ProjectFiles): Commands | undefined {
-  if (!files.has('manage.py')) return undefined;
-  const runner = files.has('uv.lock') ? 'uv run ' : files.has('poetry.lock') ? 'poetry run ' : '';
-  const manage = (words: string): Command => ({ text: `${runner}python3 manage.py ${words}`, from: 'manage.py' });
-  const requirements = ['requirements.txt', 'pyproject.toml'].map((name) => files.text(name)).join('\n');
-  const project = settingsModuleOf(files)?.split('.')[0];
-  const worker = /\bdjango[-_]rq\b/i.test(requirements)
-    ? manage('rqworker')
-    : files.has(`${project}/celery.py`) && {
-        text: `${runner}celery -A ${project} worker`,
-        from: `${project}/celery.py`,
-      };
-  return {
-    server: manage('runserver --noreload "127.0.0.1:$PORT"'),
-    migrate: manage('migrate --noinput'),
-    workers: new Map(worker ? [['worker', worker]] : []),
   };
 }
 
-/** Returns the name of Django's settings module, such as `shop.settings`. */
-export function settingsModuleOf(files: ProjectFiles): string | undefined {
-  return /DJANGO_SETTINGS_MODULE['"],\s*['"]([\w.]+)/.exec(files.text('manage.py'))?.[1];
+/** Returns the command as it is typed in the project's root. */
+export function fromRoot({ text, folder }: Pick<Command, 'text' | 'folder'>): string {
+  return folder.isRoot ? text : `cd ${shellQuote(folder.path)} && ${text}`;
 }
 
-function fromPackage(files: ProjectFiles): Commands {
-  const from = 'package.json';
-  const parsed = files.parsed(from, (text) => PACKAGE.parse(JSON.parse(text)));
-  const { scripts = {}, packageManager = '' } = parsed ?? {};
-  const locked = Object.entries(LOCK_FILES).find(([file]) => files.has(file))?.[1];
-  const manager = /^(npm|pnpm|yarn|bun)@/.exec(packageManager)?.[1] ?? locked ?? 'npm';
-  const script = (name: string): Command => ({
-    text: `${manager} run ${shellQuote(name)}`,
-    from,
-    inner: String(scripts[name]),
-  });
-  const names = Object.keys(scripts);
-  const first = (...patterns: RegExp[]): Command | undefined =>
-    patterns.flatMap((pattern) => names.filter((name) => pattern.test(name))).map(script)[0];
-  const ifThere = (file: string, text: string): Command | undefined =>
-    parsed && files.has(file) ? { text, from: file } : undefined;
-  const workers = new Map<string, Command>();
-  // Of `worker` and `worker:dev`, the shorter name is taken.
-  for (const name of names.toSorted((a, b) => a.length - b.length)) {
-    const service = name
-      .toLowerCase()
-      .replace(/^(start|dev)[:_-]|[:_-](start|dev|prod)$/g, '')
-      .replaceAll(':', '-');
-    if (WORKER_SCRIPT.test(name) && !NO_WORKER.test(name) && /^[a-z]/.test(service) && !workers.has(service))
-      workers.set(service, script(name));
-  }
-  return {
-    server: first(...SERVER_SCRIPTS) ?? ifThere('server.js', 'node server.js'),
-    build: first(/^build$/),
-    migrate: first(...MIGRATE_SCRIPTS) ?? ifThere('prisma/schema.prisma', 'npx --no prisma migrate deploy'),
-    workers,
+/** Takes the migration of the one package that has any, or else the root's. */
+function migrationOfWorkspace(root: Folder): Command | undefined {
+  const migrationIn = (folder: Folder): Command[] => {
+    const text = migrationOfPackage(folder);
+    return text ? [{ text, folder, from: folder.pathOf('package.json') }] : [];
   };
+  const inPackages = packagesOf(root).flatMap(migrationIn);
+  return inPackages.length === 1 ? inPackages[0] : migrationIn(root)[0];
+}
+
+/** A workspace's package may need the packages that it imports to be built before it. */
+function withDependencies(build: Command): Command {
+  const { root } = build.folder;
+  const { name } = packageIn(build.folder);
+  const manager = managerOf(root);
+  if (build.folder.isRoot || !name) return build;
+  if (root.has('turbo.json'))
+    return { ...build, folder: root, text: `npx --no turbo run build --filter=${shellQuote(name)}` };
+  if (root.has('pnpm-workspace.yaml'))
+    return { ...build, folder: root, text: `${manager} --filter ${shellQuote(`${name}...`)} run build` };
+  return packageIn(root).scripts.build ? { folder: root, text: `${manager} run build`, from: 'package.json' } : build;
 }

@@ -1,11 +1,11 @@
 // PostgreSQL's addresses, which are read as libpq reads them.
 
-import { connectionOf, withServer } from '../../../base/postgres/url.ts';
+import { connectionOf, POSTGRES_SCHEME, withServer } from '../../../base/postgres/url.ts';
 import type { Variables } from '../../../base/settings.ts';
 import type { Protocol } from '../../addresses/protocol.ts';
 import { LOOPBACK_NAMES } from '../../addresses/protocol.ts';
 
-const URL_IN_TEXT = /postgres(ql)?(\+\w+)?:\/\/[^\s"']+/g;
+const URL_IN_TEXT = new RegExp(String.raw`\b${POSTGRES_SCHEME}[^\s"']+`, 'g');
 /** The classes of the errors for a refused login, and for a database that does not exist. */
 const ANSWERING = /^(28|3D)/;
 

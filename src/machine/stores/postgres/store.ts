@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { realPath } from '../../../base/links.ts';
 import { SANDBOX_CLUSTER } from '../../../base/postgres/connection.ts';
 import { inUserHome } from '../../../base/postgres/libpq-files.ts';
-import { connectionOf, withServer } from '../../../base/postgres/url.ts';
+import { connectionOf, POSTGRES_SCHEME, withServer } from '../../../base/postgres/url.ts';
 import { shellQuote } from '../../../base/text.ts';
 import type { Store } from '../interface/store.ts';
 import { findPostgres, isReadyIn, pastDebianWrapper, serverCommand } from './programs.ts';
@@ -23,7 +23,7 @@ export const POSTGRES: Store = {
   // WARDEN_POSTGRES_START starts the user's own server.
   takesStartCommand: false,
 
-  isAddress: (url) => url.startsWith('postgres') && url.includes('://'),
+  isAddress: (url) => new RegExp(`^(${POSTGRES_SCHEME}|postgres.*://)`).test(url),
 
   aliasesOf(url, variables) {
     const { host, port, parameters } = connectionOf(url, variables);

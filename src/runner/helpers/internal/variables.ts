@@ -4,6 +4,7 @@ import { messageOf } from '../../../base/errors.ts';
 import { realPath } from '../../../base/links.ts';
 import { shellQuote, toBytes } from '../../../base/text.ts';
 import { asExports, readDotenv } from '../../../project/home/dotenv.ts';
+import { readStandIn } from '../../../project/home/env-example.ts';
 import { envFilesOf, withRunAddresses } from '../../../project/home/project-dotenv.ts';
 import type { Handler } from '../core/context.ts';
 import type { Reply } from '../core/replies.ts';
@@ -27,6 +28,12 @@ export const dotenv: Handler = (request, { parts: { environment } }) => {
   } catch (error) {
     return refusal(messageOf(error));
   }
+};
+
+/** Has the sender export the values of the example file, if that file stands in for the project's own. */
+export const dotenvExample: Handler = (_, { parts: { environment } }) => {
+  const { config, variables, readdress } = environment;
+  return { code: toBytes(asExports(withRunAddresses(readStandIn(config).settings, variables), variables, readdress)) };
 };
 
 function refusal(problem: string): Reply {

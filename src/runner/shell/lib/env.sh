@@ -2,6 +2,7 @@ warden_load_env() {
   local _warden_path _warden_status=0
   set +u
   if (($# == 0)); then
+    if [[ ${WARDEN_ENV_EXAMPLE-} ]]; then _warden_ask dotenv-example; fi
     if declare -p ENV_FILES &>/dev/null; then set -- "${ENV_FILES[@]}"; else set -- .env; fi
   fi
   for _warden_path; do
