@@ -7,6 +7,12 @@ import type { Workspace } from './workspace.ts';
 
 export type Target = { host: string; port: number } | { path: string };
 
+/** A program's question for a host that its machine does not have. */
+export interface Lookup {
+  host: string;
+  at: number;
+}
+
 export interface LauncherStart {
   folder: string;
   cwd: string;
@@ -44,8 +50,10 @@ export interface Machine {
   connect(target: Target): Promise<Socket>;
   /** Listens at an address on the machine. The connections are served in this process. */
   listen(target: Target): Promise<Server>;
-  /** How many connections and name lookups the machine has refused so far. */
+  /** How many connections the machine has refused so far. */
   refusals(): number;
+  /** The hosts that programs have asked for in vain, each with the time of the first question. A reader may delete them. */
+  readonly unknownHosts: Map<string, number>;
 }
 
 export const THIS_MACHINE: Machine = {
@@ -82,6 +90,7 @@ export const THIS_MACHINE: Machine = {
     return server;
   },
   refusals: () => 0,
+  unknownHosts: new Map(),
 };
 
 /** With `isPaused` the socket reads nothing, so another process can take it over with all its data. */

@@ -1,30 +1,24 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { EXIT, messageOf, UserError } from '../../base/errors.ts';
-import { displayPath, isDirectory, isInside, readText } from '../../base/files.ts';
+import { displayPath, isDirectory, isInside, readText, writing } from '../../base/files.ts';
 import { groupBy } from '../../base/groups.ts';
 import { isLoopbackHost } from '../../base/machine.ts';
 import { listSome, plural, printable } from '../../base/text.ts';
-import type { Address } from '../../machine/addresses/protocol.ts';
-import { isSameAddress } from '../../machine/addresses/reachable.ts';
-import { storeAddresses, targetOf } from '../../machine/services/address.ts';
-import { isStore } from '../../machine/services/graph.ts';
-import { withServices } from '../../machine/services/run-environment.ts';
 import { configure, type Environment, provision } from '../../project/home/environment.ts';
 import type { Home } from '../../project/home/locate.ts';
 import { writeMissing } from '../../project/home/scaffold.ts';
-import { filesUnder, isMarkdown, withoutExtension } from '../../project/plans/discover.ts';
-import type { Problem } from '../../project/plans/front-matter.ts';
-import { describeProblem } from '../../project/plans/plan.ts';
+import { filesUnder, isMarkdown } from '../../project/plans/discover.ts';
 import type { GlobalOptions } from '../common/define.ts';
 import { print } from '../common/output.ts';
-import { differingNames, type FixedAddress, fixedAddresses, gaps, usageNotes } from '../intake/plans/chores.ts';
-import { type Converted, convertPlan } from '../intake/plans/convert.ts';
+import { type Chores, choresOf, type Plans } from '../intake/plans/chore-list.ts';
+import { fixedAddresses } from '../intake/plans/chores.ts';
+import { convertPlan } from '../intake/plans/convert.ts';
 import { Libraries } from '../intake/plans/libraries.ts';
 import { homeToMake, listed, makeHome } from './init.ts';
 
-/** The plans, by their paths from the old folder. */
-type Plans = Map<string, Converted>;
+const MOST_CHORES_SHOWN = 12;
+const CHORES_FILE = 'adopt-chores.txt';
 
 export async function adopt(flags: GlobalOptions, given: string): Promise<number> {
   const home = homeToMake(flags);
@@ -57,11 +51,13 @@ export async function adopt(flags: GlobalOptions, given: string): Promise<number
       made.has(join(home.dir, name)) ? `Created ${displayPath(join(home.dir, name))}` : [],
     ),
     `Copied ${plural(fresh.length, 'plan')} to ${displayPath(home.plans)}${tiers.length > 0 ? `: ${tiers.join(', ')}` : ''}.`,
-    ...(passedOver.length > 0 ? [`Passed over, as no plans: ${listSome(passedOver, 10)}.`] : []),
+    ...(passedOver.length > 0
+      ? [`These files have no bash block, and were not copied: ${listSome(passedOver, 10)}.`]
+      : []),
     '',
     ...listed('Not copied:', [...refused, ...kept.map((name) => `the home has another ${name}, which stays`)]),
-    ...choresOf(plans, environment),
-    'Next: `warden doctor`, then `warden run`. A label comes only from what a plan visibly does, so add any that is missing.',
+    ...describeChores(choresOf(plans, environment), environment),
+    'Next: `warden doctor`, then `warden run`. adopt labels a plan only by what its text shows, so add any label that is missing.',
   );
   print(printable(environment.masker.mask(lines.join('\n'))));
   return refused.length > 0 ? EXIT.failed : EXIT.passed;
@@ -96,46 +92,19 @@ function likeliestPort(plans: Plans): string | undefined {
   return [...groupBy(local, ({ port }) => String(port))].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
 }
 
-function choresOf(plans: Plans, environment: Environment): string[] {
-  const answered = answeredAddresses(environment);
-  const unanswered = (address: FixedAddress): Problem | [] =>
-    answered.some((one) => isSameAddress(one, address))
-      ? []
-      : { line: address.line, message: `${address.host}:${address.port}` };
-  const section = (heading: string, find: (plan: Converted, file: string) => Problem[]): string[] =>
-    listed(heading, [
-      ...new Set(
-        [...plans].flatMap(([file, plan]) =>
-          find(plan, file).map(({ line, message }) =>
-            describeProblem(join(environment.home.plans, file), { line: line + plan.shift, message }),
-          ),
-        ),
-      ),
-    ]);
-  const lines = [
-    ...section('These decide what runs, and what counts:', gaps),
-    ...section(
-      'These blocks look like usage notes, and would run. Mark each that is one as `bash no-run`:',
-      (plan, file) => usageNotes(plan, withoutExtension(basename(file))),
-    ),
-    ...section(
-      'No service answers these fixed addresses. Use $SERVER_URL, add a service, or list them in WARDEN_REACH:',
-      (plan) => fixedAddresses(plan).flatMap(unanswered),
-    ),
-    ...section(
-      'These checks pass and fail under different names, which breaks their history. Give the rest as a second argument:',
-      differingNames,
-    ),
-  ];
-  return lines.length > 0 ? ['Left to do by hand', '', ...lines] : ['Nothing is left to do by hand.'];
-}
-
-/** Lists the addresses that will answer a plan. Stores need no start command, since a sandbox starts them. */
-function answeredAddresses(environment: Environment): Address[] {
-  const { graph, reachable, variables } = withServices(environment);
-  const own = { ...variables, ...storeAddresses(graph, variables) };
-  return [
-    ...reachable,
-    ...graph.flatMap((service) => ((service.start || isStore(service)) && targetOf(service, own)) || []),
-  ];
+/** Shows one screen of the chores. If there are more, a file in logs/ has them all. */
+function describeChores(chores: readonly Chores[], { home, masker }: Environment): string[] {
+  if (chores.length === 0) return ['Nothing is left to do by hand.'];
+  const share = Math.floor(MOST_CHORES_SHOWN / chores.length);
+  const shown = chores.flatMap(({ heading, lines }) => {
+    const rest = lines.length - share;
+    return listed(heading, rest > 0 ? [...lines.slice(0, share), `and ${rest} more`] : lines);
+  });
+  if (chores.every(({ lines }) => lines.length <= share)) return ['Left to do by hand', '', ...shown];
+  const path = join(home.logs, CHORES_FILE);
+  writing(path, () => {
+    mkdirSync(home.logs, { recursive: true });
+    writeFileSync(path, masker.mask(chores.flatMap(({ heading, lines }) => listed(heading, lines)).join('\n')));
+  });
+  return ['Left to do by hand', '', ...shown, `The whole list is in ${displayPath(path)}.`];
 }

@@ -6,7 +6,9 @@ import { hasPassed } from '../../records/events/run-record.ts';
 import { mergeShards } from '../../records/history/merge.ts';
 import { addToStepSummary } from '../../records/report/github.ts';
 import { JunitFile } from '../../records/report/junit.ts';
+import { redPlansOf } from '../../records/report/red-plans.ts';
 import { formatVerdict } from '../../records/report/verdict.ts';
+import { type AssertRecord, scanAsserts } from '../../records/trail/records.ts';
 import { summaryPath } from '../../records/trail/run-id.ts';
 import { formatSummary } from '../../records/trail/summary.ts';
 import { openContext } from '../common/context.ts';
@@ -24,6 +26,16 @@ export async function merge(flags: GlobalOptions & { junit?: string }, folders: 
   const commit = (await readCheckout(home))?.revision.commit;
   if (commit && record.commit && commit !== record.commit)
     print(`The shards ran on commit ${record.commit.slice(0, 7)}, and this checkout is at ${commit.slice(0, 7)}.`);
-  print(formatVerdict(record, summaryPath(home.runs, record.run), colorsFor(process.stdout)));
+  const redPlans = redPlansOf(failuresOf(home.runs, record.run));
+  print(formatVerdict(record, redPlans, summaryPath(home.runs, record.run), colorsFor(process.stdout)));
   return hasPassed(record) ? EXIT.passed : EXIT.failed;
+}
+
+function failuresOf(runs: string, run: string): AssertRecord[] {
+  const failures: AssertRecord[] = [];
+  const keep = (one: AssertRecord): void => {
+    if (one.run === run && one.status === 'fail' && !one.superseded) failures.push(one);
+  };
+  scanAsserts(runs, keep, { containing: run });
+  return failures;
 }

@@ -1,10 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { EXIT } from '../../base/errors.ts';
 import { writing } from '../../base/files.ts';
 import { colorsFor } from '../../base/terminal.ts';
 import { FIGURES } from '../../citations/alce/counts.ts';
 import { figureObservation, readFloor } from '../../citations/alce/floor.ts';
+import { discoverPlans } from '../../project/plans/discover.ts';
+import { readPlan } from '../../project/plans/plan.ts';
+import { extractScript } from '../../project/plans/script.ts';
 import { maskEvidence } from '../../records/events/evidence.ts';
 import { blankRecord } from '../../records/events/run-record.ts';
 import { compareRun } from '../../records/history/compare.ts';
@@ -56,7 +59,12 @@ export function report(flags: ReportFlags, run: string | undefined): number {
     const logOf = (plan: string): string[] => logEnd(logPath(home.logs, plan, comparison.run), LOG_LINES, mask);
     const evidenceOf = (plan: string): StoredEvidence[] =>
       readEvidence(logPath(home.logs, plan, comparison.run)).map((one) => ({ ...one, ...maskEvidence(one, mask) }));
-    write('report', flags.html, formatPage(comparison, { logOf, evidenceOf, boundOf: boundsIn(home.runs) }));
+    const discovered = discoverPlans(home.plans);
+    const titleOf = (file: string): string | undefined => {
+      const plan = discovered.find(({ path }) => path === resolve(home.root, file));
+      return plan && mask(extractScript(readPlan(plan).body).headings[0]?.title ?? '');
+    };
+    write('report', flags.html, formatPage(comparison, { logOf, titleOf, evidenceOf, boundOf: boundsIn(home.runs) }));
   }
   if (flags.junit !== undefined) {
     new JunitFile(flags.junit, home.root, mask).writeStored(home, comparison.record ?? blankRecord(comparison.run));

@@ -4,8 +4,17 @@ import { once } from 'node:events';
 import { renameSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { codeOf, messageOf } from '../../base/errors.ts';
-import { type LauncherInput, type LauncherStart, openSocket, type Target, THIS_MACHINE } from '../../base/machine.ts';
+import {
+  type LauncherInput,
+  type LauncherStart,
+  type Lookup,
+  openSocket,
+  type Target,
+  THIS_MACHINE,
+} from '../../base/machine.ts';
 import { startOnTerminal } from '../../base/programs.ts';
+
+import { serveNames } from './name-server.ts';
 
 export type Order =
   | { do: 'listen' | 'connect'; target: Target }
@@ -20,6 +29,8 @@ export interface Report {
   id: number;
   output?: string;
   status?: number | null;
+  /** A program has asked for this host at this time. Such a report answers no order. */
+  lookup?: Lookup;
   error?: { message: string; code?: string };
 }
 
@@ -80,4 +91,5 @@ process.on('disconnect', () => process.exit());
 process.on('message', ({ id, ...order }: Order & { id: number }) =>
   obey(id, order).catch((error: unknown) => report({ id, error: failure(error) })),
 );
+serveNames((host) => report({ id: -1, lookup: { host, at: Date.now() } }));
 report({ id: 0 });

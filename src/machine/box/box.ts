@@ -1,26 +1,31 @@
 import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { text as textOf } from 'node:stream/consumers';
-import { ifPresent } from '../../base/files.ts';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
 import { routeOf } from '../../base/links.ts';
 import { isRunning } from '../../base/liveness.ts';
-import type { LauncherInput, LauncherListener, LauncherStart, Machine, Target } from '../../base/machine.ts';
+import type { LauncherInput, LauncherListener, LauncherStart, Lookup, Machine, Target } from '../../base/machine.ts';
 import { type ShellProcess, startBox } from '../../base/programs.ts';
 import type { Variables } from '../../base/settings.ts';
 import { cell } from '../../base/text.ts';
 import { GRACE_MS, until } from '../process/processes.ts';
 import type { Order, Report } from './agent.ts';
 import { type BoxPlan, bwrapArguments } from './bubblewrap.ts';
-import { explainHiddenSocket, explainOverlayError } from './causes.ts';
+import { explainHiddenSocket, explainOverlayError, explainUnknownHosts } from './causes.ts';
+import { Refusals } from './refusals.ts';
 
-const REFUSALS = /^(AttemptFails|OutNoRoutes|NoPorts)$/;
+const MOST_UNKNOWN_HOSTS = 100;
+/** Programs also look up the names of addresses and of proxies, and do well without an answer. */
+const NEEDS_NO_ANSWER = /\.arpa$|^wpad\b|[^\w.-]|^$/;
 
 /** A place with its own files, loopback and process table, made with bubblewrap. */
 export class Box implements Machine {
+  readonly unknownHosts = new Map<string, number>();
+  private readonly refused = new Refusals();
   private readonly process: ShellProcess;
   private readonly ended: Promise<unknown>;
   private readonly waiting = new Map<number, (report: Report, handle?: unknown) => void>();
@@ -37,7 +42,9 @@ export class Box implements Machine {
       stdio: [terminal, terminal, 'pipe', 'ipc', 'pipe'],
       detached: !isInteractive,
     });
-    this.process.on('message', (report: Report, handle) => this.waiting.get(report.id)?.(report, handle));
+    this.process.on('message', (report: Report, handle) =>
+      report.lookup ? this.noteLookup(report.lookup) : this.waiting.get(report.id)?.(report, handle),
+    );
     this.ended = new Promise((resolve) => this.process.on('exit', resolve).on('error', resolve)).then(() => {
       for (const [id, hear] of this.waiting) hear({ id, status: null, error: { message: 'its sandbox has ended' } });
     });
@@ -81,7 +88,11 @@ export class Box implements Machine {
   janitorOf(): undefined {}
 
   explainFailure(command: string, output: string): string | undefined {
-    return explainOverlayError(output) ?? explainHiddenSocket(command, output);
+    return (
+      explainOverlayError(output) ??
+      explainHiddenSocket(command, output) ??
+      explainUnknownHosts([...this.unknownHosts.keys()])
+    );
   }
 
   startLauncher(start: LauncherStart, listener: LauncherListener): LauncherInput {
@@ -109,13 +120,7 @@ export class Box implements Machine {
   }
 
   refusals(): number {
-    const rows = (ifPresent(() => readFileSync(`${this.proc}/1/net/snmp`, 'latin1')) ?? '')
-      .split('\n')
-      .map((line) => line.split(' '));
-    const counts = rows.flatMap((names, row) =>
-      names.map((name, at) => (REFUSALS.test(name) ? rows[row + 1]?.[at] : 0)),
-    );
-    return counts.reduce((sum: number, count) => sum + Number(count), 0);
+    return this.refused.count(`${this.proc}/1/net`);
   }
 
   async close(): Promise<void> {
@@ -123,6 +128,12 @@ export class Box implements Machine {
     await this.ended;
     // bwrap does not wait for the kernel to end the box's processes. The box's first process is the last to go.
     await until(() => !(this.pid && isRunning(this.pid)), GRACE_MS);
+  }
+
+  private noteLookup({ host, at }: Lookup): void {
+    const { unknownHosts } = this;
+    const isOfNote = !NEEDS_NO_ANSWER.test(host) && host !== hostname().toLowerCase();
+    if (isOfNote && !unknownHosts.has(host) && unknownHosts.size < MOST_UNKNOWN_HOSTS) unknownHosts.set(host, at);
   }
 
   private order(order: Order): Promise<Report & { handle: unknown }> {

@@ -43,8 +43,11 @@ export function bwrapArguments(plan: BoxPlan, command: readonly string[]): strin
     ...mounts.flatMap((mount) => wordsFor(mount, overlayMaker)),
     ...command,
   ];
+  const openLowPorts = 'echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start';
+  // The name server has a low port too, but it is not worth an outer box of its own, or a failure.
+  const forNames = overlayMaker === 'mount' ? [`(${openLowPorts}) 2>/dev/null || :`] : [];
   const steps = [
-    ...(hasLowPort && !isRoot ? ['echo 0 >/proc/sys/net/ipv4/ip_unprivileged_port_start'] : []),
+    ...(isRoot ? [] : hasLowPort ? [openLowPorts] : forNames),
     ...addresses.map((address) => `ip address add ${shellQuote(address)} dev lo`),
     ...mounts.flatMap((mount) => (mount.kind === 'overlay' && overlayMaker === 'mount' ? mountCommand(mount) : [])),
   ];

@@ -1,4 +1,9 @@
 // Explains the errors that a program meets only because it runs in a box.
+import { listSome } from '../../base/text.ts';
+
+export const REFUSED_NOTE =
+  "A connection was refused in the sandbox. A sandbox has only the services that its plan's labels name. To use a program outside, add its address to WARDEN_REACH.";
+
 const HIDDEN_SOCKET = /(\/var)?\/run\/(?!warden)[^\s:"']*(\.sock|_socket)\b|\b(docker|podman) daemon\b/i;
 
 const OVERLAY_ERRORS: [error: RegExp, cause: string][] = [
@@ -14,6 +19,11 @@ const OVERLAY_ERRORS: [error: RegExp, cause: string][] = [
 
 export function explainOverlayError(output: string): string | undefined {
   return OVERLAY_ERRORS.find(([error]) => error.test(output))?.[1];
+}
+
+export function explainUnknownHosts(hosts: readonly string[]): string | undefined {
+  if (hosts.length === 0) return undefined;
+  return `A program asked for ${listSome(hosts, 5)}, which the sandbox does not have. Add a host to WARDEN_FAKES to fake it, or to WARDEN_REACH to use the real one.`;
 }
 
 export function explainHiddenSocket(command: string, output: string): string | undefined {

@@ -10,9 +10,6 @@ import type { Service } from '../services/service.ts';
 import { keepDown, type ServiceStack } from '../services/stack.ts';
 import type { Sandbox } from './sandbox.ts';
 
-export const REFUSED_NOTE =
-  "Its sandbox refused a connection or a host name during a check that failed, if only a client's first try over IPv6. One of the home's services needs its label in the plan; any other address goes in WARDEN_REACH.";
-
 /** One attempt's hold on its environment and its services. */
 export class Lease {
   /** The services that the attempt uses and that warden has a start command for. */
@@ -42,6 +39,8 @@ export class Lease {
     this.refusalsBefore = environment.machine.refusals();
     const served = sandbox && !isBare(sandbox.spec) ? [...sandbox.served] : [];
     this.earlierPlans = served.filter((id) => !job.sandbox?.members.some(({ plan }) => plan.id === id));
+    // What was asked for during the boot still counts for the sandbox's first plan.
+    if (sandbox?.served.size) environment.machine.unknownHosts.clear();
     sandbox?.served.add(job.plan.id);
   }
 
@@ -54,7 +53,11 @@ export class Lease {
     return this.used.map(({ service }) => service);
   }
 
-  /** Whether the sandbox has refused a connection or a host name since the last call. */
+  unknownHostsUntil(time: number): string[] {
+    return [...this.environment.machine.unknownHosts].flatMap(([host, at]) => (at <= time ? host : []));
+  }
+
+  /** Whether the sandbox has refused a connection since the last call. */
   takeRefusals(): boolean {
     const before = this.refusalsBefore;
     this.refusalsBefore = this.environment.machine.refusals();

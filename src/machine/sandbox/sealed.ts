@@ -15,6 +15,7 @@ import { Box } from '../box/box.ts';
 import type { Mount } from '../box/bubblewrap.ts';
 import { temporaryFolders, withSiblings } from '../box/folders.ts';
 import { arranged, mountAt, type SharedFiles, sharedFilesOf } from '../box/mounts.ts';
+import { NAME_SERVER } from '../box/name-server.ts';
 import type { Overlays } from '../box/overlays.ts';
 import { SEALED_VARIABLE } from '../box/sealing.ts';
 import { Mirror } from '../outputs/mirror.ts';
@@ -30,8 +31,10 @@ import { storesTrustFiles } from './store-trust.ts';
 /** A box sees the journal here, and not in the git folder, which a plan may delete. */
 export const JOURNAL_IN_BOX = join(SANDBOX_FOLDER, 'journal');
 
+const RESOLVER = '/etc/resolv.conf';
+
 /** The shared files are cached, since they are the same for all boxes of a run and take many system calls to find. */
-const sharedFiles = new WeakMap<InteriorRequest['environment'], SharedFiles>();
+const sharedFiles = new WeakMap<InteriorRequest['environment'], SharedFiles & { resolver: string }>();
 
 export async function openSealed(request: InteriorRequest, sealing: Sealing): Promise<Interior> {
   const { overlays, outputs } = sealing;
@@ -59,7 +62,14 @@ export async function openSealed(request: InteriorRequest, sealing: Sealing): Pr
   ];
   const sockets = [...spec.services, ...lacking].flatMap((service) => aliasesOf(service, variables).sockets);
 
-  const shared = getOrAdd(sharedFiles, environment, () => findSharedFiles(request, sealing));
+  const shared = getOrAdd(sharedFiles, environment, () => ({
+    ...findSharedFiles(request, sealing),
+    resolver: environment.workspace.write(
+      `resolver-${basename(request.layers.dir)}`,
+      `nameserver ${NAME_SERVER}\nsearch .\n`,
+      0o644,
+    ),
+  }));
   const standIns = standInsFor(outputs, overlays, request.layers);
   const mounts = [...(await ownMounts(request, overlays)), ...shared.mounts, ...standIns];
   if (journal) mounts.push({ kind: 'writable', path: JOURNAL_IN_BOX, source: journal });
@@ -72,6 +82,7 @@ export async function openSealed(request: InteriorRequest, sealing: Sealing): Pr
     .filter(existsSync);
   const replaced = [
     ['/etc/hosts', environment.workspace.write(`hosts-${basename(request.layers.dir)}`, hosts.file(), 0o644)],
+    ...(existsSync(RESOLVER) ? [[RESOLVER, shared.resolver]] : []),
     ...[...new Set(trustFiles.map(realPath))].map((file) => [
       file,
       trustedBundle(environment.workspace, certificates, file),

@@ -6,9 +6,9 @@ import { displayPath, tailOf, writing } from '../../base/files.ts';
 import { maskFile } from '../../base/secrets/mask-file.ts';
 import { indent } from '../../base/text.ts';
 import { logPath } from '../../records/trail/run-id.ts';
+import { REFUSED_NOTE } from '../box/causes.ts';
 import type { Shells } from '../services/shells.ts';
 import { adviceOnExtension } from '../stores/postgres/programs.ts';
-import { REFUSED_NOTE } from './lease.ts';
 import type { OpenSandbox } from './sandbox.ts';
 
 export async function runSetUp(setting: string, shells: Shells, { sandbox, environment }: OpenSandbox): Promise<void> {

@@ -11,16 +11,18 @@ export class LogSlice {
     this.start = this.size;
   }
 
-  private get size(): number {
-    return ifPresent(() => statSync(this.path).size) ?? 0;
+  get size(): number {
+    return ifPresent(() => statSync(this.path, { throwIfNoEntry: false })?.size) ?? 0;
   }
 
-  read(): string {
-    const { size, path } = this;
+  /** Reads the whole slice, or what lies between two sizes that the log has had. */
+  read(since: number = this.start, until: number = Number.POSITIVE_INFINITY): string {
+    const { path, size: whole } = this;
     // A log that has shrunk was started anew.
-    const start = size < this.start ? 0 : this.start;
+    const start = whole < since ? 0 : since;
+    const size = Math.min(whole, until);
     const from = Math.max(start, size - LARGEST_READ);
-    if (from === size) return '';
+    if (from >= size) return '';
     const fd = openSync(path, 'r');
     const bytes = Buffer.alloc(size - from);
     readSync(fd, bytes, 0, bytes.length, from);

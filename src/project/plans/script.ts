@@ -138,6 +138,17 @@ function findProblem(token: Token, source: readonly string[], start: number, end
 }
 
 /** The heading that a line stands under. */
+/** Numbers a line and the three on each side of it, within its block. An arrow marks the line itself. */
+export function linesAround({ code, blocks }: Script, line: number): string {
+  const { first = line, last = line } = blocks.find((block) => block.first <= line && line <= block.last) ?? {};
+  const [from, to] = [Math.max(first, line - 3), Math.min(last, line + 3)];
+  return code
+    .split('\n', to)
+    .slice(from - 1)
+    .map((text, at) => `${from + at === line ? '→' : ' '} ${String(from + at).padStart(String(to).length)}  ${text}`)
+    .join('\n');
+}
+
 export function sectionAt({ headings }: Script, line: number): string {
   return headings.findLast((heading) => heading.line <= line)?.title ?? '';
 }

@@ -3,7 +3,7 @@ import { shorten } from '../../base/text.ts';
 
 /** What a person would look up after a failure. It is collected once, and each reporter draws it. */
 export const EVIDENCE = z.object({
-  kind: z.enum(['exchange', 'query', 'page', 'log', 'file']),
+  kind: z.enum(['exchange', 'query', 'page', 'log', 'output', 'file', 'source']),
   title: z.string(),
   text: z.string(),
   /** Whether this excerpt of a log holds an error. */

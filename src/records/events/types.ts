@@ -15,6 +15,8 @@ export interface Result {
   remark?: string;
   evidence?: readonly Evidence[];
   lateEvidence?: LateEvidence;
+  /** The sizes that the services' logs had when the request began which this check has read. */
+  since?: readonly number[];
   /** The `file:line` of a failure that the runner found. */
   place?: string;
   /** Lines of the plan's markdown on the call stack, innermost first. */
@@ -77,8 +79,7 @@ export type RunEvent =
   | { type: 'plan-started'; plan: PlanReport }
   /** With `replaces`, the results of the attempt before no longer count. */
   | { type: 'attempt-started'; plan: PlanReport; replaces: boolean }
-  /** `isShown` says that a result already shows the end of this output. */
-  | { type: 'output'; plan: PlanReport; bytes: Bytes; isShown: boolean }
+  | { type: 'output'; plan: PlanReport; bytes: Bytes }
   | { type: 'result'; plan: PlanReport; result: Result }
   /** This evidence belongs to the whole plan, and not to one of its results. */
   | { type: 'evidence'; plan: PlanReport; evidence: readonly Evidence[] }

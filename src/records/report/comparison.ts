@@ -6,6 +6,7 @@ import { describeCounts, STATUS_SYMBOLS, type Status } from '../events/status.ts
 import { CHANGES, type Change, type ChangeKind, type Landmark } from '../history/changes.ts';
 import type { Comparison } from '../history/compare.ts';
 import type { Move } from '../history/observations.ts';
+import { listRedPlans, redPlansOf } from './red-plans.ts';
 
 const SHOWN = 50;
 
@@ -21,6 +22,7 @@ export const CHANGE_TITLES: Record<ChangeKind, string> = {
 
 export function formatComparison(comparison: Comparison, { bold, dim, red, green }: Colors): string {
   const { run, passed, counts, changes, moved } = comparison;
+  const redPlans = redPlansOf(comparison.notPassed.filter(({ status }) => status === 'fail'));
   const section = <T>(title: string, entries: readonly T[], describe: (entry: T) => string): string[] =>
     entries.length === 0
       ? []
@@ -45,6 +47,7 @@ export function formatComparison(comparison: Comparison, { bold, dim, red, green
   ];
   return [
     `${bold(`Run ${cell(run)} ${passed ? green('passed') : red('failed')}`)}: ${describeCounts(counts)}`,
+    ...(redPlans.length > 0 ? [bold(`Failed plans (${redPlans.length})`), ...listRedPlans(redPlans), ''] : []),
     ...remarksOn(comparison),
     ...(sections.length > 0 ? sections : ['Nothing has changed from earlier runs.']),
   ].join('\n');

@@ -7,13 +7,12 @@ import { describeCounts } from '../events/status.ts';
 import { isFlaky, outcomeOf, type PlanReport, type Reporter, type Result, type RunEvent } from '../events/types.ts';
 import { describeBriefly } from './evidence.ts';
 import { locationOf } from './place.ts';
+import type { RedPlan } from './red-plans.ts';
 import { formatVerdict } from './verdict.ts';
 
 const FAILURES_SHOWN = 100;
-const OUTPUT_LINES_SHOWN = 20;
-const OUTPUT_KEPT = 16_000;
-/** The console shows this many pieces of evidence for a plan's results. The reports have the rest. */
-const EXCHANGES_SHOWN = 5;
+/** The console shows evidence for this many of a plan's failures. The reports have the rest. */
+const EXPLAINED = 5;
 const PROGRESS_EVERY_MS = 10_000;
 /** When at least this many plans only skip, they share one line. */
 const FOLDED_FROM = 4;
@@ -30,14 +29,12 @@ export interface ConsoleOptions {
 interface Pending {
   /** The plan's lines are functions, since their text is made only when the plan has ended. */
   lines: (() => string)[];
-  /** The index in `lines` just after the first failure and its evidence. */
-  firstFailureEnd?: number;
+  hasFailure?: boolean;
   skipReason?: string;
   startedAt: number;
-  /** The end of what the plan has printed. */
-  output: string;
-  /** The evidence that stands in `lines` already. */
+  /** The evidence that stands in `lines` already, and the number of failures that it belongs to. */
   shown: Set<string>;
+  explained: number;
   evidence: Evidence[];
   progress?: string;
   progressPrintedAt: number;
@@ -53,6 +50,7 @@ class ConsoleView {
   private readonly running = new Map<PlanReport, Pending>();
   /** The plans that only skipped, held back until the run ends. */
   private readonly folded: { id: string; reason: string; text: string }[] = [];
+  private readonly firstFailures = new Map<PlanReport, Result>();
   private ticker?: NodeJS.Timeout;
 
   constructor(private readonly options: ConsoleOptions) {
@@ -71,8 +69,8 @@ class ConsoleView {
         this.running.set(event.plan, {
           lines: [],
           startedAt: Date.now(),
-          output: '',
           shown: new Set(),
+          explained: 0,
           evidence: [],
           progressPrintedAt: Date.now() - PROGRESS_EVERY_MS + 2000,
         });
@@ -83,8 +81,6 @@ class ConsoleView {
         if (pending) this.attemptStarted(event.plan, pending);
         break;
       case 'output':
-        if (pending && !event.isShown)
-          pending.output = (pending.output + event.bytes.slice(-OUTPUT_KEPT)).slice(-OUTPUT_KEPT);
         if (isStreaming) this.printOutput(fromBytes(event.bytes));
         break;
       case 'result':
@@ -111,8 +107,19 @@ class ConsoleView {
         clearInterval(this.ticker);
         terminal.show([]);
         this.printFolded(event.summaryPath !== undefined);
-        terminal.print(`\n${formatVerdict(event.run, event.summaryPath, terminal.colors)}`);
+        terminal.print(`\n${formatVerdict(event.run, this.redPlans(event.plans), event.summaryPath, terminal.colors)}`);
     }
+  }
+
+  private redPlans(plans: readonly PlanReport[]): RedPlan[] {
+    const { mask } = this.options;
+    return plans.flatMap((plan) => {
+      const first = this.firstFailures.get(plan);
+      const failures = plan.counts.fail;
+      return first && failures > 0
+        ? { plan: plan.id, name: mask(first.name), detail: mask(first.detail), failures }
+        : [];
+    });
   }
 
   /** Prefixes each line of output, so that none can be taken for a result or a CI command. */
@@ -138,36 +145,41 @@ class ConsoleView {
   }
 
   private result(plan: PlanReport, result: Result, pending: Pending | undefined): void {
+    if (result.status === 'fail' && plan.counts.fail === 1) this.firstFailures.set(plan, result);
     // A lone command has few results, and they are its answer.
     if (plan.skipped || (result.status === 'pass' && plan.path)) return;
     if (result.status === 'fail' && plan.counts.fail > FAILURES_SHOWN) return;
     if (pending) {
       if (result.status === 'skip') pending.skipReason ??= result.detail;
       const attempt = plan.attempts.length;
-      pending.lines.push(() => this.describeResult(plan, result, plan.attempts.length > 1 ? attempt : undefined));
-      const isFirst = result.status === 'fail' && pending.firstFailureEnd === undefined;
-      // The first failure moves to the top, since it matters more than the skips before it.
-      if (isFirst) pending.lines.unshift(...pending.lines.splice(-1));
-      if (isFirst) pending.firstFailureEnd = 1;
-      for (const evidence of result.evidence ?? []) {
-        const key = evidence.title + evidence.text;
-        if (pending.shown.has(key) || pending.shown.size >= EXCHANGES_SHOWN) continue;
-        pending.shown.add(key);
-        // An error in a log says more than the page that it has led to.
-        const describe = (): string =>
-          this.describeEvidence(
-            evidence,
-            '      ',
-            pending.evidence.some(({ isError }) => isError),
-          );
-        if (isFirst) pending.lines.splice((pending.firstFailureEnd as number)++, 0, describe);
-        else pending.lines.push(describe);
-      }
+      const lines = [
+        () => this.describeResult(plan, result, plan.attempts.length > 1 ? attempt : undefined),
+        ...this.newEvidence(result, pending),
+      ];
+      // The first failure goes to the top, since it matters more than the skips before it.
+      if (result.status === 'fail' && !pending.hasFailure) pending.lines.unshift(...lines);
+      else pending.lines.push(...lines);
+      pending.hasFailure ||= result.status === 'fail';
     } else {
       const { red, yellow } = this.terminal.colors;
       const label = result.status === 'fail' ? red('FAIL') : yellow('SKIP');
       this.terminal.print(`${label} ${printable(plan.id)}, after its end\n${this.describeResult(plan, result)}`);
     }
+  }
+
+  private newEvidence({ evidence = [] }: Result, pending: Pending): (() => string)[] {
+    const keyOf = ({ title, text }: Evidence): string => title + text;
+    const fresh = this.toShow(evidence).filter((one) => !pending.shown.has(keyOf(one)));
+    if (fresh.length === 0 || ++pending.explained > EXPLAINED) return [];
+    for (const one of fresh) pending.shown.add(keyOf(one));
+    // An error in a log says more than the page that it has led to.
+    const isTerse = fresh.some(({ isError }) => isError);
+    return fresh.map((one) => () => this.describeEvidence(one, '      ', isTerse));
+  }
+
+  /** A verbose run has printed the plan's output already. */
+  private toShow(evidence: readonly Evidence[]): Evidence[] {
+    return evidence.filter(({ kind }) => kind !== 'output' || !this.options.verbose);
   }
 
   private describeResult(plan: PlanReport, result: Result, attempt?: number): string {
@@ -186,7 +198,6 @@ class ConsoleView {
   }
 
   private attemptStarted(plan: PlanReport, pending: Pending): void {
-    pending.output = '';
     pending.evidence = [];
     pending.startedAt = Date.now();
     if (this.options.verbose === 'stream')
@@ -216,20 +227,7 @@ class ConsoleView {
     if (outcome === 'fail' && plan.path) {
       if (plan.counts.fail > FAILURES_SHOWN)
         lines.push(`  and ${plural(plan.counts.fail - FAILURES_SHOWN, 'more failure')} in the log`);
-      const printed = fromBytes(pending?.output ?? '')
-        .trimEnd()
-        .split('\n');
-      // The first line of what is kept may be cut, and so hold half a secret.
-      const text = mask(printed.slice((pending?.output.length ?? 0) < OUTPUT_KEPT ? 0 : 1).join('\n'))
-        .split('\n')
-        .slice(-OUTPUT_LINES_SHOWN)
-        .join('\n');
-      const output: Evidence[] = text && !verbose ? [{ kind: 'log', title: 'The end of its output', text }] : [];
-      const evidenceWith = (isError: boolean): Evidence[] =>
-        pending?.evidence.filter((one) => Boolean(one.isError) === isError) ?? [];
-      const errors = evidenceWith(true).map((evidence) => this.describeEvidence(evidence, '      '));
-      lines.splice(1 + (pending?.firstFailureEnd ?? 0), 0, ...errors);
-      for (const evidence of [...output, ...evidenceWith(false)]) lines.push(this.describeEvidence(evidence, '  '));
+      for (const evidence of this.toShow(pending?.evidence ?? [])) lines.push(this.describeEvidence(evidence, '  '));
       lines.push(`  Log:   ${displayPath(plan.log)}`, `  Rerun: ${plan.rerun?.()}`);
     }
     const text = lines.join('\n');

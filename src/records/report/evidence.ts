@@ -16,7 +16,7 @@ export function describeEvidence(evidence: Evidence): string {
 /** Describes evidence in a few lines for the console. A log keeps all its lines, since it is an excerpt already. */
 export function describeBriefly(evidence: Evidence, isTerse: boolean = false): string {
   const lines = evidence.text.split('\n');
-  if (evidence.kind === 'log')
+  if (evidence.kind === 'log' || evidence.kind === 'output')
     return describeEvidence({ ...evidence, text: lines.map((line) => shorten(line, 240)).join('\n') });
   if (evidence.kind === 'page') return describeEvidence({ ...evidence, text: oneScreenOf(lines).join('\n') });
   // A long request must leave room for its response.

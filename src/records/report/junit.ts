@@ -59,7 +59,8 @@ export class JunitFile {
       const failures = own.filter(({ status }) => status === 'fail');
       for (const one of failures.length > 0 ? readEvidence(logPath(logs, plan, run.run)) : []) {
         const result = failures[one.failure ?? 0];
-        if (result) result.evidence = [...(result.evidence ?? []), maskEvidence(one, this.mask)];
+        if (result && one.kind !== 'source')
+          result.evidence = [...(result.evidence ?? []), maskEvidence(one, this.mask)];
       }
     }
     const known = new Set(run.plans.map(({ name }) => name));

@@ -4,16 +4,17 @@ import { duration, printable } from '../../base/text.ts';
 import { countsOf, hasPassed, type PlanRecord, type RunRecord } from '../events/run-record.ts';
 import { describeCounts } from '../events/status.ts';
 import { describePace } from '../trail/summary.ts';
+import { listRedPlans, type RedPlan } from './red-plans.ts';
 
 /** The last lines of a run on the console. */
 export function formatVerdict(
   run: RunRecord,
+  redPlans: readonly RedPlan[],
   summaryPath: string | undefined,
   { red, yellow, green, dim, bold }: Colors,
 ): string {
   const named = (test: (plan: PlanRecord) => boolean): string =>
     printable(run.plans.flatMap((plan) => (test(plan) ? plan.name : [])).join(', '));
-  const failed = named((plan) => plan.outcome === 'fail');
   const unreached = named((plan) => plan.outcome === 'not-reached');
   const flaky = named((plan) => plan.flaky);
   const counts = countsOf(run.plans);
@@ -23,7 +24,7 @@ export function formatVerdict(
     unreached && `Not reached: ${unreached}`,
     flaky &&
       (run.fail_on_flaky ? red(`Flaky, which fails this run (--fail-on-flaky): ${flaky}`) : yellow(`Flaky: ${flaky}`)),
-    failed && run.plans.length > 1 && red(`Failed: ${failed}`),
+    redPlans.length > 0 && run.plans.length > 1 && [red('Failed:'), ...listRedPlans(redPlans)].join('\n'),
     run.fail_on_skip && counts.skip > 0 && red('Skips fail this run (--fail-on-skip).'),
     bold((hasPassed(run) ? green : red)(`Total: ${describeCounts(counts)}`)),
     pace && dim(printable(pace)),

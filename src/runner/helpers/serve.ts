@@ -41,6 +41,9 @@ const INTERNAL: Record<string, Handler> = {
   stored: trail.stored,
   'failed-destructive': trail.failedDestructive,
 
+  // Its sender only waits until the failure before it has been explained.
+  linger: () => '',
+
   variable: variables.variable,
   dotenv: variables.dotenv,
   'dotenv-example': variables.dotenvExample,
@@ -77,7 +80,10 @@ const HANDLERS = new Map([...Object.entries(INTERNAL), ...DECLARED.map(({ name, 
 
 /** Handles a request, and answers it if its sender waits. */
 export function serve(request: Request, context: HelperContext): void {
-  const answer = (given: ReturnType<Handler>): void => context.replies.send(request, (given ?? undefined) as Answer);
+  const answer = (given: ReturnType<Handler>): void => {
+    if (context.pause) void context.pause.then(() => answer(given));
+    else context.replies.send(request, (given ?? undefined) as Answer);
+  };
   const refuse = (error: unknown): void => {
     if (!isHelperError(error)) context.reportFailure(error, request);
     answer(undefined);

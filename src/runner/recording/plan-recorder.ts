@@ -21,6 +21,8 @@ import { attachmentPath, evidencePath, storeEvidence } from '../../records/trail
 import type { Journal } from '../../records/trail/journal.ts';
 import { timestamp } from '../../records/trail/records.ts';
 
+const MOST_WITH_SOURCE = 100;
+
 /** What the plans of one run share. */
 export interface RecorderContext {
   masker: Masker;
@@ -38,6 +40,8 @@ export interface Source {
   file: string;
   digest(): string;
   sectionAt(line: number): string;
+  /** The plan's lines around this one, with their numbers. */
+  linesAround(line: number): string;
 }
 
 /** The only way into a plan's log, its records and the reporters. It masks whatever it is given. */
@@ -89,13 +93,13 @@ export class PlanRecorder {
   }
 
   /** Takes output that is masked already, since only its reader can mask across writes. */
-  output(masked: Bytes, isShown: boolean = false): void {
+  output(masked: Bytes): void {
     if (!masked) return;
     // Whoever sees this output may kill the run, and the results before it must stand.
     this.context.journal.flush();
     this.unwritten += masked;
     this.isMidLine = !masked.endsWith('\n');
-    this.context.emit({ type: 'output', plan: this.report, bytes: masked, isShown });
+    this.context.emit({ type: 'output', plan: this.report, bytes: masked });
   }
 
   /** Records a result, and returns what follows `WARDEN_RESULT` in its line of the log. */
@@ -124,7 +128,7 @@ export class PlanRecorder {
     const words = `${status} ${name}${detail && ` ${detail}`}`;
     if (status === 'skip') this.firstSkip ??= shorten(`${name}${detail && `: ${detail}`}`, 300);
     this.logLines(`  ${STATUS_SYMBOLS[status]} ${name}${detail && `: ${detail}`}\nWARDEN_RESULT ${words}`);
-    if (result.evidence?.length) storeEvidence(report.draftLog, result.evidence, report.counts.fail - 1);
+    if (status === 'fail') this.storeEvidenceOf(result, line);
     emit({ type: 'result', plan: report, result });
     return words;
   }
@@ -239,6 +243,15 @@ export class PlanRecorder {
       attempts: report.attempts.map(({ counts, ...rest }) => ({ ...namedCounts(counts), ...rest })),
       digest: report.stage === 'waiting' ? undefined : source?.digest(),
     };
+  }
+
+  /** The plan's lines are kept as they are now, since a report may be made after the plan has changed. */
+  private storeEvidenceOf({ evidence = [] }: Result, line: number | undefined): void {
+    const { report, source } = this;
+    const text = line && report.counts.fail <= MOST_WITH_SOURCE && source?.linesAround(line);
+    const lines: Evidence[] = text ? [{ kind: 'source', title: 'The plan', text: this.context.masker.mask(text) }] : [];
+    if (lines.length + evidence.length > 0)
+      storeEvidence(report.draftLog, [...lines, ...evidence], report.counts.fail - 1);
   }
 
   private attemptNumber(): string | undefined {

@@ -1,23 +1,21 @@
 import { rmSync } from 'node:fs';
 import { relative } from 'node:path';
-import { tailOf } from '../../base/files.ts';
 import { scanPieces } from '../../base/pieces.ts';
 import type { IdleConnection } from '../../base/postgres/idle-connection.ts';
-import { type Bytes, listSome, shorten, toBytes } from '../../base/text.ts';
-import { explainOverlayError } from '../../machine/box/causes.ts';
+import { type Bytes, shorten, toBytes } from '../../base/text.ts';
 import type { Chromium } from '../../machine/browser/chromium.ts';
 import type { Request } from '../../machine/channel/request.ts';
 import type { Job } from '../../machine/jobs/job.ts';
 import { LAST_CALL_MS } from '../../machine/process/leftovers.ts';
 import type { BackgroundJob, Ending, Shell, ShellListener } from '../../machine/process/shell.ts';
-import { type Lease, REFUSED_NOTE } from '../../machine/sandbox/lease.ts';
-import { ServiceLogs } from '../../machine/services/service-logs.ts';
+import type { Lease } from '../../machine/sandbox/lease.ts';
 import { readsOwnLog, readsStateFile } from '../../project/plans/uses.ts';
 import type { Fault, ResultSink } from '../../records/events/attempt-event.ts';
-import type { KeepFile } from '../../records/events/evidence.ts';
+import type { Evidence, KeepFile } from '../../records/events/evidence.ts';
 import type { OwnFailure } from '../../records/events/failures.ts';
 import type { Counts, Status } from '../../records/events/status.ts';
 import type { Result } from '../../records/events/types.ts';
+import { Explainer } from '../causes/explainer.ts';
 import { HelperContext, type PlanParts } from '../helpers/core/context.ts';
 import type { Jq } from '../helpers/json/jq.ts';
 import { serve } from '../helpers/serve.ts';
@@ -43,7 +41,7 @@ export class Attempt implements ShellListener {
   readonly background = new Map<number, BackgroundJob>();
   /** The names of the attempt's results, by status. */
   readonly names: Record<Status, Set<string>> = { pass: new Set(), fail: new Set(), skip: new Set() };
-  private running?: { context: HelperContext; lease: Lease; logs: ServiceLogs };
+  private running?: { context: HelperContext; lease: Lease; explainer: Explainer };
   /** The try of a retrying helper from which the request now being served comes. */
   private inTry?: string;
   private readonly examiner: Examiner;
@@ -51,13 +49,8 @@ export class Attempt implements ShellListener {
   private readonly ownLog: OwnLog;
   private readonly backlog: Backlog;
   private readonly faultsSeen = new Set<string>();
-  /** The services whose death has been recorded. That failure already quotes the end of their logs. */
-  private readonly dead = new Set<string>();
   private readonly followsStateFile: boolean;
   private isReplaying = false;
-  /** Whether a connection was refused between a failure and the result before it. */
-  private wasRefused = false;
-  private countedAt = 0;
   private isConcluded = false;
   /** Only what the plan has left running may still call helpers. */
   private isOver = false;
@@ -101,7 +94,9 @@ export class Attempt implements ShellListener {
       case 'attachment':
         return recorder.evidence([recorder.keep(event.name, event.bytes, event.fileName)]);
       case 'output':
-        return backlog.add(() => recorder.output(event.masked, isReplaying));
+        // The result of a check shows the end of its command's output itself.
+        if (!isReplaying) this.running?.explainer.output.add(event.masked);
+        return backlog.add(() => recorder.output(event.masked));
       case 'command-output':
         return this.replay(event.path);
       case 'trespass':
@@ -110,7 +105,7 @@ export class Attempt implements ShellListener {
           `the plan connected to ${event.title}, and does not declare ${event.label}; add that label to its front matter`,
         );
       case 'service-trouble':
-        if (event.isDeath) this.dead.add(event.service);
+        if (event.isDeath) this.running?.explainer.dead.add(event.service);
         return this.failAtOnce(
           '_service',
           `${this.isConcluded ? 'after the plan ended' : 'while the plan ran'}, ${event.what}`,
@@ -131,7 +126,9 @@ export class Attempt implements ShellListener {
     const { runRecorder, sourced, bounds, jq, chromium } = run;
     const { environment } = lease;
     const failedDestructivePlan = (): string | undefined => run.failedDestructivePlan(job);
-    const plan = { job, examiner, background, sourced, bounds, connection, runRecorder, failedDestructivePlan };
+    const explainer = new Explainer(lease, this.recorder, job.sandbox?.isSealed ?? false);
+    const { logs } = explainer;
+    const plan = { job, examiner, background, sourced, bounds, connection, runRecorder, logs, failedDestructivePlan };
     const context = new HelperContext({
       shell,
       environment,
@@ -142,55 +139,38 @@ export class Attempt implements ShellListener {
       lease,
       plan,
     });
-    this.running = { context, lease, logs: new ServiceLogs(lease.services, environment) };
+    this.running = { context, lease, explainer };
     Object.assign(examiner.scripts, { planPath: `${shell.channel}.sh`, machine: shell.machine });
     lease.reportTo(emit);
   }
 
   async conclude(ending: Ending, timeoutMs: number): Promise<void> {
     const { recorder } = this;
-    const { lease, context, logs } = this.running as NonNullable<Attempt['running']>;
+    const { lease, context, explainer } = this.running as NonNullable<Attempt['running']>;
     const hasFailed = (): boolean => (recorder.attempt?.counts.fail ?? 0) > 0;
     this.reader.endLine();
     for (const failure of context.tries.abandon()) context.add(failure, undefined);
     if (recorder.wasWrittenTo()) for (const words of this.ownLog.appended()) this.printedResult(words);
-    if (context.pages) {
-      if (!ending.cause) await context.pages.catchUp();
-      await this.backlog.emptied();
-    }
+    if (context.pages && !ending.cause) await context.pages.catchUp();
+    await this.backlog.emptied();
     this.examiner.conclude(ending, timeoutMs);
+    await this.backlog.emptied();
     if (ending.cause) lease.spoil();
     if (ending.cause !== 'interrupt') {
-      if (hasFailed() || lease.services.some(({ spec }) => spec.failOn)) await logs.hearLastWords();
+      if (hasFailed() || lease.services.some(({ spec }) => spec.failOn)) await explainer.logs.hearLastWords();
       await lease.checkServices();
       this.isConcluded = true;
       await this.backlog.emptied();
-      if (hasFailed()) await this.explainFailure();
+      if (hasFailed()) {
+        for (const note of (await context.pages?.keepTraces(this.keep)) ?? []) recorder.note(note);
+        explainer.conclude();
+      }
     }
     lease.endFaking();
     context.pages?.close();
     await this.backlog.emptied();
     this.isOver = true;
     if (context.parts.shell.isGone) context.close();
-  }
-
-  /** Adds what may lie behind the plan's failures, and belongs to none of them in particular. */
-  private async explainFailure(): Promise<void> {
-    const { recorder } = this;
-    const { lease, context, logs } = this.running as NonNullable<Attempt['running']>;
-    for (const note of (await context.pages?.keepTraces(this.keep)) ?? []) recorder.note(note);
-    const distrust = lease.journal?.describeDistrust();
-    if (distrust) recorder.note(distrust);
-    if (this.wasRefused && this.dead.size === 0) recorder.note(REFUSED_NOTE);
-    const said = [...tailOf(recorder.report.draftLog), logs.text()].join('\n');
-    const cause = this.job.sandbox?.isSealed ? explainOverlayError(said) : undefined;
-    if (cause) recorder.note(cause);
-    if (lease.earlierPlans.length > 0)
-      recorder.note(
-        `Its sandbox was reused, so the cause may lie in an earlier plan. The latest first: ${listSome(lease.earlierPlans.toReversed(), 5)}`,
-      );
-    const evidence = logs.evidence(this.dead);
-    if (evidence.length > 0) recorder.evidence(evidence);
   }
 
   /** A skip clears no failure of an earlier attempt. */
@@ -286,17 +266,20 @@ export class Attempt implements ShellListener {
 
   private record(result: Result): void {
     if (result.status === 'fail') this.run.onFailure(this.job);
-    // Counting refused connections takes longer than a quick check does, so passes do it at most every 2 ms.
-    if (!this.isConcluded && (result.status === 'fail' || performance.now() - this.countedAt > 2)) {
-      const wasRefused = this.running?.lease.takeRefusals() ?? false;
-      this.wasRefused ||= wasRefused && result.status === 'fail';
-      this.countedAt = performance.now();
-    }
     this.names[result.status].add(result.name);
-    const write = (whole: Result): void => this.ownLog.add(this.recorder.result(whole));
+    const { context, explainer } = this.running ?? {};
+    const { own = [], logs } = (!this.isConcluded && explainer?.sawResult(result)) || {};
+    const write = (found: readonly Evidence[] | undefined, inLogs: readonly Evidence[] = []): void => {
+      const added = [...own, ...inLogs];
+      const evidence = added.length > 0 ? [...(found ?? []), ...added] : found;
+      const lines = result.status === 'fail' ? this.examiner.outsideCounters(result.lines) : result.lines;
+      this.ownLog.add(this.recorder.result({ ...result, evidence, lines, lateEvidence: undefined }));
+    };
+    // The plan's next request must not add to the logs of this check.
+    if (logs) context?.holdAnswersUntil(logs);
     const late = result.lateEvidence?.(this.keep);
-    if (late) this.backlog.addAfter(late, (evidence) => write({ ...result, evidence, lateEvidence: undefined }));
-    else this.backlog.add(() => write(result));
+    if (late || logs) this.backlog.addAfter(Promise.all([late ?? result.evidence, logs]), (all) => write(...all));
+    else this.backlog.add(() => write(result.evidence));
   }
 
   private printedResult(words: string): void {

@@ -7,7 +7,7 @@ import type { Shell } from '../../machine/process/shell.ts';
 import { Pool } from '../../machine/sandbox/pool.ts';
 import { JOURNAL_IN_BOX } from '../../machine/sandbox/sealed.ts';
 import { POSTGRES } from '../../machine/stores/postgres/store.ts';
-import { sectionAt } from '../../project/plans/script.ts';
+import { linesAround, sectionAt } from '../../project/plans/script.ts';
 import { usesBrowser } from '../../project/plans/uses.ts';
 import type { RunRecord } from '../../records/events/run-record.ts';
 import { Bounds } from '../helpers/core/bounds.ts';
@@ -59,6 +59,7 @@ export class Runner {
         file: relative(environment.home.root, path),
         digest: (): string => (digest ??= sha256(surroundings + body).slice(0, 12)),
         sectionAt: (line: number): string => sectionAt(job.script, line),
+        linesAround: (line: number): string => linesAround(job.script, line),
       };
       this.recorders.set(job, runRecorder.addPlan({ id, path, rerun: () => options.rerunCommand(job) }, source));
     }

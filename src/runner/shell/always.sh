@@ -27,7 +27,14 @@ warden_fail() {
   { local -; set +x; } 2>/dev/null
   ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   WARDEN_FAIL=$((WARDEN_FAIL + 1))
-  _warden_send fail "name=${1-}" "detail=${*:2}"
+  _warden_send_failure "name=${1-}" "detail=${*:2}"
+}
+
+# The plan's own shell waits after its first failures, so that the runner finds the logs and files of that check.
+_warden_send_failure() {
+  local _warden_reply
+  _warden_send fail "$@"
+  if [[ $BASHPID == "${_warden_line-}" && -z ${WARDEN_TRY-} ]] && ((WARDEN_FAIL <= 10)); then _warden_ask linger || :; fi
 }
 
 warden_skip() {
@@ -44,6 +51,17 @@ warden_assert() {
   esac
 }
 
+warden_tally() {
+  local _warden_name=${WARDEN_CHECK:-$2} _warden_words=${*:2} _warden_turn
+  if [[ -z ${WARDEN_CHECK-} || $WARDEN_CHECK == "$2" ]]; then _warden_words=${*:3}; fi
+  # The turns of a loop share a name, and each needs a history of its own.
+  declare -gA _warden_turns
+  _warden_turn=${_warden_turns[":$_warden_name"]-0}
+  _warden_turns[":$_warden_name"]=$((++_warden_turn))
+  if ((_warden_turn > 1)); then _warden_name+=" ($_warden_turn)"; fi
+  warden_assert "$1" "$_warden_name" "$_warden_words"
+}
+
 warden_eq() {
   # Unlike [[, the command [ does not heed nocasematch.
   if [[ -z $2$3 && $_warden_before ]]; then
@@ -52,7 +70,7 @@ warden_eq() {
     warden_pass "$1"
   else
     WARDEN_FAIL=$((WARDEN_FAIL + 1))
-    _warden_send fail "name=$1" "expected=$2" "actual=$3"
+    _warden_send_failure "name=$1" "expected=$2" "actual=$3"
   fi
 }
 

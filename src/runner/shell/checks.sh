@@ -24,7 +24,7 @@ _warden_match() {
   else
     WARDEN_FAIL=$((WARDEN_FAIL + 1))
     ((_warden_status == 1)) && _warden_status="no match for /$2/" || _warden_status="/$2/ is not a valid regular expression"
-    _warden_send fail "name=$1" "detail=$_warden_status" "actual=$3"
+    _warden_send_failure "name=$1" "detail=$_warden_status" "actual=$3"
   fi
 }
 

@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import type { Ending } from '../../machine/process/shell.ts';
 import { isSource, mentionsResults, scriptWordOf } from '../../project/bash/call-graph.ts';
 import type { Place, Unit } from '../../project/bash/codebase.ts';
+import { outcomeOf } from '../../project/vocabulary/counters.ts';
 import type { Fault, ResultSink } from '../../records/events/attempt-event.ts';
 import type { Counts } from '../../records/events/status.ts';
 import type { Result } from '../../records/events/types.ts';
@@ -42,6 +43,16 @@ export class Examiner {
   /** Inside a trap, bash counts lines from the start of the trap's own text. */
   inPlan(lines: readonly number[]): number[] {
     return lines.filter((line) => line >= this.firstLine);
+  }
+
+  /** Leaves out the lines inside the plan's own `fail`, which are the same for each of its checks. */
+  outsideCounters(lines: readonly number[] | undefined): readonly number[] | undefined {
+    const { analysis } = this.scripts.callGraph.plan;
+    const isInCounter = (line: number): boolean =>
+      analysis
+        .callsIn(analysis.startOfLine(line), analysis.startOfLine(line + 1))
+        .some(({ within = '' }) => outcomeOf(within));
+    return lines?.filter((line, at) => at === lines.length - 1 || !isInCounter(line));
   }
 
   codeDropped(drop: Drop): void {

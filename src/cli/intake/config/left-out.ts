@@ -43,7 +43,11 @@ export function appsLeftOut(
         : `WARDEN_SERVICES+=(${name}) and ${settingName(name, 'START')}=${command}`;
     const ownBuild = findCommands(root, other, { from: '', workers: {}, watchers: [] }, dotenv.values).build;
     const building = ownBuild && !build ? ` and WARDEN_BUILD=${shellQuote(fromRoot(ownBuild))}` : '';
-    lines.push(`${titleOf(other)} is not started. If plans need it, set ${setting}${building}`);
+    const bundling = server && other.framework.isFrontEnd && !build ? script(other.folder, /^build$/) : undefined;
+    const served = bundling
+      ? `. If the server serves its files, set WARDEN_BUILD=${shellQuote(fromRoot({ folder: other.folder, text: bundling }))} instead`
+      : '';
+    lines.push(`${titleOf(other)} is not started. If plans need it, set ${setting}${building}${served}`);
   }
 
   const assets = app && !app.framework.isNode ? script(app.folder, /^build$/) : undefined;

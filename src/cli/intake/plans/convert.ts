@@ -5,8 +5,9 @@ import { withFrontMatter } from '../../../project/plans/fix.ts';
 import { readFrontMatter } from '../../../project/plans/front-matter.ts';
 import { parseBlocks } from '../../../project/plans/markdown.ts';
 import { extractScript, languageOf, OTHER_SHELLS, type Script } from '../../../project/plans/script.ts';
+import { outcomeOf } from '../../../project/vocabulary/counters.ts';
 import { type Tiering, tieringOf } from '../../../project/vocabulary/tiers.ts';
-import { type Edit, edited, isCounterCall, outcomeOf, usesCounter } from './counters.ts';
+import { type Edit, edited, isCounterCall, usesCounter } from './counters.ts';
 import type { Libraries, Wiring } from './libraries.ts';
 
 export interface Converted {
@@ -72,7 +73,11 @@ function missingCounters(analysis: Analysis, sourced: readonly Analysis[]): Edit
     analysis.calls.filter(isCounterCall).flatMap(({ program }) => (isDefined(program) ? [] : program)),
   );
   const at = analysis.tree.commands[0]?.pos ?? 0;
-  return Array.from(missing, (name) => ({ from: at, to: at, text: `${name}() { warden_${outcomeOf(name)} "$@"; }; ` }));
+  return Array.from(missing, (name) => ({
+    from: at,
+    to: at,
+    text: `${name}() { warden_tally ${outcomeOf(name)} "$@"; }; `,
+  }));
 }
 
 /** Returns a plan's code, with the variables of the files that it sources and the functions of theirs that it calls. */

@@ -4,24 +4,22 @@ import type { SyntaxNode } from 'unbash';
 import type { Analysis, Call } from '../../../project/bash/analyze.ts';
 import { mentionsResults } from '../../../project/bash/call-graph.ts';
 import { childrenOf } from '../../../project/bash/tree.ts';
+import { type CountedAs, outcomeOf } from '../../../project/vocabulary/counters.ts';
 import { Insertions, type Span } from '../../../runner/instrument/insertions.ts';
-
-export type Outcome = 'pass' | 'fail' | 'skip';
 
 /** Text that takes the place of a stretch of a script. */
 export interface Edit extends Span {
   text: string;
 }
 
-/** Matches a counter's name. It leaves out names such as `expect_fail` and `check_pass`, which run something. */
-const COUNTER = /^(?:_|(?:log|record|mark|report|print)_)?(pass|fail|skip)$/i;
 const RAISING = /\b([A-Za-z_]\w*(?:\[\w+\])?)\}? ?(?:\+\+|\+=? ?1\b)|\+\+([A-Za-z_]\w*(?:\[\w+\])?)/g;
 const ADDING = /^(?:let ['"]?|\(\( ?)?(\w+) ?(?:\+=|=\$\(\( ?\$?\1 ?\+)/;
 const LOCALS = /\blocal [^;\n]*/g;
 const FLAG = /\b\w+=(?:[1-9]|true|false|yes|no|0)(?![\w.-])/g;
 
-export function outcomeOf(name: string): Outcome | undefined {
-  return COUNTER.exec(name)?.[1]?.toLowerCase() as Outcome | undefined;
+/** A counter that prints all its words as one text may be called without quotes. */
+export function takesAllWords(body: string): boolean {
+  return /\$\{?[*@]/.test(body) && !/\$\{?1/.test(body);
 }
 
 /** `command fail` and `/bin/skip` run programs, so they are not calls of a counter. */
@@ -60,13 +58,12 @@ function withoutLocals(tallies: ReadonlySet<string>, code: string): Set<string> 
 }
 
 /** A counter records first, since it may go on to shift or to exit. */
-function recordingIn(body: SyntaxNode, outcome: Outcome, analysis: Analysis): Edit[] {
+function recordingIn(body: SyntaxNode, outcome: CountedAs, analysis: Analysis): Edit[] {
   const text = analysis.code.slice(body.pos, body.end);
   const calls = analysis.callsIn(body.pos, body.end);
   if (mentionsResults(text) || calls.some((call) => isCounterCall(call) && outcomeOf(call.program) === outcome))
     return [];
-  // A counter that prints all its words as one text may be called without quotes, so it passes on "$*".
-  const plain = `warden_${outcome} "${/\$\{?[*@]/.test(text) && !/\$\{?1/.test(text) ? '$*' : '$@'}"`;
+  const plain = `warden_tally ${outcome} "${takesAllWords(text) ? '$*' : '$@'}"`;
   const record = text.includes('$?') ? `local status_before=$?; ${plain}; (exit "$status_before") && :` : plain;
   if (body.type !== 'BraceGroup') return around(body, record);
   return [{ from: body.pos + 1, to: body.pos + 1, text: ` ${record}${text[1] === '\n' ? '' : ';'}` }];

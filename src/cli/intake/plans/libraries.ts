@@ -6,6 +6,7 @@ import { isDotenv, isSource, scriptWordOf } from '../../../project/bash/call-gra
 import { readScript } from '../../../project/bash/codebase.ts';
 import { siteOf } from '../../../project/bash/tree.ts';
 import { type Edit, edited, recordingEdits, usesCounter } from './counters.ts';
+import { namingEdits } from './names.ts';
 
 const COPIES = 'lib/adopted';
 const OWN_PATH = /\$\{?0|BASH_SOURCE/;
@@ -59,7 +60,7 @@ export class Libraries {
       else if (file && isPlan && OWN_PATH.test(word.text))
         wiring.edits.push({ from, to, text: pathWord('PROJECT_ROOT', relative(this.root, file)) });
     }
-    wiring.edits.push(...recordingEdits(analysis, wiring.sourced));
+    wiring.edits.push(...recordingEdits(analysis, wiring.sourced), ...namingEdits(analysis, wiring.sourced));
     return wiring;
   }
 

@@ -7,6 +7,7 @@ import type { Comparison } from '../../history/compare.ts';
 import type { StoredEvidence } from '../../trail/evidence-file.ts';
 import type { AssertRecord } from '../../trail/records.ts';
 import { CHANGE_TITLES, describeCause, describeChange, describeMove, remarksOn } from '../comparison.ts';
+import { describeRedPlan, redPlansOf } from '../red-plans.ts';
 import { type Bound, chart } from './chart.ts';
 import { evidenceMarkup } from './evidence.ts';
 import { html, type Markup } from './markup.ts';
@@ -18,6 +19,8 @@ const MOST = { entries: 100, logs: 100, charts: 120 };
 export interface Surroundings {
   /** The end of a plan's log; empty where this machine does not have it. */
   logOf(plan: string): string[];
+  /** The first heading of the plan in this file, if the file is still there. */
+  titleOf(file: string): string | undefined;
   evidenceOf(plan: string): StoredEvidence[];
   boundOf(observation: string): Bound | undefined;
 }
@@ -44,6 +47,7 @@ export function formatPage(comparison: Comparison, surroundings: Surroundings): 
 ${[...remarksOn(comparison), damage.describe()].map((remark) => remark && html`<p class="muted">${remark}</p>`)}
 </header>
 <main>
+${section('Failed plans', indexOfPlans(withStatus('fail'), surroundings))}
 ${section('Failures', failures(withStatus('fail'), surroundings))}
 ${section('Changes from earlier runs', cards('changes', changes(comparison)))}
 ${section('Skipped', skips.length > 0 && list(skips, (skip) => html`${entryName(skip)}: ${cell(skip.detail, 1000)}`))}
@@ -77,16 +81,31 @@ function entryName({ plan, name }: { plan: string; name: string }): Markup {
   return html`<span class="muted">${cell(plan)}</span> <span class="name">${cell(name)}</span>`;
 }
 
-function failures(records: readonly AssertRecord[], { logOf, evidenceOf }: Surroundings): Markup | false {
+function heading(plan: string, [first]: readonly AssertRecord[], { titleOf }: Surroundings): string {
+  const title = first?.file && titleOf(first.file);
+  return `${cell(plan)}${title ? `: ${cell(title, 100)}` : ''}`;
+}
+
+function indexOfPlans(records: readonly AssertRecord[], surroundings: Surroundings): Markup | false {
+  const byPlan = groupBy(records, (record) => record.plan);
+  const items = redPlansOf(records).map(
+    (red, at) =>
+      html`<li><a href="#plan-${at}">${heading(red.plan, byPlan.get(red.plan) ?? [], surroundings)}</a> <span class="muted">${describeRedPlan(red)}</span></li>\n`,
+  );
+  return items.length > 0 && html`<ul>${items}</ul>`;
+}
+
+function failures(records: readonly AssertRecord[], surroundings: Surroundings): Markup | false {
+  const { logOf, evidenceOf } = surroundings;
   const byPlan = groupBy(records, (record) => record.plan);
   const articles = [...byPlan].map(([plan, own], index) => {
     const log = index < MOST.logs ? logOf(plan) : undefined;
     const evidence = groupBy(log ? evidenceOf(plan) : [], ({ failure }) => failure);
     const shown = (failure?: number): Markup[] => (evidence.get(failure) ?? []).map(evidenceMarkup);
-    return html`<article><h3>${cell(plan)}</h3>
+    return html`<article id="plan-${index}"><h3>${heading(plan, own, surroundings)}</h3>
 ${list([...own.entries()], ([at, { name, detail, file, line }]) => html`<span class="name fail">${cell(name)}</span>${file && line && html` <span class="muted">${cell(`${file}:${line}`)}</span>`}${detail && html`<pre>${shorten(detail, 4000)}</pre>`}${shown(at)}`)}
 ${shown()}
-${log && (log.length > 0 ? html`<details ${index < 5 && 'open'}><summary>The end of the log</summary><pre>${log.join('\n')}</pre></details>` : html`<p class="muted">Its log was not on the machine that made this page.</p>`)}
+${log && (log.length > 0 ? html`<details><summary>The end of the log</summary><pre>${log.join('\n')}</pre></details>` : html`<p class="muted">Its log was not on the machine that made this page.</p>`)}
 </article>`;
   });
   return articles.length > 0 && html`${articles}`;

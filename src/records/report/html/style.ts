@@ -18,7 +18,7 @@ pre { margin: 4px 0; padding: 8px 12px; max-height: 320px; overflow: auto; font-
 img { max-width: 100%; border: 1px solid var(--rule) }
 summary { cursor: pointer; color: var(--muted) }
 .muted { color: var(--muted) } .pass { color: var(--pass) } .fail { color: var(--fail) } .skip { color: var(--skip) }
-.name { font-weight: 600 }
+.name { font-weight: 600 } a { color: var(--line) }
 .cards { display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 330px), 1fr)) }
 .changes { grid-template-columns: repeat(auto-fit, minmax(min(100%, 420px), 1fr)) }
 .grid { overflow-x: auto; direction: rtl; width: fit-content; max-width: 100% }

@@ -4,6 +4,7 @@ import type { Frame, Locator, Page } from 'playwright-core';
 import { causeOf } from '../../../machine/browser/errors.ts';
 import type { Evidence, KeepFile } from '../../../records/events/evidence.ts';
 import type { HttpCall } from '../http/call.ts';
+import { inSession } from '../http/session.ts';
 import { framesOf } from './frames.ts';
 import { ownTexts } from './in-page.ts';
 import type { Tab } from './tab.ts';
@@ -17,14 +18,19 @@ export async function evidenceOf(tab: Tab, call: HttpCall, keep: KeepFile): Prom
   const isShown = page !== undefined && !/^(about:blank|chrome-error:.*)$/.test(page.url());
   // The page may show one of its cookies, and those are secrets only once the session has heard of them.
   await tab.cookies.exchange(call).catch(() => {});
-  const [tree, picture] = isShown ? await lookAt(page, call.context.mask, keep) : [];
+  const [tree, picture] = isShown ? await lookAt(page, call, keep) : [];
   const text = tab.traffic.describe().join('\n');
   const problems: Evidence = { kind: 'log', title: "The page's console errors and failed requests", text };
   return [text ? problems : undefined, tree, picture].filter((one) => one !== undefined);
 }
 
-async function lookAt(page: Page, mask: (text: string) => string, keep: KeepFile): Promise<[Evidence, Evidence?]> {
-  const described = (text: string): Evidence => ({ kind: 'page', title: `The page at ${page.url()}`, text });
+async function lookAt(
+  page: Page,
+  { context: { mask }, request }: HttpCall,
+  keep: KeepFile,
+): Promise<[Evidence, Evidence?]> {
+  const title = `The page at ${page.url()}${inSession(request.text('session'))}`;
+  const described = (text: string): Evidence => ({ kind: 'page', title, text });
   let tree: Evidence;
   try {
     tree = described((await within(LOOK_MS, treeOf(page))) || '(it is blank)');

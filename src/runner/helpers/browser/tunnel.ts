@@ -81,6 +81,8 @@ export class Tunnel {
       const isKeptOut = this.machine !== THIS_MACHINE && !this.owner.isOwn(address);
       const cause = codeOf(error) === 'ECONNREFUSED' ? 'nothing listens there' : messageOf(error);
       this.causes.set(hostAndPort(address), isKeptOut ? KEPT_OUT : cause);
+      // The page's own evidence lists its failed requests.
+      this.machine.unknownHosts.delete(address.host);
       this.owner.onRefusal();
       return undefined;
     }

@@ -15,6 +15,7 @@ import { signalAll } from '../../../machine/process/processes.ts';
 import type { BackgroundJob, Shell } from '../../../machine/process/shell.ts';
 import type { Lease } from '../../../machine/sandbox/lease.ts';
 import type { JobEnvironment } from '../../../machine/services/job-environment.ts';
+import type { ServiceLogs } from '../../../machine/services/service-logs.ts';
 import type { ResultSink } from '../../../records/events/attempt-event.ts';
 import type { KeepFile } from '../../../records/events/evidence.ts';
 import type { Result } from '../../../records/events/types.ts';
@@ -40,6 +41,7 @@ export interface PlanParts {
   bounds: Bounds;
   connection: IdleConnection;
   runRecorder: RunRecorder;
+  logs: ServiceLogs;
   /** Returns the id of the destructive plan that has failed on this plan's database, if there is one. */
   failedDestructivePlan(): string | undefined;
 }
@@ -55,7 +57,7 @@ export interface OpenPages {
   close(): void;
 }
 
-type Shown = Pick<Result, 'evidence' | 'lateEvidence'>;
+export type Shown = Pick<Result, 'evidence' | 'lateEvidence' | 'since'>;
 
 export interface HelperContextParts {
   shell: Shell;
@@ -74,6 +76,8 @@ export class HelperContext {
   /** Makes the evidence for a failure that brings none of its own. */
   latestEvidence: () => Shown = () => ({ evidence: [] });
   pages?: OpenPages;
+  /** No request is answered until this settles. */
+  pause?: Promise<unknown>;
   private readonly closing = new AbortController();
   readonly closed: AbortSignal = this.closing.signal;
 
@@ -88,6 +92,13 @@ export class HelperContext {
   }
 
   readonly mask = (text: string): string => this.parts.environment.masker.mask(text);
+
+  holdAnswersUntil(settled: Promise<unknown>): void {
+    const pause = Promise.allSettled([this.pause, settled]).then(() => {
+      if (this.pause === pause) this.pause = undefined;
+    });
+    this.pause = pause;
+  }
 
   /** The signal is aborted once the sender of a request is gone. */
   signalOf({ inTry }: Request): AbortSignal {

@@ -45,7 +45,7 @@ export type Finding =
 
 export interface CheckInvocation extends Invocation {
   /** A check passes what it reads to this, so that a failure shows that and nothing else. */
-  show(evidence: () => Evidence): void;
+  show(evidence: () => Evidence, since?: Result['since']): void;
 }
 
 type Named<Key extends string> = Record<Key, Parameter<string>>;
@@ -60,16 +60,24 @@ export function check<Declared extends Parameters & (Named<'id'> | Named<'name'>
   const decide = async (request: Request, context: HelperContext): Promise<Status> => {
     const args = read(request.allBytes('arg'));
     const shown: (() => Evidence)[] = [];
+    let since: Result['since'];
+    const show: CheckInvocation['show'] = (evidence, start) => {
+      shown.push(evidence);
+      since ??= start;
+    };
     let finding: Finding;
     try {
-      finding = await declared.find(args, { request, context, show: (evidence) => shown.push(evidence) });
+      finding = await declared.find(args, { request, context, show });
     } catch (error) {
       if (!isHelperError(error)) throw error;
       finding = { detail: error.message, expected: args.expected as string | undefined };
     }
     const name = (args.id ?? args.name) as string;
     const result: Result = { status: finding ? 'fail' : 'pass', name, detail: '', ...finding };
-    context.record(request, result.status === 'fail' ? { ...result, evidence: shown.map((make) => make()) } : result);
+    context.record(
+      request,
+      result.status === 'fail' ? { ...result, since, evidence: shown.map((make) => make()) } : result,
+    );
     return result.status;
   };
   const handle: Handler = async (request, context) => {

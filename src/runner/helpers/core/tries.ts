@@ -148,7 +148,9 @@ export class Tries {
     if (this.shell.isInterrupted) return this.close(name, id, { held: [] });
     const wasKilled = own.killing.signal.aborted;
     const held = [...own.held];
-    if (this.isHalted || (status === 0 && !wasKilled && !hasPrintedFailure && !held.some(isFailure)))
+    // A helper that is used wrongly would be so in every try.
+    const isMisused = held.some((one) => isFailure(one) && /^_(usage|unknown_helper)$/.test(one.name));
+    if (this.isHalted || isMisused || (status === 0 && !wasKilled && !hasPrintedFailure && !held.some(isFailure)))
       return this.close(name, id, { held });
     const left = poll.deadline - Date.now();
     if (left > 2 * PAUSE_MS.first && !wasKilled) {

@@ -30,6 +30,13 @@ export const RECORDERS: Declaration[] = [
     traits: ['asserts'],
   }),
   inBash({
+    name: 'warden_tally',
+    parameters: { status: TEXT, id: TEXT, detail: DETAIL },
+    summary:
+      'Records for an adopted plan, under the name in `$WARDEN_CHECK` if that is set. A repeated name gets a number',
+    traits: ['asserts'],
+  }),
+  inBash({
     name: 'warden_halt',
     parameters: { reason: shownAs('[reason]', rest(TEXT, 0)) },
     summary: 'Fails as `_halt` and ends the plan, even from a subshell',

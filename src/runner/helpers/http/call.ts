@@ -19,13 +19,12 @@ import type { Answered, Hop } from './hop.ts';
 import { Journey, type Sending, type Visit } from './journey.ts';
 import { PlanFiles } from './plan-files.ts';
 import type { Response } from './response.ts';
-import { HttpSession, strategyOf } from './session.ts';
+import { FIRST_SESSION, HttpSession, strategyOf } from './session.ts';
 
 /** These headers change how a request is framed, which the direct route decides by itself. */
 const CURLS_HEADERS = /^(transfer-encoding|content-length|connection|keep-alive|upgrade|expect)$/i;
 /** Node would send any other method in capitals, or open a tunnel. */
 const NODES_METHODS = /^(?!CONNECT$)[A-Z]+$/;
-const FIRST_SESSION = 'default';
 
 const sessionsOf = perContext(() => new Map<string, HttpSession>());
 const connectionsOf = perContext((context) => {

@@ -6,11 +6,13 @@
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import { addTo } from '../../../base/groups.ts';
 import type { Request } from '../../../machine/channel/request.ts';
+import type { LogMark } from '../../../machine/services/service-logs.ts';
 import type { Evidence } from '../../../records/events/evidence.ts';
 import { type HelperContext, perContext } from '../core/context.ts';
 import type { CheckInvocation, Invocation } from '../core/declare.ts';
 import type { ShellField } from '../core/shell-facts.ts';
 import type { Response } from './response.ts';
+import { inSession } from './session.ts';
 
 /** One plan's bodies may take this much memory together. The oldest are dropped first, and the newest always stays. */
 const KEPT_BYTES = 128e6;
@@ -37,6 +39,8 @@ export class Exchange {
   constructor(
     readonly id: string,
     readonly place: Place,
+    /** `since` marks the services' logs as the request began. */
+    readonly start: { session: string; since?: LogMark },
   ) {}
 
   get answer(): Response {
@@ -55,7 +59,11 @@ export class Exchange {
       `< ${response ? [response.status, ...notable].filter(Boolean).join('; ') : `the request got no complete answer (${this.problem})`}`,
       response?.readable(mask),
     ];
-    return { kind: 'exchange', title: this.title, text: lines.filter(Boolean).join('\n') };
+    return {
+      kind: 'exchange',
+      title: this.title + inSession(this.start.session),
+      text: lines.filter(Boolean).join('\n'),
+    };
   }
 }
 
@@ -64,7 +72,7 @@ export const exchangesOf: (context: HelperContext) => Exchanges = perContext((co
 /** Returns the response that a helper is to read. A check that fails then shows its exchange. */
 export function lastResponse({ request, context, show }: Invocation & Partial<CheckInvocation>): Response {
   const exchange = exchangesOf(context).meantBy(request);
-  show?.(() => exchange.evidence(context.mask));
+  show?.(() => exchange.evidence(context.mask), exchange.start.since);
   return exchange.answer;
 }
 
@@ -83,10 +91,14 @@ class Exchanges {
   constructor(private readonly context: HelperContext) {}
 
   begin(request: Request<ShellField>): Exchange {
-    const exchange = new Exchange(request.text('id'), this.placeOf(request));
+    const since = this.context.parts.plan?.logs.mark();
+    const exchange = new Exchange(request.text('id'), this.placeOf(request), {
+      session: request.text('session'),
+      since,
+    });
     this.byId.set(exchange.id, exchange);
     addTo(this.following, request.text('after'), exchange);
-    this.context.latestEvidence = () => ({ evidence: [exchange.evidence(this.context.mask)] });
+    this.context.latestEvidence = () => ({ evidence: [exchange.evidence(this.context.mask)], since });
     return exchange;
   }
 
