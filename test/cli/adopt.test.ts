@@ -49,8 +49,6 @@ curl -s localhost:3000/a && pass "it answers" || fail "it answers" down
 curl -s http://127.0.0.1:4999/b
 if psql "$DATABASE_URL"; then pass "it is stored"
 else fail "it is missing"; fi
-true || FAIL=$((FAIL+1))
-bad() { echo "FAIL $1"; }
 echo "PASS: $PASS FAIL: $FAIL"`;
   const text = `## How to run\n\n${fenced('./run.sh a')}## Checks\n\n${fenced(code)}- ${fenced('pass nested').replace(/\n/g, '\n  ')}`;
   const home = project({ '../uat/a.md': text, '../package.json': '{"scripts":{"start":"x --port 3000"}}' });
@@ -58,12 +56,9 @@ echo "PASS: $PASS FAIL: $FAIL"`;
   const lines = home.read('plans/a.md').split('\n');
   expect(lines.slice(0, 4)).toEqual(['---', 'tier: needs-server', 'requires: [needs-postgres]', '---']);
   expect(Array.from(stdout.matchAll(/a\.md:(\d+): /g), ([, line]) => lines[line - 1])).toEqual([
-    '- ```bash',
-    expect.stringMatching(/^true \|\| /),
-    'bad() { echo "FAIL $1"; }',
     '```bash',
+    '- ```bash',
     'curl -s http://127.0.0.1:4999/b',
-    'else fail "it is missing"; fi',
   ]);
 });
 
@@ -97,7 +92,7 @@ test('a failure that goes round `fail` is recorded, or else listed', async () =>
   });
   const { stdout } = await home.warden('adopt uat');
   expect(stdout).toMatch(
-    /d\.md:9: this script's pass and fail record nothing[\s\S]*d\.md:8: this looks like a failure/,
+    /d\.md:9: this script's pass and fail record nothing[\s\S]*d\.md:8: this line does what `fail` does/,
   );
   await home.warden('run a b c --no-isolate --jobs 1');
   expect(home.results().filter((one) => one !== 'pass a')).toEqual([

@@ -53,7 +53,7 @@ warden_json_eq a tea .; warden_sql_eq b 'ada|shop|0' 'select user, current_datab
   });
 
 test.each([
-  [scripts({ start: 'next start', build: 'x' }, { packageManager: 'pnpm@9' }), /^WARDEN_SETUP='pnpm run build'$/m],
+  [scripts({ start: 'next start', build: 'x' }, { packageManager: 'pnpm@9' }), /^WARDEN_BUILD='pnpm run build'$/m],
   [
     { ...scripts({ dev: 'vite --port 4100' }), '../yarn.lock': '' },
     /localhost:4100}\nWARDEN_SERVER_START='yarn run dev'/,
@@ -68,7 +68,7 @@ test.each([
   ],
   [
     { ...scripts({ migrate: 'x' }), '../.env.example': 'DATABASE_URL=file:a.db' },
-    /\(\.env\.example\)[\s\S]*^WARDEN_SETUP=/m,
+    /WARDEN_ENV_EXAMPLE=\.env\.example[\s\S]*^WARDEN_SETUP=/m,
   ],
   [
     { ...scripts({ start: 'x' }), '../.env': 'SERVER_URL=https://shop.test\nPORT=81' },

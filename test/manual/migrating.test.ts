@@ -24,10 +24,10 @@ withBox('init prints what the manual shows', async () => {
   expect((await home.warden('init')).stdout).toContain(shown);
 });
 
-test("init takes the project's own dotenv files, or else one that stands in", async () => {
+test("init takes the project's own dotenv files, or else those that an example stands in for", async () => {
   const home = project();
   for (const [added, taken] of [
-    ['.env.example .env.test', '.env.test'],
+    ['.env.example', '.env .env.local'],
     [
       '.env.development.local .env.local .env.development .env',
       '.env .env.development .env.local .env.development.local',

@@ -27,7 +27,11 @@ eitherWay(({ test, make, isSealed }) => {
     );
     const { stdout } = await home.warden('run --retries 1');
     const { run } = home.record();
-    expect(home.list('logs')).toEqual([`x__a-${run}.attempt1.log`, `x__a-${run}.log`, `y__a-${run}.log`]);
+    expect(home.list('logs').filter((name) => name.endsWith('.log'))).toEqual([
+      `x__a-${run}.attempt1.log`,
+      `x__a-${run}.log`,
+      `y__a-${run}.log`,
+    ]);
     expect(stdout).toContain('::error file=.warden/plans/x/a.md,line=7,');
   });
 

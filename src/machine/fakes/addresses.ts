@@ -12,6 +12,8 @@ export interface FakeAddress extends Address {
   scheme: keyof typeof USUAL_PORTS;
   /** The origin is the address as messages show it, such as `https://api.pay.example`. */
   origin: string;
+  /** Some mail clients fail if a server offers a sign-in and they have no password. */
+  offersSignIn: boolean;
 }
 
 /** `taken` has the addresses that something else of the config stands at, with the settings that name them. */
@@ -44,6 +46,7 @@ export function fakeAddressOf(text: string): FakeAddress | undefined {
     host: name.replace(/^\[|\]$/g, ''),
     port: Number(url.port) || USUAL_PORTS[scheme],
     origin: `${scheme}://${url.host.toLowerCase()}`,
+    offersSignIn: url.searchParams.get('auth') !== 'off',
   };
 }
 

@@ -12,12 +12,13 @@ import { wholeBody } from './whole-body.ts';
 const TOO_MUCH = 552;
 const LINK = /\bhttps?:\/\/[^\s<>"]+/gi;
 
-export function mailServer({ scheme, origin }: FakeAddress, desk: Desk): Server {
+export function mailServer({ scheme, origin, offersSignIn }: FakeAddress, desk: Desk): Server {
   const smtp = new SMTPServer({
     secure: scheme === 'smtps',
     key: desk.certificate,
     cert: desk.certificate,
     authOptional: true,
+    disabledCommands: offersSignIn ? [] : ['AUTH'],
     allowInsecureAuth: true,
     authMethods: ['PLAIN', 'LOGIN', 'XOAUTH2', 'CRAM-MD5'],
     disableReverseLookup: true,

@@ -24,6 +24,12 @@ eitherWay(({ test, make, isSealed }) => {
   const faking = async (config = '', files = {}) =>
     make({ 'warden.config.sh': (await fakedAddresses(isSealed)) + config, '../server.cjs': SERVER, ...files });
 
+  test('a mail fake with ?auth=off offers no sign-in', async () => {
+    const home = await faking('WARDEN_FAKES=("$SMTP?auth=off" $SMTPS)');
+    const offers = (url) => `"$(curl -sv ${url} 2>&1 | grep -c '^< 250.AUTH' || true)"`;
+    await expectCases(home, { off: [`warden_eq a 0 ${offers('$SMTP')}`], on: [`warden_eq a 1 ${offers('$SMTPS')}`] });
+  }, ['curl', 'openssl']);
+
   for (const name of ['calls', 'mail'])
     test(`fakes and their ${name}`, async () => {
       await runCases(await faking(), readCases(`machine/fakes/cases/${name}.md`), { flags: '--jobs 2' });

@@ -37,7 +37,7 @@ withPostgres('a chain binds the floor, although another plan wipes a schema and 
       env: judge.env,
     },
   );
-  expect((await home.warden('run --destructive')).stdout).toContain('Failed: 18-wipe\n');
+  expect((await home.warden('run --destructive')).stdout).toContain('Failed:\n  18-wipe  wiped\nTotal');
   expect([home.state().cr25_alce_recall_floor, await home.ownRows()]).toEqual(['0.6667', [{ text: 'own' }]]);
   expect(await home.warden('citations sample --out sample.csv')).toMatchObject({ status: 0 });
   expect((await home.warden('run 26-cr-25')).stdout).toMatch(/leaves out 16-corpus-evals, which comes before 26/);

@@ -91,7 +91,7 @@ withBox(
       ),
       'plans/6.md': served('warden_pass a'),
     });
-    expect((await home.warden('run --destructive --timeout 5')).stdout).toMatch(/sandbox was reused.*first: 2$/m);
+    expect((await home.warden('run --destructive --timeout 5')).stdout).toMatch(/reused sandbox.*first: 2\. /);
     expect([home.results().join(), pidsOf(home).length]).toEqual([
       'pass a,fail a,pass reused,fail _timeout,pass fresh,fail _service,pass a,pass a',
       3,

@@ -69,6 +69,8 @@ for (const { name, label, address, setUp = 'WARDEN_SETUP' } of STORES)
       withStore('a failed set-up stops the run before any plan', async () => {
         const home = homeWith(numbered(1, plan(holds(5), label)), `${setUp}='echo no such table; exit 3'`);
         const { status, output } = await home.warden('run');
-        expect([status, output, processesIn(home)]).toEqual([2, expect.stringContaining('no such table'), []]);
+        expect([status, output]).toEqual([2, expect.stringContaining('no such table')]);
+        // The janitor leaves only once warden has gone.
+        await expect.poll(() => processesIn(home)).toEqual([]);
       });
     });

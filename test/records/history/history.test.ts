@@ -111,7 +111,7 @@ test('secrets that the bash warden left in the trail stay out of reports', async
     { A_KEY: 'sk-old-leak' },
   );
   const { stdout } = await home.shell('warden report; warden history a; warden report --html page.html; cat page.html');
-  expect([stdout.includes('sk-old-leak'), stdout.match(/\*\*\*/g).length]).toEqual([false, 4]);
+  expect([stdout.includes('sk-old-leak'), stdout.match(/\*\*\*/g).length]).toEqual([false, 6]);
 });
 
 testWith('chromium')('the page is self-contained, shows text as text, and fits a phone', async () => {

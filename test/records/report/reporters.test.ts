@@ -9,7 +9,7 @@ import { testWith } from '../../support/tools.ts';
 
 const SUITE = {
   'plans/a.md': plan(
-    `echo "some output"\nwarden_pass fine\nwarden_skip later "not yet"\nwarden_fail 'b, <i>|x' $'100%\\n::error::]]> & \\x01\\xff\\e[31m'\nwarden_observe n 1`,
+    `warden_pass fine\nwarden_skip later "not yet"\necho "some output"\nwarden_fail 'b, <i>|x' $'100%\\n::error::]]> & \\x01\\xff\\e[31m'\nwarden_observe n 1`,
   ),
   'plans/b.md': plan('warden_pass fine'),
 };
@@ -18,7 +18,7 @@ test('the console gives each failure its line, detail, log and rerun command', a
   const home = project(SUITE);
   const { stdout } = await home.warden('run');
   expect(stdout).toMatch(
-    /FAIL a \(1 passed, 1 failed, 1 skipped\) \d\.\d\ds\n +✗ b, <i>\|x +\.warden\/plans\/a\.md:9\n +100%\n.*\n +- skipped later: not yet/,
+    /FAIL a \(1 passed, 1 failed, 1 skipped\) \d\.\d\ds\n +✗ b, <i>\|x +\.warden\/plans\/a\.md:9\n +100%\n[\s\S]*\n +- skipped later: not yet/,
   );
   expect(stdout).toMatch(/│ some output[\s\S]*Log: +\.warden\/logs\/a-\w+\.log\n +Rerun: warden run a\nPASS b /);
   expect(stdout).not.toContain('\x1b');
@@ -44,7 +44,7 @@ test('--reporter json is alone on stdout, even with --verbose on GitHub', async 
   expect(json().plans[0]).toMatchObject({
     name: 'a',
     status: 'fail',
-    assertions: [{ name: 'fine', line: 7 }, {}, { line: 9 }],
+    assertions: [{ name: 'fine', line: 6 }, {}, { line: 9 }],
     observations: [{ name: 'n', value: '1' }],
   });
 });

@@ -41,7 +41,10 @@ test('runs started together get different ids, and keep every record', async () 
 test('plans of one name in two phases keep separate logs and histories', async () => {
   const home = project({ 'plans/x/same.md': plan('warden_pass a'), 'plans/y/same.md': plan('warden_fail a') });
   const { stdout } = await home.warden('run');
-  expect([home.plansRun(), home.list('logs').length]).toEqual([['x/same', 'y/same'], 2]);
+  expect([home.plansRun(), home.list('logs').filter((name) => name.endsWith('.log')).length]).toEqual([
+    ['x/same', 'y/same'],
+    2,
+  ]);
   expect(stdout).toContain('Rerun: warden run .warden/plans/y/same.md');
 });
 

@@ -23,8 +23,8 @@ testWith('bwrap')('a refused connection is named only if it came during the chec
     'plans/before.md': plan(`${refused}; warden_check a true; warden_fail b`),
     'plans/during.md': plan(`warden_check a true; ${refused}; warden_fail b`),
   });
-  expect((await home.warden('run before')).stdout).not.toContain('refused a connection');
-  expect((await home.warden('run during')).stdout).toContain('refused a connection');
+  expect((await home.warden('run before')).stdout).not.toContain('connection was refused');
+  expect((await home.warden('run during')).stdout).toContain('connection was refused');
 });
 
 withPostgres('plans that start no program share a connection, and any other plan finds none open', async () => {

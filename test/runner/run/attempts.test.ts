@@ -24,7 +24,7 @@ test('a pass on a retry is green and flaky, and every attempt stays in the trail
     new_failures: [],
     flaky: [{ name: 'shaky', recent: ['fail', 'pass'] }, { name: '_exit' }],
   });
-  expect([home.read('../junit.xml'), home.list('logs').length]).toEqual([
+  expect([home.read('../junit.xml'), home.list('logs').filter((name) => name.endsWith('.log')).length]).toEqual([
     expect.stringContaining('tests="2" failures="0"'),
     2,
   ]);

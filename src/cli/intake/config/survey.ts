@@ -1,6 +1,7 @@
 // Reads a project, and drafts the config that lets warden start it.
 
 import { messageOf } from '../../../base/errors.ts';
+import { shellQuote } from '../../../base/text.ts';
 import { obstacleToSealing } from '../../../machine/box/sealing.ts';
 import { POSTGRES } from '../../../machine/stores/postgres/store.ts';
 import { REDIS } from '../../../machine/stores/redis/store.ts';
@@ -52,7 +53,7 @@ export async function survey(home: Home, clues: Clues): Promise<{ draft: Draft; 
 
 async function writeSandboxes(project: Project, { stores }: Addresses, draft: Draft): Promise<void> {
   const mail = findMailServers(project);
-  const fakes = mail.size > 0 ? [`WARDEN_FAKES=(${[...mail.keys()].join(' ')})`] : [];
+  const fakes = mail.size > 0 ? [`WARDEN_FAKES=(${[...mail.keys()].map(shellQuote).join(' ')})`] : [];
   const isolation = ['WARDEN_ISOLATE=1', 'WARDEN_JOBS=auto'];
   const obstacle = await obstacleToSealing(process.env);
   if (obstacle) {

@@ -4,6 +4,7 @@ import { isLoopbackHost } from '../../../base/machine.ts';
 import type { Variables } from '../../../base/settings.ts';
 import { fakeAddressOf } from '../../../machine/fakes/addresses.ts';
 import { expanded } from '../../../project/home/dotenv.ts';
+import { dependsOn } from '../frameworks/node.ts';
 import type { ComposeService } from './compose.ts';
 import type { Project } from './project.ts';
 
@@ -21,13 +22,17 @@ const CATCHERS = {
 };
 const SMTP_PORTS = ['1025', '2500', '2525', '3025', '25'];
 const HOST_VARIABLE = /^(\w*(?:SMTP|MAIL)\w*?_)(?:HOST|SERVER|ADDRESS)$/;
+const USER_VARIABLE = /(SMTP|MAIL)\w*_USER(NAME)?$/;
 
 export function isMailCatcher({ image }: ComposeService): boolean {
   return Object.keys(CATCHERS).some((name) => image.includes(name));
 }
 
 /** Returns each server's address, with the variable or the file that names it. */
-export function findMailServers({ dotenv, compose }: Project): Map<string, string> {
+export function findMailServers({ app, dotenv, compose }: Project): Map<string, string> {
+  // Nodemailer signs in wherever that is offered, and fails if its user is blank. Without the offer it just sends.
+  const hasUser = Object.entries(dotenv.values).some(([name, value]) => value && USER_VARIABLE.test(name));
+  const query = app && dependsOn(app.folder, /^nodemailer$/) && !hasUser ? '?auth=off' : '';
   const found = [
     ...fromDotenv(dotenv.values),
     ...compose.filter(isMailCatcher).map((one) => fromCompose(one, dotenv.values)),
@@ -35,7 +40,7 @@ export function findMailServers({ dotenv, compose }: Project): Map<string, strin
   const servers = new Map<string, string>();
   for (const [url, from] of found) {
     const { scheme, host = '', port } = fakeAddressOf(url) ?? {};
-    const address = `${scheme}://${isLoopbackHost(host) ? 'localhost' : host}:${port}`;
+    const address = `${scheme}://${isLoopbackHost(host) ? 'localhost' : host}:${port}${query}`;
     if (scheme && !servers.has(address)) servers.set(address, from);
   }
   return servers;

@@ -49,12 +49,12 @@ briefly warden_page_has total 12.50`),
       const shows = (
         key,
       ) => `show '<p style="width: 400px" id=key></p><table><tr><td><input type=password><td><input type=password id=b></table>'
-warden_browser_fill 'td:first-child input' plum; warden_browser_fill '#b' 'long walk 99'
+warden_browser_fill 'td:first-child input' "$WEAK"; warden_browser_fill '#b' 'long walk 99'
 warden_browser_eval "void (key.textContent = '${key}', document.activeElement.blur())"`;
       const home = make({
-        ...site('API_KEY=first-key-1234 OTHER_KEY=other-key-5678'),
+        ...site('API_KEY=first-key-1234 OTHER_KEY=other-key-5678 WEAK=plum'),
         ...pagePlan(`${shows('$API_KEY')}; warden_fail a
-warden_page_value kept plum 'td:first-child input'
+warden_page_value kept "$WEAK" 'td:first-child input'
 ${shows('$OTHER_KEY')}; echo "typed $(warden_browser_eval b.value)"; warden_fail b`),
       });
       const { stdout } = await home.warden('run');
