@@ -6,6 +6,8 @@ import { rowsOf, settings } from './database.mjs';
 import { enqueue } from './queue.mjs';
 import { upgrade } from './upgrade.mjs';
 
+const EXPORT_LIFE_MS = 30 * 24 * 3600 * 1000;
+
 const found = (rows) => (rows[0] ? [200, rows[0]] : [404, { error: 'not found' }]);
 
 async function answer(request) {
@@ -39,12 +41,15 @@ async function answer(request) {
     case 'POST /upgrades':
       return upgrade((await json(request)).email);
     case 'POST /exports': {
-      const [made] = await rowsOf('insert into exports default values returning *');
+      const webhook = (await json(request).catch(() => null))?.webhook;
+      const [made] = await rowsOf('insert into exports (webhook) values ($1) returning *', webhook);
       await enqueue(made.id);
       return [202, made];
     }
-    case 'GET /exports/:id':
-      return found(await rowsOf('select * from exports where id = $1', id));
+    case 'GET /exports/:id': {
+      const rows = await rowsOf('select * from exports where id = $1', id);
+      return Date.now() - rows[0]?.created_at > EXPORT_LIFE_MS ? [410, { error: 'expired' }] : found(rows);
+    }
     default:
       return [404, { error: 'no such route' }];
   }

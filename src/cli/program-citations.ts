@@ -3,7 +3,7 @@ import { type Define, numberOption, withExamples } from './common/define.ts';
 
 const CORPUS = ['--corpus <file>', 'read {wiki, anchor, statement, sources} lines instead of DATABASE_URL'] as const;
 const RESUME = ['--resume [run]', 'continue an unfinished measurement, the latest by default'] as const;
-const JSON_OUTPUT = ['--json', 'print the result for programs'] as const;
+const JSON_OUTPUT = ['--json', 'print the result as JSON'] as const;
 
 export function defineCitations(program: Command, define: Define): void {
   const citations = program
@@ -88,7 +88,7 @@ export function defineCitations(program: Command, define: Define): void {
 
   const db = program.command('db').description('work on the database at DATABASE_URL');
   define(withExamples(db, ['warden db restore --destructive seed.dump']), 'restore <dump>', {
-    summary: 'replace its contents with a dump from pg_dump, all or nothing',
+    summary: 'replace the contents of DATABASE_URL with a dump from pg_dump, all or nothing',
     examples: ['warden db restore --destructive seed.dump'],
     load: async () => (await import('./commands/restore.ts')).restore,
   }).option('--destructive', 'confirm that the database may be wiped');

@@ -112,7 +112,7 @@ function defineRunning(program: Command, define: Define): void {
   })
     .option('--strict', 'fail on a plan that evidently does more than it declares')
     .option('--fix', 'write the suggested front matter; it never lowers a tier')
-    .option('--json', 'print it for programs')
+    .option('--json', 'print the result as JSON')
     .option('--table [file]', 'print the plans and counts as markdown, or keep them current in a file');
 }
 
@@ -129,7 +129,10 @@ function defineStarting(program: Command, define: Define): void {
     load: async () => (await import('./commands/init.ts')).init,
   })
     .option('--citations', 'also copy in the plans that restore a corpus, bind its floor and gate on it')
-    .option('--skill [dir]', 'also write instructions for coding agents (default: .agents/skills)');
+    .option(
+      '--skill [dir]',
+      'also write instructions for coding agents. Agents look in different folders, and dir chooses one, such as .claude/skills (default: .agents/skills)',
+    );
 
   define(program, 'adopt <dir>', {
     summary: 'make a home, and copy in plans that count with their own pass, fail and skip',
@@ -143,8 +146,8 @@ function defineStarting(program: Command, define: Define): void {
     load: async () => (await import('./commands/new.ts')).newPlan,
   })
     .option('--tier <label>', "the plan's most restrictive label", 'hermetic')
-    .option('--requires <labels>', 'its other labels, with commas between; may be repeated', repeatable)
-    .option('--phase <folder>', 'put it in this folder of plans/');
+    .option('--requires <labels>', 'the other labels of the plan, with commas between; may be repeated', repeatable)
+    .option('--phase <folder>', 'put the plan in this folder of plans/');
 
   define(program, 'doctor', {
     summary: 'check the config, secrets, plans, trail, tools and services',
@@ -159,8 +162,8 @@ function defineTrail(program: Command, define: Define): void {
     examples: ['warden report', 'warden report 20260831T100000 --html report.html'],
     load: async () => (await import('./commands/report.ts')).report,
   })
-    .option('--json', 'print it for programs')
-    .option('--html <file>', 'write it as one self-contained page')
+    .option('--json', 'print the result as JSON')
+    .option('--html <file>', 'write the report as one self-contained page')
     .option('--junit <file>', 'write the run as a JUnit report')
     .option('--durations <file>', "write each plan's time, for `warden run --durations`");
 
@@ -184,7 +187,7 @@ function defineTrail(program: Command, define: Define): void {
   })
     .option('--plan <name>', 'only in this plan')
     .option('--limit <n>', 'how many runs to show', numberOption('--limit', { min: 1, whole: true }), 50)
-    .option('--json', 'print it for programs');
+    .option('--json', 'print the result as JSON');
 
   define(program, 'state [action] [key] [value]', {
     summary: 'list, get, set or unset the keys of runs/state',

@@ -59,11 +59,18 @@ test('the reference is current; `npm run reference` writes it anew', async () =>
   await expect((await project().warden('help --markdown')).stdout).toMatchFileSnapshot(join(ROOT, 'docs/reference.md'));
 });
 
+const SOURCE = readdirSync(join(ROOT, 'src'), { recursive: true })
+  .filter((name) => /\.(ts|sh)$/.test(name))
+  .map((name) => read(`src/${name}`))
+  .join('\n');
+
+test('each heading of the troubleshooting page is a message that warden has', () => {
+  const messages = read('docs/troubleshooting.md').match(/(?<=^### ).*/gm);
+  expect(messages.filter((message) => !SOURCE.includes(message))).toEqual([]);
+});
+
 test('the manual names every variable in the source, and every helper', () => {
-  const source = (pattern) =>
-    readdirSync(join(ROOT, 'src'), { recursive: true })
-      .filter((name) => /\.(ts|sh)$/.test(name))
-      .flatMap((name) => read(`src/${name}`).match(pattern) ?? []);
+  const source = (pattern) => SOURCE.match(pattern);
   const own = /_(CHANNEL|CONTEXT|ENV_SOURCED|JOURNAL|NODE|PLAN_BASH_ENV|PRIVATE|SANDBOX_FILE|SEALED|TRY|AUTH_BASIC)$/;
   const manual = PAGES.slice(2).map(read).join('');
   const names = new Set([...source(/\bWARDEN_[A-Z]\w+/g), ...source(/(?<=name: ')warden_\w+/g)]);

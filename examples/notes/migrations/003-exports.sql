@@ -1,1 +1,6 @@
-create table exports (id serial primary key, state text not null default 'queued');
+create table exports (
+  id serial primary key,
+  state text not null default 'queued',
+  webhook text,
+  created_at timestamptz not null default now()
+);

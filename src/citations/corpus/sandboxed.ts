@@ -57,7 +57,7 @@ export async function reopenCorpus(
   }
   throw new UserError(
     [
-      `run ${id} measured the database of a sandbox, and that corpus cannot be had again.`,
+      `run ${id} measured the database of a sandbox, and that corpus is no longer available.`,
       ...problems.map((problem) => indent(problem, '  ')),
       'Name a dump of the measured corpus in WARDEN_SEED_DUMP, or measure again',
     ].join('\n'),

@@ -57,7 +57,8 @@ export async function up(
     throw new UserError(
       'there is nothing to bring up: these plans name no store, and no service that has a start command',
     );
-  if (kept && kept.isSealed !== spec.isSealed) throw new UserError('that sandbox was sealed, and none can be here');
+  if (kept && kept.isSealed !== spec.isSealed)
+    throw new UserError('that sandbox was sealed, and this machine cannot seal a sandbox');
   if (notice) say(notice);
   if (!spec.isSealed) findSuspects(members, codebase, home.root);
 
@@ -91,7 +92,7 @@ export async function up(
     for (const { spec, log } of lease.services) say(`The log of ${spec.title}: ${displayPath(log)}`);
     if (flags.kept)
       say(
-        `It has what the plan left, over your files as they are now. It is kept until you delete ${dirname(resolve(flags.kept))}.`,
+        `The sandbox has the files that the plan changed, and your other files as they are now. It is kept until you delete ${dirname(resolve(flags.kept))}.`,
       );
     const { machine, variables } = lease.environment;
     const box = machine instanceof Box ? machine : undefined;
@@ -118,6 +119,6 @@ function showVariables(variables: Variables, file: string): void {
   const shown = Object.entries(variables).filter(([name, value]) => value !== undefined && name !== 'PGPASSWORD');
   print(mask(formatVariables(Object.fromEntries(shown)).trimEnd()));
   warn(
-    `\nThe sandbox is up. For these variables with any password, in another shell:\n  source ${shellQuote(file)}\nCtrl-C drops it.`,
+    `\nThe sandbox is up. To get these variables and their passwords in another shell, run:\n  source ${shellQuote(file)}\nCtrl-C drops it.`,
   );
 }

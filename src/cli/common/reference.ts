@@ -32,7 +32,7 @@ export function topicsOf(program: Command): Map<string, Topic> {
       helpers: {
         title: 'Helpers',
         intro:
-          'An `id` names an assertion. Brackets hold an optional argument, or its default. An assertion returns 0, and counts in `WARDEN_PASS`, `WARDEN_FAIL` or `WARDEN_SKIP`. Any other helper that errs fails the plan, unless `if` or `||` handles it.',
+          "An `id` names an assertion. Brackets hold an optional argument, or that argument's default. An assertion returns 0 whatever its result, and counts in `WARDEN_PASS`, `WARDEN_FAIL` or `WARDEN_SKIP`. Any other helper that errs fails the plan, unless `if` or `||` handles it.",
         sections: [...helpers, { title: "warden's own failures", entries: Object.entries(OWN_FAILURES) }],
       },
       commands: {
@@ -42,7 +42,8 @@ export function topicsOf(program: Command): Map<string, Topic> {
       },
       settings: {
         title: 'Settings',
-        intro: 'Set these in `warden.config.sh` or the environment. Arrays go in the config. A value is the default.',
+        intro:
+          'Set these in `warden.config.sh` or the environment. Arrays go in the config. A value after `=` is the default.',
         sections: settings,
       },
     }),

@@ -66,7 +66,9 @@ export async function watch(flags: RunFlags, selectors: string[], home: Home): P
       // Sealed plans cannot change the project, so a change during their run is the user's.
       const passedOver = isSealed ? [] : await watcher.settle();
       if (passedOver.length > 0)
-        say(`Changed during the run, and taken as its own doing: ${listSome(passedOver.map(displayPath), 5)}.`);
+        say(
+          `These files changed during the run. A plan may have written them, so they start no new run: ${listSome(passedOver.map(displayPath), 5)}.`,
+        );
     }
   };
 

@@ -13,7 +13,8 @@ export interface Obstacle {
   mend: string;
 }
 
-export const GO_ON_UNSEALED = 'WARDEN_UNSEALED=1 goes on with variables alone, which do not protect your data';
+export const GO_ON_UNSEALED =
+  'With WARDEN_UNSEALED=1 the run goes on in unsealed sandboxes, which do not protect your files or data';
 
 /** The variable that is set inside a sealed sandbox. */
 export const SEALED_VARIABLE = 'WARDEN_SEALED';

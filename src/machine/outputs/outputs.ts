@@ -130,7 +130,7 @@ export class Outputs {
       if (earlier && !this.known.has(earlier) && entryAt(path)?.isFile()) {
         renameSync(path, `${path}.${earlier.author.replaceAll('/', '__')}`);
         notice(
-          `Several sandboxes wrote ${displayPath(path)} at once. Each earlier version is kept beside it, with its plan's name.`,
+          `Several sandboxes wrote ${displayPath(path)} at once. Each earlier version is kept beside that file, with its plan's name at the end.`,
         );
       }
       mkdirSync(dirname(path), { recursive: true });

@@ -100,8 +100,7 @@ export class Lease {
       return `${name} is not a service of this plan's that has a start command (${settingName(name, 'START')}); it has ${names}`;
     }
     const { stack, service } = found;
-    if (service.state === 'found')
-      return `${service.spec.title} was up before the run, so it is not warden's to ${action}`;
+    if (service.state === 'found') return `${service.spec.title} was up before the run, so warden will not ${action}`;
     if (action !== 'stop') this.beforeStart?.();
     return stack.control(service, action, variables).then(
       // The readiness checks were refused while the service started, and those refusals are not the plan's.

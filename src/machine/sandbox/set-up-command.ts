@@ -24,7 +24,9 @@ export async function runSetUp(setting: string, shells: Shells, { sandbox, envir
   const hints = new Set<string>();
   sandbox.emit = (event) => {
     if (event.type === 'trespass')
-      hints.add(`It connected to ${event.title}, which a set-up has only if a selected plan carries ${event.label}.`);
+      hints.add(
+        `The set-up connected to ${event.title}, which a set-up has only if a selected plan carries ${event.label}.`,
+      );
   };
   const refusals = machine.refusals();
   const running = shells.run(variables[setting] as string, environment, { log, timeoutMs, endsWithRun: true });

@@ -61,7 +61,7 @@ export function remarksOn({ record, failedSilently, grid }: Comparison): string[
   );
   return [
     record?.commit && `Commit: ${describeCommit(record)}${record.branch ? ` on ${record.branch}` : ''}`,
-    record?.changed_during_run && 'Tracked files changed during the run, so its results are of no one commit.',
+    record?.changed_during_run && 'Tracked files changed during the run, so its results belong to no single commit.',
     record?.command && `Command: ${record.command}`,
     record?.stopped && `Stopped: ${record.stopped}`,
     unreached.length > 0 && `Not reached: ${listSome(unreached, 20)}`,

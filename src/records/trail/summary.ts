@@ -22,8 +22,8 @@ export function formatSummary(run: RunRecord): string {
 export function describePace({ held_back: reasons, ms, plans }: RunRecord): string | undefined {
   if (!reasons) return undefined;
   const sum = plans.reduce((total, plan) => total + plan.ms, 0);
-  const pace = `Took ${duration(ms)} for plans that sum to ${duration(sum)} (${(sum / Math.max(ms, 1)).toFixed(1)}x).`;
-  return reasons.length > 0 ? `${pace} Held back by ${reasons.join('; and by ')}.` : pace;
+  const pace = `The run took ${duration(ms)}, and the times of its plans add up to ${duration(sum)} (${(sum / Math.max(ms, 1)).toFixed(1)}x).`;
+  return reasons.length > 0 ? `${pace} The run was held back by ${reasons.join('; and by ')}.` : pace;
 }
 
 function planLine(plan: PlanRecord, run: RunRecord): string {

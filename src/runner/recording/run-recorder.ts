@@ -90,7 +90,7 @@ export class RunRecorder implements RecorderContext {
     const change = before && (await describeChangeSince(before, this.environment.config.writable));
     if (!change) return;
     this.revision = { ...before.revision, dirty: true, changed_during_run: true };
-    this.notice(`${change}, so the run is recorded as dirty, and as of no one commit.`);
+    this.notice(`${change}, so the run is recorded as dirty, and its results belong to no single commit.`);
   }
 
   notice(unmasked: string): void {

@@ -177,7 +177,7 @@ export class Attempt implements ShellListener {
   keepFailuresOf(earlier: Attempt): void {
     const { pass, fail, skip } = this.names;
     const hasNewSkip = [...skip].some((name) => !earlier.names.skip.has(name));
-    const detail = 'it failed in the attempt before, and this one skipped it, which clears no failure';
+    const detail = 'this check failed in the attempt before and was skipped in the retry, and a skip clears no failure';
     for (const name of earlier.names.fail)
       if (!fail.has(name) && (skip.has(name) || (hasNewSkip && !pass.has(name))))
         this.result({ status: 'fail', name, detail });

@@ -179,7 +179,7 @@ function describeBrokenChains(chains: readonly string[][], jobs: readonly Job[])
 function describeShared(jobs: readonly Job[]): string[] {
   const noticeOf = ({ sharedBecause, suspicion }: Job): string | undefined => {
     if (sharedBecause) return `No sandbox for %: ${sharedBecause}. The shared services are used, in order.`;
-    return suspicion && `Run alone, and perhaps not kept in a sandbox: %. ${suspicion}.`;
+    return suspicion && `These plans run alone, because they may reach past their unsealed sandbox: %. ${suspicion}.`;
   };
   const groups = groupBy(jobs, (job) => (job.isWithheld ? undefined : noticeOf(job)));
   return [...groups].flatMap(

@@ -20,7 +20,7 @@ export function whatHeldBack(jobs: readonly Timed[], atOnce: number, totalMs: nu
     const before = costs.get(cause) ?? { ms: 0, count: 0 };
     costs.set(cause, { ms: before.ms + ms, count: before.count + count });
   }
-  costs.set('bringing up services and the snapshot', { ms: setUpMs, count: 0 });
+  costs.set('the set-ups and the start of shared services', { ms: setUpMs, count: 0 });
   return [...costs]
     .filter(([, { ms }]) => ms > 0 && ms >= totalMs * NOTABLE)
     .sort(([, a], [, b]) => b.ms - a.ms)

@@ -17,7 +17,7 @@ withPostgres('destructive plans overlap', async () => {
   expect((await home.warden('run')).status).toBe(2);
   const { status, stdout } = await home.shell(`mkfifo ${shared}/meet; warden run --destructive --jobs 2`);
   expect([status, await home.ownRows()]).toEqual([0, [{ text: 'own' }]]);
-  expect(stdout + home.summaries()[0]).toMatch(/(Took .* for plans that sum to[\s\S]*){2}/);
+  expect(stdout + home.summaries()[0]).toMatch(/(The run took .* add up to[\s\S]*){2}/);
 });
 
 withPostgres('a chain binds the floor, although another plan wipes a schema and fails', async () => {

@@ -68,7 +68,7 @@ export class Bounds {
     const isRebinding = this.rebind.includes(name) && !this.rebound.has(key);
     if (stored === undefined && !isRebinding && isInCi(this.runRecorder.environment.variables))
       return refused(
-        `${name} has no ${kind}, and CI binds none by itself. If it is new or renamed, bind it and commit runs/: warden run --rebind ${name}`,
+        `${name} has no ${kind}, and CI binds none by itself. If the check is new or renamed, bind it on your machine and commit runs/: warden run --rebind ${name}`,
       );
     if (stored === undefined || isRebinding) return this.bind(bound, job, state);
     if (asNumber(stored) === undefined)

@@ -31,7 +31,8 @@ export const COMMAND_CHECKS: Declaration[] = [
   inBash({
     name: 'warden_xfail',
     parameters: { id: TEXT, reason: TEXT, command: rest(TEXT, 1) },
-    summary: 'A known failure: a skip while the command or an assertion in it fails, and a failure once it succeeds',
+    summary:
+      'Marks a known bug. Records a skip while the command or an assertion in it fails, and a failure once the command succeeds',
     traits: RUNS_A_CHECK,
   }),
 ];

@@ -30,7 +30,7 @@ export const JSON_HELPERS: Declaration[] = [
   check({
     name: 'warden_json_eq',
     parameters: { id: TEXT, expected: VALUE, filter: FILTER, json: INPUT },
-    summary: "A jq filter's one result is this. The JSON is the last response by default",
+    summary: 'A jq filter gives exactly the expected value. The JSON is the last response by default',
     shell: LAST_RESPONSE,
     find: (args, invocation) =>
       checkResult(args, invocation, async ({ value, text }, filter) => {

@@ -97,7 +97,8 @@ export const REQUEST_HELPERS: Declaration[] = [
   command({
     name: 'warden_api_json_path',
     parameters: { url: TEXT, filter: FILTER },
-    summary: 'Prints a value, and nothing for a missing one. A filter that errs is an error',
+    summary:
+      'Makes a GET request and prints a value, or nothing if the value is missing. A filter that errs is an error',
     shell: NEW_REQUEST,
     label: 'needs-server',
     explain: (cause, { filter }) => `warden_api_json_path ${filter.source}: ${cause}`,

@@ -35,7 +35,7 @@ export const RESPONSE_HELPERS: Declaration[] = [
   command({
     name: 'warden_header',
     parameters: { name: TEXT },
-    summary: 'Prints a header of the last response. A missing one is an error',
+    summary: 'Prints a header of the last response. A missing header is an error',
     shell: LAST_RESPONSE,
     explain: (cause, { name }) => `warden_header ${name}: ${cause}`,
     run: ({ name }, invocation) => toBytes(`${headerOf(lastResponse(invocation), name)}\n`),

@@ -41,7 +41,7 @@ export const WAITERS: Declaration[] = [
   command({
     name: 'warden_wait_http',
     parameters: { url: TEXT, seconds: WAIT, status: withDefault(TEXT, '200') },
-    summary: 'The same, for an HTTP status',
+    summary: 'Succeeds once the address gives that status, and fails after that many seconds',
     shell: NEW_REQUEST,
     logsErrors: true,
     explain: (cause, { url, seconds }) => `warden_wait_http gave up on ${url} after ${seconds} s: ${cause}`,
@@ -50,14 +50,14 @@ export const WAITERS: Declaration[] = [
   inBash({
     name: 'warden_wait_pg',
     parameters: { host: HOST, port: withDefault(TEXT, '5432'), user: withDefault(TEXT, 'postgres'), seconds: WAIT },
-    summary: 'The same, for Postgres',
+    summary: 'Succeeds once Postgres accepts a connection, and fails after that many seconds',
     label: 'needs-postgres',
     tools: ['pg_isready'],
   }),
   inBash({
     name: 'warden_wait_redis',
     parameters: { host: HOST, port: withDefault(TEXT, '6379'), seconds: WAIT },
-    summary: 'The same, for Redis',
+    summary: 'Succeeds once Redis answers, and fails after that many seconds',
     label: 'needs-redis',
   }),
 ];
@@ -66,6 +66,6 @@ export const DOTENV_HELPERS: Declaration[] = [
   inBash({
     name: 'warden_load_env',
     parameters: { files: shownAs('[files=ENV_FILES]', rest(TEXT, 0)) },
-    summary: 'Exports the values of dotenv files. A missing one is passed over, and the last wins',
+    summary: 'Exports the values of dotenv files. A missing file is passed over, and a later file wins',
   }),
 ];

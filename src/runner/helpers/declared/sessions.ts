@@ -16,7 +16,7 @@ export const SESSION_HELPERS: Declaration[] = [
     name: 'warden_signin',
     // Both are optional because `api-key` and `custom` need no user. `signIn` demands them for the others.
     parameters: { user: shownAs('user', optional(BYTES)), password: shownAs('password', optional(BYTES)) },
-    summary: 'Signs in. If rejected, it fails and leaves no credentials',
+    summary: 'Signs in by `WARDEN_AUTH_STRATEGY`. A rejected sign-in is an error, and leaves no credentials',
     shell: SIGN_IN,
     label: 'needs-server',
     logsErrors: true,
@@ -26,7 +26,7 @@ export const SESSION_HELPERS: Declaration[] = [
   inBash({
     name: 'warden_signin_as',
     parameters: { slot: TEXT },
-    summary: 'The same, as `WARDEN_USERS_<slot>_email` with `WARDEN_USERS_<slot>_password`',
+    summary: 'Signs in as `WARDEN_USERS_<slot>_email`, with `WARDEN_USERS_<slot>_password`',
     label: 'needs-server',
   }),
   command({
@@ -46,7 +46,7 @@ export const SESSION_HELPERS: Declaration[] = [
   command({
     name: 'warden_as',
     parameters: { name: TEXT },
-    summary: 'This shell goes on in that session. A new one is signed out, and the first is `default`',
+    summary: 'Switches to the session of this name. A new session is signed out. The first session is `default`',
     shell: SESSION,
     run: withHttp(({ name }, call) => {
       if (!name) throw new UsageError('warden_as takes the name of a session');
@@ -68,7 +68,7 @@ export const SESSION_HELPERS: Declaration[] = [
   command({
     name: 'warden_cookie',
     parameters: { name: BYTES },
-    summary: "Prints the session's cookie. A missing one is an error",
+    summary: "Prints the session's cookie. A missing cookie is an error",
     shell: SESSION,
     explain: (cause, { name }) => `warden_cookie ${fromBytes(name)}: ${cause}`,
     run: withHttp(({ name }, call) => {

@@ -17,7 +17,7 @@ export const SQL_HELPERS: Declaration[] = [
     ...ON_POSTGRES,
     name: 'warden_sql_eq',
     parameters: { id: TEXT, expected: VALUE, ...QUERY },
-    summary: 'The query gives one row, which `psql -At` would print as this',
+    summary: 'The query gives one row, which `psql -At` would print as the expected text',
     find: async ({ expected, sql, parameter }, invocation) =>
       differing(expected, await oneRow(sql, parameter, invocation)),
   }),

@@ -50,8 +50,8 @@ function compareNumber(
 }
 
 export const STATE_HELPERS: Declaration[] = [
-  boundCheck('floor', 'The value is not below the first one bound, less the margin'),
-  boundCheck('ceiling', 'The value is not above the first one bound, plus the margin'),
+  boundCheck('floor', 'The value is not below the floor by more than the margin. The first run binds the floor'),
+  boundCheck('ceiling', 'The value is not above the ceiling by more than the margin. The first run binds the ceiling'),
   check({
     name: 'warden_scores',
     parameters: {
@@ -59,7 +59,7 @@ export const STATE_HELPERS: Declaration[] = [
       file: BYTES,
       words: shownAs('[--metric mean|macro-f1] [--margin m] [--above p]', rest(TEXT, 0)),
     },
-    summary: 'The scored items in a file of JSON lines are no worse than those first bound',
+    summary: 'The scored items in a file of JSON lines are no worse than the floor, which the first run binds',
     shell: WORKING_FOLDER,
     traits: ['state'],
     find: async (args, invocation) => (await import('../scores/checking.ts')).checkScores(args, invocation),

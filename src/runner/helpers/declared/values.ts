@@ -30,7 +30,7 @@ export const VALUE_CHECKS: Declaration[] = [
   inBash({
     name: 'warden_eq',
     parameters: { id: TEXT, expected: VALUE, actual: VALUE },
-    summary: 'The two are exactly equal',
+    summary: 'The two values are exactly equal',
     traits: ['asserts', 'checks'],
   }),
   inBash({
