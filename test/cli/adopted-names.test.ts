@@ -44,6 +44,17 @@ same "it opens"; same "jar $id"; lid tea; lid "jam $id"`,
     ['it opens', 'jar …', 'the lid of tea', 'the lid of jam …'],
   ],
   ['a title in a variable', 'title=opens; works && pass "$title" || fail "$title: $id"', ['opens']],
+  ['a message in a variable', 'text="jar $id is made"; works && pass "$text" || fail no', ['jar … is made']],
+  [
+    'shifted arguments',
+    'same() { shift; local what=$1; works && pass "$what" || fail no; }; same "/$id" opens; same 1 "jar $id"',
+    ['opens', 'jar …'],
+  ],
+  ['a fixed list', 'JARS=(jam tea); for jar in "${JARS[@]}"; do works && pass "$jar" || fail no; done', ['jam', 'tea']],
+  ['words before a return', 'f() { if ! works; then fail shut; echo why; return; fi; pass opens; }; f', ['opens']],
+  ['subshells', 'for _ in 1 2; do (works && pass "jar $id" || fail no); done', ['jar …', 'jar … (2)']],
+  ['a trap', `trap 'works && pass "jar $id is gone" || fail left' EXIT`, ['jar … is gone']],
+  ['a child shell', `export -f pass fail works; bash -c 'works && pass opens || fail opens'`, ['opens']],
   ['quotes', `works && pass 'a "$5" \`jar\` \\ '"$id" || fail no`, ['a "$5" `jar` \\ …']],
 ])('a check with %s keeps one name', async (_, code, names) => {
   const { green, red } = await bothWays(code);

@@ -139,6 +139,33 @@ test.each([
   expect(config).toContain(`WARDEN_FAKES=${fakes}`);
 });
 
+test.each([
+  [
+    "a database's port in the source",
+    { 'package.json': pack({ start: 'node a.js' }), 'a.js': 'process.env.DB_PORT || 5432; process.env.PORT || 4100' },
+    /address +http:\/\/localhost:4100/,
+  ],
+  [
+    "a container's port",
+    { 'package.json': pack({ dev: 'docker run -p 5544:5432 x; node a.js' }) },
+    /No port was found/,
+  ],
+  ['a script that only compiles', { 'package.json': pack({ dev: 'tsc --watch' }) }, /No command that starts a server/],
+  [
+    'a front end in the same package',
+    { 'package.json': pack({ dev: 'vite', 'dev:server': 'tsx server.ts' }, 'express', 'vite') },
+    /server +npm run dev:server[\s\S]*WARDEN_APP_START='npm run dev'/,
+  ],
+  ['a mounted app', { 'requirements.txt': 'fastapi', 'main.py': 'admin = FastAPI()\napp = FastAPI()' }, /main:app/],
+  [
+    'a database for tests',
+    { 'compose.yaml': 'services:\n  db-test: {image: postgres, ports: ["5599:5432"]}\n  db: {image: postgres}' },
+    /localhost:5432\/postgres/,
+  ],
+])('init is not misled by %s', async (_, files, shown) => {
+  expect((await initialised(files)).said).toMatch(shown);
+});
+
 test('MySQL is named with its setting, and its migration is not run against PostgreSQL', async () => {
   const { said, config } = await initialised({
     'package.json': pack({ start: 'x', migrate: 'x' }),

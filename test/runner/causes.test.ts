@@ -1,4 +1,5 @@
 import { expect, test as plainTest } from 'vitest';
+import { excerptOf } from '../../src/machine/services/log-excerpt.ts';
 import { eitherWay } from '../manual/support.ts';
 import { plan } from '../support/files.ts';
 import { project, runPlan } from '../support/project.ts';
@@ -39,6 +40,12 @@ echo two; warden_http GET /break-2; warden_json_eq second 1 .n`),
     expect(second).not.toContain('break-1');
   });
 
+  test('so does each failure in a piped loop', async () => {
+    const code = 'seq 2 | while read -r n; do curl -s "$SERVER_URL/break-$n"; warden_fail "row$n"; done';
+    const { row1, row2 } = await evidenceOf(make(served(code)));
+    expect([row1, row2].map((text) => text.match(/break-\d/g))).toEqual([['break-1'], ['break-2']]);
+  }, ['curl']);
+
   test('log lines with another status are not folded', async () => {
     const { a } = await evidenceOf(
       make(served('for n in {1..8}; do warden_http GET /static/$n.js; done; warden_fail a')),
@@ -50,6 +57,16 @@ echo two; warden_http GET /break-2; warden_json_eq second 1 .n`),
     const { a } = await evidenceOf(make(served('warden_as ada; warden_http GET /; warden_status_eq a 201')));
     expect(a).toMatch(/^GET http.* ada/);
   });
+});
+
+plainTest.each([
+  'GET /a \x1b[31mSTATUS\x1b[0m 1.2 ms',
+  '[GIN] 2027/01/05 | STATUS | 1.2ms | ::1 | GET "/a"',
+  '{"method":"GET","path":"/a","statusCode":STATUS,"error":null}',
+  'Completed STATUS in 12ms',
+])('a 500 stands out among later requests that are logged as %j', (format) => {
+  const later = Array.from({ length: 20 }, (_, at) => `${format.replace('STATUS', 200)}\nline ${at}`);
+  expect(excerptOf([format.replace('STATUS', 500), ...later].join('\n')).text).toContain('500');
 });
 
 const sealed = testWith('bwrap');
@@ -64,7 +81,7 @@ sealed('a host that a service asked for is named, and a failure without one gets
 
 sealed('a file that a failure points to is attached and masked, unless it was there before', async () => {
   const code =
-    'API_TOKEN=tall-kettle-41; echo "6 jars, $API_TOKEN" >/tmp/unit.log; warden_fail a "see /tmp/unit.log, old.txt"';
+    'API_TOKEN=tall-kettle-41; echo "6 jars, $API_TOKEN" >/tmp/unit.log; cd /tmp; warden_fail a "see unit.log, $OLDPWD/old.txt"';
   const { contents } = await runPlan(code, { '../old.txt': 'my own words' }, { WARDEN_ISOLATE: '1' });
   expect(contents('logs')).toContain('6 jars, ***');
   expect(contents('logs')).not.toMatch(/tall-kettle|my own words/);

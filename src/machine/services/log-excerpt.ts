@@ -1,7 +1,12 @@
 // The few lines of a service's log that a person would look for.
 
+import { stripVTControlCharacters } from 'node:util';
+
 const TROUBLE = /error|exception|traceback|panic|fatal/i;
-const ACCESS = /\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) \/\S*(?: HTTP\/[\d.]+)?"?\s+(?:-+>?\s+)?([1-5]\d\d)\b/;
+const METHOD = /\b(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)\b/;
+/** Servers write a request's status after its path, between bars, as a field, or after "Completed". */
+const STATUS =
+  /(?:[A-Z]{3} \/\S*(?: HTTP\/[\d.]+)?"?\s+(?:-+>?\s+)?|\|\s*(?=\d+\s*\|)|\b[sS]tatus(?:_?[cC]ode)?"?[=:] ?"?|\bCompleted )([1-5]\d\d)\b/;
 const LIBRARY_FRAME = /^\s.*(site-packages|dist-packages|\/lib\/python[\d.]*\/|<frozen |node_modules|\bnode:|\/gems\/)/;
 const LONGEST = { error: 14, tail: 8 };
 
@@ -12,8 +17,12 @@ export interface Excerpt {
 
 /** Picks the log's first and last errors, with their stacks. A log without an error gives its last lines. */
 export function excerptOf(log: string): Excerpt {
-  const lines = folded(withoutLibraries(log.split(/\r?\n/).filter((line) => line.trim())));
-  const isTrouble = (line: string): boolean => ACCESS.exec(line)?.[2]?.startsWith('5') ?? TROUBLE.test(line);
+  const plain = stripVTControlCharacters(log).split(/\r?\n/);
+  const lines = folded(withoutLibraries(plain.filter((line) => line.trim())));
+  const isTrouble = (line: string): boolean => {
+    const status = STATUS.exec(line)?.[1];
+    return status?.startsWith('5') || (!(status && METHOD.test(line)) && TROUBLE.test(line));
+  };
   if (!lines.some(isTrouble)) {
     const cut = lines.length > LONGEST.tail ? ['…'] : [];
     return { text: [...cut, ...lines.slice(-LONGEST.tail)].join('\n'), isError: false };
@@ -48,8 +57,10 @@ function withoutLibraries(lines: readonly string[]): string[] {
 
 /** Folds a run of requests with one method and one status, or of lines that differ only in long numbers, into the last of them. */
 function folded(lines: readonly string[]): string[] {
-  const shapeOf = (line: string = ''): string =>
-    ACCESS.exec(line)?.slice(1).join() ?? line.replace(/\d[\d.]{2,}\d/g, '');
+  const shapeOf = (line: string = ''): string => {
+    const [method, status] = [METHOD, STATUS].map((pattern) => pattern.exec(line)?.[1]);
+    return method && status ? `${method} ${status}` : line.replace(/\d[\d.]{2,}\d/g, '');
+  };
   let before = 0;
   return lines.flatMap((line, at) => {
     if (shapeOf(line) === shapeOf(lines[at + 1])) {

@@ -17,6 +17,8 @@ export interface Result {
   lateEvidence?: LateEvidence;
   /** The sizes that the services' logs had when the request began which this check has read. */
   since?: readonly number[];
+  /** The working folder of the shell that failed, against which the paths in its message are read. */
+  folder?: string;
   /** The `file:line` of a failure that the runner found. */
   place?: string;
   /** Lines of the plan's markdown on the call stack, innermost first. */

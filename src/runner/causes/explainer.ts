@@ -48,7 +48,9 @@ export class Explainer {
     // Counting refused connections takes longer than a quick check does, so passes do it at most every 2 ms.
     if (isFailure || performance.now() - this.countedAt > 2) {
       const wasRefused = this.lease.takeRefusals();
-      this.wasRefused ||= wasRefused && mayHaveCause;
+      // A service that the plan has stopped refuses connections on purpose.
+      const isOutage = this.lease.services.some(({ state }) => state === 'paused');
+      this.wasRefused ||= wasRefused && mayHaveCause && !isOutage;
       this.countedAt = performance.now();
     }
     if (mayHaveCause) this.failedAt = Date.now();
@@ -56,7 +58,7 @@ export class Explainer {
     const own = isExplained
       ? [
           ...this.output.evidence("The plan's output during this check"),
-          ...(this.files?.attachFrom(`${result.name}\n${result.detail}`) ?? []),
+          ...(this.files?.attachFrom(`${result.name}\n${result.detail}`, result.folder) ?? []),
         ]
       : [];
     this.output.cutAt(result);

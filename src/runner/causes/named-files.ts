@@ -27,13 +27,13 @@ export class NamedFiles {
   ) {}
 
   /** Attaches the text files that a message names and that were written since the plan started. */
-  attachFrom(message: string): Evidence[] {
+  attachFrom(message: string, folder: string | undefined): Evidence[] {
     const { home, workspace } = this.environment;
     const paths = new Set(
       message
         .slice(0, 4000)
         .match(PATH)
-        ?.map((word) => resolve(home.root, word)),
+        ?.map((word) => resolve(folder || home.root, word)),
     );
     const isPlansOwn = (path: string): boolean =>
       !isDotenv(path) &&

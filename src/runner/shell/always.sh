@@ -13,9 +13,9 @@ _warden_in_child() { _warden_call find_secrets; }
 # A pass is the hot path. A short one in the plan's own shell is written at once, with the plan's outermost line.
 warden_pass() {
   { local - _warden_text="${1-}${2-}"; set +x; } 2>/dev/null
-  if [[ ${_warden_before-unset}${WARDEN_TRY-} || $# -gt 2 || ${#_warden_text} -ge $_warden_inline || $_warden_text == *$'\n'* ]]; then
+  if [[ ${_warden_before-unset}${WARDEN_TRY-}${_warden_numbered-} || $# -gt 2 || ${#_warden_text} -ge $_warden_inline || $_warden_text == *$'\n'* ]]; then
     ${_warden_before-source "$WARDEN_LIB/assert.sh"}
-    _warden_send pass "name=${1-}" "detail=${*:2}"
+    _warden_send pass "name=${1-}" "detail=${*:2}" "numbered=${_warden_numbered-}"
   else
     builtin printf '%s\0pass\0name=%s\0detail=%s\0lines=%s\0\0' "$_warden_tag" "${1-}" "${2-}" "${BASH_LINENO[-2]}" \
       >>"$_warden_channel" || _warden_call lost
@@ -27,21 +27,21 @@ warden_fail() {
   { local -; set +x; } 2>/dev/null
   ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   WARDEN_FAIL=$((WARDEN_FAIL + 1))
-  _warden_send_failure "name=${1-}" "detail=${*:2}"
+  _warden_send_failure "name=${1-}" "detail=${*:2}" "numbered=${_warden_numbered-}"
 }
 
-# The plan's own shell waits after its first failures, so that the runner finds the logs and files of that check.
+# The plan waits after its first failures, so that the runner finds the logs and files of that check.
 _warden_send_failure() {
   local _warden_reply
-  _warden_send fail "$@"
-  if [[ $BASHPID == "${_warden_line-}" && -z ${WARDEN_TRY-} ]] && ((WARDEN_FAIL <= 10)); then _warden_ask linger || :; fi
+  _warden_send fail "$@" "cwd=${PWD-}"
+  if [[ $$ == "${_warden_pid-}" && -z ${WARDEN_TRY-} ]] && ((WARDEN_FAIL <= 10)); then _warden_ask linger || :; fi
 }
 
 warden_skip() {
   { local -; set +x; } 2>/dev/null
   ${_warden_before-source "$WARDEN_LIB/assert.sh"}
   WARDEN_SKIP=$((WARDEN_SKIP + 1))
-  _warden_send skip "name=${1-}" "detail=${*:2}"
+  _warden_send skip "name=${1-}" "detail=${*:2}" "numbered=${_warden_numbered-}"
 }
 
 warden_assert() {
@@ -52,14 +52,9 @@ warden_assert() {
 }
 
 warden_tally() {
-  local _warden_name=${WARDEN_CHECK:-$2} _warden_words=${*:2} _warden_turn
-  if [[ -z ${WARDEN_CHECK-} || $WARDEN_CHECK == "$2" ]]; then _warden_words=${*:3}; fi
-  # The turns of a loop share a name, and each needs a history of its own.
-  declare -gA _warden_turns
-  _warden_turn=${_warden_turns[":$_warden_name"]-0}
-  _warden_turns[":$_warden_name"]=$((++_warden_turn))
-  if ((_warden_turn > 1)); then _warden_name+=" ($_warden_turn)"; fi
-  warden_assert "$1" "$_warden_name" "$_warden_words"
+  local _warden_detail=${*:2}
+  if [[ -z ${WARDEN_CHECK-} || $WARDEN_CHECK == "$2" ]]; then _warden_detail=${*:3}; fi
+  _warden_numbered=yes warden_assert "$1" "${WARDEN_CHECK:-$2}" "$_warden_detail"
 }
 
 warden_eq() {

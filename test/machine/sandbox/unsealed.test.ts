@@ -34,7 +34,10 @@ withPostgres('a suspect plan gets its own database, and is named', async () => {
   const home = await unsealed({
     'plans/a.md': usesPostgres(`link=http://localhost:3000/x; warden_psql_exec 'delete from rows'; warden_pass a`),
   });
-  expect(await home.warden('run')).toMatchObject({ status: 0, stdout: expect.stringMatching(/plans run alone.*: a\./) });
+  expect(await home.warden('run')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/plans run alone.*: a\./),
+  });
   expect(await home.ownRows()).toHaveLength(1);
 });
 

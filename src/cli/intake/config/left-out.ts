@@ -6,7 +6,7 @@ import { settingName } from '../../../machine/services/graph.ts';
 import { expanded } from '../../../project/home/dotenv.ts';
 import { type Engine, isEmbedded, USUAL_PORTS } from '../frameworks/database.ts';
 import type { App } from '../frameworks/framework.ts';
-import { script } from '../frameworks/node.ts';
+import { frontEndBeside, script } from '../frameworks/node.ts';
 import { startOf } from '../project/apps.ts';
 import { type Commands, findCommands, fromRoot } from '../project/commands.ts';
 import { type Databases, engineOfService } from '../project/databases.ts';
@@ -50,6 +50,11 @@ export function appsLeftOut(
     lines.push(`${titleOf(other)} is not started. If plans need it, set ${setting}${building}${served}`);
   }
 
+  const frontEnd = server && !build && app?.framework.isNode && frontEndBeside(app.folder, server.text);
+  if (frontEnd)
+    lines.push(
+      `The front end is not started. If plans need it, set APP_URL to its address, and WARDEN_APP_START=${shellQuote(fromRoot({ folder: app.folder, text: frontEnd }))}`,
+    );
   const assets = app && !app.framework.isNode ? script(app.folder, /^build$/) : undefined;
   if (app && assets && !build)
     lines.push(

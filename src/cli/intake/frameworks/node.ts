@@ -18,7 +18,13 @@ type Package = z.infer<typeof PACKAGE>;
 
 const LOCK_FILES = { 'pnpm-lock.yaml': 'pnpm', 'yarn.lock': 'yarn', 'bun.lock': 'bun', 'bun.lockb': 'bun' };
 /** In each of these lists, an earlier pattern wins. */
-const SERVER_SCRIPTS = [/^start$/, /^(start:)?(server|serve|web|api)$/, /^(start:)?dev$/];
+const SERVER_SCRIPTS = [
+  /^start$/,
+  /^(start:)?(server|serve|web|api)$/,
+  /^dev:(server|api|backend)$|^(server|api|backend):dev$/,
+  /^(start:)?dev$/,
+];
+const ONLY_COMPILES = /^(tsc|tsup|rollup|babel|unbuild)\b(?!.*(&|onSuccess))/;
 const MIGRATE_SCRIPTS = [
   /^(\w+[:_-])?(migrat(e|ions?)|prisma|db)[:_-](migrate[:_-])?(deploy|latest|up|run|apply)$/,
   /^(\w+[:_-])?migrat(e|ions?)([:_-](db|dev))?$/,
@@ -79,7 +85,17 @@ export function entryOf(folder: Folder, command: string): string | undefined {
 }
 
 export function startOfPackage(folder: Folder): string | undefined {
-  return script(folder, ...SERVER_SCRIPTS) ?? (folder.has('server.js') ? 'node server.js' : undefined);
+  const start = script(folder, ...SERVER_SCRIPTS);
+  const [, text = ''] = withItsScripts(folder, start ?? '').split('\n');
+  if (start && !ONLY_COMPILES.test(text)) return start;
+  return folder.has('server.js') ? 'node server.js' : undefined;
+}
+
+/** Returns the script that serves the package's front end, if the start of its server does not. */
+export function frontEndBeside(folder: Folder, start: string): string | undefined {
+  const own = script(folder, /^dev:(client|web|frontend)$|^(client|web|frontend):dev$/, /^dev$/) ?? '';
+  const runsTool = (command: string): boolean => FRONT_END_TOOLS.test(withItsScripts(folder, command));
+  return runsTool(own) && !runsTool(start) ? own : undefined;
 }
 
 export function isFrontEnd(folder: Folder): boolean {

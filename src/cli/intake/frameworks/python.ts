@@ -60,11 +60,14 @@ export function pythonDatabase(folder: Folder): Database | undefined {
 
 /** Returns the one place where the project makes its application, as `module:name`. */
 function applicationIn(folder: Folder, kind: string): string | undefined {
-  const making = new RegExp(`^(\\w+)(?:: *\\w+)? *= *(?:\\w+\\.)?(?:${kind}|\\w*_app(?:lication)?)\\(`, 'm');
+  const making = new RegExp(`^(\\w+)(?:: *\\w+)? *= *(?:\\w+\\.)?(?:${kind}|\\w*_app(?:lication)?)\\(`, 'gm');
   for (const glob of [MODULES, `*/${MODULES}`, `*/*/${MODULES}`]) {
     const found = folder.find(glob).flatMap((file) => {
-      const name = /^tests?\//.test(file) ? undefined : making.exec(folder.text(file))?.[1];
-      return name ? `${file.replace(/\.py$/, '').replaceAll('/', '.')}:${name}` : [];
+      const text = /^tests?\//.test(file) ? '' : folder.text(file);
+      const names = Array.from(text.matchAll(making), ([, name]) => name);
+      // A module may mount other applications on its main one.
+      const main = names.includes('app') ? ['app'] : names;
+      return main.map((name) => `${file.replace(/\.py$/, '').replaceAll('/', '.')}:${name}`);
     });
     if (found.length > 0) return found.length === 1 && /^[\w.:]+$/.test(found[0] ?? '') ? found[0] : undefined;
   }

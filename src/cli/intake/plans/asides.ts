@@ -31,11 +31,11 @@ export function asides({ script, analysis, text, shift }: Converted, name: strin
   return blocks.flatMap((block, at) => {
     if (isPartOfPlan(block) || at === summary) return [];
     const code = codeOf(block);
+    const heading = sectionAt(script, block.first);
     const prose = lines.slice(blocks[at - 1]?.last ?? 0, block.first - 1).join(' ');
-    const isUsage =
-      USAGE_HEADING.test(sectionAt(script, block.first)) || USAGE_LINE.test(code) || runsItself.test(code);
+    const isUsage = USAGE_HEADING.test(heading) || USAGE_LINE.test(code) || runsItself.test(code);
     const followsSummary = summary >= 0 && at > summary && !SUMMARY.test(code);
-    const isAside = isUsage || followsSummary || (at > lastCheck && BY_HAND.test(prose));
+    const isAside = isUsage || followsSummary || BY_HAND.test(at > lastCheck ? prose : heading);
     return isAside ? { line: block.first - 1, message: cell(code.trim().split('\n', 1)[0] ?? '', 60) } : [];
   });
 }

@@ -20,7 +20,7 @@ const USUAL_PORTS: Record<string, number> = { http: 80, ws: 80, https: 443, wss:
 const OWN_FOLDER = /^(?!\s*(source|\.) )[^#]*(dirname "?\$0|BASH_SOURCE)/;
 /** An address in a header, in a body or in a text that is searched for is only data. */
 const DATA =
-  /\b(?:origin|referer|location|host|x-[\w-]+|access-control-[\w-]+): *[^\s'"]*|\s(?:-d|--data[\w-]*|--json|-F|--form|-e|--referer)[ =](?:'[^']*'|"(?:\\.|[^"\\])*"|\S+)|\bgrep [^|;&]*/gi;
+  /\b(?:origin|referer|location|host|x-[\w-]+|access-control-[\w-]+): *[^\s'"]*|\s(?:-d|--data[\w-]*|--json|-F|--form|-e|--referer)[ =](?:'[^']*'|"(?:\\.|[^"\\])*"|\S+)|\bgrep [^|;&]*| [=!]?= +\S+|\b\w*ORIGIN\w*=\S+/gi;
 const CONNECTS = /\b(curl|wget|psql|redis-cli|agent-browser|hurl)\b|^\s*(export |local )?\w*(URL|BASE|API|HOST)\w*=/i;
 
 /** Another machine's address counts only where it is plainly connected to, since many are only data. */
@@ -74,6 +74,11 @@ export function gaps({ script, analysis, wiring, idle, retagged }: Converted): P
           ? at(index + 1, "a plan does not run from its file's folder; start the path at $PROJECT_ROOT")
           : [],
       ),
+    ...wiring.edits.flatMap(({ from, text }) =>
+      /warden_fail '(counted in|flagged by)/.test(text)
+        ? at(analysis.lineAt(from), 'this check counts without `pass` and `fail`, so it has no name; have it call them')
+        : [],
+    ),
     ...callsLikeFail(analysis, wiring.sourced).map((line) =>
       at(line, 'this line does what `fail` does, and records nothing; call `fail` here'),
     ),

@@ -1,37 +1,27 @@
 // Gives each old check a name that is the same in every run, whether it passes or fails.
 // The name goes before the call, as in `WARDEN_CHECK="order … is placed" fail "no order is placed"`.
 
-import type { Word, WordPart } from 'unbash';
+import type { Word } from 'unbash';
 import type { Analysis, Call } from '../../../project/bash/analyze.ts';
 import { isLiteral } from '../../../project/bash/assignments.ts';
-import { ancestry, parameterOf } from '../../../project/bash/tree.ts';
+import { ancestry } from '../../../project/bash/tree.ts';
 import { type Edit, takesAllWords } from './counters.ts';
 import { pairCalls } from './pairs.ts';
-
-/** The inside of a double-quoted word, and the numbers of its function's arguments that it holds. */
-interface StableText {
-  text: string;
-  positions: number[];
-}
-
-const LEFT_OUT = '…';
-/** Matches a lone variable whose name says that it holds words, and no id or count. */
-const TITLE = /^"?\$\{?(\w*(?:name|title|label|desc|description|what|msg|message|test|case|check))\}?"?$/i;
-const ARGUMENT = /^\$\{?([1-9])(?:[:?-][^}]*)?\}?$/;
+import { type StableText, stableText, variableFor } from './stable-text.ts';
 
 /** `sourced` are the files that the script sources. */
 export function namingEdits(analysis: Analysis, sourced: readonly Analysis[]): Edit[] {
   const namer = new Namer([analysis, ...sourced]);
-  return analysis.calls.filter(isEditable).flatMap((call) => {
-    const text = namer.assignmentsFor(call, analysis).join('');
-    return text ? { from: call.site.from, to: call.site.from, text } : [];
+  return analysis.calls.flatMap((call) => {
+    const { offset, from } = call.site;
+    const text = offset === undefined ? '' : namer.assignmentsFor(call, analysis).join('');
+    return text ? { from, to: from, text: isInTrap(call) ? text.replaceAll("'", '’') : text } : [];
   });
 }
 
-/** Code inside a string would need another layer of quotes. */
-function isEditable({ site }: Call): boolean {
-  const isInString = [...ancestry(site)].some(([inner, { node }]) => inner.node.type === 'Script' && 'args' in node);
-  return site.offset !== undefined && !isInString;
+/** A trap's code stands in single quotes, which an apostrophe would end. */
+function isInTrap({ site }: Call): boolean {
+  return [...ancestry(site)].some(([inner, { node }]) => inner.node.type === 'Script' && node.type === 'Command');
 }
 
 class Namer {
@@ -83,45 +73,4 @@ class Namer {
     }
     return this.namingPositions.get(name) ?? [];
   }
-}
-
-/** Leaves out each expansion, except a function's arguments and the variable of a loop over fixed words. */
-function stableText(words: readonly Word[], call: Call, script: Analysis): StableText {
-  const positions: number[] = [];
-  const textOf = (part: WordPart): string => {
-    if ('value' in part) return escaped(part.value);
-    if (part.type === 'DoubleQuoted') return part.parts.map(textOf).join('');
-    const variable = parameterOf(part);
-    if (!variable) return LEFT_OUT;
-    if (isFixedLoopVariable(variable, call)) return part.type === 'SimpleExpansion' ? `\${${variable}}` : part.text;
-    const position = positionOf(variable, call, script);
-    if (!position) return LEFT_OUT;
-    positions.push(position);
-    return `\${${variableFor(call.within ?? '', position)}:-\${${variable}-}}`;
-  };
-  const text = words.map(({ parts, value }) => parts?.map(textOf).join('') ?? escaped(value)).join(' ');
-  // Words that are only a variable, as in `pass "$title"`, have nothing else to be named by.
-  const title = text === LEFT_OUT ? TITLE.exec(words[0]?.text ?? '')?.[1] : undefined;
-  return { text: title ? `\${${title}-}` : text, positions };
-}
-
-function escaped(text: string): string {
-  return text.replace(/["$`\\]/g, '\\$&').replace(/\s*\n\s*/g, ' ');
-}
-
-function isFixedLoopVariable(variable: string, { site }: Call): boolean {
-  return [...ancestry(site)].some(
-    ([, { node }]) => node.type === 'For' && node.name.value === variable && node.wordlist?.every(isLiteral),
-  );
-}
-
-/** The number of the function's argument that a variable holds, as `$1` or after `local name=$1`. */
-function positionOf(variable: string, { within }: Call, script: Analysis): number | undefined {
-  if (!within) return undefined;
-  const given = script.assignments.find((one) => one.within === within && one.name === variable)?.text;
-  return Number(ARGUMENT.exec(given ?? `$${variable}`)?.[1]) || undefined;
-}
-
-function variableFor(name: string, position: number): string {
-  return `${name.replace(/\W/g, '_')}_arg${position}`;
 }

@@ -30,7 +30,7 @@ export function pairCalls(analysis: Analysis): Map<Call, Call> {
   // A check may also leave early, as in `test || { fail …; return; }; pass …`.
   for (const chain of chainsOf(calls, paired)) {
     const pass = chain.find(isPass);
-    if (pass) for (const call of chain) pair(call, pass);
+    if (pass) for (const call of chain.filter((one) => one === pass || !isPass(one))) pair(call, pass);
   }
   return namers;
 }
@@ -78,15 +78,26 @@ function chainsOf(calls: readonly Call[], paired: ReadonlySet<Call>): Call[][] {
     if (paired.has(call)) continue;
     const previous = calls[at - 1];
     const chain = chains.at(-1);
-    const goesOn = previous && chain?.at(-1) === previous && previous.within === call.within && leavesAfter(previous);
-    if (goesOn) chain.push(call);
+    if (previous && chain?.at(-1) === previous && isPassedOver(call, previous)) chain.push(call);
     else chains.push([call]);
   }
   return chains;
 }
 
-function leavesAfter({ site }: Call): boolean {
-  const [next] = nodesAfter(site);
-  const command = next?.type === 'Statement' ? next.command : next;
-  return command?.type === 'Command' && LEAVES.test(command.name?.value ?? '');
+/** Whether the code leaves after `earlier`, in a way that keeps `later` from running. */
+function isPassedOver(later: Call, earlier: Call): boolean {
+  const leaving = leavingAfter(earlier, later.site.from);
+  if (!leaving || earlier.within !== later.within) return false;
+  const loop = [...ancestry(earlier.site)].find(([, { node }]) => /^(For|ArithmeticFor|While)$/.test(node.type))?.[1];
+  return /^(return|exit)$/.test(leaving) || later.site.from < (loop?.to ?? 0);
+}
+
+/** Returns the `return`, `continue`, `break` or `exit` that follows a call in its own block, before `limit`. */
+export function leavingAfter({ site }: Call, limit: number = Infinity): string | undefined {
+  const block = [...ancestry(site)].find(([, { node }]) => /^(CompoundList|Script)$/.test(node.type))?.[1];
+  const rest = nodesAfter(site).filter(({ end }) => end <= Math.min(block?.node.end ?? 0, limit));
+  return rest
+    .map((node) => (node.type === 'Statement' ? node.command : node))
+    .map((command) => (command.type === 'Command' ? (command.name?.value ?? '') : ''))
+    .find((name) => LEAVES.test(name));
 }

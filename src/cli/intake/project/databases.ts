@@ -43,12 +43,14 @@ export function findDatabases(project: Project): Databases {
   const inSettings = app?.framework.database?.(folder, dotenv.values);
   const drivers = fromDependencies(folder);
   const [mainUrls, otherUrls] = fromUrls(dotenv.hints, inSettings?.variable);
+  const isForOtherUse = ({ name }: ComposeService): number => Number(FOR_ANOTHER_USE.test(name.toUpperCase()));
+  const ownFirst = compose.toSorted((a, b) => isForOtherUse(a) - isForOtherUse(b));
   const witnesses = [
     ...mainUrls,
     ...(inSettings ? [inSettings] : []),
     ...otherUrls,
     ...fromParts(dotenv.hints),
-    ...compose.flatMap(fromCompose).sort((a, b) => Number(isAmong(b, drivers)) - Number(isAmong(a, drivers))),
+    ...ownFirst.flatMap(fromCompose).sort((a, b) => Number(isAmong(b, drivers)) - Number(isAmong(a, drivers))),
     ...(drivers.length === 1 ? drivers : []),
   ];
   const named = witnesses.find(({ engine }) => engine);

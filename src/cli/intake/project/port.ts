@@ -7,9 +7,9 @@ import type { Project } from './project.ts';
 
 const VARIABLES = ['PORT', 'APP_PORT', 'SERVER_PORT', 'HTTP_PORT', 'API_PORT'];
 const URL_VARIABLE = /^(APP|BASE|API|SITE|PUBLIC|NEXTAUTH)_(BASE_)?URL$/;
-const IN_COMMAND = /(?:--port[= ]|(?<!mkdir )-p |\bPORT=|(?:localhost|\.\d+| ):)(\d{2,5})\b/;
+const IN_COMMAND = /(?:--port[= ]|(?<!mkdir )-p |\bPORT=|(?:localhost|\.\d+| ):)(\d{2,5})\b(?!:\d)/;
 const IN_SOURCE =
-  /(?:\.listen\(\s*|PORT\b\W{0,3}\s*(?:\|\||\?\?|=)\s*['"]?|(?:ListenAndServe|Run|Start|Listen)\("[\w.]*:)(\d{2,5})\b/;
+  /(?:\.listen\(\s*|\b(?:APP_|SERVER_|HTTP_|API_)?PORT\b\W{0,3}\s*(?:\|\||\?\?|=)\s*['"]?|(?:ListenAndServe|Run|Start|Listen)\("[\w.]*:)(\d{2,5})\b/;
 
 export interface Port {
   port: string;

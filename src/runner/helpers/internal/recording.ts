@@ -1,14 +1,26 @@
 // Takes the results and notes of `warden_pass` and its kin, and of a warden command inside a plan.
 
 import type { Status } from '../../../records/events/status.ts';
-import type { Handler } from '../core/context.ts';
+import { type Handler, perContext } from '../core/context.ts';
 import { UNSEEN_VALUE } from '../core/unseen.ts';
 
+/** How often each name has been used. The turns of a loop share a name, and each needs a history of its own. */
+const usesOf = perContext(() => new Map<string, number>());
+
 export const result: Handler = (request, context) => {
-  const plain = { status: request.name as Status, name: request.text('name'), detail: request.text('detail') };
+  const given = request.text('name');
+  const name = request.text('numbered') ? numbered(given, usesOf(context)) : given;
+  const plain = { status: request.name as Status, name, detail: request.text('detail') };
   if (plain.status === 'pass') return context.record(request, plain);
-  context.record(request, { ...plain, expected: request.optional('expected'), actual: request.optional('actual') });
+  const values = { expected: request.optional('expected'), actual: request.optional('actual') };
+  context.record(request, { ...plain, ...values, folder: request.optional('cwd') });
 };
+
+function numbered(name: string, uses: Map<string, number>): string {
+  const turn = (uses.get(name) ?? 0) + 1;
+  uses.set(name, turn);
+  return turn > 1 ? `${name} (${turn})` : name;
+}
 
 export const observe: Handler = (request, context) =>
   context.add({ ...request.texts('name', 'value', 'note'), series: request.optional('series') }, request.inTry);
