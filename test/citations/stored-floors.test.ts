@@ -20,6 +20,7 @@ for (const [writer, deciding] of [
   ['0.2.0', [true, null, true]],
   ['0.3.0', [true, null, true]],
   ['0.4.0', [true, null, true]],
+  ['0.5.0', [true, null, true]],
   ['bash-plan', [true, true, null]],
 ]) {
   test(`a floor that ${writer} bound is gated on section by section`, async () => {

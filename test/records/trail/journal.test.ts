@@ -108,7 +108,7 @@ test('--no-trail writes nothing to runs/, and binds nothing', async () => {
   ]);
 });
 
-test.each(['0.2.0', '0.3.0', '0.4.0'])('a home that %s wrote opens whole', async (release) => {
+test.each(['0.2.0', '0.3.0', '0.4.0', '0.5.0'])('a home that %s wrote opens whole', async (release) => {
   const home = project();
   for (const [from, to] of [
     ['plans', 'plans'],
