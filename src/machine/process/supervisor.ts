@@ -63,9 +63,9 @@ export class Supervisor {
     return this.workspace.path('silence');
   }
 
-  /** Forgets a box that is about to end. */
+  /** Forgets a box that is about to end. An unsealed sandbox has no box, and its launchers serve on. */
   leave(machine: Machine): void {
-    this.idle = this.idle.filter((launcher) => launcher.machine !== machine);
+    if (machine !== THIS_MACHINE) this.idle = this.idle.filter((launcher) => launcher.machine !== machine);
   }
 
   /** Starts bash early, for a later `launch`, which finds it by `setUp`. No two scripts may have the same `setUp`. */

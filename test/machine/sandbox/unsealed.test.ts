@@ -5,7 +5,7 @@ import { untilOutput } from '../../support/processes.ts';
 import { project } from '../../support/project.ts';
 import { testWith } from '../../support/tools.ts';
 import { livePids, pidsOf } from '../services/support.ts';
-import { forEachUser, isolated, SQL, usesPostgres, withoutSealing } from './support.ts';
+import { forEachUser, isolated, numbered, SQL, sealed, usesPostgres, withoutSealing } from './support.ts';
 
 const withPostgres = testWith('postgres', 'psql', 'curl');
 const unsealed = async (...args) => withoutSealing(await isolated(...args));
@@ -17,6 +17,13 @@ test('where nothing can be sealed, --isolate and doctor say why, and nothing run
   expect(await home.warden('run')).toMatchObject({ status: 2, stderr: advice });
   expect(await home.warden('doctor')).toMatchObject({ status: 1, stdout: advice });
   expect(home.exists('../ran')).toBe(false);
+});
+
+testWith('redis-server', 'pgrep')('unsealed sandboxes leave no idle shell behind', async () => {
+  const code = 'warden_between shells 1 8 "$(pgrep -cf "launcher.sh ${WARDEN_CHANNEL%/*}")"';
+  const home = withoutSealing(sealed('', numbered(12, plan(code, 'needs-redis'))));
+  const { status, output } = await home.warden('run');
+  expect(status, output).toBe(0);
 });
 
 withPostgres('a set-up that leaves the database empty stops the run', async () => {
