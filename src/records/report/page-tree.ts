@@ -6,6 +6,8 @@ const SCREEN = { lines: 40, characters: 160 };
 const SIBLINGS_KEPT = 5;
 /** What stands in these parts is the same on most pages of an app. */
 const FURNITURE = /^ *- '?(banner|navigation|contentinfo|complementary|combobox|listbox)\b/;
+/** An error page may have its message in the banner, beside this heading. */
+const MAIN_HEADING = /^ *- '?heading .*\[level=1\]/;
 
 /** A part is a line of the tree, with the lines below it. */
 interface Part {
@@ -57,7 +59,7 @@ function withFewSiblings(parts: Part[]): Part[] {
 
 function withoutFurniture(parts: Part[]): Part[] {
   return parts.map(({ line, children }) =>
-    FURNITURE.test(line) && children.length > 0
+    FURNITURE.test(line) && children.length > 0 && !children.some((child) => MAIN_HEADING.test(child.line))
       ? { line: `${line} …`, children: [] }
       : { line, children: withoutFurniture(children) },
   );

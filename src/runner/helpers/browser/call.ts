@@ -116,5 +116,6 @@ export class PageCall {
         asking.catch(() => {}),
       );
     await this.tab.loaded(this.msLeft);
+    this.tab.refuseErrorPage();
   }
 }

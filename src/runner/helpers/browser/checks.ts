@@ -1,6 +1,6 @@
 // Each check looks at the page again and again, until it holds or the wait is over.
 
-import type { Page } from 'playwright-core';
+import type { Frame, Page } from 'playwright-core';
 import { HelperError } from '../../../base/errors.ts';
 import type { Finding } from '../core/declare.ts';
 import type { PageCall } from './call.ts';
@@ -27,7 +27,7 @@ export async function lacks(call: PageCall, text: string, target: string | undef
   const isThere = (texts: SeenText[]): boolean => (target === undefined ? !isBlank(texts) : texts.length > 0);
   const isGone = (texts: SeenText[]): boolean => isThere(texts) && !holds(texts, text);
   const seen = await call.watchWhenQuiet((page) => textsIn(page, target), isGone);
-  await requireGoodPage(call);
+  requireGoodPage(call, await call.ask(framesOf));
   if (isGone(seen)) return undefined;
   if (target === undefined && isBlank(seen)) return { detail: `the page is blank ${call.waited}` };
   if (target !== undefined && seen.length === 0) return notOne(call, target, []);
@@ -44,7 +44,7 @@ export async function count(call: PageCall, expected: number, target: string): P
   };
   // The right number may only be on the way to a wrong one, as when rows are still coming.
   const actual = await call.watchWhenQuiet(look, (seen) => seen === expected);
-  if (expected === 0) await requireGoodPage(call);
+  if (expected === 0) requireGoodPage(call, await call.ask(framesOf));
   if (actual === undefined) return outer ? notOne(call, outer, []) : { detail: `the page is blank ${call.waited}` };
   if (actual === expected) return undefined;
   return { detail: `the number of ${target} ${call.waited}`, expected: String(expected), actual: String(actual) };
@@ -71,7 +71,8 @@ export async function url(call: PageCall, pattern: RegExp): Promise<Finding> {
     async (page) => page.url(),
     (seen) => pattern.test(seen),
   );
-  return pattern.test(actual) ? undefined : { detail: `no match for ${pattern} ${call.waited}`, actual };
+  const asTyped = pattern.source.replaceAll('\\/', '/');
+  return pattern.test(actual) ? undefined : { detail: `no match for '${asTyped}' ${call.waited}`, actual };
 }
 
 /** Returns the text of each element that matches, or of the whole page. */
@@ -85,11 +86,12 @@ async function notOne(call: PageCall, target: string, matches: readonly Matches[
   return { detail: `${target}: ${await whyNotOne(call, target, matches)}` };
 }
 
-/** Anything is absent from a server's error page. So that proves something only if the plan knows where it is. */
-async function requireGoodPage(call: PageCall): Promise<void> {
-  const { traffic, reportedError } = call.tab;
-  const answers = (await call.ask(framesOf)).map((frame) => traffic.documentOf(frame));
-  const bad = answers.find((answer) => answer && answer.status() >= 500 && answer !== reportedError);
+/**
+ * A server's error page lacks everything, and may echo what was posted. So such a page proves something only if the
+ * plan knows where it is.
+ */
+export function requireGoodPage({ tab }: PageCall, frames?: readonly Frame[]): void {
+  const bad = tab.serverErrorIn(frames);
   if (bad) throw new HelperError(`the page is not there, since ${bad.url()} answered ${bad.status()}`);
 }
 

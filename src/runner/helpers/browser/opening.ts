@@ -25,12 +25,8 @@ export async function open(call: PageCall, address: string, ms: number = 0): Pro
     () => undefined,
     (error: unknown) => error,
   );
-  const answer = tab.traffic.documentOf(page.mainFrame());
-  if (answer && answer.status() >= 500) {
-    tab.reportedError = answer;
-    await tab.loaded(call.msLeft).catch(() => {});
-    throw new HelperError(`${answer.url()} answered ${answer.status()}`);
-  }
+  if (tab.serverErrorIn()) await tab.loaded(call.msLeft).catch(() => {});
+  tab.refuseErrorPage();
   if (!error) return tab.loaded(call.msLeft);
   if (isTimeout(error)) throw new HelperError(`${url} had not loaded ${call.waited}`);
   const cause = pages.tunnel.causeFor(url) ?? causeOf(error).replace(/ at \S+$/, '');

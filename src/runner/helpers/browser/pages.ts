@@ -36,6 +36,8 @@ export class Pages implements OpenPages {
   private latest?: { call: HttpCall; ignored?: RegExp };
   /** Failures share one look at the page, until the next helper may have changed it. */
   private look?: Promise<Evidence[]>;
+  /** One missing script makes the same error in many places, and each message fails the plan once. */
+  private readonly reported = new Set<string>();
   private isClosed = false;
 
   constructor(private readonly context: HelperContext) {
@@ -142,6 +144,8 @@ export class Pages implements OpenPages {
     const text = [name ? `${name}: ${message}` : message, ...frames.map((frame) => frame.trim())].join('\n');
     const { ignored, call: { request } = call } = this.latest ?? {};
     if (this.isClosed || [message, ...text.split('\n')].some((line) => ignored?.test(line))) return;
+    if (this.reported.has(message)) return;
+    this.reported.add(message);
     const fault = {
       name: '_page',
       message: `the page has an uncaught error, which WARDEN_BROWSER_IGNORE does not match: ${text}`,

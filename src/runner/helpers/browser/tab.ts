@@ -1,6 +1,6 @@
 // A tab is what one session of a plan sees in the browser. It has its own cookies and storage.
 
-import type { BrowserContext, Page, Response } from 'playwright-core';
+import type { BrowserContext, Frame, Page, Response } from 'playwright-core';
 import { HelperError } from '../../../base/errors.ts';
 import { isTimeout, NoAnswer } from '../../../machine/browser/errors.ts';
 import { CookieLink } from './cookie-link.ts';
@@ -12,8 +12,8 @@ const TRIMMINGS_MS = 2000;
 
 export class Tab {
   readonly cookies: CookieLink;
-  /** `warden_browser_open` has failed on this answer, so the plan knows that it is on an error page. */
-  reportedError?: Response;
+  /** A step has failed on this answer, so the plan knows that it is on an error page. */
+  private reportedError?: Response;
   private readonly crashed = new WeakSet<Page>();
   /** These documents have loaded, or lack only some picture that has not come in time. */
   private readonly complete = new WeakSet<Response>();
@@ -48,6 +48,21 @@ export class Tab {
     if (page.url() === 'about:blank' && this.context.pages().length === 1)
       throw new NoAnswer('no page is open in this session; call warden_browser_open first');
     return page;
+  }
+
+  /** Returns the first 5xx that brought one of these frames, unless a step has already failed on it. */
+  serverErrorIn(frames: readonly (Frame | undefined)[] = [this.front?.mainFrame()]): Response | undefined {
+    return frames
+      .map((frame) => frame && this.traffic.documentOf(frame))
+      .find((answer) => answer && answer.status() >= 500 && answer !== this.reportedError);
+  }
+
+  /** Fails the step that has led to a server's error page. */
+  refuseErrorPage(): void {
+    const answer = this.serverErrorIn();
+    if (!answer) return;
+    this.reportedError = answer;
+    throw new HelperError(`${answer.url()} answered ${answer.status()}`);
   }
 
   /** Waits for any window that is opening, and until the page in front has loaded. */

@@ -44,7 +44,11 @@ function pageCheck<Declared extends Parameters & { id: Parameter<string> }>({
   run,
   ...rest
 }: Helper<Declared, Finding>): Declaration {
-  return check<Declared>({ ...rest, ...COMMON, find: (args, from) => runCheck(from, (call) => run(args, call)) });
+  return check<Declared>({
+    ...rest,
+    ...COMMON,
+    find: (args, from) => runCheck(from, (call) => run(args, call).finally(() => checks.requireGoodPage(call))),
+  });
 }
 
 const STEPS: Declaration[] = [
