@@ -55,6 +55,11 @@ for (const strategy of ['cookie-session', 'jwt-bearer']) {
   });
 }
 
+test("one call may choose another strategy than the config's", async () => {
+  const { results } = await withStrategy('form', 'WARDEN_AUTH_STRATEGY=basic-auth warden_signin ann "$GOOD"; who in');
+  expect(results()).toEqual(['pass in basic']);
+});
+
 test("the manual's custom sign-in works", async () => {
   const [custom] = /^_warden_signin_custom_impl[^`]*/m.exec(readFileSync(join(ROOT, 'docs/requests.md'), 'utf8'));
   const app = await startApp();

@@ -19,7 +19,7 @@ import type { Answered, Hop } from './hop.ts';
 import { Journey, type Sending, type Visit } from './journey.ts';
 import { PlanFiles } from './plan-files.ts';
 import type { Response } from './response.ts';
-import { FIRST_SESSION, HttpSession, strategyOf } from './session.ts';
+import { FIRST_SESSION, HttpSession } from './session.ts';
 
 /** These headers change how a request is framed, which the direct route decides by itself. */
 const CURLS_HEADERS = /^(transfer-encoding|content-length|connection|keep-alive|upgrade|expect)$/i;
@@ -68,7 +68,7 @@ export class HttpCall {
   }
 
   get isCustom(): boolean {
-    return strategyOf(this.request) === 'custom' && this.session.state !== 'signed out';
+    return this.session.strategyFor(this.request) === 'custom' && this.session.state !== 'signed out';
   }
 
   get lastWords(): Bytes {

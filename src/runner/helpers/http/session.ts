@@ -24,6 +24,8 @@ export class HttpSession {
   readonly cookies = new Cookies();
   /** The plan has set these headers with `warden_set_header`. */
   headers: Header[] = [];
+  /** This is the strategy of the latest sign-in. */
+  signedInBy = '';
   private current = NO_CREDENTIALS;
   /** For each sign-in and sign-out, this keeps what the variables held in the shell that made it. */
   private readonly replaced: Credentials[] = [];
@@ -42,6 +44,13 @@ export class HttpSession {
   change(request: Request<ShellField>, credentials: Credentials): void {
     this.replaced.push(variablesOf(request));
     this.current = credentials;
+  }
+
+  /** A sign-in's credentials are sent in its own way, even if the plan named that strategy for the one call. */
+  strategyFor(request: Request<ShellField>): string {
+    const { token, basic } = this.credentialsOf(request);
+    const isFromSignIn = (token || basic) && token === this.current.token && basic === this.current.basic;
+    return isFromSignIn && this.state === 'signed in' ? this.signedInBy : strategyOf(request);
   }
 
   /** Returns bash that brings the sender's variables up to date, or nothing if they already are. */
@@ -75,7 +84,7 @@ export class HttpSession {
 
   private strategyHeaders(request: Request<ShellField>): Header[] {
     const { token, basic } = this.credentialsOf(request);
-    const strategy = strategyOf(request);
+    const strategy = this.strategyFor(request);
     const origin = request.bytes('origin');
     const line = (value: Bytes): Bytes => value.replace(/[\r\n]/g, '');
     const all: (Header | false | '' | undefined)[] = [

@@ -80,6 +80,7 @@ async function replaceCredentials(call: HttpCall, obtain: () => Promise<Partial<
     context.parts.environment.masker.add(credentials.token);
     session.change(request, credentials);
     session.state = 'signed in';
+    session.signedInBy = strategyOf(request);
     session.dropHeadersLike(request);
   } catch (error) {
     signOut(call);
