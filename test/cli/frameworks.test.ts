@@ -25,6 +25,7 @@ const PROJECTS = {
     },
     /database +SQLite/,
     /set-up +python3 manage\.py migrate/,
+    /each sandbox starts with a copy of its rows/,
   ],
   FastAPI: [
     { 'requirements.txt': 'fastapi', 'shop/main.py': 'app = FastAPI()', 'alembic.ini': '' },
@@ -105,6 +106,18 @@ test("init follows workspaces to the server, and reads that package's dotenv fil
   });
   expect(config).toContain("WARDEN_SERVER_START='cd parts/shop && npm run start'");
   expect(said).toMatch(/parts\/shop\/\.env[\s\S]*PostgreSQL[\s\S]*4100[\s\S]*front end in parts\/site is not started/);
+});
+
+test.each([
+  {
+    'manage.py': 'import django',
+    'settings.py': 'EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"',
+  },
+  { artisan: '', '.env': 'MAIL_MAILER=log' },
+  { 'bin/rails': '', 'config/environments/development.rb': 'config.action_mailer.delivery_method = :letter_opener' },
+  { 'mix.exs': '{:phoenix, "1"}', 'config/config.exs': 'config :shop, Shop.Mailer, adapter: Swoosh.Adapters.Local' },
+])('init names a setting that keeps mail from any server, in project %#', async (files) => {
+  expect((await initialised(files)).said).toMatch(/The app sends no mail to a server \(\w.*WARDEN_FAKES/);
 });
 
 test('init writes no server where two programs could be the server', async () => {

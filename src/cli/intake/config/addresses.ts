@@ -96,11 +96,10 @@ export class Addresses {
             `ENV_FILES=(${words(own)})`,
             `if [ -f ${later} ]; then ENV_FILES=(${[later, words(own)].join(' ').trim()}); fi`,
           ];
-    draft.set('These give the addresses, and the commands below get their values.', [
-      ...lines,
-      ...(example ? [`WARDEN_ENV_EXAMPLE=${shellQuote(example)}`] : []),
-      'WARDEN_LOAD_ENV=1',
-    ]);
+    draft.set(
+      "These are the app's dotenv files, if it has any. warden takes addresses from them, and passes their values to the commands below.",
+      [...lines, ...(example ? [`WARDEN_ENV_EXAMPLE=${shellQuote(example)}`] : []), 'WARDEN_LOAD_ENV=1'],
+    );
     const others = otherExamples.length > 0 ? ` The project also has ${otherExamples.join(' and ')}.` : '';
     if (standsIn)
       draft.toDo.push(

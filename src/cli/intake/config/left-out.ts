@@ -91,6 +91,10 @@ export function databasesLeftOut(
       notStarted({ title: chosen.engine, address: addressOf(chosen.engine, project), from: chosen.from }) + migration,
     );
   }
+  if (chosen?.engine === 'SQLite')
+    lines.push(
+      'If you have a SQLite file of your own, each sandbox starts with a copy of its rows. For an empty database, have the config name another file for the app',
+    );
   if (isAssumed) lines.push(`Nothing says which database ${chosen?.from} is for, so it is taken to be PostgreSQL`);
   if (!hasAddress && (chosen ? chosen.engine === 'PostgreSQL' : migrate))
     lines.push(
@@ -117,7 +121,13 @@ export function databasesLeftOut(
 export function servicesLeftOut(project: Project, { workers }: Commands, hasRedis: boolean): string[] {
   const client = dependenciesOf(project.app?.folder ?? project.root).find(({ text }) => /redis|celery/i.test(text));
   const mayUseRedis = !hasRedis && (client || Object.keys(workers).length > 0);
+  const diversion = project.app?.framework.mailDiversion?.(project.app.folder, project.dotenv.values);
   return [
+    ...(diversion
+      ? [
+          `The app sends no mail to a server (${diversion}). To check mail, have the app use SMTP, and list that server in WARDEN_FAKES`,
+        ]
+      : []),
     ...(mayUseRedis
       ? [`No address of Redis was found. If the app${client ? '' : "'s worker"} needs it, set REDIS_URL`]
       : []),

@@ -42,6 +42,12 @@ export function djangoRedis(folder: Folder): { url: string; from: string } | und
   return found.at(-1);
 }
 
+export function djangoMailDiversion(folder: Folder): string | undefined {
+  const diverting = /^EMAIL_BACKEND *= *\(?\s*['"]django\.core\.mail\.backends\.(?!smtp)/m;
+  const last = settingsOf(folder).findLast(({ text }) => /^EMAIL_BACKEND\b/m.test(text));
+  return last && diverting.test(last.text) ? `EMAIL_BACKEND in ${last.from}` : undefined;
+}
+
 function settingsPathOf(folder: Folder): string {
   const module = /DJANGO_SETTINGS_MODULE['"],\s*['"]([\w.]+)/.exec(folder.text('manage.py'))?.[1] ?? 'settings';
   return module.replaceAll('.', '/');

@@ -35,6 +35,8 @@ export interface Framework {
   databaseQuery?: string;
   /** Reads the address of Redis from the framework's own settings. */
   redis?(folder: Folder): { url: string; from: string } | undefined;
+  /** Names the setting that sends mail elsewhere than to an SMTP server, such as to the console. */
+  mailDiversion?(folder: Folder, values: Variables): string | undefined;
 }
 
 export interface App {

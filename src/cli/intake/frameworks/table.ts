@@ -1,7 +1,8 @@
 // Every framework that `warden init` knows. The first row that marks a folder is that folder's framework.
 
 import { enginesIn } from './database.ts';
-import { djangoDatabase, djangoRedis, manage, workersOfDjango } from './django.ts';
+import { djangoDatabase, djangoMailDiversion, djangoRedis, manage, workersOfDjango } from './django.ts';
+import type { Folder } from './folder.ts';
 import type { Framework } from './framework.ts';
 import { buildOfGo, goFromProcfile, portOfGo, servesHttp, startOfGo } from './go.ts';
 import * as node from './node.ts';
@@ -19,6 +20,14 @@ const NODE = {
   database: node.prismaDatabase,
 };
 
+/** Makes a reader that names the pattern's first group, if the file has the pattern. */
+function settingIn(file: string, pattern: RegExp): (folder: Folder) => string | undefined {
+  return (folder) => {
+    const setting = pattern.exec(folder.text(file))?.[1];
+    return setting && `${setting} in ${folder.pathOf(file)}`;
+  };
+}
+
 /** Node's rows come last, since beside another framework a package.json only builds the assets. */
 export const FRAMEWORKS: Framework[] = [
   {
@@ -31,6 +40,7 @@ export const FRAMEWORKS: Framework[] = [
     port: '8000',
     database: djangoDatabase,
     redis: djangoRedis,
+    mailDiversion: djangoMailDiversion,
   },
   {
     name: 'FastAPI',
@@ -61,6 +71,7 @@ export const FRAMEWORKS: Framework[] = [
     workers: (folder) => (hasGem(folder, 'sidekiq') ? { worker: 'bundle exec sidekiq' } : undefined),
     port: '3000',
     database: railsDatabase,
+    mailDiversion: settingIn('config/environments/development.rb', /^[^#\n]*\b(delivery_method) *= *:(?!smtp)/m),
   },
   {
     name: 'Laravel',
@@ -77,6 +88,7 @@ export const FRAMEWORKS: Framework[] = [
       const usual = /'default' *=> *env\('DB_CONNECTION', *'(\w+)/.exec(folder.text(file))?.[1];
       return { engine: enginesIn(DB_CONNECTION ?? usual ?? '')[0], from: DB_CONNECTION ? 'DB_CONNECTION' : file };
     },
+    mailDiversion: (_, { MAIL_MAILER = '' }) => (/^(log|array)$/.test(MAIL_MAILER) ? 'MAIL_MAILER' : undefined),
   },
   {
     name: 'Phoenix',
@@ -86,6 +98,7 @@ export const FRAMEWORKS: Framework[] = [
     build: 'mix compile',
     port: portOfPhoenix,
     database: phoenixDatabase,
+    mailDiversion: settingIn('config/config.exs', /^[^#\n]*\b(Swoosh\.Adapters\.Local)\b/m),
   },
   {
     name: 'Spring Boot',
