@@ -21,7 +21,7 @@ const BY_FORM = 'WARDEN_AUTH_STRATEGY=form WARDEN_AUTH_SIGNIN_URL=/login/';
 
 /** `codeFor` gives a plan's bash for a size. */
 const planOf =
-  (codeFor, { configFor, status = 0, isChild } = {}) =>
+  (codeFor, { configFor, failures = 0, isChild } = {}) =>
   async (size, way) => {
     const code = LIBRARIES + codeFor(size);
     const cwd = folder({
@@ -32,12 +32,13 @@ const planOf =
       'server.cjs': SERVER,
     });
     const env = { ...way, DATABASE_URL: await databaseWith('create table rows (id int, text text)') };
-    return warden('run', { cwd, env, status, gives: new RegExp(`Total: \\d+ passed, ${status} failed`) });
+    const gives = new RegExp(`Total: \\d+ passed, ${failures} failed`);
+    return warden('run', { cwd, env, status: failures > 0 ? 1 : 0, gives });
   };
 
 const loop = (line, { first = '', ...options } = {}) =>
   planOf((size) => `${first}warden_http GET /3\nfor ((i = 0; i < ${size}; i++)); do ${line}; done`, options);
-const failing = (codeFor, options) => planOf(codeFor, { ...options, status: 1 });
+const failing = (codeFor, options) => planOf(codeFor, { ...options, failures: 1 });
 const streaming = (mb) => `warden_stream '/${mb}0000?open' '"id":${mb * 10_000 - 1},' && warden_pass a`;
 const REQUEST = 'warden_http GET /9; warden_status_eq "c$i" 200';
 const PATTERN = `warden_json_like "c$i" '{"id":"<integer>"}' '.[1]'`;
@@ -117,6 +118,12 @@ warden_sql_eq a ${rows} 'select count(*) from rows'; warden_psql_exec 'truncate 
       configFor: (mb) =>
         `WARDEN_SERVICES=(loud); WARDEN_LOUD_START='yes "GET /items/7 200 in 3 ms for a user agent of some length" | head -c ${mb}000000; touch logged; sleep 999'`,
     }),
+  ],
+  [
+    'failed checks, beside a service',
+    'failures',
+    100,
+    (size, way) => loop('warden_http GET /9; warden_status_eq "c$i" 201', { failures: size })(size, way),
   ],
   [
     'a browser fills, clicks and checks',

@@ -106,6 +106,7 @@ try {
     'And sealed, with reuse, one job': ours('--isolate', PLANS),
     'And two jobs': ours('--isolate --jobs 2', PLANS),
     'And four jobs': ours('--isolate --jobs 4', PLANS),
+    'Two jobs, with a fresh sandbox for each plan': ours('--isolate --jobs 2', PLANS, { reuse: 0 }),
   });
 
   const quick = PLANS.map((each) => ({ ...each, waits: false }));
