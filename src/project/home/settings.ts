@@ -13,7 +13,10 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['DESTRUCTIVE', '`1` makes every run need `--destructive`'],
     ['ENV_FILES=(…)', 'Dotenv files, for `warden_load_env` and for addresses that the config leaves unset'],
     ['WARDEN_ENV_EXAMPLE', 'An example dotenv file, which stands in while no file of `ENV_FILES` exists in its folder'],
-    ['WARDEN_SECRETS_FILE=~/.config/robin/warden-secrets.sh', "This machine's secrets"],
+    [
+      'WARDEN_SECRETS_FILE=~/.config/robin/warden-secrets.sh',
+      "The file with this machine's secrets. The default is the bash warden's path, and `init` writes a path with your project's name",
+    ],
     ['WARDEN_NOT_SECRET=(…)', 'Globs of names that only look like secrets'],
     ['WARDEN_SERVER_LOG', 'A log for `warden_halt` to show'],
     ['WARDEN_DEBUG', '`1` adds a stack trace to errors, and names each set-up and teardown with its time'],

@@ -84,7 +84,7 @@ function describeCommit({ commit, dirty }: Pick<Landmark, 'commit' | 'dirty'>): 
 
 export function describeChange(kind: ChangeKind, { previous, recent }: Change): string {
   if (kind === 'flaky') return statusLine(recent);
-  return previous ? `(${previous.status} in ${cell(previous.run)})` : '(its first run)';
+  return previous ? `(${previous.status} in ${cell(previous.run)})` : '(in no earlier run)';
 }
 
 export function describeMove({ previous, value, change }: Move): string {

@@ -21,7 +21,9 @@ export function whatHeldBack(jobs: readonly Timed[], atOnce: number, totalMs: nu
     costs.set(cause, { ms: before.ms + ms, count: before.count + count });
   }
   costs.set('the set-ups and the start of shared services', { ms: setUpMs, count: 0 });
+  // A plan's time includes a sandbox that was started ahead, so a cause can add up to more than the run.
   return [...costs]
+    .map(([cause, { ms, count }]) => [cause, { ms: Math.min(ms, totalMs), count }] as const)
     .filter(([, { ms }]) => ms > 0 && ms >= totalMs * NOTABLE)
     .sort(([, a], [, b]) => b.ms - a.ms)
     .slice(0, 3)

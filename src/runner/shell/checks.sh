@@ -21,10 +21,11 @@ _warden_match() {
     warden_fail _usage "warden_match was given an empty expression for $1, which anything would match"
   elif ((_warden_status == 0)); then
     warden_pass "$1"
+  elif ((_warden_status > 1)); then
+    warden_fail _usage "warden_match was given /$2/ for $1, which is not a valid regular expression"
   else
     WARDEN_FAIL=$((WARDEN_FAIL + 1))
-    ((_warden_status == 1)) && _warden_status="no match for /$2/" || _warden_status="/$2/ is not a valid regular expression"
-    _warden_send_failure "name=$1" "detail=$_warden_status" "actual=$3"
+    _warden_send_failure "name=$1" "detail=no match for /$2/" "actual=$3"
   fi
 }
 

@@ -17,7 +17,7 @@ import type { Scripts } from './scripts.ts';
 const SIGPIPE = 141;
 /** The status of a search that finds nothing, and of xargs around one. */
 const NO_MATCH = [1, 123];
-const ADVICE = 'If that may happen, handle it with `||` or `if`';
+const ADVICE = 'If the plan expects that, handle it with `||` or `if`';
 
 export interface Started extends Trace {
   pid: number;

@@ -10,6 +10,7 @@ import { UNSEEN_VALUE } from '../core/unseen.ts';
 import { compareNumbers } from '../json/exact.ts';
 
 const OPEN = '-';
+const WHOLE_PAGE = /^\s*<(!doctype html|html)\b/i;
 
 function partCheck(name: `warden_${string}`, summary: string, isWanted: boolean): Declaration {
   return check({
@@ -17,11 +18,15 @@ function partCheck(name: `warden_${string}`, summary: string, isWanted: boolean)
     parameters: { id: TEXT, part: BYTES, actual: VALUE_BYTES },
     summary,
     shell: IN_CHILD,
-    find({ id, part, actual }, { request }) {
+    async find({ id, part, actual }, { request, context }) {
       if (!part) throw new UsageError(`${name} was given an empty part for ${id}, which any text holds`);
       if (!actual && !isWanted && request.text('child')) return { detail: UNSEEN_VALUE };
       if (actual.includes(part) === isWanted) return undefined;
-      return { detail: `it ${isWanted ? 'lacks' : 'contains'} '${fromBytes(part)}'`, actual: fromBytes(actual) };
+      const detail = `the value ${isWanted ? 'lacks' : 'contains'} '${fromBytes(part)}'`;
+      // The start of a page is only its head, which says nothing about the words that are missing.
+      if (!(isWanted && WHOLE_PAGE.test(actual)) || /[<>=]/.test(part)) return { detail, actual: fromBytes(actual) };
+      const { htmlAsText } = await import('../http/html-text.ts');
+      return { detail: `${detail}. As text`, actual: htmlAsText(context.mask(fromBytes(actual))) };
     },
   });
 }

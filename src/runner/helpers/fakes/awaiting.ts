@@ -24,7 +24,8 @@ export async function awaitItem<Item>(
   const { journal } = fakesOf(context);
   const exchanges = exchangesOf(context);
   const exchange = exchanges.begin(request);
-  Object.assign(exchange, { title: `The ${kind.noun}`, problem: `no ${kind.noun} has fitted the pattern` });
+  exchange.title = `The ${kind.noun}`;
+  exchange.absence = `there is no ${kind.noun} to read, since ${request.name} found none that fits`;
   const fits = (item: Item): boolean => pattern(kind.asJson(item), []).length === 0;
   const found = await latestThat(fits, kind.itemsIn(journal), journal, seconds, context.signalOf(request));
   if (found) {

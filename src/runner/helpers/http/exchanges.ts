@@ -35,6 +35,8 @@ export class Exchange {
   response?: Response;
   /** This gives the reason when there is no response. */
   problem = 'it was cut short';
+  /** A call or a mail that never came is no request, so these words then stand for the whole reason. */
+  absence?: string;
 
   constructor(
     readonly id: string,
@@ -45,7 +47,11 @@ export class Exchange {
 
   get answer(): Response {
     if (this.response) return this.response;
-    throw new HelperError(`the request got no complete answer (${this.problem})`);
+    throw new HelperError(this.whyUnanswered);
+  }
+
+  private get whyUnanswered(): string {
+    return this.absence ?? `the request got no complete answer (${this.problem})`;
   }
 
   /** Describes the exchange for a failure's report. The text may hold secrets, so it must still be masked and cut. */
@@ -56,7 +62,7 @@ export class Exchange {
     );
     const lines = [
       sent && `> ${sent.includes('\0') ? '(bytes that are not text)' : sent.slice(0, SENT_SHOWN)}`,
-      `< ${response ? [response.status, ...notable].filter(Boolean).join('; ') : `the request got no complete answer (${this.problem})`}`,
+      `< ${response ? [response.status, ...notable].filter(Boolean).join('; ') : this.whyUnanswered}`,
       response?.readable(mask),
     ];
     return {

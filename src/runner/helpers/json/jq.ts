@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import { HelperError } from '../../../base/errors.ts';
+import { HelperError, UsageError } from '../../../base/errors.ts';
 import { PACKAGE_ROOT } from '../../../base/installation.ts';
 import type { Outcome, Task } from './jq-worker.ts';
 
@@ -95,6 +95,10 @@ async function inProgram({ text, filter, flags }: Task, cancelSignal: AbortSigna
   return stdout;
 }
 
-function filterError(said: string): HelperError {
-  return new HelperError(`the filter failed: ${said.replace(/^jq: error( \(at .*?\))?:? ?/, '').split('\n', 1)[0]}`);
+/** A filter that does not compile would fail on any input, so no wait and no known bug can excuse it. */
+function filterError(said: string): HelperError | UsageError {
+  const cause = said.replace(/^jq: error( \(at .*?\))?:? ?/, '').split('\n', 1)[0];
+  return /^jq: \d+ compile errors?$/m.test(said)
+    ? new UsageError(`the jq filter cannot be read: ${cause?.replace(/ at <top-level>.*/, '')}`)
+    : new HelperError(`the filter failed: ${cause}`);
 }

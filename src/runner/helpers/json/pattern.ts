@@ -1,6 +1,6 @@
 // Reads the patterns of `warden_json_like`, `warden_json_has` and `warden_json_each`.
 import { UsageError } from '../../../base/errors.ts';
-import { extendedPattern, shorten } from '../../../base/text.ts';
+import { extendedPattern, plural, shorten } from '../../../base/text.ts';
 import { areEqual, digitsOf, isObject, isWhole, type Json, parseExactly, written } from './exact.ts';
 import { type Path, pathText } from './path.ts';
 
@@ -43,7 +43,7 @@ function compile(pattern: Json): Pattern {
     return (found, path) => {
       if (!Array.isArray(found)) return differs(found, path);
       const length =
-        found.length === items.length ? [] : differs(found, path, `a list of ${items.length}, not of ${found.length}`);
+        found.length === items.length ? [] : differs(found, path, `a list of exactly ${plural(items.length, 'item')}`);
       return [...length, ...items.slice(0, found.length).flatMap((item, at) => item(found[at], [...path, at]))];
     };
   }

@@ -78,7 +78,10 @@ export class Queries {
 }
 
 export function urlIn({ DATABASE_URL: url }: Variables): string {
-  if (!url) throw new HelperError('DATABASE_URL is not set; source "$WARDEN_ENV_FILE" first, or set it in the config');
+  if (!url)
+    throw new HelperError(
+      'DATABASE_URL is not set. The SQL helpers read only PostgreSQL, so set its address in the config. For SQLite, call the sqlite3 program',
+    );
   return url;
 }
 
