@@ -30,7 +30,15 @@ export interface Mail {
   text: string;
   html: string;
   links: string[];
-  attachments: { name: string; type: string; bytes: number }[];
+  attachments: Attachment[];
+}
+
+/** Only a file whose type is one of text has `text`. */
+export type Attachment = { name: string; type: string; bytes: number; text?: string };
+
+export function attachmentOf(name: string, type: string, content: Buffer): Attachment {
+  const isText = /^text\/|[/+](json|xml|x-ndjson)$/i.test(type);
+  return { name, type, bytes: content.length, ...(isText && { text: content.toString() }) };
 }
 
 export class Journal {
@@ -79,8 +87,11 @@ export class Journal {
 
   /** Returns what a failure should say of clients that did not trust the fakes. */
   describeDistrust(): string | undefined {
-    if (this.distrusted.size === 0) return undefined;
-    return `A client broke off its TLS handshake with the fake of ${[...this.distrusted].join(', ')}, so it has probably refused the certificate. If it has its own list of authorities, add the file $WARDEN_FAKES_CERTIFICATE to that list.`;
+    // Chromium breaks off its first handshake, and then accepts the certificate.
+    const ofBrowser = this.calls.filter(({ headers }) => headers['user-agent']?.includes('Chrome/'));
+    const origins = [...this.distrusted].filter((origin) => !ofBrowser.some((call) => call.origin === origin));
+    if (origins.length === 0) return undefined;
+    return `A client broke off its TLS handshake with the fake of ${origins.join(', ')}, so it has probably refused the certificate. If it has its own list of authorities, add the file $WARDEN_FAKES_CERTIFICATE to that list.`;
   }
 
   private refuse(why: string): string {

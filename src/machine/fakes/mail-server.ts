@@ -6,7 +6,7 @@ import PostalMime from 'postal-mime';
 import { SMTPServer, type SMTPServerDataStream, type SMTPServerEnvelope } from 'smtp-server';
 import type { FakeAddress } from './addresses.ts';
 import type { Desk } from './desk.ts';
-import type { Mail } from './journal.ts';
+import { attachmentOf, type Mail } from './journal.ts';
 import { wholeBody } from './whole-body.ts';
 
 const TOO_MUCH = 552;
@@ -47,9 +47,13 @@ async function receive(
   const { journal, secrets } = desk;
   for (const link of mail?.links ?? []) secrets.inUrl(link);
   const excess = mail
-    ? journal.keep(journal.mails, mail, mail.text.length + mail.html.length)
+    ? journal.keep(journal.mails, mail, keptSizeOf(mail))
     : journal.refuseAsTooLarge(`a mail to ${origin}`);
   if (excess) throw Object.assign(new Error(excess), { responseCode: TOO_MUCH });
+}
+
+function keptSizeOf({ text, html, attachments }: Mail): number {
+  return attachments.reduce((sum, file) => sum + (file.text?.length ?? 0), text.length + html.length);
 }
 
 async function mailOf(raw: Buffer, { mailFrom, rcptTo }: SMTPServerEnvelope): Promise<Mail> {
@@ -61,11 +65,9 @@ async function mailOf(raw: Buffer, { mailFrom, rcptTo }: SMTPServerEnvelope): Pr
     text,
     html,
     links: [...new Set([...linksInText(text), ...linksInHtml(html)])],
-    attachments: attachments.map(({ filename, mimeType, content }) => ({
-      name: filename ?? '',
-      type: mimeType,
-      bytes: Buffer.byteLength(content),
-    })),
+    attachments: attachments.map(({ filename, mimeType, content }) =>
+      attachmentOf(filename ?? '', mimeType, Buffer.from(content as ArrayBuffer)),
+    ),
   };
 }
 

@@ -45,6 +45,17 @@ eitherWay(({ test, make, isSealed }) => {
     await expectCases(home, { ...Object.fromEntries(cases), kept }, { first: FIRST });
   }, ['curl', 'ruby', 'python3', 'chromium-headless-shell']);
 
+  test("a page gets its script from a fake, and its failure does not blame the fake's certificate", async () => {
+    const code = `source "$WARDEN_LIB/browser.sh"; echo 'document.write("from the CDN")' >app.js
+warden_fake GET "$PAY/app@*/app.js" 200 --file app.js -H 'Content-Type: text/javascript'
+warden_fake GET "$HOOKS/" 200 "<script src=$PAY/app@2/app.js></script>" -H 'Content-Type: text/html'
+warden_browser_open "$HOOKS/"; warden_page_has a 'from the CDN'; warden_fail b`;
+    const home = await faking('', { 'plans/a.md': plan(FIRST + code) });
+    const { output } = await home.warden('run');
+    expect(home.results(), output).toEqual(['pass a', 'fail b']);
+    expect(output).not.toContain('handshake');
+  }, ['openssl', 'chromium-headless-shell']);
+
   test('secrets in calls and mail are masked, and the plan gets their values', async () => {
     const code = `warden_fake POST "$PAY/a" 200; id=$RANDOM$RANDOM$RANDOM; echo "$id" >.warden/logs/id
 curl -s "$PAY/a?api_key=one$id" -H "Authorization: Bearer two$id" --json "{\\"password\\":\\"three$id\\"}"

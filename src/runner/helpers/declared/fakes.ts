@@ -3,7 +3,7 @@
 import type { Declaration } from '../core/declare.ts';
 import { check, command } from '../core/declare.ts';
 import { BYTES, rest, SECONDS, shownAs, TEXT, withDefault } from '../core/parameters.ts';
-import { NEW_RESPONSE } from '../core/shell-facts.ts';
+import { NEW_RESPONSE, WORKING_FOLDER } from '../core/shell-facts.ts';
 import { fakesOf, giveAnswer } from '../fakes/giving.ts';
 import { CALLS, type Kind, MAILS } from '../fakes/items.ts';
 import { written } from '../json/exact.ts';
@@ -37,10 +37,11 @@ export const FAKE_HELPERS: Declaration[] = [
       method: TEXT,
       url: TEXT,
       status: TEXT,
-      more: shownAs('[body] [--times n] [--delay seconds] [-H header]…', rest(BYTES, 0)),
+      more: shownAs('[body | --file path] [--times n] [--delay seconds] [-H header]…', rest(BYTES, 0)),
     },
     summary: 'Gives a fake its answer for that method and path. The status `drop` closes the connection',
-    run: (args, { context }) => giveAnswer(args, context),
+    shell: WORKING_FOLDER,
+    run: giveAnswer,
   }),
   waiter('warden_called', CALLS),
   waiter('warden_mailed', MAILS),

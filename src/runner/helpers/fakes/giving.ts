@@ -1,13 +1,17 @@
 // Reads the arguments of `warden_fake`, and gives that answer to the plan's fakes.
 
+import { statSync } from 'node:fs';
 import { HelperError, UsageError } from '../../../base/errors.ts';
 import { asNumber, type Bytes, fromBytes, isJson } from '../../../base/text.ts';
 import { isSameAddress } from '../../../machine/addresses/reachable.ts';
 import { type FakeAddress, fakeAddressOf, isForMail } from '../../../machine/fakes/addresses.ts';
 import type { FakeAnswer } from '../../../machine/fakes/answers.ts';
 import type { Fakes } from '../../../machine/fakes/fakes.ts';
+import { LIMITS } from '../../../machine/fakes/journal.ts';
 import type { HelperContext } from '../core/context.ts';
+import type { Invocation } from '../core/declare.ts';
 import { headerIn, readHeader } from '../http/options.ts';
+import { PlanFiles } from '../http/plan-files.ts';
 
 const LONGEST_DELAY_SECONDS = 86_400;
 
@@ -24,14 +28,14 @@ export function fakesOf({ parts: { environment } }: HelperContext): Fakes {
 
 export function giveAnswer(
   { method, url, status, more }: { method: string; url: string; status: string; more: Bytes[] },
-  context: HelperContext,
+  { request, context }: Invocation,
 ): void {
   const fakes = fakesOf(context);
   if (!/^[A-Za-z-]+$/.test(method)) throw new UsageError(`warden_fake takes a method such as POST, not '${method}'`);
   if (!/^([2-5]\d\d|drop)$/.test(status))
     throw new UsageError(`warden_fake takes a status from 200 to 599, or drop, not '${status}'`);
   const { origin } = fakeFor(url, fakes, context);
-  const extras = extrasIn(more);
+  const extras = extrasIn(more, new PlanFiles(context.parts.environment.machine, request.text('cwd')));
   const text = extras.body.toString();
   if (!headerIn(extras.headers, 'content-type') && isJson(text))
     extras.headers.push(['Content-Type', 'application/json']);
@@ -54,20 +58,30 @@ function fakeFor(url: string, fakes: Fakes, { parts: { environment } }: HelperCo
   throw new UsageError(`${wanted.origin} is not in WARDEN_FAKES, which has ${listed}`);
 }
 
-function extrasIn(given: readonly Bytes[]): Extras {
+function extrasIn(given: readonly Bytes[], files: PlanFiles): Extras {
   const words = [...given];
   const bodies: Bytes[] = [];
   const extras: Omit<Extras, 'body'> = { headers: [], delayMs: 0 };
   for (let word = words.shift(); word !== undefined; word = words.shift()) {
     if (word === '--times') extras.times = timesIn(words.shift() ?? '');
     else if (word === '--delay') extras.delayMs = 1000 * secondsIn(words.shift() ?? '');
+    else if (word === '--file') bodies.push(contentOf(words.shift() ?? '', files));
     else if (word === '-H') extras.headers.push(headerOf(words.shift() ?? ''));
     else if (/^--?[A-Za-z][\w=.-]*$/.test(word))
-      throw new UsageError(`warden_fake has no option ${word}; it has --times n, --delay seconds and -H header`);
+      throw new UsageError(
+        `warden_fake has no option ${word}; it has --file path, --times n, --delay seconds and -H header`,
+      );
     else bodies.push(word);
   }
   if (bodies.length > 1) throw new UsageError('warden_fake takes one body. Is it not quoted?');
   return { ...extras, body: Buffer.from(bodies[0] ?? '', 'latin1') };
+}
+
+function contentOf(name: Bytes, files: PlanFiles): Bytes {
+  if (!name || files.isSendersOwn(name)) throw new UsageError('--file takes the path of a plain file');
+  if (files.trying('read', name, (path) => statSync(path).size) > LIMITS.itemMb * 1e6)
+    throw new HelperError(`${fromBytes(name)} is over the limit of ${LIMITS.itemMb} MB`);
+  return files.read(name);
 }
 
 function timesIn(word: Bytes): number {
