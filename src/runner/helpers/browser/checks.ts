@@ -14,7 +14,7 @@ export async function has(call: PageCall, text: string, target: string | undefin
     (page) => textsIn(page, target),
     (texts) => holds(texts, text),
   );
-  if (holds(seen, text)) return undefined;
+  if (holds(seen, text)) return void call.tab.recognisePage();
   if (target !== undefined && seen.length === 0) return notOne(call, target, []);
   const inLowerCase = seen.map(({ written }) => ({ written: written.toLowerCase(), shown: '' }));
   const hint = holds(inLowerCase, text.toLowerCase()) ? ', except in another case' : '';
@@ -27,7 +27,7 @@ export async function lacks(call: PageCall, text: string, target: string | undef
   const isThere = (texts: SeenText[]): boolean => (target === undefined ? !isBlank(texts) : texts.length > 0);
   const isGone = (texts: SeenText[]): boolean => isThere(texts) && !holds(texts, text);
   const seen = await call.watchWhenQuiet((page) => textsIn(page, target), isGone);
-  requireGoodPage(call, await call.ask(framesOf));
+  await requirePageForAbsence(call);
   if (isGone(seen)) return undefined;
   if (target === undefined && isBlank(seen)) return { detail: `the page is blank ${call.waited}` };
   if (target !== undefined && seen.length === 0) return notOne(call, target, []);
@@ -44,7 +44,7 @@ export async function count(call: PageCall, expected: number, target: string): P
   };
   // The right number may only be on the way to a wrong one, as when rows are still coming.
   const actual = await call.watchWhenQuiet(look, (seen) => seen === expected);
-  if (expected === 0) requireGoodPage(call, await call.ask(framesOf));
+  if (expected === 0) await requirePageForAbsence(call);
   if (actual === undefined) return outer ? notOne(call, outer, []) : { detail: `the page is blank ${call.waited}` };
   if (actual === expected) return undefined;
   return { detail: `the number of ${target} ${call.waited}`, expected: String(expected), actual: String(actual) };
@@ -93,6 +93,16 @@ async function notOne(call: PageCall, target: string, matches: readonly Matches[
 export function requireGoodPage({ tab }: PageCall, frames?: readonly Frame[]): void {
   const bad = tab.serverErrorIn(frames);
   if (bad) throw new HelperError(`the page is not there, since ${bad.url()} answered ${bad.status()}`);
+}
+
+/** A mistyped or renamed path would otherwise keep every check for an absence green. */
+async function requirePageForAbsence(call: PageCall): Promise<void> {
+  requireGoodPage(call, await call.ask(framesOf));
+  const missing = call.tab.unknownNotFound;
+  if (missing)
+    throw new HelperError(
+      `the page is not there, since ${missing.url()} answered 404. If the plan expects that, check that page's text first with warden_page_has`,
+    );
 }
 
 function isBlank(texts: readonly SeenText[]): boolean {

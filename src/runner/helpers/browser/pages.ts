@@ -148,7 +148,7 @@ export class Pages implements OpenPages {
     this.reported.add(message);
     const fault = {
       name: '_page',
-      message: `the page has an uncaught error, which WARDEN_BROWSER_IGNORE does not match: ${text}`,
+      message: `the page has an uncaught error: ${text}\nTo accept an error, match it with WARDEN_BROWSER_IGNORE.`,
       lines: this.context.linesOf(request),
       lateEvidence: this.evidenceOf(tab, call),
     } as const;

@@ -28,6 +28,10 @@ export function click(call: PageCall, target: string): Promise<void> {
   return act(call, target, (element, limit) => element.click(limit));
 }
 
+export function hover(call: PageCall, target: string): Promise<void> {
+  return act(call, target, (element, limit) => element.hover(limit));
+}
+
 export function fill(call: PageCall, target: string, text: string): Promise<void> {
   const { masker } = call.http.context.parts.environment;
   return act(call, target, async (element, limit) => {

@@ -14,6 +14,8 @@ export class Tab {
   readonly cookies: CookieLink;
   /** A step has failed on this answer, so the plan knows that it is on an error page. */
   private reportedError?: Response;
+  /** A check has found its text in this document, so the plan knows which page that is. */
+  private recognised?: Response;
   private readonly crashed = new WeakSet<Page>();
   /** These documents have loaded, or lack only some picture that has not come in time. */
   private readonly complete = new WeakSet<Response>();
@@ -55,6 +57,16 @@ export class Tab {
     return frames
       .map((frame) => frame && this.traffic.documentOf(frame))
       .find((answer) => answer && answer.status() >= 500 && answer !== this.reportedError);
+  }
+
+  recognisePage(): void {
+    this.recognised = this.traffic.documentOf(this.page.mainFrame());
+  }
+
+  /** Returns the 404 that brought the page, unless the plan has recognised that page. */
+  get unknownNotFound(): Response | undefined {
+    const answer = this.traffic.documentOf(this.page.mainFrame());
+    return answer?.status() === 404 && answer !== this.recognised ? answer : undefined;
   }
 
   /** Fails the step that has led to a server's error page. */

@@ -83,6 +83,12 @@ const STEPS: Declaration[] = [
     run: ({ target }, call) => steps.click(call, target),
   }),
   step({
+    name: 'warden_browser_hover',
+    parameters: { target: TEXT },
+    summary: 'Moves the mouse over the target',
+    run: ({ target }, call) => steps.hover(call, target),
+  }),
+  step({
     name: 'warden_browser_fill',
     parameters: { target: TEXT, text: TEXT },
     summary: "Replaces a field's text",
