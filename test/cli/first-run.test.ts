@@ -16,6 +16,16 @@ testWith('bwrap')('the first plan asks for the server that init found', async ()
   expect(home.results().at(-1)).toBe('fail _service');
 });
 
+testWith('bwrap')("the first plan follows a guest's redirect to a broken page", async () => {
+  const server = `require('http').createServer(({ url }, reply) =>
+    reply.writeHead(url === '/' ? 302 : 500, { location: '/login' }).end()).listen(process.env.PORT)`;
+  const home = project({ ...APP, '../server.cjs': server });
+  await home.warden('init');
+  const { status, stdout } = await home.warden('run');
+  expect([status, stdout]).toEqual([1, expect.stringMatching(/GET \S+\/login/)]);
+  expect(stdout, "npm's search for its own updates is no cause").not.toMatch(/A program asked for/);
+});
+
 testWith('bwrap')('an example stands in without its blanks and placeholders, until there is a .env', async () => {
   const home = project({ ...APP, '../.env.example': 'SHOP=corner\nBLANK=\nTHEME=change-me' });
   await home.warden('init');
@@ -53,7 +63,7 @@ WARDEN_BUILD='{ cat source; psql -Atc "table jars"; } >built'`,
   const again = await home.write({ '../source': 'two ' }).warden('run');
   expect([again.status, again.output, home.observed().built]).toEqual([
     0,
-    expect.stringMatching(/did not run/),
+    expect.stringMatching(/are unchanged/),
     'two 12',
   ]);
 });

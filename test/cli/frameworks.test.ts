@@ -120,6 +120,11 @@ test.each([
   expect((await initialised(files)).said).toMatch(/The app sends no mail to a server \(\w.*WARDEN_FAKES/);
 });
 
+test('init names the mail and the services that only the dependencies show', async () => {
+  const { said } = await initialised({ 'requirements.txt': 'Flask==3\nFlask-Mail==1\nelasticsearch==8', 'app.py': '' });
+  expect(said).toMatch(/library for mail.*WARDEN_FAKES[\s\S]*Elasticsearch \(requirements\.txt\) is not set up/);
+});
+
 test('init writes no server where two programs could be the server', async () => {
   const server = pack({ start: 'node app.js' });
   const { said, config } = await initialised({ 'apps/till/package.json': server, 'apps/shop/package.json': server });

@@ -125,9 +125,13 @@ export class Sandbox {
           if (!isDirectory(path)) rmSync(path, { force: true });
       });
       this.variables = { ...interior.variables, ...this.trustVariables() };
-      // Plans that run side by side must not drive one browser.
-      const browser = { AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}` };
-      const environment = { ...shells.environmentIn(machine, { ...this.variables, ...browser }), fakes: this.fakes };
+      const forTools = {
+        // Plans that run side by side must not drive one browser.
+        AGENT_BROWSER_SESSION: `warden-${Math.random().toString(36).slice(2, 10)}`,
+        // A failure would name npm's registry as a host that the app lacks.
+        npm_config_update_notifier: 'false',
+      };
+      const environment = { ...shells.environmentIn(machine, { ...this.variables, ...forTools }), fakes: this.fakes };
       const services = spec.services.map((service) => this.withOwnStart(service, interior, environment));
       const stack = new ServiceStack(shells.hostIn(environment, spec.name), { boots, isBesideUser: !spec.isSealed });
       this.stack = stack;

@@ -12,6 +12,14 @@ const GIT_FILES = {
   '.gitattributes': '# Branches only append to these, so a merge keeps the lines of both.\nruns/*.jsonl merge=union\n',
 };
 
+const ASKS_THE_SERVER = `source "$WARDEN_LIB/api.sh"
+
+warden_http GET /
+# Many apps send a guest on to another of their pages.
+next=$(warden_header location 2>/dev/null || true)
+if [[ $next == /[!/]* || $next == "$SERVER_URL"/* ]]; then warden_http GET "$SERVER_URL\${next#"$SERVER_URL"}"; fi
+warden_between "the server answers without an error" 200 499 "$(warden_status)"`;
+
 export function planText(frontMatter: string, title: string, code: string): string {
   return `${frontMatter}\n\n# ${title}\n\n\`\`\`bash\nset -uo pipefail\n${code}\n\`\`\`\n`;
 }
@@ -19,11 +27,7 @@ export function planText(frontMatter: string, title: string, code: string): stri
 /** Returns the first plan of a home, keyed by its path. A plan that asks for the server tries the whole config. */
 export function firstPlan(hasServer: boolean): Record<string, string> {
   const [tier, title, code] = hasServer
-    ? [
-        'needs-server',
-        'The server answers',
-        'source "$WARDEN_LIB/api.sh"\n\nwarden_http GET /\nwarden_between "the server answers without an error" 200 499 "$(warden_status)"',
-      ]
+    ? ['needs-server', 'The server answers', ASKS_THE_SERVER]
     : [
         'hermetic',
         'The plan runs in the project root',

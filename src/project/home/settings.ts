@@ -15,7 +15,7 @@ export const SETTINGS: Record<string, Setting[]> = {
     ['WARDEN_ENV_EXAMPLE', 'An example dotenv file, which stands in while no file of `ENV_FILES` exists in its folder'],
     [
       'WARDEN_SECRETS_FILE=~/.config/robin/warden-secrets.sh',
-      "The file with this machine's secrets. The default is the bash warden's path, and `init` writes a path with your project's name",
+      "The file with this machine's secrets. `init` sets a path with your project's name, and the default is for homes from warden 0.1.0",
     ],
     ['WARDEN_NOT_SECRET=(…)', 'Globs of names that only look like secrets'],
     ['WARDEN_SERVER_LOG', 'A log for `warden_halt` to show'],

@@ -62,6 +62,10 @@ export function writeServices(
     ...(address ? [`SERVER_URL=\${SERVER_URL:-${address}}`] : []),
     ...starts,
   ]);
+  draft.set(
+    'A crash that the app only logs fails no plan. To change that, turn these on, with a pattern for such a line.',
+    [...(server ? ['server'] : []), ...names].map((name) => `# ${settingName(name, 'FAIL_ON')}='^Traceback|Unhandled'`),
+  );
 }
 
 /** Returns the line that gives a setting these commands, or no line if there are none. */

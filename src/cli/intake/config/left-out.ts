@@ -11,10 +11,12 @@ import { startOf } from '../project/apps.ts';
 import { type Commands, findCommands, fromRoot } from '../project/commands.ts';
 import { type Databases, engineOfService } from '../project/databases.ts';
 import { dependenciesOf } from '../project/dependencies.ts';
+import { findMailServers } from '../project/mail.ts';
 import { findOtherServices, type OtherService } from '../project/other-services.ts';
 import type { Project } from '../project/project.ts';
 
 const SAMPLES = '{config,database,settings,secrets}.{*.sample,*.example,sample.*,example.*}';
+const MAIL_CLIENT = /nodemailer|\b(flask|fastapi|go)[-_]?mail|starter-mail/i;
 
 export function appsLeftOut(
   { app, otherApps, procfile, root, dotenv }: Project,
@@ -121,18 +123,28 @@ export function databasesLeftOut(
 export function servicesLeftOut(project: Project, { workers }: Commands, hasRedis: boolean): string[] {
   const client = dependenciesOf(project.app?.folder ?? project.root).find(({ text }) => /redis|celery/i.test(text));
   const mayUseRedis = !hasRedis && (client || Object.keys(workers).length > 0);
-  const diversion = project.app?.framework.mailDiversion?.(project.app.folder, project.dotenv.values);
   return [
-    ...(diversion
-      ? [
-          `The app sends no mail to a server (${diversion}). To check mail, have the app use SMTP, and list that server in WARDEN_FAKES`,
-        ]
-      : []),
+    ...mailLeftOut(project),
     ...(mayUseRedis
       ? [`No address of Redis was found. If the app${client ? '' : "'s worker"} needs it, set REDIS_URL`]
       : []),
     ...findOtherServices(project).map(notStarted),
   ];
+}
+
+function mailLeftOut(project: Project): string[] {
+  const { app, root, dotenv } = project;
+  const diversion = app?.framework.mailDiversion?.(app.folder, dotenv.values);
+  if (diversion)
+    return [
+      `The app sends no mail to a server (${diversion}). To check mail, have the app use SMTP, and list that server in WARDEN_FAKES`,
+    ];
+  const client = dependenciesOf(app?.folder ?? root).find(({ text }) => MAIL_CLIENT.test(text));
+  return client && findMailServers(project).size === 0
+    ? [
+        `${client.from} has a library for mail, and no mail server was found. To check mail, list the app's server in WARDEN_FAKES`,
+      ]
+    : [];
 }
 
 function notStarted({ title, address = 'HOST:PORT', from }: OtherService): string {

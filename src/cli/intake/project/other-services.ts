@@ -4,8 +4,10 @@ import { isLoopbackHost } from '../../../base/machine.ts';
 import type { Variables } from '../../../base/settings.ts';
 import { expanded } from '../../../project/home/dotenv.ts';
 import { engineOfUrl } from '../frameworks/database.ts';
+import type { Folder } from '../frameworks/folder.ts';
 import type { ComposeService } from './compose.ts';
 import { engineOfService } from './databases.ts';
+import { dependenciesOf } from './dependencies.ts';
 import { isMailCatcher } from './mail.ts';
 import type { Project } from './project.ts';
 import { isRedisService } from './redis.ts';
@@ -38,7 +40,7 @@ export interface OtherService {
   from: string;
 }
 
-export function findOtherServices({ compose, dotenv, root }: Project): OtherService[] {
+export function findOtherServices({ app, compose, dotenv, root }: Project): OtherService[] {
   const isOwnImage = ({ image, name }: ComposeService): boolean =>
     /^(app|web|api|server|backend|frontend|client|worker|celery.*|sidekiq|migrat.*)$/.test(name) ||
     /^(node|python|ruby|golang|php)$/.test(image) ||
@@ -48,7 +50,11 @@ export function findOtherServices({ compose, dotenv, root }: Project): OtherServ
       !(engineOfService(one) || isRedisService(one) || isMailCatcher(one) || NEVER_CALLED.test(one.image)) &&
       (productOf(one.image) || !(one.isBuilt || isOwnImage(one))),
   );
-  const found = [...containers.map((one) => fromCompose(one, dotenv.values)), ...fromDotenv(dotenv.values, compose)];
+  const found = [
+    ...containers.map((one) => fromCompose(one, dotenv.values)),
+    ...fromDotenv(dotenv.values, compose),
+    ...fromDependencies(app?.folder ?? root),
+  ];
   const isSame = (a: OtherService, b: OtherService): boolean =>
     a.title === b.title || (a.address !== undefined && a.address === b.address);
   return found.filter((one, at) => found.findIndex((first) => isSame(first, one)) === at);
@@ -62,6 +68,14 @@ function fromCompose({ name, image, ports, from }: ComposeService, values: Varia
   const [title = `The service ${name}`, , usual] = productOf(image) ?? [];
   const port = expanded(ports.get(usual ?? '') ?? [...ports.values()][0] ?? '', values) || usual;
   return { title, address: port && `localhost:${port}`, from };
+}
+
+function fromDependencies(folder: Folder): OtherService[] {
+  return dependenciesOf(folder).flatMap(({ text, from }) =>
+    PRODUCTS.flatMap(([title, , port]) =>
+      new RegExp(`\\b${title}\\b`, 'i').test(text) ? { title, address: `localhost:${port}`, from } : [],
+    ),
+  );
 }
 
 function fromDotenv(values: Variables, compose: readonly ComposeService[]): OtherService[] {
