@@ -66,7 +66,7 @@ function describeAll(checks: readonly TierCheck[], fixed: readonly TierCheck[]):
         `Fixed ${displayPath(source.path)}: tier: ${suggested?.tier}, requires: [${suggested?.requires.join(', ')}]`,
     ),
     ...checks.flatMap((check) => describeCheck(check) || []),
-    `${plural(checks.length, 'plan')}: ${tiers.join(', ')}`,
+    `${plural(checks.length, 'plan')}: ${tiers.join(', ')} (each by its tier)`,
     `${plural(countOf(checks, 'violations'), 'violation')}, ${plural(countOf(checks, 'warnings'), 'warning')}`,
   ].join('\n');
 }

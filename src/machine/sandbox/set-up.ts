@@ -79,7 +79,7 @@ class SetUps {
     if (!key) notice(`The result of ${names} is not kept between runs, since ${FIRST} writes to a store.`);
     else if (await timed('restore the kept migration', () => cache.restore(key))) {
       this.areStoresMade = true;
-      return notice(`${names} did not run: its inputs are unchanged, so its earlier result is used.`);
+      return notice(`The inputs of ${names} are unchanged, so its earlier result is used.`);
     }
 
     const below = snapshot.contents.written;

@@ -88,7 +88,7 @@ export class ServiceLogs {
         return [{ kind: 'log', title: `The log of ${title}`, path, text: '' }];
       const ends = [undefined, ...shown.map(([, to]) => to)];
       const text = ends.map((from, at) => slice.read(from, shown[at]?.[0])).join('');
-      const heading = shown.length > 0 ? `The log of ${title} outside the failed checks` : `The log of ${title}`;
+      const heading = shown.length > 0 ? `The rest of the log of ${title}` : `The log of ${title}`;
       const hasShownAny = shown.some(([from, to]) => to > from);
       return this.excerpt(log, heading, text).filter(({ isError }) => isError || !hasShownAny);
     });

@@ -11,7 +11,8 @@ export interface RedPlan {
 }
 
 export function describeRedPlan({ name, detail, failures }: RedPlan): string {
-  const cause = cell(detail.split('\n', 1)[0] ?? '', 70);
+  const [first = '', second = ''] = detail.split('\n', 2);
+  const cause = cell(first.endsWith(':') ? `${first} ${second}`.trim() : first, 110);
   return `${cell(name, 60)}${cause && `: ${cause}`}${failures > 1 ? ` (and ${failures - 1} more)` : ''}`;
 }
 

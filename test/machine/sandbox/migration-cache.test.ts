@@ -3,7 +3,7 @@ import { plan } from '../../support/files.ts';
 import { testWith } from '../../support/tools.ts';
 import { elsewhere, forEachUser, sealed, usesPostgres, withoutSealing, withPostgres } from './support.ts';
 
-const KEPT = 'WARDEN_POSTGRES_SETUP did not run';
+const KEPT = 'The inputs of WARDEN_POSTGRES_SETUP are unchanged';
 const MIGRATE = 'cat schema/*.sql | psql -qX "$DATABASE_URL"';
 const settings = (more = '') => `WARDEN_POSTGRES_SETUP='${MIGRATE}${more}'\nWARDEN_POSTGRES_SETUP_INPUTS=(schema)\n`;
 const files = (code = '') => ({
@@ -73,7 +73,7 @@ withPostgres('--watch keeps the migration when the app is saved', async () => {
   const run = home.start('run --watch');
   await run.until(/Watching/);
   home.write({ '../app.txt': '2' });
-  await run.until(/did not run[\s\S]*PASS/);
+  await run.until(/are unchanged[\s\S]*PASS/);
   run.child.kill('SIGINT');
   expect((await run.done).status).toBe(130);
 });

@@ -74,7 +74,7 @@ describe('check-tiers', () => {
     expect(status).toBe(1);
     expect(stdout).toMatch(/a\.md:3: .*outranks[\s\S]*tier: destructive\n +requires: \[needs-postgres\]/);
     expect(stdout).toMatch(/b\.md:1: no front matter[\s\S]*Suggested[\s\S]*tier: needs-redis/);
-    expect(stdout).toMatch(/3 plans: 0 destructive.* 1 hermetic\n2 violations/);
+    expect(stdout).toMatch(/3 plans: 0 destructive.* 1 hermetic.*\n2 violations/);
   });
 
   test('warns of what a plan does and does not declare, and --strict fails on it', async () => {
