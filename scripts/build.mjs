@@ -31,7 +31,7 @@ const common = {
   bundle: true,
   minify: true,
   platform: 'node',
-  target: 'node20',
+  target: 'node26',
   format: 'cjs',
   // PGlite and Playwright find files beside their own source, so they cannot be bundled.
   external: ['@electric-sql/*', 'pg-native', 'playwright-core'],
@@ -109,8 +109,6 @@ await Promise.all([
       // Names are kept because those of error classes reach users.
       keepNames: true,
       plugins: [onlySafeYaml],
-      // Where Node has no navigator, pg loads all of fetch to learn that it is not on Cloudflare.
-      define: library === 'pg' ? { navigator: '{"userAgent":"Node.js"}' } : {},
       stdin: {
         contents: `const library = require('${library}'); module.exports = library.__esModule && library.default ? library.default : library;`,
         resolveDir: '.',

@@ -6,7 +6,7 @@ import { plan } from '../support/files.ts';
 import { project, ROOT } from '../support/project.ts';
 import { testWith, which } from '../support/tools.ts';
 
-const NODES = ['node-20.20.2', 'node-20.20.1'];
+const NODES = ['node-26.8.2', 'node-26.8.1'];
 
 testWith(...NODES)('one build runs under the Node that made it, and under another with the same V8', async () => {
   const home = project({
@@ -21,5 +21,5 @@ testWith(...NODES)('one build runs under the Node that made it, and under anothe
     const through = [which(node), join(copy, 'dist', 'warden.cjs')];
     expect(await home.warden('run', { through })).toMatchObject({ status: 0, stderr: '' });
   }
-  expect(home.results()).toEqual(['pass v20.20.2', 'pass v20.20.1']);
+  expect(home.results()).toEqual(['pass v26.8.2', 'pass v26.8.1']);
 });

@@ -10,7 +10,7 @@ import {
   renameSync,
   writeSync,
 } from 'node:fs';
-import { Socket, type SocketConstructorOpts } from 'node:net';
+import { Socket } from 'node:net';
 import { codeOf, EXIT, UserError } from '../../base/errors.ts';
 import { ifPresent } from '../../base/files.ts';
 import type { Bytes } from '../../base/text.ts';
@@ -69,13 +69,11 @@ export class Pipe {
       this.settle = resolve;
     });
     // With `onread` the socket buffers nothing, so reading the descriptor directly keeps the order.
-    const onread = { buffer: CHUNK, callback: (size: number): void => onData(CHUNK.toString('latin1', 0, size)) };
-    this.socket = new Socket({
-      fd: this.ends.reader,
-      readable: true,
-      writable: false,
-      onread,
-    } as SocketConstructorOpts);
+    const callback = (size: number): boolean => {
+      onData(CHUNK.toString('latin1', 0, size));
+      return true;
+    };
+    this.socket = new Socket({ fd: ends.reader, readable: true, writable: false, onread: { buffer: CHUNK, callback } });
     this.socket.on('end', () => this.close()).on('error', () => this.close());
   }
 

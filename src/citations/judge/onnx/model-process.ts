@@ -16,7 +16,7 @@ export class ModelProcess {
   private lastWords?: Message;
 
   constructor() {
-    this.child.on('message', (message) => this.onMessage?.(message as Message));
+    this.child.nodeChildProcess.on('message', (message) => this.onMessage?.(message as Message));
     void this.child.then(({ signal, exitCode }) => {
       this.lastWords = { failure: `the model's process ended with ${signal ?? `status ${exitCode}`}` };
       this.onMessage?.(this.lastWords);
@@ -31,13 +31,14 @@ export class ModelProcess {
         else resolve(message.answer);
       };
       if (this.lastWords) this.onMessage(this.lastWords);
-      else this.child.send(task, () => {});
+      else this.child.nodeChildProcess.send(task, () => {});
     }).finally(() => this.hold('unref'));
   }
 
   private hold(way: 'ref' | 'unref'): void {
-    this.child[way]();
-    this.child.channel?.[way]();
+    const { nodeChildProcess } = this.child;
+    nodeChildProcess[way]();
+    nodeChildProcess.channel?.[way]();
   }
 
   end(): void {

@@ -53,7 +53,7 @@ export async function startPrivatePostgres(
     storage.remove();
   };
 
-  await until(() => isReadyIn(folder) || server.exitCode !== null, READY_MS);
+  await until(() => isReadyIn(folder) || server.nodeChildProcess.exitCode !== null, READY_MS);
   if (isReadyIn(folder)) return { url: `postgres://${ADMIN}@${encodeURIComponent(folder)}:5432/postgres`, stop };
   await stop();
   throw new UserError(`a private PostgreSQL did not start: ${cell((await server).stderr)}`);
