@@ -71,10 +71,6 @@ export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-export function escapeRegExp(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-}
-
 const CHARACTER_CLASSES: Record<string, string> = {
   alpha: 'A-Za-z',
   digit: '0-9',

@@ -1,4 +1,4 @@
-import { type Bytes, escapeRegExp, fromBytes, toBytes } from '../text.ts';
+import { type Bytes, fromBytes, toBytes } from '../text.ts';
 import { findCredentials, LONGEST_CREDENTIALS, type Span } from './credentials.ts';
 import { formsOf } from './forms.ts';
 import { isWeak, SecretRules } from './rules.ts';
@@ -135,7 +135,7 @@ export class Masker {
       for (let start = 0; start < bytes.length; start++) look(start);
       return spans;
     }
-    this.prefixes ??= new RegExp([...this.lengths.keys()].map(escapeRegExp).join('|'), 'g');
+    this.prefixes ??= new RegExp([...this.lengths.keys()].map(RegExp.escape).join('|'), 'g');
     this.prefixes.lastIndex = 0;
     for (let hit = this.prefixes.exec(bytes); hit; hit = this.prefixes.exec(bytes)) {
       this.prefixes.lastIndex = hit.index + 1;

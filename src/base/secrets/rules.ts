@@ -1,6 +1,5 @@
 import { unescape as percentDecoded } from 'node:querystring';
 import type { Variables } from '../settings.ts';
-import { escapeRegExp } from '../text.ts';
 
 /** Every secret's name has one of these. shell/probes-secrets.sh has the same list. */
 export const HINT_OF_SECRET: RegExp = /key|token|secret|pass|pwd|credential|jwt|cookie|bearer|authorization/i;
@@ -104,6 +103,6 @@ export function secretsIn(variables: Variables, secretsFileNames?: ReadonlySet<s
 function globPattern(glob: string): string {
   return glob.replace(/\[(!?)([\w-]+)\]|./gs, (part, not: string, members?: string) => {
     if (members) return `[${not && '^'}${members}]`;
-    return part === '*' ? '.*' : part === '?' ? '.' : escapeRegExp(part);
+    return part === '*' ? '.*' : part === '?' ? '.' : RegExp.escape(part);
   });
 }

@@ -1,5 +1,4 @@
 import { UserError } from '../../base/errors.ts';
-import { groupBy } from '../../base/groups.ts';
 import { didYouMean } from '../../base/nearest.ts';
 import type { ControlRecord, MeasurementInfo, Measurements } from '../../records/trail/judgments.ts';
 import { AnswerPool } from '../judge/core/answers.ts';
@@ -95,7 +94,7 @@ export function fromEarlierAttempt(
 /** Verdicts from several models cannot bind a floor, so this keeps only the required or commonest model's. */
 function keepOneModel(verdicts: Map<string, Answer>, required: string | undefined): void {
   const modelOf = (answer: Answer): string | undefined => (answer.verdict === 'ERROR' ? undefined : answer.model);
-  const [commonest] = [...groupBy(verdicts.values(), modelOf)]
+  const [commonest] = [...Map.groupBy(verdicts.values(), modelOf)]
     .filter(([model]) => model)
     .sort(([, a], [, b]) => b.length - a.length);
   const kept = required ?? commonest?.[0];

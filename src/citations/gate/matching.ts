@@ -1,5 +1,4 @@
 // Finds each of the floor's sections in the candidate, however it was renamed or repeated.
-import { groupBy } from '../../base/groups.ts';
 import type { Place } from '../corpus/types.ts';
 import { isUnresolved, type Section, textsOf } from './sections.ts';
 
@@ -61,7 +60,7 @@ function findPasted(floor: readonly Section[], { matches, after }: Sides): Set<S
     const before = byName.get(nameOf(section));
     return before && section.counts.supported > 0 ? { before, after: section } : [];
   });
-  const pasted = [...groupBy(changes, (change) => textsOf(change.after))].flatMap(([texts, copies]) => {
+  const pasted = [...Map.groupBy(changes, (change) => textsOf(change.after))].flatMap(([texts, copies]) => {
     if (intactTexts.has(texts)) return copies;
     // Of several copies, the one in the place of the floor's best section is taken for the original.
     const original = textsOf((copies.toSorted((a, b) => worstFirst(b.before, a.before))[0] as Match).before);
@@ -117,8 +116,8 @@ class Sides {
     takesBefore: (section: Section) => boolean = () => true,
     takesAfter: (section: Section) => boolean = () => true,
   ): void {
-    const candidates = groupBy([...this.after].filter(takesAfter), keyOf);
-    for (const [key, group] of groupBy([...this.before].filter(takesBefore), keyOf)) {
+    const candidates = Map.groupBy([...this.after].filter(takesAfter), keyOf);
+    for (const [key, group] of Map.groupBy([...this.before].filter(takesBefore), keyOf)) {
       const afters = (key && candidates.get(key)?.sort(worstFirst).slice(0, group.length)) || [];
       const befores = group.sort(worstFirst).slice(group.length - afters.length);
       for (const [at, before] of befores.entries()) this.pair(before, afters[at] as Section);

@@ -1,4 +1,3 @@
-import { groupBy } from '../../base/groups.ts';
 import { sha256 } from '../../base/hash.ts';
 import { compareText } from '../../base/text.ts';
 import { NO_CAPS, SMOKE_CAPS } from '../alce/caps.ts';
@@ -35,7 +34,7 @@ export async function drawSample(
   carried: ReadonlySet<Item>,
 ): Promise<Sample> {
   const order = shuffled(frame.items, `draw ${seed}`).sort((a, b) => Number(carried.has(b)) - Number(carried.has(a)));
-  const strata = groupBy(order, ({ kind, verdict }) => `${kind} ${verdict}`);
+  const strata = Map.groupBy(order, ({ kind, verdict }) => `${kind} ${verdict}`);
   const recalls = frame.items.filter(({ kind }) => kind === 'recall').length;
   // Whoever asks for less than the check's fifth gets fewer recall rows too.
   const ofRecall = Math.max(fraction, (FEWEST_RECALL_LABELS * Math.min(1, 5 * fraction)) / recalls);
@@ -78,7 +77,7 @@ async function rebuild(
   visit: (item: Item, question: Question) => void,
 ): Promise<void> {
   const places = new Set(items.map(placeOf));
-  const wanted = groupBy(items, (item) => placeOf(item) + item.hypothesis_sha256);
+  const wanted = Map.groupBy(items, (item) => placeOf(item) + item.hypothesis_sha256);
   // The bash plan recorded no cap, so both the smoke cap and no cap are tried.
   const caps = info ? [info.max_citations ?? NO_CAPS.citations] : [SMOKE_CAPS.citations, NO_CAPS.citations];
   for await (const declaration of corpus.read()) {

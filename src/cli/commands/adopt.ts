@@ -2,7 +2,6 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { EXIT, messageOf, UserError } from '../../base/errors.ts';
 import { displayPath, isDirectory, isInside, readText, writing } from '../../base/files.ts';
-import { groupBy } from '../../base/groups.ts';
 import { isLoopbackHost } from '../../base/machine.ts';
 import { listSome, plural, printable } from '../../base/text.ts';
 import { configure, type Environment, provision } from '../../project/home/environment.ts';
@@ -44,7 +43,9 @@ export async function adopt(flags: GlobalOptions, given: string): Promise<number
   );
   for (const name of kept) plans.delete(name.replace(/^plans\//, ''));
   const fresh = [...plans].filter(([file]) => made.has(join(home.plans, file)));
-  const tiers = [...groupBy(fresh, ([, { tiering }]) => tiering.tier)].map(([tier, all]) => `${all.length} ${tier}`);
+  const tiers = [...Map.groupBy(fresh, ([, { tiering }]) => tiering.tier)].map(
+    ([tier, all]) => `${all.length} ${tier}`,
+  );
   const environment = provision(configure(home), 'optional');
   lines.push(
     ...Object.keys(libraries.copies).flatMap((name) =>
@@ -89,7 +90,7 @@ function likeliestPort(plans: Plans): string | undefined {
   const local = [...plans.values()]
     .flatMap(fixedAddresses)
     .filter(({ host, isHttp }) => isHttp && isLoopbackHost(host));
-  return [...groupBy(local, ({ port }) => String(port))].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+  return [...Map.groupBy(local, ({ port }) => String(port))].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
 }
 
 /** Shows one screen of the chores. If there are more, a file in logs/ has them all. */

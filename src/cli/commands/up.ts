@@ -63,11 +63,10 @@ export async function up(
   if (!spec.isSealed) findSuspects(members, codebase, home.root);
 
   const holder = new KeptServices({ notice: say, onError: (error) => say(String(error)) });
-  let wake = (): void => {};
-  const interrupted = new Promise<undefined>((settle) => (wake = () => settle(undefined)));
+  const { promise: interrupted, resolve: wake } = Promise.withResolvers<undefined>();
   const interruption = onInterrupt(() => {
     holder.interrupt();
-    wake();
+    wake(undefined);
   }, dieOf);
   const teardown = new Teardown();
   let status: number | undefined;

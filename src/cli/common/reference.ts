@@ -1,7 +1,6 @@
 // Builds the reference from the tables that the program itself runs on. docs/reference.md is a copy.
 
 import type { Command } from 'commander';
-import { groupBy } from '../../base/groups.ts';
 import { SETTINGS } from '../../project/home/settings.ts';
 import { HELPERS } from '../../project/vocabulary/helpers.ts';
 import { OWN_FAILURES } from '../../records/events/failures.ts';
@@ -20,7 +19,7 @@ export interface Topic {
 
 export function topicsOf(program: Command): Map<string, Topic> {
   const helpers = Array.from(
-    groupBy(HELPERS.values(), ({ file }) => file),
+    Map.groupBy(HELPERS.values(), ({ file }) => file),
     ([file, own]): Section => ({
       title: file === 'assert' ? 'Always there' : `source "$WARDEN_LIB/${file}.sh"`,
       entries: own.map(({ name, usage, summary }) => [`${name} ${usage}`.trim(), summary]),

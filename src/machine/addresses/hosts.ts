@@ -2,7 +2,6 @@
 import { readFileSync } from 'node:fs';
 import { isIP } from 'node:net';
 import { ifPresent } from '../../base/files.ts';
-import { getOrAdd } from '../../base/groups.ts';
 import { isLoopbackHost } from '../../base/machine.ts';
 import { findProgram, foldersOnPath } from '../process/programs.ts';
 import type { Address } from './protocol.ts';
@@ -29,7 +28,12 @@ export class Hosts {
   forForward(host: string): string[] {
     if (isLoopbackHost(host)) return [...new Set([...(/^127\./.test(host) ? [host] : []), ...this.loopback])];
     if (!isIP(host))
-      return [getOrAdd(this.names, host, () => `127.0.${1 + (this.names.size >> 7)}.${2 + (this.names.size % 128)}`)];
+      return [
+        this.names.getOrInsertComputed(
+          host,
+          () => `127.0.${1 + (this.names.size >> 7)}.${2 + (this.names.size % 128)}`,
+        ),
+      ];
     this.addresses.add(host);
     return [host];
   }

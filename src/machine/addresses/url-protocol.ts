@@ -1,7 +1,6 @@
 // The protocol of every service whose address is an ordinary URL.
 
 import { UserError } from '../../base/errors.ts';
-import { escapeRegExp } from '../../base/text.ts';
 import type { Address, Protocol } from './protocol.ts';
 import { LOOPBACK_NAMES } from './protocol.ts';
 import { askAt } from './readiness.ts';
@@ -35,7 +34,7 @@ export function urlProtocol({ variable, example, takesAnyScheme }: UrlKind): Pro
     },
     readdresser(from, to) {
       const { url, port } = parse(from);
-      const hosts = (LOOPBACK_NAMES.includes(url.hostname) ? LOOPBACK_NAMES : [url.hostname]).map(escapeRegExp);
+      const hosts = (LOOPBACK_NAMES.includes(url.hostname) ? LOOPBACK_NAMES : [url.hostname]).map(RegExp.escape);
       const old = new RegExp(
         `(?<![\\w.-])(${hosts.join('|')})(:${port}(?!\\d)${url.port ? '' : '|(?![\\w.:-])'})`,
         'g',

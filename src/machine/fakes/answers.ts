@@ -1,5 +1,4 @@
 import { unescape as percentDecoded } from 'node:querystring';
-import { escapeRegExp } from '../../base/text.ts';
 
 /** A plan gives a fake each of its answers. */
 export interface FakeAnswer {
@@ -19,7 +18,7 @@ export class Answers {
   private readonly given: { answer: FakeAnswer; paths: RegExp }[] = [];
 
   add(answer: FakeAnswer): void {
-    const glob = escapeRegExp(normalized(answer.path));
+    const glob = RegExp.escape(normalized(answer.path));
     const paths = new RegExp(`^${glob.replaceAll('\\*', '[^/]*')}$`);
     this.given.push({ answer: { ...answer }, paths });
   }

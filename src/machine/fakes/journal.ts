@@ -1,7 +1,6 @@
 // A journal has the answers that one plan has given, and the calls and the mail that have come for it.
 
 import { EventEmitter } from 'node:events';
-import { addTo } from '../../base/groups.ts';
 import { listSome } from '../../base/text.ts';
 import type { ResultSink } from '../../records/events/attempt-event.ts';
 import type { Evidence } from '../../records/events/evidence.ts';
@@ -122,6 +121,6 @@ export function evidenceOfMail({ from, to, subject, text, html, attachments }: M
 
 export function fieldsOf(pairs: Iterable<[string, unknown]>): Fields {
   const all = new Map<string, unknown[]>();
-  for (const [name, value] of pairs) addTo(all, name, value);
+  for (const [name, value] of pairs) all.getOrInsert(name, []).push(value);
   return Object.fromEntries(Array.from(all, ([name, values]) => [name, values.length > 1 ? values : values[0]]));
 }

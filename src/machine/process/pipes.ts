@@ -53,11 +53,11 @@ export function openEnds(fifo: string): Ends {
 
 /** The reading end of a FIFO. It stays open, whoever else closes it, until `release`. */
 export class Pipe {
+  private readonly ending = Promise.withResolvers<void>();
   /** Settles once every writer has gone and all is read. */
-  readonly ended: Promise<void>;
+  readonly ended: Promise<void> = this.ending.promise;
   hasEnded = false;
   private readonly socket: Socket;
-  private settle: () => void = () => {};
 
   constructor(
     private readonly path: string,
@@ -65,9 +65,6 @@ export class Pipe {
     private readonly onData: (bytes: Bytes) => void,
     private readonly onEnd: () => void,
   ) {
-    this.ended = new Promise((resolve) => {
-      this.settle = resolve;
-    });
     // With `onread` the socket buffers nothing, so reading the descriptor directly keeps the order.
     const callback = (size: number): boolean => {
       onData(CHUNK.toString('latin1', 0, size));
@@ -113,6 +110,6 @@ export class Pipe {
     this.hasEnded = true;
     this.socket.destroy();
     this.onEnd();
-    this.settle();
+    this.ending.resolve();
   }
 }

@@ -6,7 +6,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { groupBy } from '../../base/groups.ts';
 import type { Machine } from '../../base/machine.ts';
 
 /** How long a process has between TERM and KILL. */
@@ -37,7 +36,7 @@ export function signal({ pid, shell }: Pick<Process, 'pid' | 'shell'>, name: Nod
 
 /** The descendants of these shells, except zombies with no thread left, which in a container may never be reaped. */
 export function processesOf<Shell extends Ancestor>(shells: readonly Shell[]): Process<Shell>[] {
-  return [...groupBy(shells, ({ machine }) => machine)].flatMap(([machine, own]) => processesIn(machine, own));
+  return [...Map.groupBy(shells, ({ machine }) => machine)].flatMap(([machine, own]) => processesIn(machine, own));
 }
 
 function processesIn<Shell extends Ancestor>(machine: Machine, shells: readonly Shell[]): Process<Shell>[] {

@@ -2,7 +2,6 @@
 import { rmSync } from 'node:fs';
 import { messageOf } from '../../base/errors.ts';
 import { isDirectory } from '../../base/files.ts';
-import { addTo, getOrAdd } from '../../base/groups.ts';
 import { listSome, shorten } from '../../base/text.ts';
 import { isBare, type Job, type SandboxSpec } from '../jobs/job.ts';
 import { settle } from '../process/leftovers.ts';
@@ -127,7 +126,10 @@ export class Pool {
       this.lent.has(sandbox) &&
       !(sandbox.isSpoilt || sandbox.stack?.hasLostOne || toKeep() || spec.members.some((job) => job.isDestructive));
     await this.stopLeftovers(this.shellsIn(sandbox));
-    if (isReusable() && isStillWanted(spec.kind)) return addTo(this.idle, spec.kind, sandbox);
+    if (isReusable() && isStillWanted(spec.kind)) {
+      this.idle.getOrInsert(spec.kind, []).push(sandbox);
+      return;
+    }
     const failed = toKeep();
     if (!failed) return this.inBackground(sandbox, sandbox.close());
     const of = { home: shells.outside.home.dir, plans: spec.members.map(({ plan }) => plan.path) };
@@ -156,8 +158,7 @@ export class Pool {
   }
 
   private sandboxOf(spec: SandboxSpec): Sandbox {
-    return getOrAdd(
-      this.sandboxes,
+    return this.sandboxes.getOrInsertComputed(
       spec,
       () => this.idle.get(spec.kind)?.pop() ?? new Sandbox(spec, this.options.sandboxOptions()),
     );

@@ -2,7 +2,6 @@
 
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { getOrAdd } from '../../base/groups.ts';
 import { realPath } from '../../base/links.ts';
 import { SANDBOX_FOLDER } from '../../base/liveness.ts';
 import type { Variables } from '../../base/settings.ts';
@@ -62,7 +61,7 @@ export async function openSealed(request: InteriorRequest, sealing: Sealing): Pr
   ];
   const sockets = [...spec.services, ...lacking].flatMap((service) => aliasesOf(service, variables).sockets);
 
-  const shared = getOrAdd(sharedFiles, environment, () => ({
+  const shared = sharedFiles.getOrInsertComputed(environment, () => ({
     ...findSharedFiles(request, sealing),
     resolver: environment.workspace.write(
       `resolver-${basename(request.layers.dir)}`,

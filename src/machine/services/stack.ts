@@ -1,4 +1,3 @@
-import { getOrAdd } from '../../base/groups.ts';
 import type { Variables } from '../../base/settings.ts';
 import { timed } from '../../base/teardown.ts';
 import type { ServiceSpec } from './graph.ts';
@@ -35,7 +34,7 @@ export class ServiceStack {
   /** Starts each service as soon as those it depends on are ready. A failure is thrown later, by `require`. */
   async bringUp(specs: readonly ServiceSpec[]): Promise<void> {
     await Promise.all(
-      specs.flatMap((spec) => (spec.start ? getOrAdd(this.starts, spec.name, () => this.start(spec)) : [])),
+      specs.flatMap((spec) => (spec.start ? this.starts.getOrInsertComputed(spec.name, () => this.start(spec)) : [])),
     );
   }
 

@@ -1,7 +1,6 @@
 // The one analysis of a script's bash. It serves warnings and scheduling, and says where probes go.
 
 import { type Command, forEachChild, type ParsedScript, parse, type SyntaxNode, type Word } from 'unbash';
-import { addTo } from '../../base/groups.ts';
 import { type Assigned, assignedBy } from './assignments.ts';
 import { type Invocation, invocationOf, SHELL } from './invocation.ts';
 import { parameterOf, type Site, siteOf } from './tree.ts';
@@ -93,7 +92,7 @@ export class Analysis {
     const search = (site: Site, uses: Map<string, Site[]>): void => {
       const { node } = site;
       const parameter = parameterOf(node);
-      if (parameter) addTo(uses, parameter, site);
+      if (parameter) uses.getOrInsert(parameter, []).push(site);
       if (node.type !== 'Script' || node.source === undefined)
         forEachChild(node, (child) => search(siteOf(site, child), uses));
     };

@@ -1,5 +1,4 @@
 // What a plan's bash can do through the functions that it calls and the files that it sources or runs.
-import { addTo } from '../../base/groups.ts';
 import { helperIs, helpersWhere } from '../vocabulary/helpers.ts';
 import type { Analysis, Assignment, Call } from './analyze.ts';
 import { type Codebase, readScript, type Unit } from './codebase.ts';
@@ -77,7 +76,8 @@ export class CallGraph {
     if (this.units.has(unit)) return;
     this.units.add(unit);
     this.verdicts.clear();
-    for (const item of unit.analysis.calls) if (item.within) addTo(this.bodies, item.within, { item, unit });
+    for (const item of unit.analysis.calls)
+      if (item.within) this.bodies.getOrInsert(item.within, []).push({ item, unit });
     for (const item of unit.analysis.calls) {
       const script = this.scriptOf({ item, unit });
       if (script && script !== 'unknown') this.include(script);

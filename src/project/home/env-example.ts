@@ -3,7 +3,6 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { displayPath, isDirectory } from '../../base/files.ts';
-import { groupBy } from '../../base/groups.ts';
 import { listSome } from '../../base/text.ts';
 import type { Config } from './config.ts';
 import { type Setting, valuesOf } from './dotenv.ts';
@@ -33,7 +32,7 @@ export function readExample(path: string): { settings: Setting[]; placeholders: 
 
 export function readStandIn({ envFiles = [], envExample }: Pick<Config, 'envFiles' | 'envExample'>): StandIn {
   const standIn: StandIn = { settings: [], notices: [] };
-  for (const [folder, files] of groupBy(envFiles, dirname)) {
+  for (const [folder, files] of Map.groupBy(envFiles, dirname)) {
     if (files.some((file) => existsSync(file) && !isDirectory(file))) continue;
     const missing = displayPath(files[0] as string);
     if (!envExample || dirname(envExample) !== folder || !existsSync(envExample)) {

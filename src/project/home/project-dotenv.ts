@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
 import { displayPath, isDirectory } from '../../base/files.ts';
 import type { Variables } from '../../base/settings.ts';
-import { escapeRegExp } from '../../base/text.ts';
 import { ADDRESS_VARIABLES } from '../vocabulary/addresses.ts';
 import { type Dotenv, readDotenv, type Setting, valuesOf } from './dotenv.ts';
 
@@ -40,7 +39,7 @@ export function withRunAddresses(settings: readonly Setting[], run: Variables): 
     .filter((name) => isTaken(name) && own[name]?.includes('://'))
     .map(
       (name) =>
-        [new RegExp(`${escapeRegExp(withoutQuery(own[name]))}(?![\\w.:-])`, 'g'), withoutQuery(run[name])] as const,
+        [new RegExp(`${RegExp.escape(withoutQuery(own[name]))}(?![\\w.:-])`, 'g'), withoutQuery(run[name])] as const,
     );
   const move = (text: string): string => moves.reduce((sofar, [from, to]) => sofar.replace(from, () => to), text);
   return settings.map(({ name, parts, isUnusable }) =>

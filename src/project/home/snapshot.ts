@@ -1,6 +1,5 @@
 import { closeSync, openSync, readFileSync, rmSync } from 'node:fs';
 import { displayPath, ifPresent, readText } from '../../base/files.ts';
-import { addTo } from '../../base/groups.ts';
 import { bashNotStarted, bashTooOld, OLD_BASH_STATUS } from '../../base/installation.ts';
 import { runShell } from '../../base/programs.ts';
 import type { Variables } from '../../base/settings.ts';
@@ -75,7 +74,7 @@ function parseSnapshots(dump: string): Snapshot[] {
     if (kind === 'functions') {
       snapshots.push({ ...current, functions: value });
       current = fresh();
-    } else if (kind === 'item') addTo(current.items, name, value);
+    } else if (kind === 'item') current.items.getOrInsert(name, []).push(value);
     else if (OWNED_BY_BASH.test(name)) continue;
     else if (kind === 'scalar') current.scalars.set(name, value);
     else current.arrays.set(name, value);

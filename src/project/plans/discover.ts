@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { ifPresent, isDirectory } from '../../base/files.ts';
-import { groupBy } from '../../base/groups.ts';
 import { compareText } from '../../base/text.ts';
 
 export interface PlanFile {
@@ -29,8 +28,8 @@ export function withoutExtension(path: string): string {
 /** Every plan under a folder, in path order. */
 export function discoverPlans(folder: string, all: readonly string[] = filesUnder(folder)): PlanFile[] {
   const files = sortNaturally(all.filter(isMarkdown));
-  const byName = groupBy(files, nameOf);
-  const byPath = groupBy(files, withoutExtension);
+  const byName = Map.groupBy(files, nameOf);
+  const byPath = Map.groupBy(files, withoutExtension);
   return files.map((file) => {
     const name = nameOf(file);
     const path = withoutExtension(file);

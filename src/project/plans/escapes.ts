@@ -1,6 +1,5 @@
 // A plan escapes a sandbox if it gets a service's address from anywhere but the variables that the sandbox sets.
 
-import { getOrAdd } from '../../base/groups.ts';
 import type { Assignment, Call } from '../bash/analyze.ts';
 import { type CallGraph, type Found, isDotenv, isSource, scriptWordOf } from '../bash/call-graph.ts';
 import type { Unit } from '../bash/codebase.ts';
@@ -45,7 +44,7 @@ export function findEvidentEscape(callGraph: CallGraph): Escape | undefined {
   const escapes = [
     ...callGraph.assignments.map((found) => ({ found, action: actionOfAssignment(found.item) })),
     ...callGraph.calls.map((found) => {
-      const feed = getOrAdd(feeders, found.unit, () => feeder(found.unit.analysis));
+      const feed = feeders.getOrInsertComputed(found.unit, () => feeder(found.unit.analysis));
       return { found, action: actionOfCall(found, feed(found.item), callGraph) };
     }),
   ].flatMap(({ found: { item, unit }, action }) =>

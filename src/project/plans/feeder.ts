@@ -1,5 +1,4 @@
 // Reads a command as it would run, with the values that its script gives its variables.
-import { getOrAdd, groupBy } from '../../base/groups.ts';
 import type { Analysis, Call } from '../bash/analyze.ts';
 import { invocationOf } from '../bash/invocation.ts';
 
@@ -14,8 +13,8 @@ const WHOLE_VARIABLE = /^\$(?:(\w+)|\{(\w+)(?:\[[@*]\])?\})$/;
 const PARAMETER = /\$\{?[1-9@*]/;
 
 export function feeder(analysis: Analysis): (call: Call) => Fed {
-  const assignments = groupBy(analysis.assignments, ({ name }) => name);
-  const callers = groupBy(analysis.calls, ({ path }) => path);
+  const assignments = Map.groupBy(analysis.assignments, ({ name }) => name);
+  const callers = Map.groupBy(analysis.calls, ({ path }) => path);
   /** The words that a variable stands for: the elements of an array, or the parts of a string. */
   const wordsIn = memoized((word): string[] => {
     const [, bare, braced] = WHOLE_VARIABLE.exec(word) ?? [];
@@ -36,7 +35,7 @@ export function feeder(analysis: Analysis): (call: Call) => Fed {
   // Many calls share a long text, which is searched once for each pattern.
   const searches = new Map<RegExp, (text: string) => boolean>();
   const search = (pattern: RegExp, clean: (text: string) => string): ((text: string) => boolean) =>
-    getOrAdd(searches, pattern, () => memoized((text) => pattern.test(clean(text))));
+    searches.getOrInsertComputed(pattern, () => memoized((text) => pattern.test(clean(text))));
   return (written) => {
     const options = (arg: string): string[] => (wordsIn(arg)[0]?.startsWith('-') ? wordsIn(arg) : [arg]);
     const call = { ...written, ...invocationOf([...wordsIn(written.path), ...written.args.flatMap(options)]) };
@@ -52,5 +51,5 @@ function joined(texts: readonly string[]): string {
 
 function memoized<Value>(make: (name: string) => Value): (name: string) => Value {
   const made = new Map<string, Value>();
-  return (name) => getOrAdd(made, name, () => make(name));
+  return (name) => made.getOrInsertComputed(name, () => make(name));
 }

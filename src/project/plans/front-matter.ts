@@ -1,9 +1,8 @@
 import { distance } from 'fastest-levenshtein';
 import matter from 'gray-matter';
 import * as z from 'zod/mini';
-import { getOrAdd } from '../../base/groups.ts';
 import { nearest } from '../../base/nearest.ts';
-import { escapeRegExp, shorten } from '../../base/text.ts';
+import { shorten } from '../../base/text.ts';
 import { isLabel, LABELS, type Label, outranks, type Tiering, tieringOf } from '../vocabulary/tiers.ts';
 
 export interface Problem {
@@ -45,7 +44,10 @@ export function readFrontMatter(text: string): FrontMatter {
   const { matter: yaml } = matter(`---${text.slice(3 + raw.length)}`, ONLY_FINDING);
   if (!/^\n---[ \t]*(\n|$)/.test(text.slice(3 + raw.length + yaml.length)))
     return missing('the front matter is never closed by a line of ---');
-  return getOrAdd(checked, raw + yaml, () => ({ ...checkBlock(name, yaml), length: yaml.split('\n').length + 1 }));
+  return checked.getOrInsertComputed(raw + yaml, () => ({
+    ...checkBlock(name, yaml),
+    length: yaml.split('\n').length + 1,
+  }));
 }
 
 function checkBlock(language: string, yaml: string): Omit<FrontMatter, 'length'> {
@@ -70,12 +72,12 @@ function checkKeys(data: Record<string, unknown>, lines: readonly string[]): Omi
     const wanted = new RegExp(pattern);
     return lines.findIndex((line, index) => index >= from - 1 && wanted.test(line)) + 1 || from;
   };
-  const keyLine = (key: string): number => lineOf(`^\\s*["']?${escapeRegExp(key)}["']?\\s*:`);
+  const keyLine = (key: string): number => lineOf(`^\\s*["']?${RegExp.escape(key)}["']?\\s*:`);
   const unknown = (value: unknown): string => `${describe(value)} is not a label; the labels are ${LABELS.join(', ')}`;
   const { tier, requires } = data;
 
   const itemLine = (label: unknown): number =>
-    typeof label === 'string' ? lineOf(escapeRegExp(label), keyLine('requires')) : keyLine('requires');
+    typeof label === 'string' ? lineOf(RegExp.escape(label), keyLine('requires')) : keyLine('requires');
   const problemsOf = (issue: z.core.$ZodIssue): Problem[] => {
     if (issue.code === 'unrecognized_keys')
       return issue.keys.map((key) => ({

@@ -1,4 +1,3 @@
-import { addTo } from '../../base/groups.ts';
 import { type Counts, noCounts, type Status } from '../events/status.ts';
 import { type AssertRecord, scanAsserts } from '../trail/records.ts';
 import type { OnDamage } from '../trail/scan.ts';
@@ -69,7 +68,7 @@ export class AssertionComparer {
     const flaky = new Set(lastRecord?.plans.flatMap((plan) => (plan.flaky ? plan.name : [])));
     const readLast = (record: AssertRecord): void => {
       if (record.run !== last) return;
-      if (flaky.has(record.plan)) addTo(this.attempts, `${record.plan}\0${record.name}`, record);
+      if (flaky.has(record.plan)) this.attempts.getOrInsert(`${record.plan}\0${record.name}`, []).push(record);
       if (!record.superseded) this.readLast(record);
     };
     scanAsserts(this.folder, readLast, { containing: last });

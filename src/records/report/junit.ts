@@ -1,7 +1,6 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { displayPath, writing } from '../../base/files.ts';
-import { addTo } from '../../base/groups.ts';
 import { escapeMarkup, shorten } from '../../base/text.ts';
 import { type Evidence, maskEvidence } from '../events/evidence.ts';
 import { lineOf, placedDetail } from '../events/result.ts';
@@ -51,7 +50,9 @@ export class JunitFile {
       runs,
       ({ run: id, plan, name, status, detail, line, superseded }) => {
         if (id === run.run && !superseded)
-          addTo(results, plan, { name, status, detail: this.mask(detail), lines: line ? [Number(line)] : [] });
+          results
+            .getOrInsert(plan, [])
+            .push({ name, status, detail: this.mask(detail), lines: line ? [Number(line)] : [] });
       },
       { containing: run.run },
     );

@@ -4,7 +4,7 @@ import { createReadStream, statSync } from 'node:fs';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import { ifPresent } from '../../base/files.ts';
 import { readLines } from '../../base/lines.ts';
-import { escapeRegExp, listSome, oneLine, printable } from '../../base/text.ts';
+import { listSome, oneLine, printable } from '../../base/text.ts';
 import { type Counts, noCounts, type Status } from '../events/status.ts';
 import type { Sink } from '../events/types.ts';
 import type { Reader, Report } from './case.ts';
@@ -78,7 +78,7 @@ async function readReport(file: string, reader: Reader): Promise<Report> {
 
 /** Gives each test a name of its own, which holds nothing of the machine. */
 function namer(folders: readonly string[]): (path: string[]) => string {
-  const prefixes = folders.toSorted((a, b) => b.length - a.length).map(escapeRegExp);
+  const prefixes = folders.toSorted((a, b) => b.length - a.length).map(RegExp.escape);
   const inProject = new RegExp(`(?<![\\w./-])(?:file://)?(?:${prefixes.join('|')})/`, 'g');
   const uses = new Map<string, number>();
   return (path) => {

@@ -16,7 +16,6 @@ import { join } from 'node:path';
 import { codeOf } from '../../base/errors.ts';
 import { claimFile, ifPresent, listDirectory, writing } from '../../base/files.ts';
 import { scanPieces } from '../../base/pieces.ts';
-import { escapeRegExp } from '../../base/text.ts';
 import type { RunRecord } from '../events/run-record.ts';
 import { Appender } from './append.ts';
 import { type Folders, NO_TRAIL } from './journal.ts';
@@ -109,7 +108,7 @@ export function countOf(run: string, path: string): number {
 
 function countsByPlan(run: string, path: string): Map<string, number> {
   const counts = new Map<string, number>();
-  const start = new RegExp(`${escapeRegExp(startOfLine(run))}"plan":("(?:[^"\\\\]|\\\\.)*")`, 'g');
+  const start = new RegExp(`${RegExp.escape(startOfLine(run))}"plan":("(?:[^"\\\\]|\\\\.)*")`, 'g');
   scanPieces(path, (piece) => {
     for (const [, quoted = ''] of piece.matchAll(start)) {
       const plan: string = JSON.parse(quoted);

@@ -1,7 +1,6 @@
 // `runs/state` only grows, so a key's earlier lines show which of two files is the newer.
 import { join } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
-import { addTo } from '../../base/groups.ts';
 import { type Bytes, cell, fromBytes, listSome, toBytes } from '../../base/text.ts';
 import { StateLog } from './state-log.ts';
 
@@ -55,7 +54,8 @@ export function planStateMerge(runs: string, sources: readonly StateSource[]): (
 /** Each key's values, oldest first, without repeats in a row. */
 function valuesByKey(log: StateLog): Map<Bytes, Bytes[]> {
   const values = new Map<Bytes, Bytes[]>();
-  for (const [key, value] of log.history()) if (values.get(key)?.at(-1) !== value) addTo(values, key, value);
+  for (const [key, value] of log.history())
+    if (values.get(key)?.at(-1) !== value) values.getOrInsert(key, []).push(value);
   return values;
 }
 

@@ -1,6 +1,5 @@
 // Bash's stack gives a call's line and name. Where those do not tell which call it was, the call gets a marker:
 // a word that expands to nothing, and notes its site in a variable as it does.
-import { groupBy } from '../../base/groups.ts';
 import type { Call } from '../../project/bash/analyze.ts';
 import { isSource } from '../../project/bash/call-graph.ts';
 import { fateOf } from '../../project/bash/fate.ts';
@@ -26,9 +25,9 @@ export function addMarkers(prober: Prober): void {
   const { analysis, unit } = prober;
   const calls = analysis.calls.filter(({ site }) => !BUILTIN.test(site.node.name?.value ?? ''));
   const marked = new Set(calls.filter((call) => unit.caller || hasLooseLine(call, prober)));
-  for (const onLine of groupBy(calls, (call) => analysis.lineOf(call)).values()) {
+  for (const onLine of Map.groupBy(calls, (call) => analysis.lineOf(call)).values()) {
     const hasUnknown = onLine.some((call) => calleeOf(call) === undefined);
-    for (const alike of hasUnknown ? [onLine] : groupBy(onLine, calleeOf).values()) {
+    for (const alike of hasUnknown ? [onLine] : Map.groupBy(onLine, calleeOf).values()) {
       const differ = alike.length > 1 && new Set(alike.map(({ site }) => fateOf(site, { analysis }))).size > 1;
       if (differ || alike.some(({ program }) => program === 'eval')) for (const call of alike) marked.add(call);
     }

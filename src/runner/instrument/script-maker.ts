@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { getOrAdd } from '../../base/groups.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import { quoteOnOneLine } from '../../base/text.ts';
 import type { Job } from '../../machine/jobs/job.ts';
@@ -50,7 +49,7 @@ export class ScriptMaker {
   }
 
   scriptOf(job: Job): Promise<PlanScript> {
-    return getOrAdd(this.scripts, job, () => this.make(job));
+    return this.scripts.getOrInsertComputed(job, () => this.make(job));
   }
 
   /** The line that gives a plan its environment, the config's functions and the helpers. */

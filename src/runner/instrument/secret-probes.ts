@@ -1,5 +1,4 @@
 // Probes that show the runner each secret that a script assigns, before the next command can print it.
-import { addTo } from '../../base/groups.ts';
 import { HINT_OF_SECRET, type SecretRules } from '../../base/secrets/rules.ts';
 import type { Assignment } from '../../project/bash/analyze.ts';
 import { ancestry, type Site, siteOf } from '../../project/bash/tree.ts';
@@ -18,7 +17,7 @@ export function addSecretProbes(prober: Prober, rules: SecretRules): void {
     const isSecret = name && rules.isSecretName(name) && !isLiteral && !ARITHMETIC.test(text);
     if (site.offset === undefined) {
       const shell = isSecret ? childShellOf(site) : undefined;
-      if (shell !== undefined) addTo(childShells, shell, name as string);
+      if (shell !== undefined) childShells.getOrInsert(shell, []).push(name as string);
     } else if (name === undefined) probeAfter(prober, site, namedBy(text));
     else if ((isSecret || references.has(name) || mayHaveSecretKey(site)) && !probed.has(site)) {
       // An array's items are assignments of one site.

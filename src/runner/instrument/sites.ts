@@ -1,5 +1,4 @@
 import type { SyntaxNode } from 'unbash';
-import { getOrAdd } from '../../base/groups.ts';
 import type { Place } from '../../project/bash/codebase.ts';
 
 /** Numbers the places that have probes, so that a probe can say where it is. */
@@ -9,7 +8,7 @@ export class Sites {
 
   /** Sites are numbered from 1. */
   numberOf(place: Place): number {
-    return getOrAdd(this.numbers, place.site.node, () => this.places.push(place));
+    return this.numbers.getOrInsertComputed(place.site.node, () => this.places.push(place));
   }
 
   at(number: number | undefined): Place | undefined {

@@ -1,7 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, relative } from 'node:path';
 import { ifPresent, isInside } from '../../base/files.ts';
-import { getOrAdd } from '../../base/groups.ts';
 import { SHELL_DIR } from '../../base/installation.ts';
 import { Analysis } from '../../project/bash/analyze.ts';
 import { type CallGraph, mentionsResults } from '../../project/bash/call-graph.ts';
@@ -59,8 +58,8 @@ export class SourcedFiles {
   /** Makes the copy with probes, once for each distinct text. */
   prepare(unit: Unit, name: string, callGraph: CallGraph): Promise<SourcedFile> {
     const probed = this.probe(unit, callGraph);
-    const versions = getOrAdd(this.byProbes, unit, () => new Map());
-    return getOrAdd(versions, probed, async () => {
+    const versions = this.byProbes.getOrInsertComputed(unit, () => new Map());
+    return versions.getOrInsertComputed(probed, async () => {
       const { text, error } = await this.check(unit, probed);
       const file = {
         unit,

@@ -2,7 +2,6 @@
 
 import { messageOf, UserError } from '../../base/errors.ts';
 import { displayPath } from '../../base/files.ts';
-import { groupBy } from '../../base/groups.ts';
 import { listSome } from '../../base/text.ts';
 import type { Isolation } from '../../machine/jobs/job.ts';
 import { isBare, Job } from '../../machine/jobs/job.ts';
@@ -181,7 +180,7 @@ function describeShared(jobs: readonly Job[]): string[] {
     if (sharedBecause) return `No sandbox for %: ${sharedBecause}. The shared services are used, in order.`;
     return suspicion && `These plans run alone, because they may reach past their unsealed sandbox: %. ${suspicion}.`;
   };
-  const groups = groupBy(jobs, (job) => (job.isWithheld ? undefined : noticeOf(job)));
+  const groups = Map.groupBy(jobs, (job) => (job.isWithheld ? undefined : noticeOf(job)));
   return [...groups].flatMap(
     ([notice, own]) => notice?.replace('%', () => own.map((job) => job.plan.id).join(', ')) ?? [],
   );

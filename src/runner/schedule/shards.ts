@@ -1,5 +1,4 @@
 import { UserError } from '../../base/errors.ts';
-import { groupBy } from '../../base/groups.ts';
 import type { Claims } from '../../machine/jobs/order.ts';
 
 export interface Shard {
@@ -32,7 +31,7 @@ export function splitIntoShards<T extends Claims>(
     const [first = '', ...others] = new Set(locks.map(leaderOf));
     for (const other of others) leaders.set(other, first);
   }
-  const groups = Array.from(groupBy(jobs, (job) => job.locks.map(leaderOf)[0] ?? job).values(), (members) => ({
+  const groups = Array.from(Map.groupBy(jobs, (job) => job.locks.map(leaderOf)[0] ?? job).values(), (members) => ({
     members,
     weight: members.reduce((sum, job) => sum + weightOf(job), 0),
   }));
@@ -43,6 +42,6 @@ export function splitIntoShards<T extends Claims>(
     loads[lightest] = (loads[lightest] ?? 0) + weight;
     for (const job of members) shardOf.set(job, lightest);
   }
-  const shards = groupBy(jobs, (job) => shardOf.get(job));
+  const shards = Map.groupBy(jobs, (job) => shardOf.get(job));
   return loads.map((_, index) => shards.get(index) ?? []);
 }

@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util';
 import type { Masker } from '../../base/secrets/masker.ts';
 import type { SecretRules } from '../../base/secrets/rules.ts';
 import { MaskedStream } from '../../base/secrets/stream.ts';
-import { type Bytes, escapeRegExp, fromBytes, toBytes } from '../../base/text.ts';
+import { type Bytes, fromBytes, toBytes } from '../../base/text.ts';
 import type { ResultSink } from '../../records/events/attempt-event.ts';
 import { findPrinted, RESULT_WORD } from './printed.ts';
 
@@ -97,7 +97,7 @@ export class OutputReader {
 
   private readComplaints(bytes: Bytes): Bytes {
     const complaint = '(?=(?:: (?:command substitution: )?line (\\d+): (.*))?)';
-    const paths = new RegExp(`${escapeRegExp(this.folder)}/[\\w.-]+${complaint}`, 'g');
+    const paths = new RegExp(`${RegExp.escape(this.folder)}/[\\w.-]+${complaint}`, 'g');
     return bytes.replace(paths, (path, line: string | undefined, message: Bytes) => {
       const name = this.complaints.scripts.nameAt(fromBytes(path));
       if (name && line) this.complaints.complaint(fromBytes(path), Number(line), fromBytes(message));

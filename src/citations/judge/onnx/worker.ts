@@ -4,7 +4,6 @@ import { createRequire } from 'node:module';
 import { availableParallelism } from 'node:os';
 import { basename, dirname } from 'node:path';
 import { messageOf } from '../../../base/errors.ts';
-import { getOrAdd } from '../../../base/groups.ts';
 import { sha256 } from '../../../base/hash.ts';
 import { claimsOf, plainSource } from '../claims/plain.ts';
 import { repeatsInstruction } from '../claims/repeats.ts';
@@ -63,7 +62,7 @@ async function load({ folder, weights, entailment, tokenLimit }: ModelFiles): Pr
     const isSupported = async (part: string): Promise<boolean> =>
       repeatsInstruction(part, source) ||
       some(likeliestFirst(windows, part), (window) =>
-        getOrAdd(known, pairKey(sha256(window), sha256(part)), () => entails(window, part)),
+        known.getOrInsertComputed(pairKey(sha256(window), sha256(part)), () => entails(window, part)),
       );
     // Nothing supports a statement that says nothing.
     const holds =

@@ -1,6 +1,6 @@
 // Finds the bash blocks that an old plan shows to its reader, and does not mean to run.
 
-import { cell, escapeRegExp } from '../../../base/text.ts';
+import { cell } from '../../../base/text.ts';
 import type { Problem } from '../../../project/plans/front-matter.ts';
 import { type Block, sectionAt } from '../../../project/plans/script.ts';
 import type { Converted } from './convert.ts';
@@ -16,7 +16,7 @@ const SUMMARY = /^\s*(exit\b|(echo|printf)\b.*(\$\{?\w*(pass|fail)|\$\S+ (passed
 
 /** Finds notes on how to run the plan, which often mention its `name`, and steps for cleaning up by hand. */
 export function asides({ script, analysis, text, shift }: Converted, name: string): Problem[] {
-  const runsItself = new RegExp(`^[^#\\n]*(\\b${escapeRegExp(name)}\\.md\\b|\\brun[\\w-]*\\.sh\\b)`, 'm');
+  const runsItself = new RegExp(`^[^#\\n]*(\\b${RegExp.escape(name)}\\.md\\b|\\brun[\\w-]*\\.sh\\b)`, 'm');
   const spanOf = ({ first, last }: Block): [number, number] => [
     analysis.startOfLine(first),
     analysis.startOfLine(last + 1),

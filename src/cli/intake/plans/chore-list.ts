@@ -1,7 +1,6 @@
 // Lists what is left to do after `warden adopt`, the most important first.
 
 import { basename, join } from 'node:path';
-import { groupBy } from '../../../base/groups.ts';
 import type { Address } from '../../../machine/addresses/protocol.ts';
 import { isSameAddress } from '../../../machine/addresses/reachable.ts';
 import { storeAddresses, targetOf } from '../../../machine/services/address.ts';
@@ -37,7 +36,7 @@ export function choresOf(plans: Plans, environment: Environment): Chores[] {
       })),
     );
   const texts = (found: { text: string }[]): string[] => [...new Set(found.map(({ text }) => text))];
-  const byAddress = [...groupBy(inAllPlans(unanswered), ({ message }) => message).values()].map(texts);
+  const byAddress = [...Map.groupBy(inAllPlans(unanswered), ({ message }) => message).values()].map(texts);
   return [
     {
       heading: 'These blocks would run, and look like notes or steps to take by hand. Mark those as `bash no-run`:',

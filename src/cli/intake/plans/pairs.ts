@@ -1,7 +1,6 @@
 // Finds the calls of `pass`, `fail` and `skip` that are the outcomes of one check.
 
 import type { SyntaxNode } from 'unbash';
-import { groupBy } from '../../../base/groups.ts';
 import type { Analysis, Call } from '../../../project/bash/analyze.ts';
 import { ancestry, nodesAfter } from '../../../project/bash/tree.ts';
 import { outcomeOf } from '../../../project/vocabulary/counters.ts';
@@ -38,7 +37,7 @@ export function pairCalls(analysis: Analysis): Map<Call, Call> {
 function pairByBranch(calls: readonly Call[], pair: (call: Call, pass: Call) => void): void {
   const ways = new Map(calls.map((call) => [call, waysTo(call)]));
   const placed = calls.flatMap((call) => (ways.get(call) as Way[]).map((way, depth) => ({ ...way, call, depth })));
-  const inChoice = groupBy(placed, ({ choice }) => choice);
+  const inChoice = Map.groupBy(placed, ({ choice }) => choice);
   for (const [call, own] of ways) {
     const outcome = outcomeOf(call.program);
     for (const { choice, branch } of isPass(call) ? own.slice(0, 1) : own) {

@@ -1,7 +1,6 @@
 // Finds the apps of a project, in its root, its workspaces and its other folders, and chooses the server among them.
 
 import { basename } from 'node:path';
-import { escapeRegExp } from '../../../base/text.ts';
 import type { Folder } from '../frameworks/folder.ts';
 import { type App, isMarked, resolved } from '../frameworks/framework.ts';
 import { packageIn, script, withItsScripts } from '../frameworks/node.ts';
@@ -82,6 +81,6 @@ function onlyHandsOn(own: App, inner: readonly App[]): boolean {
 }
 
 function isNamedIn(command: string, folder: Folder): boolean {
-  const names = [folder.path, packageIn(folder).name].filter(Boolean).map(escapeRegExp);
+  const names = [folder.path, packageIn(folder).name].filter(Boolean).map(RegExp.escape);
   return new RegExp(`(?<![\\w/@-])(\\./)?(${names.join('|')})(?![\\w-])`).test(command);
 }

@@ -1,4 +1,3 @@
-import { groupBy } from '../../../base/groups.ts';
 import { asNumber, cell, compareText, shorten } from '../../../base/text.ts';
 import { type Counts, describeCounts, STATUS_SYMBOLS, type Status } from '../../events/status.ts';
 import { outcomeOf } from '../../events/types.ts';
@@ -87,7 +86,7 @@ function heading(plan: string, [first]: readonly AssertRecord[], { titleOf }: Su
 }
 
 function indexOfPlans(records: readonly AssertRecord[], surroundings: Surroundings): Markup | false {
-  const byPlan = groupBy(records, (record) => record.plan);
+  const byPlan = Map.groupBy(records, (record) => record.plan);
   const items = redPlansOf(records).map(
     (red, at) =>
       html`<li><a href="#plan-${at}">${heading(red.plan, byPlan.get(red.plan) ?? [], surroundings)}</a> <span class="muted">${describeRedPlan(red)}</span></li>\n`,
@@ -97,10 +96,10 @@ function indexOfPlans(records: readonly AssertRecord[], surroundings: Surroundin
 
 function failures(records: readonly AssertRecord[], surroundings: Surroundings): Markup | false {
   const { logOf, evidenceOf } = surroundings;
-  const byPlan = groupBy(records, (record) => record.plan);
+  const byPlan = Map.groupBy(records, (record) => record.plan);
   const articles = [...byPlan].map(([plan, own], index) => {
     const log = index < MOST.logs ? logOf(plan) : undefined;
-    const evidence = groupBy(log ? evidenceOf(plan) : [], ({ failure }) => failure);
+    const evidence = Map.groupBy(log ? evidenceOf(plan) : [], ({ failure }) => failure);
     const shown = (failure?: number): Markup[] => (evidence.get(failure) ?? []).map(evidenceMarkup);
     return html`<article id="plan-${index}"><h3>${heading(plan, own, surroundings)}</h3>
 ${list([...own.entries()], ([at, { name, detail, file, line }]) => html`<span class="name fail">${cell(name)}</span>${file && line && html` <span class="muted">${cell(`${file}:${line}`)}</span>`}${detail && html`<pre>${shorten(detail, 4000)}</pre>`}${shown(at)}`)}

@@ -3,7 +3,6 @@
 import { readFileSync, rmSync } from 'node:fs';
 import type { BrowserContext, Dialog, WebError } from 'playwright-core';
 import { displayPath } from '../../../base/files.ts';
-import { getOrAdd } from '../../../base/groups.ts';
 import type { Address } from '../../../machine/addresses/protocol.ts';
 import { addressOf, isSameAddress } from '../../../machine/addresses/reachable.ts';
 import { traceViewerCommand } from '../../../machine/browser/chromium.ts';
@@ -58,7 +57,7 @@ export class Pages implements OpenPages {
     this.latest = { call, ignored: ignored ? regexOf(ignored) : undefined };
     await this.look;
     this.look = undefined;
-    const tab = await getOrAdd(this.tabs, call.session, () => this.openTab(call));
+    const tab = await this.tabs.getOrInsertComputed(call.session, () => this.openTab(call));
     this.context.latestEvidence = () => ({ evidence: [], lateEvidence: this.evidenceOf(tab, call) });
     await tab.cookies.beforeStep(call);
     return tab;

@@ -3,7 +3,7 @@
 import type { Frame, Locator, Page } from 'playwright-core';
 import { HelperError } from '../../../base/errors.ts';
 import { nearest } from '../../../base/nearest.ts';
-import { escapeRegExp, isJson, shorten } from '../../../base/text.ts';
+import { isJson, shorten } from '../../../base/text.ts';
 import { causeOf, hasPageMoved, NoAnswer } from '../../../machine/browser/errors.ts';
 import type { PageCall } from './call.ts';
 import { framesOf } from './frames.ts';
@@ -129,7 +129,7 @@ function namePattern(quoted: string): RegExp {
   const name: string = isJson(quoted) ? JSON.parse(quoted) : quoted.slice(1, -1);
   const gap = `[\\s${ICONS}]`;
   const words = name.split(new RegExp(`${gap}+`)).filter(Boolean);
-  return new RegExp(`^${gap}*${words.map(escapeRegExp).join(`${gap}+`)}${gap}*$`);
+  return new RegExp(`^${gap}*${words.map(RegExp.escape).join(`${gap}+`)}${gap}*$`);
 }
 
 function statesIn(text: string): Record<string, number | boolean> {

@@ -3,7 +3,6 @@
 import { once } from 'node:events';
 import { type AddressInfo, createServer, isIPv6, type Socket } from 'node:net';
 import { codeOf, messageOf } from '../../../base/errors.ts';
-import { getOrAdd } from '../../../base/groups.ts';
 import { type Machine, THIS_MACHINE } from '../../../base/machine.ts';
 import { joinSockets } from '../../../base/sockets.ts';
 import type { Address } from '../../../machine/addresses/protocol.ts';
@@ -92,7 +91,7 @@ export class Tunnel {
     const { host, port } = address;
     const url = new URL(`https://${isIPv6(host) ? `[${host}]` : host}:${port}`);
     const check = async (): Promise<unknown> => (await connectTo(url, this.machine, false)).destroy();
-    await getOrAdd(this.certificateChecks, url.host, check).catch((error: unknown) => {
+    await this.certificateChecks.getOrInsertComputed(url.host, check).catch((error: unknown) => {
       this.causes.set(hostAndPort(address), messageOf(error));
       this.certificateChecks.delete(url.host);
       throw error;

@@ -1,6 +1,5 @@
 // Binds the floors and ceilings of a run's plans in state, and decides when a value is to be compared with one instead.
 
-import { addTo, getOrAdd } from '../../../base/groups.ts';
 import { isInCi } from '../../../base/settings.ts';
 import { asNumber, type Bytes, fromBytes, toBytes } from '../../../base/text.ts';
 import type { Job } from '../../../machine/jobs/job.ts';
@@ -59,7 +58,7 @@ export class Bounds {
     const { kind, name } = bound;
     const key = `${name}_${kind}`;
     const refused = (detail: string): Comparison => ({ status: 'fail', detail });
-    const owner = getOrAdd(this.owners, key, () => job);
+    const owner = this.owners.getOrInsertComputed(key, () => job);
     if (owner !== job)
       return refused(
         `the plan ${owner.plan.id} uses the ${kind} ${name} too, and both would be held to one number; rename one`,
@@ -107,7 +106,7 @@ export class Bounds {
     for (const entry of entries.toReversed()) state.set(...entry);
     const effect = (): void => {
       this.rebound.add(key);
-      addTo(this.undoings, job, undo);
+      this.undoings.getOrInsert(job, []).push(undo);
     };
     const old = before[0]?.[1];
     return {

@@ -4,7 +4,6 @@ import { setMaxListeners } from 'node:events';
 import { readFileSync, rmSync } from 'node:fs';
 import { UsageError } from '../../../base/errors.ts';
 import { ifPresent } from '../../../base/files.ts';
-import { getOrAdd } from '../../../base/groups.ts';
 import type { IdleConnection } from '../../../base/postgres/idle-connection.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { shellQuote, toBytes } from '../../../base/text.ts';
@@ -168,7 +167,7 @@ export class HelperContext {
 /** Makes a function that gives each context one value of its own, such as its HTTP sessions. */
 export function perContext<Value>(make: (context: HelperContext) => Value): (context: HelperContext) => Value {
   const values = new WeakMap<HelperContext, Value>();
-  return (context) => getOrAdd(values, context, () => make(context));
+  return (context) => values.getOrInsertComputed(context, () => make(context));
 }
 
 /** Wraps the handler of a request that means nothing outside a plan, where it gets a "no". */

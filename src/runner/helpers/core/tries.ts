@@ -1,6 +1,5 @@
 // Keeps the tries of `warden_eventually`. What a try records or saves is held back, and only the last try's counts.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getOrAdd } from '../../../base/groups.ts';
 import type { Bytes } from '../../../base/text.ts';
 import { processesOf, signal, withDescendants } from '../../../machine/process/processes.ts';
 import type { Shell } from '../../../machine/process/shell.ts';
@@ -111,7 +110,10 @@ export class Tries {
     seconds?: number;
     outer?: string;
   }): void {
-    const poll = getOrAdd(this.polls, name, () => ({ deadline: Date.now() + 1000 * (seconds ?? 0), count: 0 }));
+    const poll = this.polls.getOrInsertComputed(name, () => ({
+      deadline: Date.now() + 1000 * (seconds ?? 0),
+      count: 0,
+    }));
     const killing = new AbortController();
     this.tries.set(id, { pid, held: [], saved: new Map(), outer, killing });
     poll.count++;

@@ -1,6 +1,5 @@
 // Calls and mails are checked in the same way. A `Kind` has what differs between the two.
 
-import { getOrAdd } from '../../../base/groups.ts';
 import {
   type Call,
   evidenceOfCall,
@@ -24,7 +23,7 @@ const parsedCalls = new WeakMap<Call, Json>();
 export const CALLS: Kind<Call> = {
   noun: 'call',
   itemsIn: ({ calls }) => calls,
-  asJson: (call) => getOrAdd(parsedCalls, call, () => callAsJson(call)),
+  asJson: (call) => parsedCalls.getOrInsertComputed(call, () => callAsJson(call)),
   evidenceOf: evidenceOfCall,
 };
 

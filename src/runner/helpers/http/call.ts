@@ -2,7 +2,6 @@
 // bash that the calling shell runs afterwards.
 
 import { HelperError } from '../../../base/errors.ts';
-import { getOrAdd } from '../../../base/groups.ts';
 import { isLoopbackHost } from '../../../base/machine.ts';
 import { PassingSecrets } from '../../../base/secrets/passing.ts';
 import { type Bytes, shellQuote, toBytes } from '../../../base/text.ts';
@@ -83,8 +82,7 @@ export class HttpCall {
   }
 
   private sessionNamed(name: string): HttpSession {
-    return getOrAdd(
-      sessionsOf(this.context),
+    return sessionsOf(this.context).getOrInsertComputed(
       name,
       () => new HttpSession(name === FIRST_SESSION ? 'new' : 'signed out'),
     );

@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { Agent } from 'node:http';
 import { isIP, type Socket } from 'node:net';
 import { HelperError } from '../../../base/errors.ts';
-import { getOrAdd } from '../../../base/groups.ts';
 import type { Machine } from '../../../base/machine.ts';
 import { ignoringFailedWrites } from '../../../base/sockets.ts';
 
@@ -24,7 +23,7 @@ export class Connections {
 
   /** The agent keeps the connections to this URL's origin. */
   agentFor(url: URL, isInsecure: boolean): Agent {
-    return getOrAdd(this.agents, `${url.origin} ${isInsecure}`, () =>
+    return this.agents.getOrInsertComputed(`${url.origin} ${isInsecure}`, () =>
       Object.assign(new Agent({ keepAlive: true, timeout: IDLE_MS }), {
         createConnection: (_: unknown, done: (error: Error | null, socket?: Socket) => void): undefined =>
           void connectTo(url, this.machine, isInsecure).then((socket) => {

@@ -4,7 +4,6 @@
 // form a tree, and a check goes down from the one that it knows, through those of processes that have ended.
 // A probe gives each background job an id of its own to start from, so no other process finds the job's requests.
 import { HelperError, UsageError } from '../../../base/errors.ts';
-import { addTo } from '../../../base/groups.ts';
 import type { Request } from '../../../machine/channel/request.ts';
 import type { LogMark } from '../../../machine/services/service-logs.ts';
 import type { Evidence } from '../../../records/events/evidence.ts';
@@ -103,7 +102,7 @@ class Exchanges {
       since,
     });
     this.byId.set(exchange.id, exchange);
-    addTo(this.following, request.text('after'), exchange);
+    this.following.getOrInsert(request.text('after'), []).push(exchange);
     this.context.latestEvidence = () => ({ evidence: [exchange.evidence(this.context.mask)], since });
     return exchange;
   }

@@ -74,8 +74,7 @@ export class Response {
   get body(): Buffer {
     const { bytes, charset } = this;
     try {
-      // Without `stream`, some versions of Node decode windows-1252 as Latin-1.
-      return charset ? Buffer.from(new TextDecoder(charset).decode(bytes, { stream: true })) : bytes;
+      return charset ? Buffer.from(new TextDecoder(charset).decode(bytes)) : bytes;
     } catch {
       // Browsers too pass over a charset that they do not know.
       return bytes;

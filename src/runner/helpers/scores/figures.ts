@@ -1,6 +1,5 @@
 // Works out the mean or the macro-F1 of some items, and how far that figure could vary from one data set to the next.
 
-import { groupBy } from '../../../base/groups.ts';
 import { wilsonBound } from '../../../base/stats/binomial.ts';
 import { bootstrap, type Estimate, type Interval } from '../../../base/stats/bootstrap.ts';
 import { type PairedTerms, pairedDifference, reachOf } from '../../../base/stats/paired.ts';
@@ -119,7 +118,7 @@ function measureOf(metric: Metric, items: readonly ScoredItem[]): Measure {
 
 /** An item without a group is a group by itself. */
 function groupsOf<Member>(members: readonly Member[], itemOf: (member: Member) => ScoredItem): Member[][] {
-  return [...groupBy(members, (member) => itemOf(member).group ?? member).values()];
+  return [...Map.groupBy(members, (member) => itemOf(member).group ?? member).values()];
 }
 
 function rowsOf<Member>(
