@@ -25,7 +25,7 @@ try:
     from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
     from transformers import AutoModelForSequenceClassification, AutoTokenizer
 except ImportError as error:
-    sys.exit(f"{error}. Run: pip install 'torch==2.9.*' 'transformers<5' onnx onnx-ir onnxruntime")
+    sys.exit(f"{error}. Run: pip install 'torch==2.16.*' 'transformers==5.27.*' onnx onnx-ir onnxruntime")
 
 # The tracer warns of every Python branch, and the quantizer names every node.
 warnings.simplefilter("ignore")

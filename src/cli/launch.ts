@@ -29,4 +29,9 @@ function load(name: string): unknown {
   return loaded.get(name);
 }
 
+// npm only warns of an older Node, under which a run would break halfway.
+if (Number.parseInt(process.versions.node, 10) < 26) {
+  console.error(`warden: warden needs Node 26 or later, and this is Node ${process.versions.node}`);
+  process.exit(2);
+}
 load('./main.js');

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { NO_CAPS } from '../../src/citations/alce/caps.ts';
 import { runMeasurement } from '../../src/citations/alce/measurement.ts';

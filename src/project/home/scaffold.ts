@@ -18,7 +18,7 @@ warden_http GET /
 # Many apps send a guest on to another of their pages.
 next=$(warden_header location 2>/dev/null || true)
 if [[ $next == /[!/]* || $next == "$SERVER_URL"/* ]]; then warden_http GET "$SERVER_URL\${next#"$SERVER_URL"}"; fi
-warden_between "the server answers without an error" 200 499 "$(warden_status)"`;
+warden_match "the server answers without an error" '^[234]' "$(warden_status)"`;
 
 export function planText(frontMatter: string, title: string, code: string): string {
   return `${frontMatter}\n\n# ${title}\n\n\`\`\`bash\nset -uo pipefail\n${code}\n\`\`\`\n`;

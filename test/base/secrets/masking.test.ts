@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Masker } from '../../../src/base/secrets/masker.ts';
 import { MaskedStream } from '../../../src/base/secrets/stream.ts';

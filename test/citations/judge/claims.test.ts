@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { claimsOf, plainSource } from '../../../src/citations/judge/claims/plain.ts';
 

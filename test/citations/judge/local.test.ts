@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { renameSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { splitPair } from '../../../src/citations/judge/claims/split.ts';
 import { corpusFile, corpusSql, sections } from '../../support/corpus.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { extractScript } from '../../../src/project/plans/script.ts';
 import { FENCE, plan } from '../../support/files.ts';

@@ -1,5 +1,5 @@
 import { existsSync, symlinkSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { StateFile } from '../../../src/records/trail/state.ts';
 import { plan } from '../../support/files.ts';

@@ -1,6 +1,6 @@
 // Generated answers go to warden and to the real curl, which must read the same status and body, and send the same cookies next.
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect } from 'vitest';
 import { eitherWay, reaching } from '../../manual/support.ts';
 import { plan } from '../../support/files.ts';

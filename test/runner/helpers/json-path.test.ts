@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { loadJq } from 'jq-wasm';
 import { expect, test } from 'vitest';
 import { areEqual, compareNumbers, parseExactly } from '../../../src/runner/helpers/json/exact.ts';

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import { brotliCompressSync, gzipSync } from 'node:zlib';
 import { execa } from 'execa';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { afterAll, describe, expect, onTestFinished } from 'vitest';
 import { plan } from '../../support/files.ts';
 import { project, runPlan } from '../../support/project.ts';

@@ -1,5 +1,5 @@
 // A plan does under warden just what it does under bash.
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { plan } from '../../support/files.ts';
 import { project, runPlan } from '../../support/project.ts';

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { longestFirst, nextToStart } from '../../../src/machine/jobs/order.ts';
 import { splitIntoShards } from '../../../src/runner/schedule/shards.ts';
