@@ -1,11 +1,11 @@
-import { cpSync, readFileSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { plan } from '../support/files.ts';
 import { checkout } from '../support/git.ts';
 import { ROOT } from '../support/project.ts';
 import { registryVariables } from '../support/registry.ts';
-import { testWith } from '../support/tools.ts';
+import { testWith, which } from '../support/tools.ts';
 
 /** This limit only ends a hang. It is long because an install may have to fetch every dependency. */
 const LIMIT = 600_000;
@@ -83,7 +83,12 @@ testWith('registry', 'git')(
   LIMIT,
 );
 
-testWith('registry', 'git', 'pre-commit')(
+testWith(
+  'registry',
+  'git',
+  'pre-commit',
+  'node-20.20.2',
+)(
   "the manual's hook checks the staged plans under pre-commit",
   async () => {
     const home = await besideWarden({ 'plans/unstaged.md': plan('psql "$DATABASE_URL"') });
@@ -94,8 +99,11 @@ testWith('registry', 'git', 'pre-commit')(
       .replace('A-TAG-OR-COMMIT', 'pinned');
     const commit = async (files) => {
       const paths = Object.keys(files).map((name) => `.warden/${name}`);
-      return home.write(files).shell(`git add ${paths.join(' ')} && git commit -qm change`);
+      return home.write(files).shell(`git add ${paths.join(' ')} && PATH=~/bin:$PATH git commit -qm change`);
     };
+    // pre-commit prefers a program named nodejs, which is often the system's own and older.
+    mkdirSync(join(home.scratch, 'bin'));
+    symlinkSync(which('node-20.20.2'), join(home.scratch, 'bin', 'nodejs'));
     await home.sh('pre-commit install');
     const unlabelled = { 'plans/a.md': plan('psql "$DATABASE_URL"') };
     const refused = await commit({ '../.pre-commit-config.yaml': config, '../README.md': '# Shop', ...unlabelled });
