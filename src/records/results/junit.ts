@@ -69,8 +69,9 @@ export class JunitReader implements Reader {
     if (tag === 'testcase') {
       for (const tally of this.tallies) tally.listsTest = true;
       if (name === undefined) this.problem = 'has a test with no name, as an interrupted run leaves';
-      // node --test gives every case the class "test".
-      const path = [...this.suites, classname === 'test' ? '' : classname, name ?? ''];
+      // node --test gives a case the class "test", or the names of its suites once more.
+      const saysNothing = classname === 'test' || classname === this.suites.filter(Boolean).join('.');
+      const path = [...this.suites, saysNothing ? '' : classname, name ?? ''];
       const isOff =
         /^(notrun|disabled|skipped)$/.test(attributes.status ?? '') ||
         /^(skipped|suppressed)$/.test(attributes.result ?? '');

@@ -69,8 +69,9 @@ describe('hooked', () => {
 
 for (const format of ['junit', 'tap']) {
   test(`vitest as ${format}`, async () => {
-    const vitest = join(ROOT, 'node_modules', '.bin', 'vitest');
-    const home = await wrap(`warden_${format} <('${vitest}' run --globals --reporter=${format})`, VITEST_TESTS);
+    const vitest = `'${join(ROOT, 'node_modules', '.bin', 'vitest')}' run --globals --reporter=${format}`;
+    const report = format === 'junit' ? `report.xml -- ${vitest} --outputFile=report.xml` : `-- ${vitest}`;
+    const home = await wrap(`warden_${format} ${report}`, VITEST_TESTS);
     expect(home.results().map((result) => result.replace('a.test.js > ', '@'))).toEqual([
       'fail @cart > totals > rounds',
       'pass @cart > totals > same',
