@@ -25,7 +25,7 @@ export class Transport {
     const hasProxy = Object.entries(process.env).some(
       ([name, proxy]) => /^https?_proxy$/i.test(name) && proxy && (!isLoopback(url.href) || isLoopback(proxy)),
     );
-    this.agent = hasProxy ? new EnvHttpProxyAgent(LIMITS) : new Agent(LIMITS);
+    this.agent = hasProxy ? new EnvHttpProxyAgent({ ...LIMITS, proxyTunnel: true }) : new Agent(LIMITS);
   }
 
   async send(fields: Fields, messages: Message[]): Promise<Reply> {

@@ -12,7 +12,7 @@ const BAR = 20;
 
 export async function download(source: ModelSource, { address, token }: JudgeSettings['hub']): Promise<void> {
   const { folder, hubName } = source;
-  const dispatcher = new EnvHttpProxyAgent();
+  const dispatcher = new EnvHttpProxyAgent({ proxyTunnel: true });
   const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
 
   /** Fetches the first of these files that the hub has. A file already on disk is complete, and is kept. */
