@@ -92,7 +92,7 @@ test('the result is the definition, whatever the concurrency, the order of repli
     fc.nat(40),
   ];
   await fc.assert(
-    fc.asyncProperty(...inputs, async (declarations, entails, scheduler, concurrency, stopAfter) => {
+    fc.property(...inputs, async (declarations, entails, scheduler, concurrency, stopAfter) => {
       const first = await measure(declarations, entails, { scheduler, concurrency, stopAfter });
       const earlier = new Map(
         first.arrived.map((record) => [

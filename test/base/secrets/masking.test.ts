@@ -5,14 +5,14 @@ import { MaskedStream } from '../../../src/base/secrets/stream.ts';
 import { plan } from '../../support/files.ts';
 import { project, runPlan } from '../../support/project.ts';
 
-test('however output is cut into writes, it is masked as if it came whole', () => {
+test('however output is cut into writes, it is masked as if it came whole', async () => {
   const secret = fc.stringMatching(/^s[0-9a-c.*\n]{6,12}z$/);
   const filler = fc.oneof(fc.stringMatching(/^[a-cs \n]{0,6}$/), fc.constant('db://u:pass1234@h '));
   const cases = fc.array(secret, { minLength: 1, maxLength: 3 }).chain((secrets) => {
     const text = fc.array(fc.oneof(filler, fc.constantFrom(...secrets))).map((parts) => parts.join(''));
-    return fc.tuple(fc.constant(secrets), text, fc.infiniteStream(fc.integer({ min: 1, max: 9 })));
+    return fc.tuple(fc.constant(secrets), text, fc.iterator(fc.integer({ min: 1, max: 9 }), { minLength: Infinity }));
   });
-  fc.assert(
+  await fc.assert(
     fc.property(cases, ([secrets, text, sizes]) => {
       const masker = new Masker(secrets);
       const stream = new MaskedStream(masker);

@@ -62,7 +62,7 @@ test('a source loses its numbers and comments, and keeps its headings', () => {
   );
 });
 
-test('a whole sentence is judged, in whatever blocks it stands', () => {
+test('a whole sentence is judged, in whatever blocks it stands', async () => {
   const start = fc.constantFrom(
     '',
     '- ',
@@ -80,5 +80,5 @@ test('a whole sentence is judged, in whatever blocks it stands', () => {
     const text = parts.map(([before, after], n) => `${before}The mill${n}x was sold.${after}`).join('');
     for (const n of parts.keys()) expect(claimsOf(text).join(), text).toContain(`mill${n}x`);
   };
-  fc.assert(fc.property(lines, check), { seed: 29, numRuns: 300 });
+  await fc.assert(fc.property(lines, check), { seed: 29, numRuns: 300 });
 });

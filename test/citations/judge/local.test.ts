@@ -49,7 +49,7 @@ withLibrary('no text is cut, and a verdict depends on its pair alone', async () 
   }
 });
 
-test('the pieces of a pair hold all of it, and each two fit the model', () => {
+test('the pieces of a pair hold all of it, and each two fit the model', async () => {
   const text = fc.array(fc.constantFrom('Word ', 'a ', 'Dr. ', '. ', '\n', '\n\n', '- ', '字', '😀', 'x'.repeat(70)), {
     maxLength: 200,
     size: 'max',
@@ -64,7 +64,7 @@ test('the pieces of a pair hold all of it, and each two fit the model', () => {
     expect(new Set(windows.join(''))).toEqual(new Set(numbered));
     expect(Math.max(...windows.map(count)) + Math.max(...parts.map(count))).toBeLessThanOrEqual(40);
   };
-  fc.assert(fc.property(text, text, check), { seed: 1, numRuns: 100 });
+  await fc.assert(fc.property(text, text, check), { seed: 1, numRuns: 100 });
 });
 
 testWith('transformers', 'postgres')('a floor knows the model by its weights, wherever they are', async () => {

@@ -25,8 +25,8 @@ const NEVER_RUNS = [
   (code) => `Prose with \`<!--\` and ${code}`,
 ];
 
-test('exactly the top-level bash fences run, each line where the markdown has it', () => {
-  fc.assert(
+test('exactly the top-level bash fences run, each line where the markdown has it', async () => {
+  await fc.assert(
     fc.property(fc.array(fc.constantFrom(...RUNS, ...NEVER_RUNS)), (forms) => {
       const markdown = forms
         .map((form, index) => form(`echo ${RUNS.includes(form) ? 'runs' : 'idle'} ${index}`))
@@ -40,7 +40,7 @@ test('exactly the top-level bash fences run, each line where the markdown has it
   );
 });
 
-test('in any markdown, a line that runs is the end of the same line of the source', () => {
+test('in any markdown, a line that runs is the end of the same line of the source', async () => {
   const line = fc.constantFrom(
     FENCE,
     `${FENCE}bash`,
@@ -55,7 +55,7 @@ test('in any markdown, a line that runs is the end of the same line of the sourc
     ' echo',
     '    c',
   );
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(line, { maxLength: 30 }), (lines) => {
       const running = extractScript(lines.join('\n')).code.split('\n');
       expect(running.filter((code, index) => !(lines[index] ?? '').endsWith(code))).toEqual([]);

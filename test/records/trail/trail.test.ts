@@ -74,11 +74,11 @@ warden_pass "$(warden_get_state 'kx[0]' default)"`),
   expect(home.read('runs/state')).toContain('#encoded k.[0] two%0Alines%0A\nk.[1]=back\\slash\nk.[2]=-n\n');
 });
 
-test('any bytes survive the state file, beside any other keys', () => {
+test('any bytes survive the state file, beside any other keys', async () => {
   const bytes = fc.string({ unit: fc.constantFrom(...'ab=%0A# \n\r\\\xef\xbb\xbf\xff', '#encoded '), maxLength: 8 });
   const home = project();
   let round = 0;
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(bytes, fc.option(bytes))), (steps) => {
       const runs = home.path(`runs${round++}`);
       const file = new StateFile(runs);

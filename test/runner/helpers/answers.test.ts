@@ -102,7 +102,7 @@ else say curl ${at} error; fi`;
 
 eitherWay(({ test, make, isSealed }) => {
   test('warden reads what curl reads, and sends the same cookies next', async () => {
-    const scenarios = fc.sample(scenario, { seed: SEED + Number(isSealed), numRuns: 80 });
+    const scenarios = await fc.sample(scenario, { seed: SEED + Number(isSealed), numRuns: 80 });
     const seen = scenarios.map(() => ({ direct: [], memory: [], routed: [], curl: [] }));
     const cookiesIn = (header) => (header('cookie') ?? '').split('; ').sort();
     const SERVER_URL = await rawServer(({ path, header }, socket) => {

@@ -28,8 +28,8 @@ const step = fc.constantFrom(
   ...KEYS.map((key) => `["${key}"]`),
 );
 
-test("a plain path gives jq's result, and leaves to jq what it refuses", () => {
-  fc.assert(
+test("a plain path gives jq's result, and leaves to jq what it refuses", async () => {
+  await fc.assert(
     fc.property(json, fc.array(step, { maxLength: 3 }), (text, steps) => {
       const filter = steps.join('').replace(/^(?!\.)/, '.');
       const found = lookUp(parseExactly(text), plainPath(filter));
@@ -46,9 +46,9 @@ test.each(['..', '.a?', '.[]', '.a | .b', '.[1:2]', '.a-b', '[0]', '.["\\(1)"]',
   (filter) => expect(plainPath(filter)).toBeUndefined(),
 );
 
-test('numbers are in the order of their values', () => {
+test('numbers are in the order of their values', async () => {
   const number = fc.double({ noNaN: true, noDefaultInfinity: true });
-  fc.assert(
+  await fc.assert(
     fc.property(number, number, (a, b) => Math.sign(compareNumbers(String(a), b.toExponential())) === Math.sign(a - b)),
     { seed: 27 },
   );

@@ -244,7 +244,7 @@ test('the runner sends what curl sends', async () => {
     () => '-H Accept:',
     () => '-e http://from.test',
   );
-  const samples = fc.sample(fc.tuple(fc.oneof(data, form), headers), { seed: 27, numRuns: 40 });
+  const samples = await fc.sample(fc.tuple(fc.oneof(data, form), headers), { seed: 27, numRuns: 40 });
   const lines = samples.map((parts) => {
     const options = `-A same -d '' ${parts.flat().join(' ')}`.replace(/-d '' (?=-F|--form)/, '');
     return `warden_http PUT /wire -- ${options}; warden_http PUT /wire -- ${options} --tcp-nodelay; curl -qs -X PUT ${options} "$SERVER_URL/wire"`;

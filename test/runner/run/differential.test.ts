@@ -72,7 +72,7 @@ const SETTINGS = [
 /** One run has a plan for each construct, each in a folder of its own. */
 test.each(Object.keys(WAYS))('every construct agrees with bash, and follows the rule, in the way %s', async (way) => {
   const constructs = CONSTRUCTS.filter(([, isBroken]) => !(isBroken && way === 'child'));
-  const settings = fc.sample(fc.constantFrom(...SETTINGS), {
+  const settings = await fc.sample(fc.constantFrom(...SETTINGS), {
     numRuns: constructs.length,
     seed: Number(process.env.SEED ?? way.length),
   });

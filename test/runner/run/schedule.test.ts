@@ -19,30 +19,35 @@ const anyPlans = fc
   .map((plans) => plans.map((needs, index) => ({ ...needs, index })));
 const share = (a, b) => a.locks.some((lock) => b.locks.includes(lock));
 
-test('a plan starts only after every earlier plan that it could disturb has ended', () => {
+test('a plan starts only after every earlier plan that it could disturb has ended', async () => {
   const alone = (needs) => needs.runsAlone;
-  fc.assert(
-    fc.property(anyPlans, fc.integer({ min: 1, max: 5 }), fc.infiniteStream(fc.nat()), (plans, jobs, choices) => {
-      const waiting = longestFirst(plans, (needs) => needs.weight);
-      const running = [];
-      while (waiting.length > 0) {
-        const next = nextToStart(waiting, running, jobs);
-        if (!next) {
-          expect(running.splice(choices.next().value % running.length, 1)).toHaveLength(1);
-          continue;
+  await fc.assert(
+    fc.property(
+      anyPlans,
+      fc.integer({ min: 1, max: 5 }),
+      fc.iterator(fc.nat(), { minLength: Infinity }),
+      (plans, jobs, choices) => {
+        const waiting = longestFirst(plans, (needs) => needs.weight);
+        const running = [];
+        while (waiting.length > 0) {
+          const next = nextToStart(waiting, running, jobs);
+          if (!next) {
+            expect(running.splice(choices.next().value % running.length, 1)).toHaveLength(1);
+            continue;
+          }
+          for (const earlier of [...waiting, ...running].filter((other) => other.index < next.index)) {
+            expect(alone(earlier) || alone(next) || share(earlier, next) || earlier.phase !== next.phase).toBe(false);
+          }
+          waiting.splice(waiting.indexOf(next), 1);
+          expect(running.push(next)).toBeLessThanOrEqual(jobs);
         }
-        for (const earlier of [...waiting, ...running].filter((other) => other.index < next.index)) {
-          expect(alone(earlier) || alone(next) || share(earlier, next) || earlier.phase !== next.phase).toBe(false);
-        }
-        waiting.splice(waiting.indexOf(next), 1);
-        expect(running.push(next)).toBeLessThanOrEqual(jobs);
-      }
-    }),
+      },
+    ),
   );
 });
 
-test('shards cover every plan once, and keep tied plans together and in order', () => {
-  fc.assert(
+test('shards cover every plan once, and keep tied plans together and in order', async () => {
+  await fc.assert(
     fc.property(anyPlans, fc.integer({ min: 1, max: 5 }), (plans, count) => {
       const shards = splitIntoShards(plans, count, (needs) => needs.weight);
       expect(shards.flat().sort((a, b) => a.index - b.index)).toEqual(plans);
