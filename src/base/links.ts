@@ -1,4 +1,4 @@
-import { readlinkSync } from 'node:fs';
+import { lstatSync, readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 
 /** Linux also gives up on a path after this many links. */
@@ -34,9 +34,10 @@ export function realPath(path: string): string {
 
 function targetOf(path: string): string | undefined {
   try {
-    return readlinkSync(path);
+    // Most paths are no links, and an exception for each of them would be slow.
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
-    // The path is not a link, or does not exist.
+    // The path is out of this user's reach, or has just gone.
     return undefined;
   }
 }
