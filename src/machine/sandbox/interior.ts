@@ -25,6 +25,8 @@ export interface InteriorRequest {
   journal?: string;
   /** The sandbox gets warden's own terminal. */
   isInteractive?: boolean;
+  /** What the sandbox writes becomes part of the snapshot. */
+  isForSetUp?: boolean;
   /** The home's stores that the sandbox does not hold. `trespassed` is called when something connects to one. */
   lacking: ServiceSpec[];
   trespassed(store: ServiceSpec): void;

@@ -27,12 +27,11 @@ import { openSealed } from './sealed.ts';
 import type { Sealing, Snapshot } from './snapshot.ts';
 import { openUnsealed } from './unsealed.ts';
 
-export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInteractive'> {
+export interface SandboxOptions extends Pick<InteriorRequest, 'journal' | 'isInteractive' | 'isForSetUp'> {
   shells: Shells;
   faking: Faking;
   snapshot: Snapshot;
   boots?: Boots;
-  isForSetUp?: boolean;
 }
 
 export interface OpenSandbox {
@@ -166,7 +165,7 @@ export class Sandbox {
 
   private async openInterior(): Promise<Interior> {
     const { spec, layers, teardown } = this;
-    const { shells, snapshot, journal, isInteractive } = this.options;
+    const { shells, snapshot, journal, isInteractive, isForSetUp } = this.options;
     const environment = shells.outside;
     const request: InteriorRequest = {
       environment,
@@ -176,6 +175,7 @@ export class Sandbox {
       teardown,
       journal,
       isInteractive,
+      isForSetUp,
       fakes: this.fakes,
       lacking: environment.graph.filter(
         (one) =>

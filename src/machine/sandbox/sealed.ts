@@ -26,6 +26,7 @@ import { tripwire } from './interior.ts';
 import { mirroredPaths, standInsFor } from './output-mounts.ts';
 import type { Sealing } from './snapshot.ts';
 import { storesTrustFiles } from './store-trust.ts';
+import { removeMountPoints } from './unused-layers.ts';
 
 /** A box sees the journal here, and not in the git folder, which a plan may delete. */
 export const JOURNAL_IN_BOX = join(SANDBOX_FOLDER, 'journal');
@@ -89,6 +90,8 @@ export async function openSealed(request: InteriorRequest, sealing: Sealing): Pr
   ];
   for (const [path = '', source = ''] of replaced) mounts.push({ kind: 'read-only', path: realPath(path), source });
 
+  if (request.isForSetUp)
+    teardown.defer(() => removeMountPoints(request.layers.written, temporaryFolders(environment), mounts));
   const box = new Box(
     {
       mounts: arranged(mounts),

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { UserError } from '../../base/errors.ts';
 import { THIS_MACHINE } from '../../base/machine.ts';
 import { timed } from '../../base/teardown.ts';
+import { temporaryFolders } from '../box/folders.ts';
 import type { ServiceSpec } from '../services/graph.ts';
 import { ownStoreOf } from '../services/graph.ts';
 import { ServiceDown } from '../services/service.ts';
@@ -14,6 +15,7 @@ import type { OpenSandbox, SandboxOptions } from './sandbox.ts';
 import { Sandbox } from './sandbox.ts';
 import { runSetUp } from './set-up-command.ts';
 import { storesCertificate } from './store-trust.ts';
+import { withoutEmpty } from './unused-layers.ts';
 
 const FIRST = 'WARDEN_SETUP';
 const LAST = 'WARDEN_BUILD';
@@ -49,6 +51,7 @@ export async function fillSnapshot(services: ServiceSpec[], options: SandboxOpti
   if (cache) await setUps.runWithCache(first.length > 0, migrations, cache);
   const uncached = cache ? last : [...first, ...migrations, ...last];
   if (!cache || uncached.length > 0) await setUps.run(uncached);
+  snapshot.contents.written = withoutEmpty(snapshot.contents.written, temporaryFolders(environment));
   for (const delivery of snapshot.deliveries.values()) delivery.isInSnapshot = true;
 }
 

@@ -48,6 +48,18 @@ warden_eq changed "new 0 2" "$(cat a.txt) $(ls dist | wc -l) $(git rev-list --co
       expect(readdirSync(project.env.TMPDIR)).toEqual([]);
     });
 
+  withBox('an empty folder that a set-up makes in /tmp is kept, and an untouched /var/tmp is not shared', async () => {
+    const code = `warden_check kept test -d /tmp/spool/new
+warden_check own test ! -e /var/tmp/made
+touch /var/tmp/made; rm -r /tmp/spool`;
+    const project = home("WARDEN_SETUP='mkdir -p /tmp/spool/new'", numbered(2, plan(code)));
+    const { output } = await project.warden('run');
+    expect(
+      project.results().filter((one) => one.startsWith('pass')),
+      output,
+    ).toHaveLength(4);
+  });
+
   if (home !== sealed)
     withBox("a failure on a file of another group's names the cause", async () => {
       const project = home('', {
