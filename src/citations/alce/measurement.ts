@@ -2,13 +2,13 @@ import { setFlagsFromString } from 'node:v8';
 import { messageOf } from '../../base/errors.ts';
 import { Examples } from '../../base/examples.ts';
 import { inOrder } from '../../base/in-order.ts';
-import { duration } from '../../base/text.ts';
 import type { ControlRecord, JudgmentRecord, JudgmentWriter } from '../../records/trail/judgments.ts';
 import { type Corpus, type Declaration, placeOf } from '../corpus/types.ts';
 import { Answers, asRecorded, type KnownVerdicts } from '../judge/core/answers.ts';
 import type { JudgeSettings } from '../judge/core/settings.ts';
 import type { Answer, Judge, Pair, Usage, Verdict } from '../judge/core/types.ts';
 import { type Caps, firstDeclarations } from './caps.ts';
+import { Progress } from './progress.ts';
 import { type Question, Questions } from './questions.ts';
 import { type Judgment, type Score, score } from './score.ts';
 import { type Outline, Tally } from './tally.ts';
@@ -76,7 +76,8 @@ export async function runMeasurement({
   const answers = new Answers(judge, { earlier, kept });
   const stop = (error: unknown): void => judge.stop(messageOf(error));
   const failed = new Examples<string>();
-  let done = 0;
+  const total = Math.min(corpus.declarations, caps.declarations);
+  const progress = new Progress(total, answers);
   const requireModel = ({ model }: { model?: string }): void => {
     if (requiredModel && model && model !== requiredModel)
       judge.stop(
@@ -94,7 +95,7 @@ export async function runMeasurement({
     const { statement, sources, ...rest } = declaration;
     const outline = { ...rest, cited: sources.length };
     if (outline.unresolved) {
-      done++;
+      progress.advance(1);
       return [{ ...outline, isTruncated: false, fingerprint: '' }];
     }
     const questions = new Questions(declaration, caps.citations);
@@ -115,19 +116,12 @@ export async function runMeasurement({
         }
       );
     };
-    const scored = await score(questions, ask, () => {
-      done += 1 / (1 + questions.sources.length);
-    });
+    const scored = await score(questions, ask, () => progress.advance(1 / (1 + questions.sources.length)));
     return [{ ...outline, isTruncated: sources.length > caps.citations, fingerprint }, scored];
   };
 
-  const total = Math.min(corpus.declarations, caps.declarations);
   if (total >= FRUGAL.fromDeclarations) setFlagsFromString(FRUGAL.flags);
-  const startedAt = Date.now();
-  const ticker = setInterval(
-    () => onProgress(describeProgress(done, total, answers, Date.now() - startedAt, judge.trouble)),
-    PROGRESS_EVERY_MS,
-  );
+  const ticker = setInterval(() => onProgress(progress.describe(judge.trouble)), PROGRESS_EVERY_MS);
   const declarations = firstDeclarations(corpus, caps, () => judge.stopped !== undefined);
   const settle = ([outline, scored]: [Outline, Score?]): void => {
     tally.add(outline, scored);
@@ -163,16 +157,4 @@ function recordOf({ wiki, anchor }: Declaration, question: Question, answer: Ans
     hypothesis_sha256: hypothesisSha256,
     ...answered,
   };
-}
-
-function describeProgress(
-  done: number,
-  total: number,
-  { pairs, reused, kept, errors }: Answers,
-  ms: number,
-  trouble: string | undefined,
-): string {
-  const rate = (((pairs - reused - kept) * 1000) / ms).toFixed(1);
-  const left = done > 0 ? `, about ${duration((ms * (total - done)) / done)} left` : '';
-  return `${Math.floor((100 * done) / total)}% of ${total} declarations, ${pairs} judgments${errors > 0 ? ` (${errors} failed)` : ''}, ${trouble ?? `${rate} calls/s${left}`}`;
 }
