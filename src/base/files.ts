@@ -53,6 +53,11 @@ export function listDirectory(path: string): string[] {
   return ifPresent(() => readdirSync(path)) ?? [];
 }
 
+/** A folder that does not exist counts as empty. */
+export function isEmptyFolder(path: string): boolean {
+  return listDirectory(path).length === 0;
+}
+
 /** The result of reading something, or undefined if it does not exist. */
 export function ifPresent<T>(read: () => T): T | undefined {
   try {

@@ -1,5 +1,6 @@
-import { lstatSync, readlinkSync } from 'node:fs';
+import { readlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { entryAt } from './entries.ts';
 
 /** Linux also gives up on a path after this many links. */
 const MOST_LINKS = 40;
@@ -35,7 +36,7 @@ export function realPath(path: string): string {
 function targetOf(path: string): string | undefined {
   try {
     // Most paths are no links, and an exception for each of them would be slow.
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ? readlinkSync(path) : undefined;
+    return entryAt(path)?.isSymbolicLink() ? readlinkSync(path) : undefined;
   } catch {
     // The path is out of this user's reach, or has just gone.
     return undefined;

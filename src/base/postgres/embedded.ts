@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync 
 import { dirname, join, resolve } from 'node:path';
 import type { PGlite } from '@electric-sql/pglite';
 import { codeOf, UserError } from '../errors.ts';
-import { displayPath, ifPresent, isDirectory, listDirectory, writing } from '../files.ts';
+import { displayPath, ifPresent, isDirectory, isEmptyFolder, writing } from '../files.ts';
 import { isRunning } from '../liveness.ts';
 import type { Variables } from '../settings.ts';
 import type { Workspace } from '../workspace.ts';
@@ -54,7 +54,7 @@ export function isEmbedded(url: string): boolean {
 /** Refuses a folder that holds other files, since PGlite would put its own among them. */
 function prepare(folder: string): void {
   const isUsable = isDirectory(folder)
-    ? existsSync(join(folder, 'PG_VERSION')) || listDirectory(folder).length === 0
+    ? existsSync(join(folder, 'PG_VERSION')) || isEmptyFolder(folder)
     : !existsSync(folder);
   if (!isUsable)
     throw new UserError(

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { EXIT, UserError } from '../../base/errors.ts';
-import { displayPath, isDirectory, listDirectory } from '../../base/files.ts';
+import { displayPath, isDirectory, isEmptyFolder } from '../../base/files.ts';
 import { shellQuote } from '../../base/text.ts';
 import { LEXICAL, localModel } from '../../citations/judge/core/settings.ts';
 import { scaffoldDemo } from '../../project/home/scaffold.ts';
@@ -14,7 +14,7 @@ const CALLERS_SETTINGS = /^(WARDEN_(?!DEBUG$)|PG|DATABASE_URL$|OPENROUTER_API_KE
 
 export async function demo(flags: GlobalOptions, given: string | undefined = flags.home): Promise<number> {
   const dir = given === undefined ? mkdtempSync(join(tmpdir(), 'warden-demo-')) : resolve(given);
-  if (existsSync(dir) && (!isDirectory(dir) || listDirectory(dir).length > 0)) {
+  if (existsSync(dir) && (!isDirectory(dir) || !isEmptyFolder(dir))) {
     throw new UserError(
       `${displayPath(dir)} is not an empty folder, and the demo never writes over files; name a new one, or none`,
     );

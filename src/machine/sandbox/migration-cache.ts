@@ -6,7 +6,7 @@ import * as z from 'zod/mini';
 import { version } from '../../../package.json';
 import { entriesUnder, entryAt } from '../../base/entries.ts';
 import { messageOf, UserError } from '../../base/errors.ts';
-import { displayPath, ifPresent, listDirectory } from '../../base/files.ts';
+import { displayPath, ifPresent, isEmptyFolder, listDirectory } from '../../base/files.ts';
 import { digestOfFile, sha256 } from '../../base/hash.ts';
 import { realPath } from '../../base/links.ts';
 import { isRunning } from '../../base/liveness.ts';
@@ -107,7 +107,7 @@ export class MigrationCache {
     const { snapshot, shells } = this.options;
     const tops = Object.entries(snapshot.contents.written)
       .map(([name, [top = '']]) => ({ name, top }))
-      .filter(({ top }) => listDirectory(top).length > 0);
+      .filter(({ top }) => !isEmptyFolder(top));
     const written = Object.fromEntries(tops.map(({ name }, index) => [name, [String(index)]]));
     const draft = `${this.slot}/draft-${process.pid}`;
     try {
