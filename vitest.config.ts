@@ -8,9 +8,9 @@ export default defineConfig({
     include: ['test/**/*.test.ts'],
     globalSetup: ['test/support/postgres-server.ts'],
     setupFiles: ['test/support/setup.ts'],
-    // These limits only end a hang.
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
+    // These limits only end a hang. They are wide, since a busy machine takes minutes to compile Go's library.
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
     maxWorkers: 4,
   },
 });

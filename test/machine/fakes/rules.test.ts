@@ -107,9 +107,11 @@ testWith('bwrap', 'go')('a Go program trusts a fake', async () => {
     '../main.go':
       'package main\nimport "net/http"\nfunc main() { if _, err := http.Get("https://pay.example"); err != nil { panic(err) } }',
   });
+  // Go compiles its whole library for this program, and these settings nearly halve that work.
+  const run = "CGO_ENABLED=0 go run -gcflags='all=-N -l -dwarf=false' main.go";
   await expectCases(
     home,
-    { go: ["warden_fake GET https://pay.example 200; go run main.go; warden_called a '{}'"] },
+    { go: [`warden_fake GET https://pay.example 200; ${run}; warden_called a '{}'`] },
     { first: FIRST },
   );
 });
