@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import { connect, createServer, type ListenOptions, type Server, type Socket } from 'node:net';
 import { isRunning } from './liveness.ts';
 import { startShell } from './programs.ts';
 import type { Variables } from './settings.ts';
@@ -84,14 +84,16 @@ export const THIS_MACHINE: Machine = {
     return { write: (text) => void shell.stdin?.write(text), end: () => void shell.stdin?.end() };
   },
   connect: (target) => openSocket(target),
-  async listen(target) {
-    const server = createServer().listen(target);
-    await once(server, 'listening');
-    return server;
-  },
+  listen: openListener,
   refusals: () => 0,
   unknownHosts: new Map(),
 };
+
+export async function openListener(at: ListenOptions): Promise<Server> {
+  const server = createServer().listen(at);
+  await once(server, 'listening');
+  return server;
+}
 
 /** With `isPaused` the socket reads nothing, so another process can take it over with all its data. */
 export async function openSocket(target: Target, isPaused: boolean = false): Promise<Socket> {

@@ -2,12 +2,13 @@
 
 import { once } from 'node:events';
 import { renameSync } from 'node:fs';
-import type { Server, Socket } from 'node:net';
+import type { ListenOptions, Server, Socket } from 'node:net';
 import { codeOf, messageOf } from '../../base/errors.ts';
 import {
   type LauncherInput,
   type LauncherStart,
   type Lookup,
+  openListener,
   openSocket,
   type Target,
   THIS_MACHINE,
@@ -17,7 +18,8 @@ import { startOnTerminal } from '../../base/programs.ts';
 import { serveNames } from './name-server.ts';
 
 export type Order =
-  | { do: 'listen' | 'connect'; target: Target }
+  | { do: 'listen'; at: ListenOptions }
+  | { do: 'connect'; target: Target }
   | { do: 'signal'; target: number; name: NodeJS.Signals }
   | ({ do: 'launch' } & LauncherStart)
   | { do: 'write'; text: string }
@@ -45,17 +47,17 @@ function failure(error: unknown): Report['error'] {
 }
 
 /** Closing a listener removes its socket file, so the file is made under another name and then renamed. */
-async function listenAt(target: Target): Promise<Server> {
-  if ('port' in target) return THIS_MACHINE.listen(target);
-  const server = await THIS_MACHINE.listen({ path: `${target.path}~` });
-  renameSync(`${target.path}~`, target.path);
+async function listenAt(at: ListenOptions): Promise<Server> {
+  if (!at.path) return openListener(at);
+  const server = await openListener({ path: `${at.path}~` });
+  renameSync(`${at.path}~`, at.path);
   return server;
 }
 
 async function obey(id: number, order: Order): Promise<void> {
   switch (order.do) {
     case 'listen':
-      return report({ id }, await listenAt(order.target));
+      return report({ id }, await listenAt(order.at));
     case 'connect':
       return report(
         { id },

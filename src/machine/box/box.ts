@@ -29,12 +29,15 @@ export class Box implements Machine {
   private readonly process: ShellProcess;
   private readonly ended: Promise<unknown>;
   private readonly waiting = new Map<number, (report: Report, handle?: unknown) => void>();
+  /** The box answers to an IPv6 address besides loopback's. */
+  private readonly hasOwnIpv6: boolean;
   private orders = 0;
   /** The pid of the box's first process, as seen from outside. */
   private pid?: number;
 
   /** With `isInteractive`, the box gets warden's own terminal. */
   constructor(plan: BoxPlan, { path, isInteractive }: { path?: string; isInteractive?: boolean }) {
+    this.hasOwnIpv6 = plan.addresses?.some((address) => address.includes(':')) ?? false;
     const terminal = isInteractive ? 'inherit' : 'ignore';
     const agent = [process.execPath, join(PACKAGE_ROOT, 'dist', 'agent.cjs')];
     this.process = startBox(bwrapArguments(plan, ['--info-fd', '4', ...agent]), {
@@ -111,7 +114,10 @@ export class Box implements Machine {
   }
 
   async listen(target: Target): Promise<Server> {
-    return (await this.order({ do: 'listen', target })).handle as Server;
+    // Node takes 10 ms to check its first IPv6 address, and the address need not be named if the box has no other.
+    const isOnlyIpv6 = 'host' in target && target.host === '::1' && !this.hasOwnIpv6;
+    const at = isOnlyIpv6 ? { port: target.port, ipv6Only: true } : target;
+    return (await this.order({ do: 'listen', at })).handle as Server;
   }
 
   /** Runs bash on warden's terminal, and returns its status. */
