@@ -1,6 +1,7 @@
 // A run has one browser. It starts on first use, since its library loads slowly and most runs need none.
 
-import { createRequire } from 'node:module';
+import { statSync } from 'node:fs';
+import { createRequire, enableCompileCache } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Browser, BrowserContext } from 'playwright-core';
 import { messageOf } from '../../base/errors.ts';
@@ -8,6 +9,7 @@ import { PACKAGE_ROOT } from '../../base/installation.ts';
 import { timed } from '../../base/teardown.ts';
 import { shellQuote, shorten } from '../../base/text.ts';
 import type { Environment } from '../../project/home/environment.ts';
+import { cachePath } from '../process/storage.ts';
 import { causeOf, NoAnswer } from './errors.ts';
 import { findBrowser, INSTALL_BROWSER } from './program.ts';
 import { signInEngine } from './sign-in-selector.ts';
@@ -72,6 +74,8 @@ export class Chromium {
     const { variables, home, workspace } = this.environment;
     const { isHeaded = false } = this.options;
     const executablePath = programOrAdvice(() => findBrowser(variables, home.root, isHeaded));
+    // Compiling is a third of the time that the library takes to load. The size tells two builds of one Node apart.
+    enableCompileCache(cachePath(variables, `node-${statSync(process.execPath).size}`));
     const { chromium, selectors } = await import('playwright-core');
     registered ??= selectors.register('sign-in', signInEngine, { contentScript: true });
     await registered;

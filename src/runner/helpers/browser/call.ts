@@ -5,6 +5,7 @@ import type { Page } from 'playwright-core';
 import { UsageError } from '../../../base/errors.ts';
 import { asNumber } from '../../../base/text.ts';
 import { hasPageMoved, NoAnswer } from '../../../machine/browser/errors.ts';
+import { until } from '../../../machine/process/processes.ts';
 import type { LateEvidence } from '../../../records/events/evidence.ts';
 import type { Invocation } from '../core/declare.ts';
 import { HttpCall } from '../http/call.ts';
@@ -55,6 +56,11 @@ export class PageCall {
     return Math.max(1, this.deadline - performance.now());
   }
 
+  private get isOver(): boolean {
+    const { context, request } = this.http;
+    return this.msLeft <= 1 || context.signalOf(request).aborted;
+  }
+
   get waited(): string {
     return `after ${this.waitMs / 1000} s`;
   }
@@ -66,9 +72,8 @@ export class PageCall {
 
   /** Looks at the loaded page until `isFinal` accepts what was seen or the wait is over, and returns the last thing seen. */
   async watch<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
-    const { context, request } = this.http;
     for (let pause = PAUSE_MS.first; ; pause = Math.min(pause * PAUSE_MS.growth, PAUSE_MS.longest)) {
-      const isLast = this.msLeft <= 1 || context.signalOf(request).aborted;
+      const isLast = this.isOver;
       await this.tab.loaded(this.msLeft);
       try {
         const seen = await within(Math.max(this.msLeft, LAST_LOOK_MS), look(this.tab.page));
@@ -91,6 +96,9 @@ export class PageCall {
       await page.evaluate(nextFrame);
       return { seen: await look(page), wasQuiet: wasQuiet && isQuiet() };
     };
+    // A look before the page is quiet would be thrown away.
+    await this.tab.loaded(this.msLeft);
+    await until(() => isQuiet() || this.isOver, this.msLeft);
     const last = await this.watch(lookIfQuiet, ({ seen, wasQuiet }) => wasQuiet && isFinal(seen));
     if (this.waitMs >= this.usualMs) traffic.giveUpOn(traffic.awaited(0, startedAt));
     return last.seen;

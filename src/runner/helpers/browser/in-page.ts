@@ -9,6 +9,8 @@ export interface SeenText {
   shown: string;
 }
 
+export type TextOfFrame = [element: unknown, text: SeenText];
+
 /** The text of a closed shadow root is on the screen like any other. */
 export function openShadowRoots(): void {
   const { attachShadow } = Element.prototype;
@@ -29,8 +31,13 @@ export function nextFrame(): Promise<unknown> {
   });
 }
 
+/** A document that has only begun to load has no root yet. */
+export function rootElements(): Element[] {
+  return [...document.querySelectorAll(':root')];
+}
+
 /** Returns the text that a person can see in each of these elements. `frames` has the texts of the frames in them. */
-export function seenTexts(roots: Element[], frames: [element: unknown, text: SeenText][]): SeenText[] {
+export function seenTexts(roots: Element[], frames: TextOfFrame[]): SeenText[] {
   const inFrames = new Map(frames);
   let seen: SeenText;
 
