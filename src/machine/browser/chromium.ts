@@ -3,13 +3,14 @@
 import { statSync } from 'node:fs';
 import { createRequire, enableCompileCache } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { Browser, BrowserContext } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { messageOf } from '../../base/errors.ts';
 import { PACKAGE_ROOT } from '../../base/installation.ts';
 import { timed } from '../../base/teardown.ts';
 import { shellQuote, shorten } from '../../base/text.ts';
 import type { Environment } from '../../project/home/environment.ts';
 import { cachePath } from '../process/storage.ts';
+import { type Blank, openBlank } from './blank.ts';
 import { causeOf, NoAnswer } from './errors.ts';
 import { findBrowser, INSTALL_BROWSER } from './program.ts';
 import { signInEngine } from './sign-in-selector.ts';
@@ -37,6 +38,8 @@ export interface BrowserOptions {
 export class Chromium {
   private starting?: Promise<Browser>;
   private closing?: Promise<void>;
+  private spares: Promise<Blank | undefined>[] = [];
+  private sparesWanted = 0;
 
   constructor(
     private readonly environment: Environment,
@@ -48,15 +51,19 @@ export class Chromium {
     this.start().catch(() => {});
   }
 
-  /** A context has cookies and storage of its own, and makes all its connections through the proxy at this port. */
-  async newContext(proxyPort: number): Promise<BrowserContext> {
+  /** Says how many of the next plans will want a blank. Each costs Chromium a new process, so they are opened early. */
+  expect(plans: number): void {
+    // A spare window would cover the one that a person is watching.
+    this.sparesWanted = this.options.isHeaded ? 0 : plans;
+  }
+
+  async takeBlank(): Promise<Blank> {
+    const spare = await this.spares.shift();
     const browser = await this.start();
-    return browser.newContext({
-      proxy: { server: `socks5://127.0.0.1:${proxyPort}` },
-      // The proxy checks certificates, since it knows which addresses are the project's own.
-      ignoreHTTPSErrors: true,
-      acceptDownloads: false,
-    });
+    // A spare that broke while it waited is no fault of the plan's.
+    const blank = spare && !spare.hasCrashed ? spare : await openBlank(browser);
+    while (this.spares.length < this.sparesWanted) this.spares.push(openBlank(browser).catch(() => undefined));
+    return blank;
   }
 
   async close(): Promise<void> {
@@ -97,6 +104,7 @@ export class Chromium {
     // The next plan gets a new browser if this one crashes.
     return (profile.browser() as Browser).on('disconnected', () => {
       this.starting = undefined;
+      this.spares = [];
     });
   }
 }

@@ -1,6 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { isBare, type Job } from '../../machine/jobs/job.ts';
 import type { Pool } from '../../machine/sandbox/pool.ts';
+import { usesBrowser } from '../../project/plans/uses.ts';
 import type { ScriptMaker } from '../instrument/script-maker.ts';
 import type { SharedServices } from './shared-services.ts';
 
@@ -35,6 +36,13 @@ export class LookAhead {
   prepare(): void {
     this.makeSandboxes();
     for (const job of this.queue.waiting.slice(0, STARTED_EARLY)) this.startShell(job).catch(() => {});
+    this.announcePages();
+  }
+
+  private announcePages(): void {
+    const next = this.queue.waiting.slice(0, Math.min(this.atOnce, STARTED_EARLY));
+    const browsing = next.filter((job) => this.queue.isWaiting(job) && job.hasCodeToRun && usesBrowser(job.callGraph));
+    this.parts.shared.chromium.expect(browsing.length);
   }
 
   /**

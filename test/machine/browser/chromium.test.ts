@@ -79,6 +79,19 @@ testWith(BROWSER)('plans share one browser, and get a new one after a crash', as
   expect(pids().map(isAlive)).toEqual([false, false]);
 });
 
+testWith(BROWSER)('a plan gets a new page if the page that was opened early for it has crashed', async () => {
+  const home = project(site());
+  noting(home);
+  // The three pages are the profile's, this plan's and the next plan's.
+  const kills = `show "<p>a"
+has_three() { (($(pgrep -c -g "$(<~/pids)" -f type=renderer) >= 3)); }
+warden_eventually 60 warden_check early has_three
+pkill -9 -g "$(<~/pids)" -f type=renderer
+warden_check a ! warden_browser_text_exists b`;
+  const cases = { kills: [kills, 'pass early', 'fail _error'], next: ['show "<p>a"; warden_page_has a a'] };
+  await expectCases(home, cases, AS_PAGES);
+});
+
 eitherWay(({ test, make }) => {
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGKILL'])
     test(`the browser and its files are gone after ${signal}`, async () => {

@@ -63,6 +63,15 @@ withBox('only what the labels or the config give is reachable', async () => {
   expect([stdout.match(/WARDEN_REACH/g).length, stdout]).toEqual([3, expect.stringContaining('No sandbox for 6')]);
 });
 
+withBox('a loopback address in WARDEN_REACH answers over IPv6 too', async () => {
+  const { port } = await listener();
+  const home = sealed(`WARDEN_REACH=(localhost:${port})`, {
+    'plans/a.md': plan(`warden_check a curl -s 'http://[::1]:${port}'; warden_check b curl -s 127.0.0.1:${port}`),
+  });
+  const { output } = await home.warden('run');
+  expect(home.results(), output).toEqual(['pass a', 'pass b']);
+});
+
 withBox('a server that a sandbox can neither start nor reach is refused, with the ways to mend that', async () => {
   const { port, requests } = await listener();
   const run = (config, command = 'run') =>

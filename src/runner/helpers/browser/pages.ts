@@ -1,7 +1,7 @@
 // Holds the tabs of one plan, from its first browser helper to its end.
 
 import { readFileSync, rmSync } from 'node:fs';
-import type { BrowserContext, Dialog, WebError } from 'playwright-core';
+import type { Dialog, WebError } from 'playwright-core';
 import { displayPath } from '../../../base/files.ts';
 import type { Address } from '../../../machine/addresses/protocol.ts';
 import { addressOf, isSameAddress } from '../../../machine/addresses/reachable.ts';
@@ -120,7 +120,8 @@ export class Pages implements OpenPages {
   private async openTab(call: HttpCall): Promise<Tab> {
     const { chromium } = this.context.parts;
     try {
-      const context: BrowserContext = await chromium.newContext(await this.tunnel.port);
+      const { context, proxy } = await chromium.takeBlank();
+      this.tunnel.takeOver(proxy);
       const tab = new Tab(context, new Traffic(context, this.tunnel, (url) => call.secrets.inUrl(url)));
       context.on('dialog', (dialog) => this.answer(dialog)).on('weberror', (error) => this.report(error, tab, call));
       await tab.prepare(chromium.options.isTraced ?? false);

@@ -28,13 +28,13 @@ export class Tab {
     readonly traffic: Traffic,
   ) {
     this.cookies = new CookieLink(context);
+    for (const page of context.pages()) this.adopt(page);
     context.on('page', (page) => this.adopt(page));
   }
 
   async prepare(isTraced: boolean): Promise<void> {
     await this.context.addInitScript(openShadowRoots);
     if (isTraced) await this.context.tracing.start({ screenshots: true, snapshots: true });
-    await this.context.newPage();
   }
 
   /** The newest window is in front, as it is for a person. */

@@ -1,7 +1,7 @@
 // A page reaches what its plan reaches, since it connects only through this SOCKS5 proxy into the plan's machine.
 
 import { once } from 'node:events';
-import { type AddressInfo, createServer, isIPv6, type Socket } from 'node:net';
+import { isIPv6, type Server, type Socket } from 'node:net';
 import { codeOf, messageOf } from '../../../base/errors.ts';
 import { type Machine, THIS_MACHINE } from '../../../base/machine.ts';
 import { joinSockets } from '../../../base/sockets.ts';
@@ -23,19 +23,20 @@ interface Owner {
 }
 
 export class Tunnel {
-  private readonly server = createServer({ noDelay: true }, (client) => this.accept(client));
+  private isClosed = false;
   private readonly sockets = new Set<Socket>();
   /** The browser only learns that a connection failed, so the cause for each address is kept here. */
   private readonly causes = new Map<string, string>();
   private readonly certificateChecks = new Map<string, Promise<unknown>>();
-  readonly port: Promise<number>;
 
   constructor(
     private readonly machine: Machine,
     private readonly owner: Owner,
-  ) {
-    const { server } = this;
-    this.port = once(server.listen(0, '127.0.0.1'), 'listening').then(() => (server.address() as AddressInfo).port);
+  ) {}
+
+  /** Serves the connections that come to this proxy, until the tunnel is closed. */
+  takeOver(proxy: Server): void {
+    proxy.on('connection', (client) => this.accept(client));
   }
 
   /** Says why the last connection for this URL failed, if it did. */
@@ -45,12 +46,13 @@ export class Tunnel {
   }
 
   close(): void {
-    this.server.close();
+    this.isClosed = true;
     for (const socket of this.sockets) socket.destroy();
   }
 
   private accept(client: Socket): void {
-    this.serve(this.owned(client)).catch(() => client.destroy());
+    if (this.isClosed) client.destroy();
+    else this.serve(this.owned(client)).catch(() => client.destroy());
   }
 
   /** Chromium sends each message whole, and always names the host as text. */
