@@ -6,6 +6,8 @@ import { HelperError, messageOf } from '../../base/errors.ts';
 /** The page could not be asked at all. That is neither a yes nor a no, so a plan cannot handle it. */
 export class NoAnswer extends HelperError {}
 
+export const KEPT_OUT = 'kept out by the sandbox';
+
 const PAGE_MOVED = /context was destroyed|Cannot find context|detached|not attached|has been closed|is disposed|adopt/;
 /** Playwright's log of an action has these lines. Its other lines may quote what was typed. */
 const OBSTACLE = /element is not \w+|element is outside of the viewport|<.*> intercepts pointer events/g;

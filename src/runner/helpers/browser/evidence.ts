@@ -4,7 +4,7 @@ import type { Frame, Locator, Page } from 'playwright-core';
 import { causeOf } from '../../../machine/browser/errors.ts';
 import type { Evidence, KeepFile } from '../../../records/events/evidence.ts';
 import type { HttpCall } from '../http/call.ts';
-import { inSession } from '../http/session.ts';
+import { inSession } from '../http/session-names.ts';
 import { framesOf } from './frames.ts';
 import { ownTexts } from './in-page.ts';
 import type { Tab } from './tab.ts';

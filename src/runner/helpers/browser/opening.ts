@@ -4,12 +4,11 @@ import { HelperError } from '../../../base/errors.ts';
 import { isLoopbackHost } from '../../../base/machine.ts';
 import type { Address } from '../../../machine/addresses/protocol.ts';
 import { addressOf, isSameAddress } from '../../../machine/addresses/reachable.ts';
-import { causeOf, isTimeout } from '../../../machine/browser/errors.ts';
+import { causeOf, isTimeout, KEPT_OUT } from '../../../machine/browser/errors.ts';
 import { targetOf } from '../../../machine/services/address.ts';
 import { inFull } from '../http/addresses.ts';
 import type { HttpCall } from '../http/call.ts';
 import type { PageCall } from './call.ts';
-import { KEPT_OUT } from './tunnel.ts';
 
 export async function open(call: PageCall, address: string, ms: number = 0): Promise<void> {
   const { tab, pages } = call;

@@ -7,14 +7,13 @@ import { type Machine, THIS_MACHINE } from '../../../base/machine.ts';
 import { joinSockets } from '../../../base/sockets.ts';
 import type { Address } from '../../../machine/addresses/protocol.ts';
 import { addressOf, hostAndPort } from '../../../machine/addresses/reachable.ts';
+import { KEPT_OUT } from '../../../machine/browser/errors.ts';
 import { connectTo } from '../http/connections.ts';
 
 const NO_SIGN_IN = Buffer.from([5, 0]);
 const CONNECTED = Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]);
 const NOT_CONNECTED = Buffer.from([5, 5, 0, 1, 0, 0, 0, 0, 0, 0]);
 const TLS_HANDSHAKE = 0x16;
-
-export const KEPT_OUT = 'kept out by the sandbox';
 
 interface Owner {
   /** Any certificate will do at one of the project's own addresses. */

@@ -18,7 +18,8 @@ import type { Answered, Hop } from './hop.ts';
 import { Journey, type Sending, type Visit } from './journey.ts';
 import { PlanFiles } from './plan-files.ts';
 import type { Response } from './response.ts';
-import { FIRST_SESSION, HttpSession } from './session.ts';
+import { HttpSession } from './session.ts';
+import { FIRST_SESSION } from './session-names.ts';
 
 /** These headers change how a request is framed, which the direct route decides by itself. */
 const CURLS_HEADERS = /^(transfer-encoding|content-length|connection|keep-alive|upgrade|expect)$/i;

@@ -11,7 +11,7 @@ import { type HelperContext, perContext } from '../core/context.ts';
 import type { CheckInvocation, Invocation } from '../core/declare.ts';
 import type { ShellField } from '../core/shell-facts.ts';
 import type { Response } from './response.ts';
-import { inSession } from './session.ts';
+import { inSession } from './session-names.ts';
 
 /** One plan's bodies may take this much memory together. The oldest are dropped first, and the newest always stays. */
 const KEPT_BYTES = 128e6;

@@ -13,13 +13,6 @@ const KEYS = Object.keys(VARIABLES) as (keyof Credentials)[];
 export type Credentials = Record<keyof typeof VARIABLES, Bytes>;
 export const NO_CREDENTIALS: Credentials = { token: '', basic: '', jar: '' };
 
-export const FIRST_SESSION = 'default';
-
-/** Names a session at the end of a title, unless it is the default one. */
-export function inSession(name: string): string {
-  return name && name !== FIRST_SESSION ? ` (in the session ${name})` : '';
-}
-
 export class HttpSession {
   readonly cookies = new Cookies();
   /** The plan has set these headers with `warden_set_header`. */
