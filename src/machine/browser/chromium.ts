@@ -25,6 +25,10 @@ const NO_OTHER_TRAFFIC = [
   '--webrtc-ip-handling-policy=disable_non_proxied_udp',
   '--force-webrtc-ip-handling-policy=disable_non_proxied_udp',
 ];
+/** Chromium obeys only its last list of features, so the list repeats those that Playwright turns on. */
+const PLAYWRIGHTS_FEATURES = ['CDPScreenshotNewSurface', 'SkipListAccountsWithoutGaiaCookies'];
+/** These save CPU: the network needs no process of its own, and a page keeps its frame when it goes on to another. */
+const QUICKER_FEATURES = ['NetworkServiceInProcess2', 'RenderDocument:level/subframe'];
 
 /** Playwright takes a selector once for the whole process, which under `--watch` has many runs. */
 let registered: Promise<void> | undefined;
@@ -91,7 +95,7 @@ export class Chromium {
       .launchPersistentContext(workspace.path('browser-profile'), {
         executablePath,
         headless: !isHeaded,
-        args: NO_OTHER_TRAFFIC,
+        args: [...NO_OTHER_TRAFFIC, `--enable-features=${[...PLAYWRIGHTS_FEATURES, ...QUICKER_FEATURES].join(',')}`],
         artifactsDir: workspace.path('browser-artifacts'),
         timeout: START_MS,
         handleSIGINT: false,

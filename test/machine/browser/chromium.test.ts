@@ -79,6 +79,15 @@ testWith(BROWSER)('plans share one browser, and get a new one after a crash', as
   expect(pids().map(isAlive)).toEqual([false, false]);
 });
 
+testWith(BROWSER)('the browser keeps every feature that Playwright turns on', async () => {
+  const home = project(site());
+  noting(home);
+  await expectCases(home, { a: ['show "<p>a"; warden_check a cp "/proc/$(<~/pids)/cmdline" ~/words'] }, AS_PAGES);
+  const lists = readFileSync(`${home.scratch}/words`, 'utf8').match(/(?<=--enable-features=)[^\0 ]+/g);
+  const [theirs, ours] = lists.map((list) => list.split(','));
+  expect(ours).toEqual(expect.arrayContaining(theirs));
+});
+
 testWith(BROWSER)('a plan gets a new page if the page that was opened early for it has crashed', async () => {
   const home = project(site());
   noting(home);
