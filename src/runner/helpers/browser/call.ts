@@ -9,10 +9,11 @@ import { until } from '../../../machine/process/processes.ts';
 import type { LateEvidence } from '../../../records/events/evidence.ts';
 import type { Invocation } from '../core/declare.ts';
 import { HttpCall } from '../http/call.ts';
-import { nextFrame, nextTask } from './in-page.ts';
+import { nextTask } from './in-page.ts';
 import { type Pages, pagesOf } from './pages.ts';
 import type { Tab } from './tab.ts';
 import { within } from './time-limit.ts';
+import { afterShortTimers } from './timers.ts';
 
 const USUAL_SECONDS = '8';
 const MOST_SECONDS = 86_400;
@@ -86,14 +87,14 @@ export class PageCall {
     }
   }
 
-  /** Like `watch`, but what is seen counts only once the page has got the data that it has asked for. */
+  /** Like `watch`, but what is seen counts only once the page has got and drawn the data that it has asked for. */
   async watchWhenQuiet<Seen>(look: (page: Page) => Promise<Seen>, isFinal: (seen: Seen) => unknown): Promise<Seen> {
     const { traffic } = this.tab;
     const startedAt = performance.now();
     const isQuiet = (): boolean => traffic.awaited(0, startedAt + FOLLOW_UP_MS).length === 0;
     const lookIfQuiet = async (page: Page): Promise<{ seen: Seen; wasQuiet: boolean }> => {
       const wasQuiet = isQuiet();
-      await page.evaluate(nextFrame);
+      await afterShortTimers(page);
       return { seen: await look(page), wasQuiet: wasQuiet && isQuiet() };
     };
     // A look before the page is quiet would be thrown away.

@@ -26,8 +26,11 @@ export function nextTask(): Promise<void> {
 /** A hidden page draws no frames, so there is a time limit too. */
 export function nextFrame(): Promise<unknown> {
   return new Promise((resolve) => {
-    requestAnimationFrame(() => setTimeout(resolve));
-    setTimeout(resolve, 100);
+    const limit = setTimeout(resolve, 100);
+    requestAnimationFrame(() => {
+      clearTimeout(limit);
+      setTimeout(resolve);
+    });
   });
 }
 

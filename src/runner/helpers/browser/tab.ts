@@ -5,6 +5,7 @@ import { HelperError } from '../../../base/errors.ts';
 import { isTimeout, NoAnswer } from '../../../machine/browser/errors.ts';
 import { CookieLink } from './cookie-link.ts';
 import { openShadowRoots } from './in-page.ts';
+import { followTimers } from './timers.ts';
 import type { Traffic } from './traffic.ts';
 
 /** Once its scripts are there, a page gets this long for its pictures and fonts. */
@@ -33,7 +34,7 @@ export class Tab {
   }
 
   async prepare(isTraced: boolean): Promise<void> {
-    await this.context.addInitScript(openShadowRoots);
+    await Promise.all([this.context.addInitScript(openShadowRoots), followTimers(this.context)]);
     if (isTraced) await this.context.tracing.start({ screenshots: true, snapshots: true });
   }
 
