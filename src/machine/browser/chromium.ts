@@ -1,7 +1,8 @@
 // A run has one browser. It starts on first use, since its library loads slowly and most runs need none.
 
 import { statSync } from 'node:fs';
-import { createRequire, enableCompileCache } from 'node:module';
+// pre-commit may build warden under an older Node, which would refuse a named import of `enableCompileCache`.
+import Module, { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Browser } from 'playwright-core';
 import { messageOf } from '../../base/errors.ts';
@@ -86,7 +87,7 @@ export class Chromium {
     const { isHeaded = false } = this.options;
     const executablePath = programOrAdvice(() => findBrowser(variables, home.root, isHeaded));
     // Compiling is a third of the time that the library takes to load. The size tells two builds of one Node apart.
-    enableCompileCache(cachePath(variables, `node-${statSync(process.execPath).size}`));
+    Module.enableCompileCache(cachePath(variables, `node-${statSync(process.execPath).size}`));
     const { chromium, selectors } = await import('playwright-core');
     registered ??= selectors.register('sign-in', signInEngine, { contentScript: true });
     await registered;

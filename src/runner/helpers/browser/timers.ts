@@ -22,6 +22,8 @@ export async function afterShortTimers(page: Page): Promise<void> {
 }
 
 function noteTimers({ key, longestMs }: typeof SETTINGS): void {
+  // A new window keeps its globals when its first page comes, so this may run there twice.
+  if (Symbol.for(key) in window) return;
   const dueTimes: DueTimes = new Map();
   Object.defineProperty(window, Symbol.for(key), { value: dueTimes });
   window.setTimeout = new Proxy(window.setTimeout, {
