@@ -1,8 +1,8 @@
 // A blank is a browser context with one empty page, which no plan has used yet.
 
-import { once } from 'node:events';
-import { type AddressInfo, createServer, type Server } from 'node:net';
+import type { AddressInfo, Server } from 'node:net';
 import type { Browser, BrowserContext } from 'playwright-core';
+import { openListener } from '../../base/machine.ts';
 
 export interface Blank {
   /** A context has cookies and storage of its own. */
@@ -13,8 +13,7 @@ export interface Blank {
 }
 
 export async function openBlank(browser: Browser): Promise<Blank> {
-  const proxy = createServer({ noDelay: true }).listen(0, '127.0.0.1').unref();
-  await once(proxy, 'listening');
+  const proxy = (await openListener({ host: '127.0.0.1', port: 0 })).unref();
   try {
     const context = await browser.newContext({
       proxy: { server: `socks5://127.0.0.1:${(proxy.address() as AddressInfo).port}` },

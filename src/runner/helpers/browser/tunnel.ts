@@ -35,7 +35,7 @@ export class Tunnel {
 
   /** Serves the connections that come to this proxy, until the tunnel is closed. */
   takeOver(proxy: Server): void {
-    proxy.on('connection', (client) => this.accept(client));
+    proxy.on('connection', (client) => this.accept(client.setNoDelay()));
   }
 
   /** Says why the last connection for this URL failed, if it did. */
